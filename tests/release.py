@@ -19,6 +19,8 @@ import pipeline
 from jobs.main import app
 from pipeline import puzzles
 from pipeline.engine.manifest import FORMAT
+from pipeline.engine.question import default_out
+from pipeline.engine.store import Store
 from tests.commands import sweep
 from tests.examples import SMALL
 
@@ -28,6 +30,11 @@ NAMES = RELEASED / "names.txt"
 
 def stored_runs():
     return sorted(path.parent for path in RELEASED.glob("format-*/*/_run.json"))
+
+
+def unfinished_runs():
+    """Each is named as its default folder is, and lacks every other shard."""
+    return sorted(path.parent for path in RELEASED.glob("unfinished/format-*/*/_run.json"))
 
 
 @functools.cache
@@ -107,8 +114,20 @@ def _store_runs():
             out.with_suffix(".json").write_text(json.dumps(answer, indent=1) + "\n")
 
 
+def _store_unfinished_runs():
+    for name, options in SMALL:
+        search = puzzles.search_class(name)(**options)
+        out = RELEASED / f"unfinished/format-{FORMAT}" / Path(default_out(search)).name
+        if not out.exists():
+            with mock.patch("socket.gethostname", return_value="localhost"):
+                run = pipeline.run(search, out=out, shards=4)
+            for shard in range(0, run.shards, 2):
+                Store.open(run.out).forget(shard)
+
+
 if __name__ == "__main__":
     RELEASED.mkdir(exist_ok=True)
     _store_runs()
+    _store_unfinished_runs()
     known = set(NAMES.read_text().splitlines()) if NAMES.exists() else set()
     NAMES.write_text("".join(f"{name}\n" for name in sorted(known | public_names())))

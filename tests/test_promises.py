@@ -9,11 +9,13 @@ import pandas as pd
 import pytest
 
 import pipeline
+from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.puzzles import search_class, search_names
 from tests.commands import sweep
-from tests.release import NAMES, public_names, stored_runs
+from tests.release import NAMES, RELEASED, public_names, stored_runs, unfinished_runs
 
-RUNS = stored_runs()
+RUNS, UNFINISHED = stored_runs(), unfinished_runs()
+PLANS = json.loads((RELEASED / "plans.json").read_text())
 
 
 @pytest.fixture(params=RUNS, ids=[f"{path.parent.name}/{path.name}" for path in RUNS])
@@ -32,7 +34,8 @@ def test_no_name_is_public_by_accident():
 
 
 def test_every_search_has_a_stored_run():
-    assert {pipeline.open_run(path).search for path in RUNS} == set(search_names())
+    for runs in (RUNS, UNFINISHED):
+        assert {pipeline.open_run(path, partial=True).search for path in runs} == {*search_names()}
 
 
 def test_a_released_run_opens_whole(stored):
@@ -61,6 +64,43 @@ def test_a_released_run_is_finished_with_the_same_rows_or_is_refused_for_its_rev
     after = pipeline.run(search, out=out)
     for table, rows in tables.items():
         pd.testing.assert_frame_equal(after.read(table), rows)
+
+
+def finished_twin(run):
+    """The released run of the same question."""
+    twins = (each for each in map(pipeline.open_run, RUNS) if each.search == run.search)
+    return next(each for each in twins if each.options == run.options)
+
+
+@pytest.mark.parametrize("path", UNFINISHED, ids=[path.name for path in UNFINISHED])
+def test_an_unfinished_run_is_resumed_in_its_default_folder(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    out = shutil.copytree(path, tmp_path / "runs" / path.name)
+    before = pipeline.open_run(out, partial=True)
+    kept = {record: record.read_bytes() for record in out.glob("_shards/*.json")}
+    assert not before.finished
+
+    after = pipeline.run(search_class(before.search)(**before.options))
+    assert (after.out, after.finished, after.shards) == (before.out, True, before.shards)
+    assert {record: record.read_bytes() for record in kept} == kept
+    for table in pipeline.diff(after, finished_twin(before)).summary()["tables"].values():
+        assert (table["same"], table["reordered"]) == (True, False)
+
+
+def test_an_unfinished_night_is_resumed(tmp_path):
+    night = shutil.copytree(RELEASED / "unfinished/night", tmp_path / "night")
+    (out,) = night.glob("runs/nights/towers/*")
+    (job,) = sweep("nightly", night / "night.toml", "--json").json["jobs"]
+    assert (job["status"], job["out"]) == ("finished", str(out))
+    assert pipeline.diff(out, finished_twin(pipeline.open_run(out))).same
+
+
+@pytest.mark.parametrize("released", PLANS, ids=[each["out"] for each in PLANS])
+def test_a_large_request_keeps_its_default_folder_and_its_cuts(released, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    search = search_class(released["search"])(**released["options"])
+    plan = make_plan(search, RunOptions(shards=released["shards_asked"]))
+    assert (plan.out, plan.store.manifest.plan) == (released["out"], released["plan"])
 
 
 def test_every_command_has_an_example_in_its_help():
