@@ -10,11 +10,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import typer
 
 from benchmarks.harness import Bench, Contender, Lap, timed
 from jobs import terminal
-from jobs.sweeping import add_search
+from jobs.sweeping import search_command
 from pipeline.options import between, option
 from pipeline.search import Batch, Column, Search, Table
 
@@ -42,10 +41,8 @@ class Idle(Search[int]):
 
 
 def main() -> None:
-    app = typer.Typer()
-    add_search(app, Idle)
     with terminal.attached():
-        app()
+        search_command(Idle)()
 
 
 def measure(bench: Bench) -> None:

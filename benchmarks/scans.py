@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from benchmarks.harness import CORES, Contender, in_process
-from pipeline.engine.parts import parquet_writer
+from pipeline.runs.writer import parquet_writer
 from pipeline.search import Batch, Search
 
 

@@ -9,9 +9,9 @@ import typer
 
 from jobs import terminal
 from jobs.terminal import AsJson, Status, examples
-from pipeline.engine.audit import STRAYS, Audit, audit, repair
-from pipeline.engine.standing import standing
-from pipeline.engine.store import Store
+from pipeline.runs.status import run_status
+from pipeline.runs.store import Store
+from pipeline.runs.verify import STRAYS, Audit, audit, repair
 from pipeline.wording import counted, size_text, time_text
 
 app = typer.Typer()
@@ -28,7 +28,7 @@ _Repair = Annotated[
 @app.command(epilog=examples("sweep status runs/game"))
 def status(run: _Run, as_json: AsJson = False) -> None:
     """Show how far a run has come, also while it runs."""
-    facts = standing(Store.open(run))
+    facts = run_status(Store.open(run))
     if as_json:
         terminal.say_json(facts)
     else:

@@ -10,11 +10,11 @@ from jobs import flags, summary, terminal
 from jobs.progress import progress
 from jobs.terminal import Status, examples
 from pipeline import puzzles
-from pipeline.engine.batch import Batch, JobResult
-from pipeline.engine.config import Config, Overrides, read_config
-from pipeline.engine.locks import BusyError
-from pipeline.engine.nightly import Analysis, Night
-from pipeline.options import InputError, NoInputError
+from pipeline.errors import InputError, NoInputError
+from pipeline.nights.config import Config, Overrides, read_config
+from pipeline.nights.jobs import Batch, JobResult
+from pipeline.nights.night import Night
+from pipeline.runs.locks import BusyError
 
 app = typer.Typer()
 
@@ -30,14 +30,14 @@ def config_at(path: str) -> Config:
 
 def run(*, config: str, dry_run: bool, as_json: bool, **given: Any) -> None:
     """Run a config's jobs on one cluster, each into its own folder."""
-    batch = Batch(config_at(config).overridden(flags.made(Overrides, given)))
+    batch = Batch(config_at(config).overridden(flags.build_options(Overrides, given)))
     raise typer.Exit((_dry_run if dry_run else _run)(batch, as_json))
 
 
 def nightly(*, config: str, dry_run: bool, as_json: bool, **given: Any) -> None:
     """Do a night's work: resume or skip each of a config's jobs, or begin a dated run."""
-    settings = config_at(config).overridden(flags.made(Overrides, given))
-    night = Night(settings, Analysis(_write_report, _differences))
+    settings = config_at(config).overridden(flags.build_options(Overrides, given))
+    night = Night(settings)
     try:
         raise typer.Exit((_dry_run if dry_run else _run)(night, as_json))
     except BusyError:
@@ -49,7 +49,7 @@ for _command, _names, _example in (
     (run, None, "sweep run configs/classics.toml"),
     (nightly, ("out", "max_time"), "sweep nightly configs/nightly.toml"),
 ):
-    flags.sign(
+    flags.set_signature(
         _command,
         flags.keyword("config", ConfigPath, ...),
         *flags.parameters(Overrides, _names),
@@ -57,19 +57,6 @@ for _command, _names, _example in (
         flags.keyword("as_json", terminal.AsJson, False),
     )
     app.command(epilog=examples(_example))(_command)
-
-
-def _write_report(location: str) -> None:
-    from pipeline.analysis.report import write_report
-
-    write_report(location)
-
-
-def _differences(first: str, second: str) -> list[str]:
-    from pipeline.analysis.diff import diff_runs
-
-    difference = diff_runs(first, second)
-    return [] if difference.same else list(difference.lines())
 
 
 def _run(batch: Batch, as_json: bool) -> Status:

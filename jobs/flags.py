@@ -11,7 +11,8 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from pipeline.options import InputError, Option, boolean, declared, flag
+from pipeline.errors import InputError
+from pipeline.options import Option, boolean, declared, flag
 
 _Options = TypeVar("_Options")
 
@@ -27,13 +28,13 @@ def keyword(name: str, annotation: object, default: object) -> inspect.Parameter
     return inspect.Parameter(name, kind, default=default, annotation=annotation)
 
 
-def sign(command: Any, *keywords: inspect.Parameter) -> None:
+def set_signature(command: Any, *keywords: inspect.Parameter) -> None:
     """Give a function that takes `**given` the parameters that Typer is to see."""
     command.__signature__ = inspect.Signature(keywords)
     command.__annotations__ = {each.name: each.annotation for each in keywords}
 
 
-def made(cls: type[_Options], given: Mapping[str, Any]) -> _Options:
+def build_options(cls: type[_Options], given: Mapping[str, Any]) -> _Options:
     """The dataclass, from those of a command's values that are its own and were given."""
     values = {}
     for field in dataclasses.fields(cls):  # type: ignore[arg-type]

@@ -1,60 +1,19 @@
-"""The `sweep` command. A command's module is imported only when that command is asked for."""
+"""The `sweep` command, from the start of its process to the end."""
 
 import contextlib
 import gc
-import importlib
 import os
 import sys
 import threading
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
-from typer.core import TyperGroup
 
 from jobs import terminal
-
-_MODULES = {
-    "numbers": "numbers",
-    "sudoku": "sudoku",
-    "cubes": "cubes",
-    "magic": "magic",
-    "tiles": "tiles",
-    "hanoi": "hanoi",
-    "run": "configs",
-    "nightly": "configs",
-    "schedule": "schedule",
-    "status": "checking",
-    "verify": "checking",
-    "stats": "reading",
-    "report": "reading",
-    "diff": "reading",
-}
-"""Each command's module in this package. Its `app` is the command, or has one of that name."""
-
-
-class _LazyGroup(TyperGroup):
-    def list_commands(self, ctx: Any) -> list[str]:
-        return list(_MODULES)
-
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if args[0] not in _MODULES and not ctx.resilient_parsing:
-            ctx.fail(f"No such command {args[0]!r}. The commands are {', '.join(_MODULES)}.")
-        return super().resolve_command(ctx, args)
-
-    def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name not in _MODULES:
-            return None
-        commands = importlib.import_module(f"jobs.{_MODULES[cmd_name]}").app
-        commands.rich_markup_mode = self.rich_markup_mode
-        group = typer.main.get_group(commands)
-        group.name = cmd_name
-        for command in group.commands.values():
-            command.short_help = command.help  # Or a list of commands would cut it short.
-        return group.commands.get(cmd_name, group)
-
+from jobs.commands import CommandGroup
 
 app = typer.Typer(
-    cls=_LazyGroup,
+    cls=CommandGroup,
     name="sweep",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -82,7 +41,7 @@ def _sweep(
     """Search a puzzle's whole space on Dask, and write every solution and near miss to Parquet."""
 
 
-def _obey() -> None:
+def _run_cli() -> None:
     """Do what the command line says, and raise `SystemExit`."""
     with terminal.attached():
         app(prog_name="sweep")
@@ -96,7 +55,7 @@ def main() -> None:
     # as they load and again on exit, would take a fifth of a short command.
     gc.set_threshold(50_000)
     try:
-        _obey()
+        _run_cli()
     except SystemExit as stop:
         left_threads = any(thread.daemon for thread in threading.enumerate())
         if left_threads and isinstance(stop.code, int) and stop.code != terminal.Status.DONE:

@@ -1,4 +1,4 @@
-"""`sweep numbers`: the Countdown numbers game."""
+"""`sweep numbers solve` and `check`: one round of the numbers game, with no cluster or run."""
 
 import dataclasses
 import sys
@@ -8,9 +8,8 @@ from typing import Annotated
 import typer
 
 from jobs import flags
-from jobs.sweeping import add_search
 from jobs.terminal import AsJson, Status, examples, say, say_json, warn
-from pipeline.options import InputError
+from pipeline.errors import InputError
 from pipeline.puzzles import numbers
 from pipeline.puzzles.numbers.parsing import LONGEST_ANSWER
 from pipeline.puzzles.numbers.selections import tiles_text
@@ -26,18 +25,7 @@ _Fractions = Annotated[
     bool, typer.Option("--fractions", help="Steps may give fractions and zero, as in the 24 game.")
 ]
 
-app = typer.Typer(
-    help="The Countdown numbers game.", epilog=examples(_SOLVE_EXAMPLE), no_args_is_help=True
-)
-
-add_search(
-    app,
-    numbers.Reach,
-    "sweep numbers reach --large 2 --targets 100-999",
-    "sweep numbers reach --deck 1-13x4 --count 4 --target 24 --use-all --fractions",
-)
-add_search(app, numbers.Solutions, 'sweep numbers solutions --tiles "25 50 75 100 3 6"')
-add_search(app, numbers.Brute, 'sweep numbers brute --tiles "25 50 75 100 3 6" --target 952')
+app = typer.Typer()
 
 
 @app.command(epilog=examples(_SOLVE_EXAMPLE), context_settings=_DASHES_ARE_TEXT)

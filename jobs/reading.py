@@ -9,7 +9,8 @@ import typer
 
 from jobs import terminal
 from jobs.terminal import AsJson, Status, examples
-from pipeline.options import InputError, quoted
+from pipeline.errors import InputError
+from pipeline.options import quoted
 
 app = typer.Typer()
 
@@ -36,8 +37,8 @@ def stats(
 ) -> None:
     """Print a run's findings, or one table of its statistics."""
     from jobs import statistics
-    from pipeline.analysis.runs import opened
-    from pipeline.analysis.statistics import stats as stats_of
+    from pipeline.api import stats as stats_of
+    from pipeline.runs.run import opened
 
     if as_csv and as_json:
         raise InputError("--csv and --json are two formats: give only one")
@@ -66,8 +67,8 @@ def report(
     partial: _Partial = False,
 ) -> None:
     """Write a run's findings and pictures as one HTML page, which works offline."""
-    from pipeline.analysis.report import write_report
-    from pipeline.analysis.runs import opened
+    from pipeline.api import report as write_report
+    from pipeline.runs.run import opened
 
     terminal.say([write_report(opened(run, partial=partial, remedy=_OR_PARTIAL), out)])
 
@@ -82,9 +83,9 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Say whether two runs hold the same rows, however they were sharded. Exit 1 if not."""
-    from pipeline.analysis.diff import diff_runs
+    from pipeline.analysis.diff import diff as compare
 
-    comparison = diff_runs(first, second, show=show)
+    comparison = compare(first, second, show=show)
     if as_json:
         terminal.say_json(comparison.summary())
     else:

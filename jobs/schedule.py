@@ -12,8 +12,9 @@ import typer
 
 from jobs.configs import ConfigPath, config_at
 from jobs.terminal import Status, examples
-from pipeline.engine.config import Config
-from pipeline.options import InputError, quoted
+from pipeline.errors import InputError
+from pipeline.nights.config import Config
+from pipeline.options import quoted
 
 app = typer.Typer()
 

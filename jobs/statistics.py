@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from jobs import terminal
+from pipeline.analysis.base import Pieces, as_records
 from pipeline.analysis.display import table_lines
-from pipeline.analysis.runs import Run
-from pipeline.analysis.searches.base import Pieces, as_records
 from pipeline.analysis.statistics import Stats, brief_tables
+from pipeline.runs.run import Run
 
 _ROWS_WITH_FINDINGS = 20
 _ROWS_AT_ONCE = 2**15

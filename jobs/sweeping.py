@@ -1,21 +1,23 @@
 """Makes a command of a search: its own options, and then those that every search shares."""
 
 import inspect
+import re
 from typing import Any
 
 import typer
 
 from jobs import flags, summary, terminal
 from jobs.progress import progress
-from pipeline.engine.cluster import Cluster, ClusterOptions
+from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.engine.runner import sweep
-from pipeline.options import InputError, quoted
+from pipeline.errors import InputError
+from pipeline.options import quoted
 from pipeline.search import Search
 
 
-def add_search(app: typer.Typer, cls: type[Search[Any]], *examples: str) -> None:
-    """Add the search as a command named for the last word of its name."""
+def search_command(cls: type[Search[Any]]) -> Any:
+    """The help is its docstring's first paragraph, and the examples are the `sweep` lines there."""
 
     def command(*, context: typer.Context, dry_run: bool, as_json: bool, **given: Any) -> None:
         if context.args:
@@ -23,14 +25,14 @@ def add_search(app: typer.Typer, cls: type[Search[Any]], *examples: str) -> None
                 f"{quoted(context.args[0])} belongs to no option: "
                 "put a list in quotes, or join it with commas"
             )
-        search, options = flags.made(cls, given), flags.made(RunOptions, given)
-        cluster_options = flags.made(ClusterOptions, given)
+        search, options = flags.build_options(cls, given), flags.build_options(RunOptions, given)
+        cluster_options = flags.build_options(ClusterOptions, given)
         if dry_run:
             _dry_run(search, options, as_json)
         else:
             _sweep(search, options, cluster_options, as_json)
 
-    flags.sign(
+    flags.set_signature(
         command,
         flags.keyword("context", typer.Context, ...),
         *flags.parameters(cls),
@@ -39,13 +41,17 @@ def add_search(app: typer.Typer, cls: type[Search[Any]], *examples: str) -> None
         *flags.parameters(RunOptions),
         *flags.parameters(ClusterOptions),
     )
-    purpose = " ".join(inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0].split())
+    doc = inspect.cleandoc(cls.__doc__ or "")
+    purpose = " ".join(doc.split("\n\n")[0].split())
+    examples = re.findall(r"^ *(sweep .*)", doc, re.MULTILINE)
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.command(
         cls.name.split()[-1],
         help=purpose,
-        epilog=terminal.examples(*examples),
+        epilog=terminal.examples(*examples) if examples else None,
         context_settings={"allow_extra_args": True},
     )(command)
+    return typer.main.get_command(app)
 
 
 def _dry_run(search: Search[Any], options: RunOptions, as_json: bool) -> None:

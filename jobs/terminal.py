@@ -13,9 +13,8 @@ from typing import Annotated, TextIO
 
 import typer
 
-from pipeline.engine.errors import SweepError
-from pipeline.engine.notes import notes_to
-from pipeline.options import InputError
+from pipeline.errors import InputError, SweepError
+from pipeline.logs import attach_log_handler
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 DryRun = Annotated[
@@ -59,7 +58,7 @@ def attached() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with notes_to(_Notes(logging.INFO)), _stopped_by_signals():
+        with attach_log_handler(_Notes(logging.INFO)), _stopped_by_signals():
             yield
         return
     except (InputError, SweepError, OSError) as error:

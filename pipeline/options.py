@@ -11,6 +11,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
+from pipeline.errors import InputError
+
 Reader: TypeAlias = Callable[[Any], Any]
 Numbers: TypeAlias = str | int | Iterable[int | str]
 """Whole numbers as people give them: `952`, `"100-999"`, `"3, 6 25"`, a list or a `range`."""
@@ -21,14 +23,6 @@ _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 _RANGE = re.compile(r"(-?[0-9]+)-(-?[0-9]+)")
 _AMOUNT = r"[0-9]{1,12}(?:\.[0-9]+)?"
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-
-
-class InputError(ValueError):
-    """A request that can't be met as it stands. The message names the value and the rule."""
-
-
-class NoInputError(InputError):
-    """A folder or a glob holds no file. For a nightly job, that is an empty inbox and no fault."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -12,7 +12,8 @@ from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 import pyarrow as pa
 
-from pipeline.options import InputError, read_fields
+from pipeline.errors import InputError
+from pipeline.options import read_fields
 from pipeline.tables import Batch, Column, Table
 
 __all__ = [

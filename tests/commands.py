@@ -43,7 +43,7 @@ def sweep(*arguments):
         contextlib.redirect_stderr(err),
         pytest.raises(SystemExit) as stop,
     ):
-        sweep_main(jobs.main._obey)
+        sweep_main(jobs.main._run_cli)
     return Ended(stop.value.code, out.buffer.getvalue().decode(), err.getvalue())
 
 

@@ -1,4 +1,26 @@
 import hypothesis
+import pytest
+
+from pipeline.clusters.cluster import Cluster, ClusterOptions
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with Cluster(ClusterOptions(workers=2)) as local:
+        local.client()
+        yield local
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def script(tmp_path):
+    """The folder from which `Squares` takes its orders."""
+    (tmp_path / "script").mkdir()
+    return tmp_path / "script"

@@ -18,9 +18,9 @@ import typer
 import pipeline
 from jobs.main import app
 from pipeline import puzzles
-from pipeline.engine.manifest import FORMAT
-from pipeline.engine.question import default_out
-from pipeline.engine.store import Store
+from pipeline.runs.format import FORMAT
+from pipeline.runs.question import default_out
+from pipeline.runs.store import Store
 from tests.commands import sweep
 from tests.examples import SMALL
 

@@ -2,19 +2,14 @@
 
 import dataclasses
 import os
-import sys
 import time
-import types
 from collections import Counter
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
-import typer
 
 import jobs.main
-from jobs import terminal
-from jobs.sweeping import add_search
 from pipeline import puzzles
 from pipeline.options import between, duration, location, option
 from pipeline.search import Column, Estimate, Search, Table, split
@@ -34,7 +29,10 @@ NEGATIVES = Table("negatives", "Always empty.", (Column("text", "string", "a neg
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Squares(Search):
-    """The square of every number below a limit."""
+    """The square of every number below a limit.
+
+    sweep squares --below 10
+    """
 
     name = "squares"
 
@@ -104,26 +102,7 @@ def last_pid(script, start):
     return int([pid for first, pid in lines if int(first) == start][-1])
 
 
-def main():
-    """`Squares` as a command, just as `sweep` would offer it."""
-    app = typer.Typer(pretty_exceptions_enable=False)
-    add_search(app, Squares, "squares --below 10")
-    with terminal.attached():
-        app()
-
-
 def sweep_main(entry=jobs.main.main):
     """The whole of `sweep`, with `Squares` among its commands and among a config's searches."""
-    module = sys.modules.setdefault("jobs.squares", types.ModuleType("jobs.squares"))
-    module.app = typer.Typer()
-    add_search(module.app, Squares, "squares --below 10")
-    built_in = puzzles.search_class
-    with (
-        mock.patch.dict(jobs.main._MODULES, squares="squares"),
-        mock.patch.multiple(
-            puzzles,
-            search_names=mock.Mock(return_value=[*puzzles.search_names(), "squares"]),
-            search_class=lambda name: Squares if name == "squares" else built_in(name),
-        ),
-    ):
+    with mock.patch.dict(puzzles._REGISTRY, squares="tests.searches:Squares"):
         entry()

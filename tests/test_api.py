@@ -156,7 +156,7 @@ def test_a_run_is_unfinished_until_its_inputs_have_been_checked(tmp_path):
     (tmp_path / "source").touch()
     search = Squares(source=tmp_path / "source")
     with (
-        mock.patch("pipeline.engine.unchecked.end_reading", side_effect=KeyboardInterrupt),
+        mock.patch("pipeline.runs.unchecked.end_reading", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         pipeline.run(search, tmp_path / "run")

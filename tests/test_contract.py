@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pipeline
-from pipeline.engine.cluster import Cluster, ClusterOptions
+from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.puzzles import search_class, search_names
 from tests.commands import ROOT
 from tests.examples import EMPTY, SMALL

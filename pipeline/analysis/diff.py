@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from pipeline.analysis.grouping import Source, sums
 from pipeline.analysis.matching import Unmatched, unmatched
-from pipeline.analysis.runs import (
+from pipeline.options import flag, quoted
+from pipeline.runs.run import (
     Run,
     RunOrPath,
     argument,
@@ -18,7 +19,6 @@ from pipeline.analysis.runs import (
     opened,
     store_of,
 )
-from pipeline.options import flag, quoted
 from pipeline.tables import Table
 from pipeline.wording import counted
 
@@ -106,7 +106,7 @@ class Comparison:
         return "\n".join(self.lines())
 
 
-def diff_runs(first: RunOrPath, second: RunOrPath, *, show: int = 5) -> Comparison:
+def diff(first: RunOrPath, second: RunOrPath, *, show: int = 5) -> Comparison:
     """Compare two finished runs. For each table, keep up to `show` rows that the other lacks."""
     show = argument("--show", show, 1, MOST_SHOWN)
     one, other = opened(first), opened(second)

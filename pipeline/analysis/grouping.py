@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.analysis.runs import Run, chunks
+from pipeline.runs.run import Run, chunks
 
 MOST_GROUPS = 2**19
 

@@ -6,22 +6,21 @@ import os
 import jinja2
 
 from pipeline.analysis import display
-from pipeline.analysis.course import Course
+from pipeline.analysis.base import Analysis
 from pipeline.analysis.plots import plot_svg
-from pipeline.analysis.runs import Run, RunOrPath, opened, store_of
-from pipeline.analysis.searches import analysis_of
 from pipeline.analysis.statistics import Stats
-from pipeline.engine.errors import SweepError
-from pipeline.engine.folders import Folder, folder_at
-from pipeline.engine.store import REPORT
-from pipeline.options import InputError, location, quoted
+from pipeline.analysis.timings import RunTimings
+from pipeline.errors import InputError, SweepError
+from pipeline.options import location, quoted
+from pipeline.runs.folders import Folder
+from pipeline.runs.run import Run, store_of
+from pipeline.runs.store import REPORT, folder_at
 
 _LONGEST_OPTION = 300
 
 
-def write_report(run: RunOrPath, out: str | os.PathLike[str] | None = None) -> str:
-    """Write a run's report to `out`, by default `_report.html` in its folder. Returns its path."""
-    run = opened(run)
+def write_report(analysis: Analysis, out: str | os.PathLike[str] | None = None) -> str:
+    run = analysis.run
     folder, name = (store_of(run).folder, REPORT) if out is None else _destination(run, out)
     path = f"{folder.location.rstrip('/')}/{name}"
     try:
@@ -29,7 +28,7 @@ def write_report(run: RunOrPath, out: str | os.PathLike[str] | None = None) -> s
     except OSError as error:
         reason = error.strerror or error
         raise InputError(f"{path} can't be written ({reason}): choose another --out") from None
-    page = _page(run)
+    page = report_page(analysis)
     try:
         folder.make()
         folder.write(name, page)
@@ -56,10 +55,10 @@ def _real(path: str) -> str:
     return path if "://" in path else os.path.realpath(path)
 
 
-def _page(run: Run) -> str:
-    analysis = analysis_of(run)
+def report_page(analysis: Analysis) -> str:
+    run = analysis.run
     figures = list(analysis.figures()) if run.shards_done else []
-    course, options = Course(run), analysis.options_in_force()
+    course, options = RunTimings(run), analysis.options_in_force()
     return (
         _environment()
         .get_template("report.html")

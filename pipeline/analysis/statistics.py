@@ -7,9 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline.analysis.runs import RunOrPath, opened
-from pipeline.analysis.searches import analysis_of
-from pipeline.analysis.searches.base import Analysis
+from pipeline.analysis.base import Analysis
 from pipeline.options import quoted
 from pipeline.wording import counted
 
@@ -66,11 +64,6 @@ class Stats(Mapping[str, pd.DataFrame]):
         if name not in self:
             search = self._analysis.run.search
             raise KeyError(f"{search} has no statistic {quoted(name)}: it has {', '.join(self)}")
-
-
-def stats(run: RunOrPath) -> Stats:
-    """The statistics of a run, or of the finished run at a path. They stream from its Parquet."""
-    return Stats(analysis_of(opened(run)))
 
 
 def brief_tables(found: Stats) -> dict[str, pd.DataFrame]:

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pipeline.engine import fingerprint
-from pipeline.engine.errors import SweepError
-from pipeline.engine.store import Store
-from pipeline.options import InputError
+from pipeline.errors import InputError, SweepError
+from pipeline.runs.store import Store
 from pipeline.search import Search
 
 _has_seen_inputs_of: set[str] = set()
@@ -31,13 +30,13 @@ class Assignment:
     def for_other_machines(self) -> "Assignment":
         paths = [path for path in self.store.manifest.question.inputs if "://" not in path]
         try:
-            inputs = {path: fingerprint.glimpse(path) for path in paths}
+            inputs = {path: fingerprint.head_tail_digest(path) for path in paths}
         except OSError as error:
             raise InputError(f"{error.filename} can't be read: {error.strerror}") from None
         modules = fingerprint.own_modules(type(self.search))
         return dataclasses.replace(self, modules=modules, inputs=inputs)
 
-    def packed(self) -> "Parcel":
+    def packed(self) -> "PickledAssignment":
         try:
             return fingerprint.CODE, pack(self)
         except Exception as error:
@@ -64,7 +63,7 @@ class Assignment:
             return
         for path, theirs in self.inputs.items():
             try:
-                ours = fingerprint.glimpse(path)
+                ours = fingerprint.head_tail_digest(path)
             except OSError as error:
                 raise SweepError(f"it can't read the input {path}: {error.strerror}") from None
             if ours != theirs:
@@ -72,11 +71,11 @@ class Assignment:
         _has_seen_inputs_of.add(self.token)
 
 
-Parcel = tuple[str, bytes]
+PickledAssignment = tuple[str, bytes]
 """The client's digest of this package, and an assignment that only the same code may unpickle."""
 
 
-def unpack(parcel: Parcel) -> Assignment:
+def unpack(parcel: PickledAssignment) -> Assignment:
     """The assignment, or `SweepError` if this worker has other code or inputs than the client."""
     code, pickled = parcel
     if code != fingerprint.CODE:
@@ -93,7 +92,7 @@ def unpack(parcel: Parcel) -> Assignment:
     return assignment
 
 
-def unfitness(parcel: Parcel, *, with_folder: bool) -> str | None:
+def worker_mismatch(parcel: PickledAssignment, *, with_folder: bool) -> str | None:
     """On a worker: why it can't do this assignment, if it can't."""
     try:
         assignment = unpack(parcel)

@@ -10,11 +10,11 @@ from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
-from pipeline.engine.assignment import Assignment, pack, sealed, unfitness
-from pipeline.engine.cluster import Cluster
-from pipeline.engine.errors import SweepError
-from pipeline.engine.manifest import Failure, Record
+from pipeline.clusters.cluster import Cluster
+from pipeline.engine.assignment import Assignment, pack, sealed, worker_mismatch
 from pipeline.engine.task import sweep_shard
+from pipeline.errors import SweepError
+from pipeline.runs.format import Failure, Record
 
 TRIES = 3
 _TASKS_PER_CORE = 3  # Enough that a core has its next shard before it ends this one.
@@ -25,7 +25,7 @@ _Result = Record | Failure | None
 
 def check_workers(cluster: Cluster, assignment: Assignment, *, with_folder: bool) -> None:
     """Refuse a cluster with an unfit worker. Each task checks again, for those that join later."""
-    question = functools.partial(unfitness, assignment.packed(), with_folder=with_folder)
+    question = functools.partial(worker_mismatch, assignment.packed(), with_folder=with_folder)
     for address, answer in sorted(cluster.ask_workers(sealed(question)).items()):
         if answer is not None and not isinstance(answer, OSError):  # That one has just left.
             reason = _lacks_package(answer) if isinstance(answer, Exception) else answer

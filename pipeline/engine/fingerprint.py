@@ -49,7 +49,7 @@ def module_digest(cls: type) -> str:
     return hashlib.sha256(source.encode()).hexdigest()[:16]
 
 
-def glimpse(path: str) -> str:
+def head_tail_digest(path: str) -> str:
     """A file's size and a digest of its ends: every worker reading it whole would swamp a disk."""
     with Path(path).open("rb") as file:
         head, size = file.read(_GLIMPSE_BYTES), file.seek(0, os.SEEK_END)

@@ -9,11 +9,12 @@ from collections.abc import Sequence, Sized
 from pathlib import Path
 from typing import Any
 
-from pipeline.engine.folders import Folder, folder_at
-from pipeline.engine.manifest import Manifest, now, versions
-from pipeline.engine.question import Question, default_out, plan_digest
-from pipeline.engine.store import Store
-from pipeline.options import InputError, between, duration, location, option, read_fields, switch
+from pipeline.errors import InputError
+from pipeline.options import between, duration, location, option, read_fields, switch
+from pipeline.runs.folders import Folder
+from pipeline.runs.format import Manifest, now, versions
+from pipeline.runs.question import Question, default_out, plan_digest
+from pipeline.runs.store import Store, folder_at
 from pipeline.search import Estimate, Search
 from pipeline.wording import size_text
 

@@ -8,17 +8,16 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pipeline.engine import unchecked
+from pipeline.clusters.cluster import Cluster
 from pipeline.engine.assignment import Assignment
-from pipeline.engine.cluster import Cluster
 from pipeline.engine.dispatch import check_workers, dispatch
-from pipeline.engine.errors import SweepError
-from pipeline.engine.locks import BusyError
-from pipeline.engine.manifest import Failure, Record
 from pipeline.engine.planning import Plan, RunOptions, make_plan
-from pipeline.engine.results import StoredResults
-from pipeline.engine.store import Survey, Totals
-from pipeline.options import InputError
+from pipeline.errors import InputError, SweepError
+from pipeline.runs import unchecked
+from pipeline.runs.format import Failure, Record
+from pipeline.runs.locks import BusyError
+from pipeline.runs.results import StoredResults
+from pipeline.runs.store import Survey, Totals
 from pipeline.search import Findings, Search
 
 _log = logging.getLogger(__name__)
@@ -163,7 +162,7 @@ def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnPr
             except KeyboardInterrupt:
                 outcome.interrupted = True
         if outcome.survey.complete or not outcome.interrupted:
-            _believe_the_folder(outcome)
+            _reload_progress(outcome)
         if outcome.survey.complete:
             store.finish()
     except (SweepError, OSError) as error:
@@ -184,7 +183,7 @@ def _inputs_checked(outcome: Outcome) -> Iterator[None]:
             raise
 
 
-def _believe_the_folder(outcome: Outcome) -> None:
+def _reload_progress(outcome: Outcome) -> None:
     """It has the last word, and not what the workers said."""
     store, seemed_complete = outcome.plan.store, outcome.survey.complete
     store.check_current()

@@ -10,10 +10,10 @@ import traceback
 from collections import Counter
 from collections.abc import Callable
 
-from pipeline.engine.assignment import Assignment, Parcel, unpack
-from pipeline.engine.errors import SweepError
-from pipeline.engine.manifest import Failure, Record, now
-from pipeline.engine.parts import PartWriter
+from pipeline.engine.assignment import Assignment, PickledAssignment, unpack
+from pipeline.errors import SweepError
+from pipeline.runs.format import Failure, Record, now
+from pipeline.runs.writer import PartWriter
 from pipeline.tables import Batch
 
 _DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT)
@@ -23,7 +23,7 @@ class _UnwantedError(Exception):
     """The command that wanted this shard has stopped, or this worker is leaving."""
 
 
-def sweep_shard(parcel: Parcel, index: int, shard: bytes) -> Record | Failure | None:
+def sweep_shard(parcel: PickledAssignment, index: int, shard: bytes) -> Record | Failure | None:
     """The Dask task. None means that the shard was left undone, through no fault of its own."""
     try:
         assignment = unpack(parcel)

@@ -7,31 +7,26 @@ tuple. That lets Numba's reference counting be turned off, so that handing array
 function costs nothing. Division by zero and indexes are not checked.
 """
 
-import atexit
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
-from llvmlite.binding import ffi
 from numpy.typing import NDArray
 
-from pipeline.kernels.cache import attach_cache
+from pipeline.kernels.cache import KernelCache
+from pipeline.kernels.numba_internals import NO_REFERENCE_COUNTING, use_cache
 
 Array: TypeAlias = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-# An interrupt can leave a worker's thread compiling, and a process that exits while a thread is
-# inside LLVM crashes. Taking LLVM's lock for good waits for that call, and lets no other begin.
-atexit.register(ffi.lib._lock.__enter__)
+_OPTIONS = {**NO_REFERENCE_COUNTING, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
-        attach_cache(dispatcher)
+        use_cache(dispatcher, KernelCache(function))
     return cast(_Function, dispatcher)
 
 

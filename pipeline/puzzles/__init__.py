@@ -1,31 +1,37 @@
 """The puzzles. Each package's `__all__` is public, and the modules inside it are private."""
 
-import importlib
-from typing import Any
+import pkgutil
+from typing import TYPE_CHECKING, Any
 
-from pipeline.search import Search
+if TYPE_CHECKING:
+    from pipeline.search import Search
 
 __all__ = ["search_class", "search_names"]
 
-_HOMES = {
-    "numbers reach": ("numbers", "Reach"),
-    "numbers solutions": ("numbers", "Solutions"),
-    "numbers brute": ("numbers", "Brute"),
-    "sudoku solve": ("sudoku", "Solve"),
-    "sudoku grids": ("sudoku", "Grids"),
-    "cubes": ("cubes", "Cubes"),
-    "magic": ("magic", "Magic"),
-    "tiles": ("tiles", "Tiles"),
-    "hanoi": ("hanoi", "Hanoi"),
+_REGISTRY = {
+    "numbers reach": "pipeline.puzzles.numbers:Reach",
+    "numbers solutions": "pipeline.puzzles.numbers:Solutions",
+    "numbers brute": "pipeline.puzzles.numbers:Brute",
+    "sudoku solve": "pipeline.puzzles.sudoku:Solve",
+    "sudoku grids": "pipeline.puzzles.sudoku:Grids",
+    "cubes": "pipeline.puzzles.cubes:Cubes",
+    "magic": "pipeline.puzzles.magic:Magic",
+    "tiles": "pipeline.puzzles.tiles:Tiles",
+    "hanoi": "pipeline.puzzles.hanoi:Hanoi",
 }
+"""The name is also the search's command. Its statistics are in its package's `statistics`."""
 
 
 def search_names() -> list[str]:
-    """The name of every built-in search, as configs and runs spell it."""
-    return list(_HOMES)
+    """The name of every built-in search, as commands, configs and runs spell it."""
+    return list(_REGISTRY)
 
 
-def search_class(name: str) -> type[Search[Any]]:
+def search_class(name: str) -> "type[Search[Any]]":
     """The built-in search with this name. Only its own puzzle is imported."""
-    package, class_name = _HOMES[name]
-    return getattr(importlib.import_module(f"{__name__}.{package}"), class_name)
+    return pkgutil.resolve_name(_REGISTRY[name])
+
+
+def package_of(name: str) -> str:
+    """The name of the package that holds a built-in search."""
+    return _REGISTRY[name].partition(":")[0]

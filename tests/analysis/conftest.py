@@ -4,8 +4,8 @@ import itertools
 import pytest
 
 import pipeline
-from pipeline.analysis import parts
-from pipeline.engine.local import local_client
+from pipeline.clusters.local import local_client
+from pipeline.runs import reader
 from tests.runs import search_for
 
 
@@ -28,4 +28,4 @@ def run_of(swept):
 @pytest.fixture
 def tiny_chunks(monkeypatch):
     """So that a small run streams as a large one does."""
-    monkeypatch.setattr(parts, "_CHUNK_BYTES", 1)
+    monkeypatch.setattr(reader, "_CHUNK_BYTES", 1)

@@ -15,12 +15,11 @@ import duckdb
 import pandas as pd
 import pytest
 
-from pipeline.engine.cluster import Cluster, ClusterOptions
-from pipeline.engine.errors import SweepError
+from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.engine.runner import sweep
-from pipeline.engine.store import Store
-from pipeline.options import InputError
+from pipeline.errors import InputError, SweepError
+from pipeline.runs.store import Store
 from tests.commands import assert_squares, contents, recorded, wait_until
 from tests.searches import Squares, tries
 
@@ -185,7 +184,7 @@ def unchecked(cluster, out, tmp_path):
     (tmp_path / "source").touch()
     search = Squares(source=tmp_path / "source")
     with (
-        mock.patch("pipeline.engine.unchecked.end_reading", side_effect=KeyboardInterrupt),
+        mock.patch("pipeline.runs.unchecked.end_reading", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         go(cluster, out, search)

@@ -12,8 +12,7 @@ from unittest import mock
 
 import pytest
 
-from pipeline.engine.folders import folder_at
-from pipeline.engine.store import Store
+from pipeline.runs.store import Store, folder_at
 from tests.commands import ROOT, SWEEP, assert_squares, ended, run, started, sweep, wait_until
 from tests.searches import tries
 
@@ -179,7 +178,7 @@ def test_a_stopped_commands_shards_are_redone_if_its_input_in_s3_was_written_aga
     bucket.s3.put_object(Bucket=bucket.name, Key="source", Body=b"one")
     command = ["squares", "--out", f"{bucket.url}/run", "--shards", 4, "--script", script]
     command += ["--source", f"{bucket.url}/source"]
-    with mock.patch("pipeline.engine.unchecked.end_reading", side_effect=KeyboardInterrupt):
+    with mock.patch("pipeline.runs.unchecked.end_reading", side_effect=KeyboardInterrupt):
         assert sweep(*command).status == 3
     if is_rewritten:
         time.sleep(1.1)  # S3 tells times to the second.

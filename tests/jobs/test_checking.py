@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from pipeline.engine.store import Store
+from pipeline.runs.store import Store
 from tests.commands import assert_squares, contents, sweep
 
 PART = "squares/part-00002.parquet"

@@ -6,7 +6,7 @@ from pathlib import Path
 import fsspec
 import pytest
 
-from pipeline.options import NoInputError
+from pipeline.errors import NoInputError
 from pipeline.puzzles.tiles import Tiles
 from pipeline.search import InputError
 from tests.reference import tiles as plain

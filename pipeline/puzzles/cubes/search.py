@@ -10,16 +10,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from pipeline.options import (
-    InputError,
-    Numbers,
-    between,
-    expanded,
-    number_set,
-    option,
-    quoted,
-    switch,
-)
+from pipeline.errors import InputError
+from pipeline.options import Numbers, between, expanded, number_set, option, quoted, switch
 from pipeline.puzzles.distances import describe_distances, distance_findings, tally_distances
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
 
@@ -55,7 +47,11 @@ def _read_show(value: object) -> str:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Cubes(Search[range]):
-    """Every way to put digits on cubes so that, side by side, they can show some numbers."""
+    """Every way to put digits on cubes so that, side by side, they can show some numbers.
+
+    sweep cubes
+    sweep cubes --show calendar --near 0
+    """
 
     name: ClassVar[str] = "cubes"
 

@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from pipeline.options import INT64_MAX, InputError, Numbers, between, number_set, option, ranges
+from pipeline.errors import InputError
+from pipeline.options import INT64_MAX, Numbers, between, number_set, option, ranges
 from pipeline.puzzles.hanoi.towers import Tower, length, moves, whole_tower
 from pipeline.puzzles.spaces import MOST_ROWS, overlaps
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
@@ -33,7 +34,11 @@ _MOVES = Table(
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Hanoi(Search[range]):
-    """The moves that shift a Tower of Hanoi from rod A to the last rod."""
+    """The moves that shift a Tower of Hanoi from rod A to the last rod.
+
+    sweep hanoi --disks 3
+    sweep hanoi --disks 63 --moves 1000-2000
+    """
 
     name: ClassVar[str] = "hanoi"
 

@@ -55,8 +55,8 @@ class Pool:
         return len(self._centres()) * _SLICES_A_CENTRE
 
     def squares(self, part: range) -> Iterator[Squares]:
-        from pipeline.puzzles.magic.blocks_kernel import fill_crosses, workspace
-        from pipeline.puzzles.magic.squares_kernel import wanted_images
+        from pipeline.puzzles.magic.kernels.blocks import fill_crosses, workspace
+        from pipeline.puzzles.magic.kernels.squares import wanted_images
 
         lines, work, places = self._lines(), workspace(), np.array(self.places, np.int16)
         found = np.empty((0, _CELLS), np.int16)
@@ -66,7 +66,7 @@ class Pool:
             yield wanted_images(self.puzzle, places[found[:count]], _symmetries())
 
     def counts(self, part: range) -> Iterator[int]:
-        from pipeline.puzzles.magic.blocks_kernel import fill_crosses, workspace
+        from pipeline.puzzles.magic.kernels.blocks import fill_crosses, workspace
 
         if self.puzzle.off_centre_givens:
             yield from map(len, self.squares(part))

@@ -11,11 +11,12 @@ import functools
 import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.puzzles.magic.kernels.steps import Steps
 from pipeline.puzzles.magic.rules import Line, Puzzle, Squares, magic_lines
 from pipeline.puzzles.spaces import Cost, window
 
@@ -25,23 +26,6 @@ _Equation: TypeAlias = list[int]
 _BATCH_ROWS = 2**17
 _SAMPLES = 4096
 _SECONDS_A_TRY = 1.2e-8
-
-
-class Steps(NamedTuple):
-    """How to fill a square, a cell a step.
-
-    A forced cell is `(constant + factors · the free cells before it) / divisor`.
-    """
-
-    cells: NDArray[np.int64]
-    levels: NDArray[np.int64]
-    """How many free cells come before the step."""
-    divisors: NDArray[np.int64]
-    """0 for a free cell."""
-    constants: NDArray[np.int64]
-    factors: NDArray[np.int64]
-    missed: NDArray[np.int64]
-    """The cells of each line that must miss the sum."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,8 +45,8 @@ class Plan:
         return math.perm(choices, self.steps.factors.shape[1])
 
     def squares(self, part: range) -> Iterator[Squares]:
-        from pipeline.puzzles.magic.squares_kernel import wanted_images
-        from pipeline.puzzles.magic.walk_kernel import FINISHED, new_walk, walk_on
+        from pipeline.puzzles.magic.kernels.squares import wanted_images
+        from pipeline.puzzles.magic.kernels.walk import FINISHED, new_walk, walk_on
 
         puzzle, numbers = self.puzzle, np.array(self.puzzle.numbers, np.int64)
         share = window(part, self.size, choices=len(numbers), levels=self.steps.factors.shape[1])

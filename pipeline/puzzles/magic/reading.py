@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pipeline.options import InputError, between, integer, number_set, quoted, ranges, words
+from pipeline.errors import InputError
+from pipeline.options import between, integer, number_set, quoted, ranges, words
 
 LARGEST = 10**15
 """Keeps every sum that a search works out within 64 bits."""

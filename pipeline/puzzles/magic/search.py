@@ -9,16 +9,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from pipeline.options import (
-    InputError,
-    Numbers,
-    between,
-    expanded,
-    integer,
-    option,
-    quoted,
-    switch,
-)
+from pipeline.errors import InputError
+from pipeline.options import Numbers, between, expanded, integer, option, quoted, switch
 from pipeline.puzzles.distances import describe_distances, distance_findings, distance_key
 from pipeline.puzzles.magic import crosses
 from pipeline.puzzles.magic.plans import Plan, plans
@@ -60,7 +52,11 @@ _SUBTOTALS = Table(
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Magic(Search[range]):
-    """Every magic square that some numbers make, and the near misses."""
+    """Every magic square that some numbers make, and the near misses.
+
+    sweep magic --order 4
+    sweep magic --order 5 --unique --count-only
+    """
 
     name: ClassVar[str] = "magic"
 
@@ -244,7 +240,7 @@ class Magic(Search[range]):
 
     def _write(self, parts: list[tuple[Piece, range]]) -> Iterator[Batch | Counter[str]]:
         from pipeline.kernels.phrases import Vocabulary
-        from pipeline.puzzles.magic.squares_kernel import kinds
+        from pipeline.puzzles.magic.kernels.squares import kinds
 
         numbers = Vocabulary(map(str, self._puzzle.numbers))
         for piece, part in parts:

@@ -1,4 +1,4 @@
-"""The Countdown numbers game: three searches, and `solve` and `check` for a single round."""
+"""The Countdown numbers game: sweep many games, or solve and check one round."""
 
 from pipeline.puzzles.numbers.brute import Brute
 from pipeline.puzzles.numbers.checking import Verdict, check

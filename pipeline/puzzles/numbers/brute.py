@@ -55,6 +55,8 @@ class Brute(HitsSearch):
 
     Nothing is merged: equal tiles count as different cards. A shard is a range of candidates, and
     does the permutations that begin in it.
+
+        sweep numbers brute --tiles "25 50 75 100 3 6" --target 952
     """
 
     name = "numbers brute"

@@ -15,17 +15,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.options import (
-    InputError,
-    Numbers,
-    between,
-    expanded,
-    number_set,
-    option,
-    ranges,
-    switch,
-    words,
-)
+from pipeline.errors import InputError
+from pipeline.options import Numbers, between, expanded, number_set, option, ranges, switch, words
 from pipeline.puzzles.numbers.selections import (
     LARGEST_SMALL_TILE,
     STANDARD_DECK,

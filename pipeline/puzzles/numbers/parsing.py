@@ -4,7 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from pipeline.options import InputError, quoted
+from pipeline.errors import InputError
+from pipeline.options import quoted
 from pipeline.puzzles.numbers.signs import BINDING
 
 LONGEST_ANSWER = 2000

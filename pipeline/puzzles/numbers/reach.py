@@ -43,6 +43,9 @@ class Reach(NumbersSearch):
     """For each selection and target, find the closest value and a shortest way to make it.
 
     With no options this is the whole game: 13,243 selections against the targets 100-999.
+
+        sweep numbers reach --large 2 --targets 100-999
+        sweep numbers reach --deck 1-13x4 --count 4 --target 24 --use-all --fractions
     """
 
     name = "numbers reach"

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from pipeline.options import InputError, Numbers, between
+from pipeline.errors import InputError
+from pipeline.options import Numbers, between
 from pipeline.puzzles.numbers.game import LARGEST_TARGET
 from pipeline.puzzles.numbers.selections import STANDARD_DECK, Tiles, read_deck, read_tiles
 

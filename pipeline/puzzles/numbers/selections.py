@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
+from pipeline.errors import InputError
 from pipeline.options import (
     INT64_MAX,
-    InputError,
     Numbers,
     between,
     integer,

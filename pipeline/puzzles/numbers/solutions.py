@@ -51,6 +51,8 @@ class Solutions(HitsSearch):
     """List every distinct expression that makes a target, or comes near one.
 
     With no options this is the whole game, which has 181 million.
+
+        sweep numbers solutions --tiles "25 50 75 100 3 6"
     """
 
     name = "numbers solutions"

@@ -13,7 +13,8 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pipeline.options import InputError, Numbers
+from pipeline.errors import InputError
+from pipeline.options import Numbers
 from pipeline.puzzles.numbers.rounds import read_round, unusual
 from pipeline.puzzles.numbers.selections import Tiles
 from pipeline.puzzles.numbers.signs import BINDING, Step, Value, result_of

@@ -16,7 +16,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.options import InputError, option, switch
+from pipeline.errors import InputError
+from pipeline.options import option, switch
 from pipeline.puzzles.sudoku.alphabets import numbers
 from pipeline.puzzles.sudoku.drawing import side_by_side
 from pipeline.puzzles.sudoku.reading.notation import Puzzle
@@ -58,7 +59,11 @@ def _read_grid(value: object) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Grids(Search[bytes]):
-    """Write or count every completion of an empty or partly filled sudoku grid."""
+    """Write or count every completion of an empty or partly filled sudoku grid.
+
+    sweep sudoku grids --side 4
+    sweep sudoku grids --side 6 --count-only
+    """
 
     name: ClassVar[str] = "sudoku grids"
 

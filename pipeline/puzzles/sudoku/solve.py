@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-from pipeline.options import InputError, between, integer, option, switch
+from pipeline.errors import InputError
+from pipeline.options import between, integer, option, switch
 from pipeline.puzzles.sudoku import verdicts
 from pipeline.puzzles.sudoku.reading.sources import STDIN, TYPED, read_sources, rebased
 from pipeline.puzzles.sudoku.reading.streams import Piece
@@ -29,7 +30,11 @@ def read_side(value: object) -> int:
 @dataclass(frozen=True, kw_only=True)
 class Solve(Search[tuple[Piece, ...]]):
     """Solve sudoku puzzles of side 4, 6, 9, 16 or 25, and find the wrong clue in any that has no
-    solution."""
+    solution.
+
+        sweep sudoku solve puzzles.txt
+        sweep sudoku solve ..23........34..
+    """
 
     name: ClassVar[str] = "sudoku solve"
 

@@ -9,11 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.puzzles.sudoku import verdicts
+from pipeline.puzzles.sudoku.kernels.task import Task, new_task
 from pipeline.puzzles.sudoku.reading.pages import Page
 from pipeline.puzzles.sudoku.shapes import Cells
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS, STATUSES
 from pipeline.puzzles.sudoku.solvers import Working, list_solutions, solve
-from pipeline.puzzles.sudoku.task import Task, new_task
 from pipeline.tables import Batch, labels, strings
 
 _Rows = NDArray[np.intp]

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.options import INT64_MAX
-from pipeline.puzzles.sudoku import cell_search, lane_search
+from pipeline.puzzles.sudoku.kernels import cell_search, lane_search
+from pipeline.puzzles.sudoku.kernels.task import Task, new_task
 from pipeline.puzzles.sudoku.shapes import Cells, Shape
-from pipeline.puzzles.sudoku.task import Task, new_task
 
 _Result = TypeVar("_Result")
 Working: TypeAlias = Generator[Counter[str], None, _Result]

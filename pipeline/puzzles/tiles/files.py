@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from pipeline.locations import file_system, glob_matches
-from pipeline.options import InputError, NoInputError, location, quoted
+from pipeline.errors import InputError, NoInputError
+from pipeline.inputs.locations import file_system, glob_matches
+from pipeline.options import location, quoted
 from pipeline.puzzles.tiles.rules import Puzzle, read_tiles
 
 _MOST_BYTES = 2**16

@@ -4,7 +4,8 @@ import dataclasses
 import math
 import re
 
-from pipeline.options import InputError, quoted, words
+from pipeline.errors import InputError
+from pipeline.options import quoted, words
 from pipeline.wording import counted
 
 SIDES = range(2, 8)

@@ -11,7 +11,8 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from pipeline.options import InputError, between, option
+from pipeline.errors import InputError
+from pipeline.options import between, option
 from pipeline.puzzles.distances import describe_distances, distance_findings, tally_distances
 from pipeline.puzzles.spaces import Cost, overlaps, window
 from pipeline.puzzles.tiles.drawing import draw
@@ -50,7 +51,10 @@ _BOARDS = Table(
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Tiles(Search[_Shard]):
-    """Every way to fill a square with strips of digits so that each row reads as its column."""
+    """Every way to fill a square with strips of digits so that each row reads as its column.
+
+    sweep tiles --across "328 267 16" --down "28 14 704 543 467 19 92"
+    """
 
     name: ClassVar[str] = "tiles"
 

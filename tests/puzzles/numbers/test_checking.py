@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.options import InputError
+from pipeline.errors import InputError
 from pipeline.puzzles.numbers import check
 from tests.reference import numbers as plain
 

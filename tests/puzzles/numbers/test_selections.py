@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.options import InputError
+from pipeline.errors import InputError
 from pipeline.puzzles.numbers import Brute, Reach, Solutions
 from tests.reference import numbers as plain
 from tests.scanning import scan

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.options import InputError
+from pipeline.errors import InputError
 from pipeline.puzzles.numbers import Solutions, check, solve
 from tests import numbers_strategies as some
 from tests.reference import numbers as plain

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pipeline.options import InputError
+from pipeline.errors import InputError
 from pipeline.puzzles.sudoku import Solve
 from pipeline.puzzles.sudoku.drawing import side_by_side
 from tests.reference import sudoku as plain

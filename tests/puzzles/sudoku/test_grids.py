@@ -3,7 +3,7 @@ import random
 import pyarrow.compute as pc
 import pytest
 
-from pipeline.options import InputError
+from pipeline.errors import InputError
 from pipeline.puzzles.sudoku import Grids
 from tests.reference import sudoku as plain
 from tests.scanning import scan, scan_arrow

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from pipeline.options import InputError, NoInputError
+from pipeline.errors import InputError, NoInputError
 from pipeline.puzzles.sudoku import Solve, solvers
 from pipeline.puzzles.sudoku.reading import sources
 from tests.reference import sudoku as plain

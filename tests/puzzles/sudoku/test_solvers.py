@@ -3,7 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from pipeline.puzzles.sudoku import lane_search, solvers
+from pipeline.puzzles.sudoku import solvers
+from pipeline.puzzles.sudoku.kernels import lane_search
 from pipeline.puzzles.sudoku.shapes import SHAPES
 from tests.reference import sudoku as plain
 

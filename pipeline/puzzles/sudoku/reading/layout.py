@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pipeline.options import InputError
+from pipeline.errors import InputError
 from pipeline.puzzles.sudoku.reading.blocks import FEWEST_ROWS
 from pipeline.puzzles.sudoku.reading.lines import (
     Kind,

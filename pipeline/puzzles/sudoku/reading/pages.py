@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline.puzzles.sudoku import line_kernel
 from pipeline.puzzles.sudoku.alphabets import Alphabet, numbers
+from pipeline.puzzles.sudoku.kernels import lines as line_kernel
 from pipeline.puzzles.sudoku.reading.cutting import Entry
 from pipeline.puzzles.sudoku.reading.entries import Lines, entries
 from pipeline.puzzles.sudoku.reading.layout import Form, Layout

@@ -18,8 +18,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from pipeline.locations import file_system, glob_matches
-from pipeline.options import InputError, NoInputError, location, quoted
+from pipeline.errors import InputError, NoInputError
+from pipeline.inputs.locations import file_system, glob_matches
+from pipeline.options import location, quoted
 from pipeline.puzzles.sudoku.reading.notation import (
     Broken,
     Puzzle,

@@ -18,8 +18,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from pipeline.locations import file_system
-from pipeline.options import InputError
+from pipeline.errors import InputError
+from pipeline.inputs.locations import file_system
 from pipeline.puzzles.sudoku.reading.layout import Form, Layout
 from pipeline.puzzles.sudoku.reading.lines import Kind
 

@@ -8,7 +8,7 @@ from typing import IO
 
 import pyarrow as pa
 
-from pipeline.options import InputError
+from pipeline.errors import InputError
 from pipeline.puzzles.sudoku.reading.entries import entries
 from pipeline.puzzles.sudoku.reading.layout import Form, Layout, find_layout, puzzle_column
 from pipeline.puzzles.sudoku.reading.notation import SHEET_DELIMITERS, Broken, Puzzle, cells_of

@@ -1,0 +1,80 @@
+"""How a run went, from its shards' records: time, workers, and the slowest shards."""
+
+import array
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+
+from pipeline.analysis.figures import MOST_BARS, Bar, Bars, Figure, Plot, thinned
+from pipeline.runs.run import Run, records, store_of
+from pipeline.wording import size_text, time_text
+
+_SLOWEST = 8
+
+
+class RunTimings:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._bytes = 0
+        self._by_worker: Counter[str] = Counter()
+        shards, seconds, ends = array.array("q"), array.array("d"), array.array("d")
+        for record in records(run):
+            self._bytes += sum(part.bytes for part in record.parts.values())
+            self._by_worker[record.worker] += 1
+            shards.append(record.shard)
+            seconds.append(record.seconds)
+            ends.append(datetime.fromisoformat(record.ended).timestamp())
+        self._seconds = pd.Series(np.array(seconds), np.array(shards))
+        self._ends = np.array(ends)
+
+    def facts(self) -> dict[str, str]:
+        run = self._run
+        began = datetime.fromisoformat(store_of(run).manifest.began).astimezone(UTC)
+        return {
+            "Began": f"{began:%Y-%m-%d %H:%M} UTC",
+            "Time at work": _brief_time(self._busy_seconds()),
+            "Summed over shards": _brief_time(self._seconds.sum()),
+            "Shards": f"{run.shards_done:,}" + ("" if run.finished else f" of {run.shards:,}"),
+            "Workers": f"{len(self._by_worker):,}",
+            "Rows": f"{sum(run.rows.values()):,}",
+            "Parquet": size_text(self._bytes),
+        }
+
+    def figures(self) -> Iterator[Figure]:
+        if len(self._seconds) > _SLOWEST:
+            means = thinned(self._seconds)
+            each = "each shard" if len(means) == len(self._seconds) else "a shard, on average"
+            caption = f"The time to search and write {each}."
+            yield Plot(
+                "Time by shard", caption, {"seconds": means}, "shard", "seconds", is_minor=True
+            )
+        slowest = heapq.nlargest(_SLOWEST, self._seconds.items(), key=lambda item: item[1])
+        yield Bars(
+            "The slowest shards",
+            "A cluster can't finish sooner than its slowest shard.",
+            [Bar(str(shard), seconds, _brief_time(seconds)) for shard, seconds in slowest],
+            ("shard", "time"),
+        )
+        busiest = self._by_worker.most_common(MOST_BARS)
+        yield Bars(
+            "Workers" if len(busiest) == len(self._by_worker) else "The busiest workers",
+            "Each is a process, named by its host and its id, and may have many cores.",
+            [Bar(worker, shards, f"{shards:,}") for worker, shards in busiest],
+            ("worker", "shards"),
+        )
+
+    def _busy_seconds(self) -> float:
+        """The time in which some shard was under way: a pause before a resume doesn't count."""
+        starts = self._ends - self._seconds.to_numpy()
+        order = np.argsort(starts)
+        reached = np.maximum.accumulate(self._ends[order])
+        before = np.concatenate([[-np.inf], reached[:-1]])[: len(order)]
+        return float((reached - np.maximum(starts[order], before)).sum())
+
+
+def _brief_time(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else time_text(seconds)

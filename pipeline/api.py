@@ -1,0 +1,126 @@
+"""The commands as functions. Here a run is joined to its puzzle's code."""
+
+import importlib
+import os
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from pipeline import puzzles
+from pipeline.clusters.cluster import Cluster, ClusterOptions
+from pipeline.engine.planning import RunOptions
+from pipeline.engine.runner import Outcome, sweep
+from pipeline.errors import InputError, SweepError
+from pipeline.options import quoted
+from pipeline.runs.run import Run, RunOrPath, opened
+from pipeline.search import Search
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from pipeline.analysis.base import Analysis
+    from pipeline.analysis.statistics import Stats
+
+_ERRORS_SHOWN = 3
+
+
+def run(
+    search: Search[Any],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    client: "Client | None" = None,
+    workers: int | None = None,
+    scheduler: str | os.PathLike[str] | None = None,
+    wait: float | str | None = None,
+    shards: int | None = None,
+    max_time: float | str | None = None,
+    overwrite: bool = False,
+    force: bool = False,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Run:
+    """Sweep a search into the folder `out`, or finish the run that is there.
+
+    The work is done on your `client`, which is left open, or else on the `scheduler`, or else on a
+    local cluster of `workers` cores. The other arguments are the flags of the same names.
+    `on_progress` is called with the number of shards that are done, and the number in all.
+
+    A bad request raises `InputError`, and a failed shard `SweepError`. After either, or after an
+    interrupt, the same call goes on from what is done. The run that is returned is finished,
+    unless `max_time` ran out.
+    """
+    _check_search(search)
+    options = _made(
+        RunOptions, out=out, shards=shards, max_time=max_time, overwrite=overwrite, force=force
+    )
+    cluster_options = _made(ClusterOptions, workers=workers, scheduler=scheduler, wait=wait)
+    if client is not None:
+        _check_client(client, cluster_options)
+    tell = on_progress or (lambda done, in_all: None)
+    with Cluster(cluster_options, client) as cluster:
+        outcome = sweep(search, options, cluster, lambda done, in_all: tell(done.shards, in_all))
+    if outcome.interrupted:
+        raise KeyboardInterrupt
+    if outcome.errors:
+        raise _error(outcome)
+    return Run(outcome.results)
+
+
+def stats(run: RunOrPath) -> "Stats":
+    """The statistics of a run, or of the finished run at a path. They stream from its Parquet."""
+    from pipeline.analysis.statistics import Stats
+
+    return Stats(analysis_of(opened(run)))
+
+
+def report(run: RunOrPath, out: str | os.PathLike[str] | None = None) -> str:
+    """Write a run's report to `out`, by default `_report.html` in its folder. Returns its path."""
+    from pipeline.analysis.report import write_report
+
+    return write_report(analysis_of(opened(run)), out)
+
+
+def analysis_of(run: Run) -> "Analysis":
+    """The first of its puzzle's analyses that suits a run, or else the general one."""
+    from pipeline.analysis.general import GeneralAnalysis
+
+    offered: list[type[Analysis]] = []
+    if run.search in puzzles.search_names():
+        package = importlib.import_module(puzzles.package_of(run.search))
+        if hasattr(package, "__path__") and find_spec(name := f"{package.__name__}.statistics"):
+            offered = importlib.import_module(name).ANALYSES.get(run.search, [])
+    return next((cls for cls in offered if cls.suits(run)), GeneralAnalysis)(run)
+
+
+def _made(cls: type, **given: object) -> Any:
+    return cls(**{name: value for name, value in given.items() if value is not None})
+
+
+def _check_search(search: object) -> None:
+    if isinstance(search, type) and issubclass(search, Search):
+        raise InputError(f"{search.__name__} is a class: give a search, {search.__name__}(...)")
+    if not isinstance(search, Search):
+        raise InputError(f"{quoted(search)} is not a search: its class must extend pipeline.Search")
+    if not isinstance(getattr(search, "name", None), str):
+        raise InputError(f'{type(search).__name__} has no name: add name = "..." to the class')
+
+
+def _check_client(client: object, options: ClusterOptions) -> None:
+    from distributed import Client
+
+    if options.workers or options.scheduler:
+        raise InputError("client gives the cluster, so workers and scheduler can't also")
+    if not isinstance(client, Client):
+        raise InputError(f"client: {quoted(client)} is not a distributed.Client")
+    if client.asynchronous:
+        raise InputError("client: it is asynchronous, and pipeline.run needs one that blocks")
+
+
+def _error(outcome: Outcome) -> SweepError:
+    errors = outcome.errors
+    more = [f"and {len(errors) - _ERRORS_SHOWN:,} more"] * (len(errors) > _ERRORS_SHOWN)
+    error = SweepError(f"{outcome.plan.out}: {'; '.join(errors[:_ERRORS_SHOWN] + more)}")
+    # Whoever is writing a search of their own needs to see the line that failed.
+    if failures := [failure for failure in outcome.failures if failure.traceback]:
+        first = min(failures, key=lambda failure: failure.shard)
+        error.add_note(f"\nShard {first.shard}, on its worker:\n{first.traceback.rstrip()}")
+    return error

@@ -1,0 +1,19 @@
+"""Where the pipeline's notes go. It logs them, and prints nothing itself."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+
+
+@contextlib.contextmanager
+def attach_log_handler(handler: logging.Handler) -> Iterator[None]:
+    """Give the handler every note that its level admits."""
+    logger = logging.getLogger("pipeline")
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+        logger.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""Configs, their jobs, and the nights that run them."""

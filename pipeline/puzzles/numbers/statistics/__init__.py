@@ -1,0 +1,11 @@
+"""The statistics and reports of the numbers game."""
+
+from pipeline.puzzles.numbers.statistics.brute import BruteAnalysis
+from pipeline.puzzles.numbers.statistics.reach import ReachAnalysis
+from pipeline.puzzles.numbers.statistics.solutions import SolutionsAnalysis
+
+ANALYSES = {
+    "numbers reach": [ReachAnalysis],
+    "numbers solutions": [SolutionsAnalysis],
+    "numbers brute": [BruteAnalysis],
+}

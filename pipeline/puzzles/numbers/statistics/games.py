@@ -1,0 +1,131 @@
+"""What the analyses of the numbers game share.
+
+`reach` and `counts` have a row for each selection and target, in that order. So a column, cut at
+whole selections, is a matrix: a sum by selection or by target is a sum along one axis.
+"""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pipeline.analysis.base import Analysis
+from pipeline.analysis.display import listed
+from pipeline.analysis.figures import HeatMap, Spot, thinned
+from pipeline.analysis.grouping import decoded, top
+from pipeline.errors import SweepError
+from pipeline.options import expanded
+from pipeline.runs.run import chunks
+from pipeline.wording import counted
+
+Matrix = NDArray[Any]
+
+EXTREMES = 10
+_HEAT_COLUMNS, _HEAT_GROUP = 50, 10
+
+
+class Block(NamedTuple):
+    """The rows of some whole selections."""
+
+    rows: pa.Table
+    targets: int
+
+    def matrix(self, column: str) -> Matrix:
+        """A row for each selection, and a column for each target."""
+        return self.rows[column].to_numpy().reshape(-1, self.targets)
+
+    def selections(self, *columns: str) -> pd.DataFrame:
+        """A row for each selection, with columns that don't depend on the target."""
+        firsts = self.rows.select(columns).take(np.arange(0, len(self.rows), self.targets))
+        return pa.table(list(map(decoded, firsts.columns)), list(columns)).to_pandas()
+
+
+class GamesAnalysis(Analysis):
+    options: ClassVar[tuple[str, ...]] = ("targets",)
+
+    @functools.cached_property
+    def targets(self) -> NDArray[np.int64]:
+        return np.array(expanded(self.run.options["targets"]), np.int64)
+
+    def options_in_force(self) -> dict[str, Any]:
+        options = super().options_in_force()
+        unused = ("deck", "count") if "tiles" in options else ()
+        return {name: value for name, value in options.items() if name not in unused}
+
+    def blocks(self, table: str, columns: Sequence[str]) -> Iterator[Block]:
+        rest, width = None, len(self.targets)
+        for chunk in chunks(self.run, table, ["target", *columns]):
+            rows = pa.concat_tables([rest, chunk]) if rest else chunk
+            whole = len(rows) - len(rows) % width
+            block, rest = Block(rows[:whole], width), rows[whole:]
+            if self.run.rows[table] % width or (block.matrix("target") != self.targets).any():
+                raise SweepError(
+                    f"{self.run.out}/{table} should have a row for each selection and target, in "
+                    "order: see `sweep verify`"
+                )
+            yield block
+
+
+class Extremes:
+    """The first selections with the most, and with the least, of something."""
+
+    def __init__(self, column: str) -> None:
+        self._column = column
+        self.most = self.least = pd.DataFrame()
+
+    def add(self, selections: pd.DataFrame) -> None:
+        self.most = top([self.most, selections], EXTREMES, self._column)
+        self.least = top([self.least, selections], EXTREMES, self._column, ascending=True)
+
+
+def ratio(part: Any, whole: Any) -> Matrix:
+    """NaN, and no warning, where a run has no games yet."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(part, float) / np.asarray(whole, float)
+
+
+def extreme_targets(by_target: pd.DataFrame, column: str, value: int) -> dict[str, Any]:
+    """The targets that have this value, as a finding."""
+    targets = by_target["target"][by_target[column] == value]
+    return {"targets": targets.head(EXTREMES).tolist(), "tied": len(targets), column: int(value)}
+
+
+def name_targets(adjective: str, found: dict[str, Any]) -> str:
+    """`The hardest target is 947`, from `extreme_targets`."""
+    targets, tied = found["targets"], found["tied"]
+    if tied == 1:
+        return f"The {adjective} target is {targets[0]}"
+    if tied > len(targets):
+        return f"The {adjective} are {counted(tied, 'target')}, from {targets[0]} on"
+    return f"The {adjective} targets are {listed(targets, EXTREMES)}"
+
+
+def target_heat_map(
+    title: str,
+    caption: str,
+    values: "pd.Series[Any]",
+    text: Callable[[float], str],
+    *,
+    hot_is_low: bool = False,
+) -> HeatMap:
+    """A spot for each target, or for each stretch of them. `text` writes a value."""
+    means = thinned(values)
+    coldest, hottest = (means.max(), means.min()) if hot_is_low else (means.min(), means.max())
+    onward = "" if len(means) == len(values) else " on"
+    spots = [
+        Spot((value - coldest) / (hottest - coldest or 1), f"{target}{onward}: {text(value)}")
+        for target, value in means.items()
+    ]
+    width = _HEAT_COLUMNS if len(spots) > _HEAT_GROUP**2 else _HEAT_GROUP
+    rows = [
+        (str(means.index[start]), spots[start : start + width])
+        for start in range(0, len(spots), width)
+    ]
+    is_unbroken = means.index[-1] - means.index[0] == len(means) - 1
+    span = _HEAT_GROUP if width == _HEAT_COLUMNS else 1
+    headings = [(f"+{step}", span) for step in range(0, len(rows[0][1]), span) if is_unbroken]
+    return HeatMap(title, caption, rows, headings, (text(coldest), text(hottest)))

@@ -1,0 +1,141 @@
+"""`numbers solutions`: how many ways there are to solve each game."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.analysis.base import Pieces, as_records, first_rows, statistic
+from pipeline.analysis.figures import Bars, Figure, Listing, count_bars
+from pipeline.analysis.grouping import counts, decoded
+from pipeline.puzzles.numbers.statistics.expressions import ExpressionsAnalysis
+from pipeline.puzzles.numbers.statistics.games import EXTREMES, Block, Extremes
+from pipeline.runs.run import chunks
+from pipeline.wording import counted
+
+_COLUMNS = ["tiles", "weight", "solutions", "near_misses"]
+_BANDS = {"0": 0, "1": 1, "2-9": 2, "10-99": 10, "100-999": 100, "1,000 or more": 1000}
+"""Numbers of solutions, each band with its least."""
+
+
+class _Totals:
+    """All that one pass over `counts` gathers."""
+
+    def __init__(self, targets: int) -> None:
+        self.selections = 0
+        self.by_target = {
+            name: np.zeros(targets, np.int64) for name in ("solved", "solutions", "near_misses")
+        }
+        self.at_least = np.zeros(len(_BANDS), np.int64)
+        """For each band, the games that are in it or above it."""
+        self.extremes = Extremes("solutions")
+
+    def add(self, block: Block) -> None:
+        solutions = block.matrix("solutions")
+        self.selections += len(solutions)
+        self.by_target["solved"] += (solutions > 0).sum(axis=0)
+        self.by_target["solutions"] += solutions.sum(axis=0)
+        self.by_target["near_misses"] += block.matrix("near_misses").sum(axis=0)
+        self.at_least += [np.count_nonzero(solutions >= least) for least in _BANDS.values()]
+        self.extremes.add(_selections(block))
+
+    @property
+    def bands(self) -> list[int]:
+        return (-np.diff(self.at_least, append=0)).tolist()
+
+
+def _selections(block: Block) -> pd.DataFrame:
+    solutions = block.matrix("solutions")
+    return block.selections("tiles", "weight").assign(
+        targets=block.targets, solved=(solutions > 0).sum(axis=1), solutions=solutions.sum(axis=1)
+    )
+
+
+class SolutionsAnalysis(ExpressionsAnalysis):
+    needs: ClassVar = {
+        "solutions": "tiles value distance tiles_used expression",
+        "counts": "tiles weight target solutions near_misses",
+    }
+
+    @functools.cached_property
+    def _totals(self) -> _Totals:
+        totals = _Totals(len(self.targets))
+        for block in self.blocks("counts", _COLUMNS):
+            totals.add(block)
+        return totals
+
+    @statistic("the solutions and near misses of each target")
+    def by_target(self) -> Pieces:
+        totals = self._totals
+        columns = {"target": self.targets, "selections": totals.selections}
+        yield pd.DataFrame(columns | totals.by_target)
+
+    @statistic("the solutions of each selection")
+    def by_tiles(self) -> Pieces:
+        return map(_selections, self.blocks("counts", ["tiles", "weight", "solutions"]))
+
+    @statistic("how many games have each number of solutions")
+    def by_solutions(self) -> Pieces:
+        return counts(self.run, "counts", ["solutions"], "games")
+
+    @statistic("the games with exactly one solution")
+    def one_solution(self) -> Pieces:
+        for chunk in chunks(self.run, "counts", ["tiles", "target", "solutions"]):
+            games = chunk.filter(pc.equal(chunk["solutions"], 1))
+            yield pa.table(
+                {"tiles": decoded(games["tiles"]), "target": games["target"]}
+            ).to_pandas()
+
+    def findings(self) -> dict[str, Any]:
+        totals = self._totals
+        return {
+            "selections": totals.selections,
+            "games": self.run.rows["counts"],
+            "solved": int(totals.by_target["solved"].sum()),
+            "one_solution": totals.bands[1],
+            **self.target_findings(),
+            "best_selections": as_records(totals.extremes.most[["tiles", "solutions"]]),
+        }
+
+    def describe(self, found: dict[str, Any]) -> Iterator[str]:
+        yield (
+            f"{counted(found['solutions'], 'solution')} and "
+            f"{counted(found['near_misses'], 'near miss', 'near misses')}: "
+            f"{counted(found['selections'], 'selection')}, {counted(found['targets'], 'target')}."
+        )
+        yield (
+            f"{found['solved']:,} of {counted(found['games'], 'game')} can be solved, "
+            f"{found['one_solution']:,} in exactly one way."
+        )
+        yield from self.describe_targets(found)
+        if found["selections"] > 1 and found["solutions"]:
+            best = found["best_selections"][0]
+            solutions = counted(best["solutions"], "solution")
+            yield f"The best selection, {best['tiles']}, has {solutions}."
+
+    def figures(self) -> Iterator[Figure]:
+        totals = self._totals
+        yield from self.expression_figures()
+        if self.run.rows["counts"] > 1:
+            yield Bars(
+                "Ways to solve a game",
+                "The games, by their number of solutions.",
+                count_bars(_BANDS, totals.bands),
+                ("solutions", "games"),
+            )
+            yield Listing(
+                "Games with one solution",
+                f"The first of {totals.bands[1]:,}.",
+                first_rows(self.one_solution(), EXTREMES),
+            )
+        if totals.selections > 1:
+            for title, end, selections in (
+                ("The best selections", "most", totals.extremes.most),
+                ("The worst selections", "fewest", totals.extremes.least),
+            ):
+                bars = count_bars(selections["tiles"], selections["solutions"])
+                yield Bars(title, f"Those with the {end} solutions.", bars, ("tiles", "solutions"))

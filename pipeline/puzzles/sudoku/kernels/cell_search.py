@@ -1,0 +1,159 @@
+"""The solver for any side: guessing and backtracking round the rules of `cell_rules`.
+
+The stack holds a whole grid for each guess, so backtracking is free. A guess goes to the cell with
+the fewest candidates for its blame. A search that is lost in a barren subtree thus turns to the
+cells that cause the trouble, and soon climbs out. Everything is kept in arrays, so that a kernel
+can return to Python at any step and go on later.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.kernels import Array, kernel, step
+from pipeline.kernels.machine import count_bits, lowest_bit
+from pipeline.puzzles.sudoku.kernels.cell_rules import (
+    Rules,
+    eliminate,
+    is_single,
+    narrow,
+    new_rules,
+)
+from pipeline.puzzles.sudoku.kernels.task import Task
+from pipeline.puzzles.sudoku.shapes import Shape
+
+_PUZZLE, _HEIGHT, _QUEUED = range(3)
+_NO_CELL = -1
+
+
+class Walk(NamedTuple):
+    """All that a search needs to go on from where it paused."""
+
+    rules: Rules
+    stack: Array
+    guessed: Array
+    """For each grid under the top one, the cell whose guessed digit it lacks."""
+    progress: Array
+    """The puzzle in hand, the grids on the stack, and the cells queued for the top one."""
+
+
+def new_walk(shape: Shape, thorough: bool = True) -> Walk:
+    return Walk(
+        new_rules(shape, thorough),
+        stack=np.zeros((shape.area + 1, shape.area), np.int32),
+        guessed=np.zeros(shape.area + 1, np.int64),
+        progress=np.zeros(3, np.int64),
+    )
+
+
+@kernel
+def advance(walk: Walk, task: Task, steps: int, found: Array) -> tuple[bool, int]:
+    """Work for at most this many steps, and copy solutions into `found` if it has any rows.
+
+    Pauses when `found` is full. Returns whether the task is done, and the solutions copied.
+    """
+    puzzle, height, queued = walk.progress[_PUZZLE], walk.progress[_HEIGHT], walk.progress[_QUEUED]
+    copied = 0
+    while steps and puzzle < len(task.puzzles) and not 0 < len(found) == copied:
+        steps -= 1
+        if height == 0:
+            height, queued = 1, _set_out(walk.rules, walk.stack[0], task.puzzles[puzzle])
+        grid = walk.stack[height - 1]
+        alive = eliminate(walk.rules, grid, queued)
+        cell = _best_cell(walk.rules, grid) if alive else _NO_CELL
+        if cell == _NO_CELL:
+            if alive:
+                copied += _record(task, puzzle, grid, found, copied)
+            height = 0 if task.solutions[puzzle] == task.limits[puzzle] else height - 1
+            queued = _take_up(walk, height) if height else 0
+        elif task.guesses[puzzle] < task.max_guesses:
+            task.guesses[puzzle] += 1
+            height, queued = height + 1, _guess(walk, height, cell)
+        else:
+            task.gave_up[puzzle] = True
+            height = 0
+        puzzle += height == 0
+    walk.progress[_PUZZLE], walk.progress[_HEIGHT], walk.progress[_QUEUED] = puzzle, height, queued
+    return puzzle == len(task.puzzles), copied
+
+
+@kernel
+def probe(rules: Rules, grid: Array, puzzles: Array, dice: Array, sizes: Array) -> None:
+    """Estimate each puzzle's solutions from one random descent (Knuth's method).
+
+    The estimate is the product of the numbers of choices on the way, or 0 at a dead end. `dice`
+    has a row of random numbers for each puzzle.
+    """
+    for puzzle in range(len(puzzles)):
+        queued = _set_out(rules, grid, puzzles[puzzle])
+        size = 1.0
+        sizes[puzzle] = 0.0
+        while eliminate(rules, grid, queued):
+            cell = _best_cell(rules, grid)
+            if cell == _NO_CELL:
+                sizes[puzzle] = size
+                break
+            digits = int(grid[cell])
+            size *= count_bits(digits)
+            for _ in range(dice[puzzle, cell] % count_bits(digits)):
+                digits &= digits - 1
+            queued = narrow(rules, grid, cell, digits & -digits, 0)
+
+
+@step
+def _set_out(rules: Rules, grid: Array, puzzle: Array) -> int:
+    """Start on a puzzle. Returns the number of clues, which are now queued."""
+    every_digit = (1 << rules.houses.shape[1]) - 1
+    queued = 0
+    for cell in range(len(grid)):
+        rules.blame[cell] = 1
+        digits = 1 << puzzle[cell] >> 1
+        queued = narrow(rules, grid, cell, digits if digits else every_digit, queued)
+    return queued
+
+
+@step
+def _best_cell(rules: Rules, grid: Array) -> int:
+    best, best_count, best_blame = _NO_CELL, 1, 0
+    for cell in range(len(grid)):
+        count = count_bits(grid[cell])
+        if count > 1 and count * best_blame < best_count * rules.blame[cell]:
+            best, best_count, best_blame = cell, count, rules.blame[cell]
+    return best
+
+
+@step
+def _guess(walk: Walk, height: int, cell: int) -> int:
+    """Stack a copy of the top grid with the cell's lowest digit, which the original loses."""
+    saved, grid = walk.stack[height - 1], walk.stack[height]
+    for each in range(len(grid)):
+        grid[each] = saved[each]
+    digit = grid[cell] & -grid[cell]
+    saved[cell] ^= digit
+    walk.guessed[height - 1] = cell
+    return narrow(walk.rules, grid, cell, digit, 0)
+
+
+@step
+def _take_up(walk: Walk, height: int) -> int:
+    """Go back to a saved grid. Returns how many cells that queues."""
+    cell = walk.guessed[height - 1]
+    walk.rules.queue[0] = cell
+    return int(is_single(walk.stack[height - 1, cell]))
+
+
+@step
+def _record(task: Task, puzzle: int, grid: Array, found: Array, row: int) -> bool:
+    """Count a solution. Returns whether it was copied into `found`."""
+    if task.solutions[puzzle] == 0:
+        _write_digits(grid, task.first_solution[puzzle])
+    task.solutions[puzzle] += 1
+    if len(found):
+        _write_digits(grid, found[row])
+    return len(found) > 0
+
+
+@step
+def _write_digits(grid: Array, digits: Array) -> None:
+    for cell in range(len(grid)):
+        digits[cell] = lowest_bit(grid[cell]) + 1

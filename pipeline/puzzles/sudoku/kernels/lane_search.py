@@ -1,0 +1,230 @@
+"""The 9×9 solver: guessing and backtracking round the vector rules of `lane_rules`.
+
+Every lane holds its own puzzle, and each round of elimination serves them all. Between rounds,
+scalar code tends the few lanes that need it. One that has stalled guesses, and saves the other
+branch on its own stack. One that has failed or is solved takes a branch back from its stack, or
+else the next puzzle. Lanes never affect each other, so answers don't depend on a puzzle's
+neighbours. A *spot* is a cell's place in a plane: 32 times its mask, plus its bit.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.kernels import Array, kernel, step
+from pipeline.kernels.machine import count_bits, lowest_bit
+from pipeline.puzzles.sudoku.kernels.lane_rules import DIGITS, OPEN, PAIRS, PLANES, eliminate
+from pipeline.puzzles.sudoku.kernels.task import Task
+from pipeline.puzzles.sudoku.kernels.vectors import LANES
+from pipeline.puzzles.sudoku.shapes import SHAPES
+
+PATIENCE = 20_000
+"""A lane gives up after this many guesses with no new solution: it is lost in a barren subtree."""
+
+_CELLS = 81
+_SAVED = 3 * (OPEN + 1)  # the masks that make a branch
+_CACHE_LINE = 64
+_NEXT_PUZZLE, _BUSY_LANES, _GUESSING_LANES = range(3)
+
+
+def _spot_tables() -> tuple[Array, Array, Array]:
+    row, column = np.divmod(np.arange(_CELLS), 9)
+    spots = 32 * (row % 3) + 9 * (column // 3) + 3 * (row // 3) + column % 3
+    cells = np.zeros(96, np.uint8)
+    cells[spots] = range(_CELLS)
+    is_peer = np.zeros((96, 128), np.bool_)
+    is_peer[spots[:, None], spots[SHAPES[9].peers]] = True
+    peers = np.packbits(is_peer, axis=1, bitorder="little").view("<u8")
+    return spots.astype(np.uint8), cells, peers
+
+
+_SPOT_OF_CELL, _CELL_OF_SPOT, _PEERS_OF_SPOT = _spot_tables()
+
+
+class Lanes(NamedTuple):
+    """All that a search needs to go on from where it paused."""
+
+    board: Array
+    stacks: Array
+    depth: Array
+    puzzle: Array
+    last_guess: Array
+    """The count of guesses at which each lane will give up."""
+    clues: Array
+    """Room for a plane of blanks, and one for each digit."""
+    progress: Array
+
+
+def new_lanes() -> Lanes:
+    size = 3 * PLANES * LANES
+    room = np.zeros(size + _CACHE_LINE, np.uint32)
+    aligned = room[-room.ctypes.data % _CACHE_LINE // room.itemsize :]
+    return Lanes(
+        board=aligned[:size].reshape(-1, LANES),
+        stacks=np.empty(LANES * _CELLS * _SAVED, np.uint32),
+        depth=np.zeros(LANES, np.int64),
+        puzzle=np.zeros(LANES, np.int64),
+        last_guess=np.zeros(LANES, np.int64),
+        clues=np.zeros(3 * (DIGITS + 1), np.uint32),
+        progress=np.zeros(3, np.int64),
+    )
+
+
+@kernel
+def advance(lanes: Lanes, task: Task, rounds: int) -> bool:
+    """Work for at most this many rounds. Returns whether the task is done."""
+    busy, guessing = lanes.progress[_BUSY_LANES], lanes.progress[_GUESSING_LANES]
+    for _ in range(rounds):
+        guessing &= busy
+        busy = _fill(lanes, task, busy)
+        if not busy:
+            return True
+        failed, changed, settled, unsolved = eliminate(lanes.board)
+        # Once a lane has guessed, a round that settles no cell is seldom worth another.
+        moving = settled | (changed & ~guessing)
+        stalled = busy & unsolved & ~failed & ~moving
+        guessing |= stalled
+        solved = busy & ~unsolved & ~failed & ~changed
+        ended = busy & failed
+        while stalled:
+            lane = lowest_bit(stalled)
+            stalled &= stalled - 1
+            if not _guess(lanes, task, lane):
+                busy ^= 1 << lane
+        while solved:
+            lane = lowest_bit(solved)
+            solved &= solved - 1
+            if _record(lanes, task, lane):
+                ended |= 1 << lane
+            else:
+                busy ^= 1 << lane
+        while ended:
+            lane = lowest_bit(ended)
+            ended &= ended - 1
+            if not _backtrack(lanes, lane):
+                busy ^= 1 << lane
+    lanes.progress[_BUSY_LANES], lanes.progress[_GUESSING_LANES] = busy, guessing
+    return False
+
+
+@step
+def _fill(lanes: Lanes, task: Task, busy: int) -> int:
+    """Give each idle lane a puzzle, while any are left. Returns the busy lanes."""
+    while busy != (1 << LANES) - 1 and lanes.progress[_NEXT_PUZZLE] < len(task.puzzles):
+        lane = lowest_bit(~busy)
+        busy |= 1 << lane
+        puzzle = lanes.puzzle[lane] = lanes.progress[_NEXT_PUZZLE]
+        lanes.progress[_NEXT_PUZZLE] += 1
+        lanes.depth[lane] = 0
+        lanes.last_guess[lane] = min(PATIENCE, task.max_guesses)
+        _set_out(lanes, task, lane, puzzle)
+    return busy
+
+
+@step
+def _set_out(lanes: Lanes, task: Task, lane: int, puzzle: int) -> None:
+    clues = lanes.clues
+    for mask in range(3 * (DIGITS + 1)):
+        clues[mask] = 0
+    for cell in range(_CELLS):
+        spot = _SPOT_OF_CELL[cell]
+        clues[3 * task.puzzles[puzzle, cell] + (spot >> 5)] |= 1 << (spot & 31)
+    for third in range(3):
+        blanks = clues[third]
+        _put(lanes, 3 * OPEN + third, lane, blanks)
+        for digit in range(DIGITS):
+            _put(lanes, 3 * digit + third, lane, blanks | clues[3 * (digit + 1) + third])
+
+
+@step
+def _guess(lanes: Lanes, task: Task, lane: int) -> bool:
+    """Put a digit in a cell, and save the branch without it. False if the lane gives up."""
+    puzzle = lanes.puzzle[lane]
+    if task.guesses[puzzle] == lanes.last_guess[lane]:
+        task.gave_up[puzzle] = True
+        return False
+    task.guesses[puzzle] += 1
+    spot = _best_spot(lanes, lane)
+    third, bit = spot >> 5, spot & 31
+    top = _stack_top(lanes, lane)
+    lanes.depth[lane] += 1
+    for mask in range(_SAVED):
+        lanes.stacks[np.uint64(top + mask)] = _get(lanes, mask, lane)
+    candidates = 0
+    for digit in range(DIGITS):
+        places = _get(lanes, 3 * digit + third, lane)
+        candidates |= (places >> bit & 1) << digit
+        _put(lanes, 3 * digit + third, lane, places & ~(1 << bit))
+    chosen = 3 * lowest_bit(candidates) + third
+    still_open = 3 * OPEN + third
+    _put(lanes, chosen, lane, _get(lanes, chosen, lane) | 1 << bit)
+    _put(lanes, still_open, lane, _get(lanes, still_open, lane) ^ 1 << bit)
+    lanes.stacks[top + chosen] ^= 1 << bit
+    lanes.stacks[top + still_open] ^= (count_bits(candidates) == 2) << bit
+    return True
+
+
+@step
+def _best_spot(lanes: Lanes, lane: int) -> int:
+    """Of the cells with two candidates, or else of all open cells, that with most open peers."""
+    open_low, open_high = _plane(lanes, OPEN, lane)
+    pairs_low, pairs_high = _plane(lanes, PAIRS, lane)
+    low, high = (pairs_low, pairs_high) if pairs_low | pairs_high else (open_low, open_high)
+    best = 0
+    while low | high:
+        spot = lowest_bit(low) if low else 64 + lowest_bit(high)
+        low, high = low & (low - 1), high if low else high & (high - 1)
+        near_low, near_high = np.int64(_PEERS_OF_SPOT[spot, 0]), np.int64(_PEERS_OF_SPOT[spot, 1])
+        score = count_bits(near_low & open_low) + count_bits(near_high & open_high)
+        best = max(best, score << 7 | spot)
+    return best & 127
+
+
+@step
+def _record(lanes: Lanes, task: Task, lane: int) -> bool:
+    """Count a lane's solution. Returns whether more are wanted."""
+    puzzle = lanes.puzzle[lane]
+    if task.solutions[puzzle] == 0:
+        for mask in range(3 * DIGITS):
+            places = _get(lanes, mask, lane)
+            for _ in range(3):
+                cell = _CELL_OF_SPOT[32 * (mask % 3) + lowest_bit(places)]
+                task.first_solution[puzzle, cell] = mask // 3 + 1
+                places &= places - 1
+    task.solutions[puzzle] += 1
+    lanes.last_guess[lane] = min(task.guesses[puzzle] + PATIENCE, task.max_guesses)
+    return task.solutions[puzzle] < task.limits[puzzle]
+
+
+@step
+def _backtrack(lanes: Lanes, lane: int) -> bool:
+    """Take up the branch that was saved last. False if there is none."""
+    if lanes.depth[lane] == 0:
+        return False
+    lanes.depth[lane] -= 1
+    top = _stack_top(lanes, lane)
+    for mask in range(_SAVED):
+        _put(lanes, mask, lane, lanes.stacks[np.uint64(top + mask)])
+    return True
+
+
+@step
+def _stack_top(lanes: Lanes, lane: int) -> int:
+    return (lanes.depth[lane] * LANES + lane) * _SAVED
+
+
+@step
+def _plane(lanes: Lanes, plane: int, lane: int) -> tuple[int, int]:
+    """One lane's plane as the spots below 64, and those from 64."""
+    low = _get(lanes, 3 * plane, lane) | _get(lanes, 3 * plane + 1, lane) << 32
+    return low, _get(lanes, 3 * plane + 2, lane)
+
+
+@step
+def _get(lanes: Lanes, mask: int, lane: int) -> int:
+    return np.int64(lanes.board.flat[np.uint64(mask * LANES + lane)])  # type: ignore[return-value]
+
+
+@step
+def _put(lanes: Lanes, mask: int, lane: int, cells: int) -> None:
+    lanes.board.flat[np.uint64(mask * LANES + lane)] = cells

@@ -1,0 +1,60 @@
+"""`sudoku grids`: how many completions there are, and what each cell can hold."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from pipeline.analysis.base import Analysis, Pieces, statistic
+from pipeline.analysis.cells import cell_counts
+from pipeline.analysis.figures import Boards, Figure
+from pipeline.puzzles.sudoku.statistics.solve import sudoku_board
+from pipeline.runs.run import chunks
+from pipeline.wording import counted
+
+_DRAWN = 4
+
+
+class GridCountAnalysis(Analysis):
+    needs: ClassVar = {"subtotals": "grids"}
+    options = ("side", "puzzle")
+
+    def _count(self) -> int:
+        return sum(int(rows["grids"].to_numpy().sum()) for rows in chunks(self.run, "subtotals"))
+
+    @statistic("the number of grids")
+    def totals(self) -> Pieces:
+        yield pd.DataFrame({"side": [self.run.options["side"]], "grids": [self._count()]})
+
+    def findings(self) -> dict[str, Any]:
+        return {"grids": self._count()}
+
+    def describe(self, found: dict[str, Any]) -> Iterator[str]:
+        options = self.run.options
+        start = "the puzzle" if options["puzzle"] else f"the empty grid of side {options['side']}"
+        yield f"{counted(found['grids'], 'way')} to complete {start}."
+
+    def figures(self) -> Iterator[Figure]:
+        if puzzle := self.run.options["puzzle"]:
+            yield Boards("The puzzle", "Its clues.", [sudoku_board("", puzzle, None)])
+
+
+class GridsAnalysis(GridCountAnalysis):
+    needs: ClassVar = {"grids": "grid"}
+
+    def _count(self) -> int:
+        return self.run.rows["grids"]
+
+    @statistic("how many grids have each symbol in each cell")
+    def by_cell(self) -> Pieces:
+        grids = (chunk["grid"] for chunk in chunks(self.run, "grids"))
+        yield cell_counts(grids, self.run.options["side"], "grids")
+
+    def figures(self) -> Iterator[Figure]:
+        yield from super().figures()
+        puzzle = self.run.options["puzzle"]
+        boards = [
+            sudoku_board(f"grid {place}", puzzle, row["grid"])
+            for place, row in enumerate(self.run.head("grids", _DRAWN), 1)
+        ]
+        yield Boards("The first grids", "Clues are bold." if puzzle else "In order.", boards)

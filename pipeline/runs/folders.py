@@ -1,0 +1,125 @@
+"""A folder on a disk or in an object store, whose files appear whole or not at all.
+
+Every file is first written as a local draft, and then published: by a rename on a disk, and by an
+upload elsewhere. Names are relative to the folder, with `/` between their parts.
+"""
+
+import contextlib
+import hashlib
+import re
+import tempfile
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+LOCK = ".sweep.lock"
+TRIES = 10
+
+
+def draft_name(name: str) -> str:
+    """A name that no other writer has, and that readers of Parquet pass over."""
+    return f".{name.rpartition('/')[2]}.{uuid.uuid4().hex}.tmp"
+
+
+def is_draft(name: str) -> bool:
+    return re.fullmatch(r"\..+\.[0-9a-f]{32}\.tmp", name) is not None
+
+
+class Folder(ABC):
+    location: str
+    """An absolute path or a URL, so that it means the same to every worker."""
+
+    @abstractmethod
+    def __init__(self, location: str) -> None: ...
+
+    @abstractmethod
+    def sizes(self, subfolder: str = "") -> Iterator[tuple[str, int]]:
+        """The name and size of everything directly inside. A missing folder is empty."""
+
+    @abstractmethod
+    def size(self, name: str) -> int | None: ...
+
+    @abstractmethod
+    def open(self, name: str) -> BinaryIO: ...
+
+    @abstractmethod
+    def move(self, name: str, new_name: str) -> None: ...
+
+    @abstractmethod
+    def remove(self, name: str) -> None:
+        """Delete a file, or a folder with all that it holds, if it is there."""
+
+    @abstractmethod
+    def check_writable(self) -> None:
+        """Raise `OSError` if nothing could be written here. Leaves nothing behind."""
+
+    @abstractmethod
+    def publish(self, draft: Path, name: str, *, replace: bool = True) -> None:
+        """Give a draft its name. Without `replace`, `FileExistsError` if the name is taken."""
+
+    @abstractmethod
+    def make(self, subfolder: str = "") -> None:
+        """Make a folder, where folders must be made."""
+
+    @abstractmethod
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        """Keep other commands out where that can be done. `BusyError` if one is here."""
+
+    def inside(self, subfolder: str) -> "Folder":
+        return type(self)(f"{self.location}/{subfolder}")
+
+    def remove_if_empty(self) -> None:
+        return
+
+    def link(self, name: str, target: str) -> None:
+        """Point a symbolic link at a neighbour, where there are such links."""
+        return
+
+    def is_link(self, name: str) -> bool:
+        return False
+
+    def free_bytes(self) -> int | None:
+        return None
+
+    def _drafts_folder(self, subfolder: str) -> Path:
+        return Path(tempfile.gettempdir())
+
+    @contextlib.contextmanager
+    def draft(self, name: str, subfolder: str = "") -> Iterator[Path]:
+        """A hidden local path that no other writer has. It is gone afterwards."""
+        path = self._drafts_folder(subfolder) / draft_name(name)
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    def write(self, name: str, text: str, *, drafts: str = "", replace: bool = True) -> None:
+        # Another command that is tidying this folder may delete the draft.
+        for tries_left in reversed(range(TRIES)):
+            with self.draft(name, drafts) as draft:
+                draft.write_bytes(text.encode(errors="backslashreplace"))
+                try:
+                    self.publish(draft, name, replace=replace)
+                    return
+                except FileNotFoundError:
+                    if draft.exists() or not tries_left:
+                        raise
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            with self.open(name) as file:
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def read_each(self, names: Iterable[str]) -> Iterator[bytes | None]:
+        return map(self.read, names)
+
+    def sha256(self, name: str) -> str:
+        digest = hashlib.sha256()
+        with self.open(name) as file:
+            while block := file.read(2**22):
+                digest.update(block)
+        return digest.hexdigest()

@@ -1,0 +1,125 @@
+"""What a run answers: a search's name, revision, options and input files, as plain JSON."""
+
+import dataclasses
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pipeline.errors import InputError
+from pipeline.options import declared, flag, quoted
+from pipeline.search import Search
+
+
+@dataclasses.dataclass(frozen=True)
+class Question:
+    search: str
+    revision: int
+    options: dict[str, Any]
+    inputs: dict[str, str]
+    """A fingerprint of each input file's content, by its path or URL."""
+
+    @classmethod
+    def of(cls, search: Search[Any]) -> "Question":
+        options = _as_json(search.options())
+        return cls(search.name, search.revision, options, fingerprints(search.inputs()))
+
+    def differences(self, stored: "Question", search: Search[Any]) -> Iterator[str]:
+        """How this question, which is `search`'s, differs from that of a stored run."""
+        if self.search != stored.search:
+            yield f"it is a run of {stored.search}, not of {self.search}"
+            return
+        if self.revision != stored.revision:
+            yield f"its rows are of revision {stored.revision}, and this is {self.revision}"
+        # An option that is newer than the run had its default.
+        theirs = _defaults(search) | stored.options
+        for name in theirs | self.options:
+            if (old := theirs.get(name)) != (new := self.options.get(name)):
+                yield f"its {flag(name)} is {quoted(old)}, not {quoted(new)}"
+        for path in stored.inputs | self.inputs:
+            if path not in self.inputs:
+                yield f"it also read {path}"
+            elif path not in stored.inputs:
+                yield f"it did not read {path}"
+            elif self.inputs[path] != stored.inputs[path]:
+                yield f"{path} has changed"
+
+
+def default_out(search: Search[Any]) -> str:
+    """`runs/<search>-<digest>`. Defaults aren't digested, so a new option moves no run."""
+    defaults = _defaults(search)
+    options = _as_json(search.options()).items()
+    chosen = {name: value for name, value in options if defaults.get(name, ...) != value}
+    name = "".join(letter if letter.isalnum() else "-" for letter in search.name)
+    return f"runs/{name}-{_digest([chosen])[:8]}"
+
+
+def plan_digest(shards: Iterable[object]) -> str:
+    """A digest of how a space was cut: a run must be finished with the cuts that began it."""
+    return _digest(shards)[:16]
+
+
+def fingerprints(paths: Iterable[str]) -> dict[str, str]:
+    found = {}
+    for path in paths:
+        try:
+            found[path] = fingerprint(path)
+        except OSError as error:
+            raise InputError(f"{path} can't be read: {error.strerror or error}") from None
+    return found
+
+
+def fingerprint(path: str) -> str:
+    if "://" in path:
+        from pipeline.runs import remote
+
+        return remote.fingerprint(path)
+    with Path(path).open("rb") as file:
+        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _defaults(search: Search[Any]) -> dict[str, Any]:
+    defaults = {}
+    for field in dataclasses.fields(search):
+        option, default = declared(field), field.default
+        if default is not dataclasses.MISSING:
+            try:
+                defaults[field.name] = option.read(default) if option else default
+            except InputError:  # It stands for "not given".
+                defaults[field.name] = default
+    return _as_json(defaults)
+
+
+def _as_json(options: dict[str, Any]) -> dict[str, Any]:
+    return json.loads(_ENCODER.encode(options))
+
+
+def _digest(values: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(_ENCODER.encode(value).encode() + b"\n")
+    return digest.hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, range):
+        return {"start": value.start, "stop": value.stop, "step": value.step}
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if dataclasses.is_dataclass(value):
+        return [getattr(value, field.name) for field in dataclasses.fields(value)]
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise InputError(
+        f"{quoted(value)} can't be recorded in a run: options and shards must be numbers, "
+        "strings, ranges, paths, or lists, dicts and dataclasses of them"
+    )
+
+
+_ENCODER = json.JSONEncoder(default=_plain, sort_keys=True)

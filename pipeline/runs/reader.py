@@ -1,0 +1,122 @@
+"""Reads the parts of one table, from a disk or an object store."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.errors import InputError, SweepError
+from pipeline.options import quoted
+from pipeline.runs.folders import Folder
+from pipeline.runs.store import Store
+from pipeline.tables import Table, batch_schema
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Filters: TypeAlias = Any
+"""As for `pandas.read_parquet`: `(column, sign, value)` tuples, or an Arrow expression."""
+
+_CHUNK_BYTES = 2**23
+
+
+@dataclasses.dataclass(frozen=True)
+class Query:
+    """Some columns and rows of a table."""
+
+    folder: Folder
+    run_id: str
+    """Keeps Dask from taking one run's partitions for those of the run that replaced it."""
+    table: Table
+    columns: list[str]
+    filter: Any = None
+
+    @classmethod
+    def of(
+        cls, store: Store, table: Table, columns: Sequence[str] | None, filters: Filters
+    ) -> "Query":
+        known = table.schema.names
+        wanted = known if columns is None else [columns] if isinstance(columns, str) else columns
+        for name in wanted:
+            if name not in known:
+                raise InputError(
+                    f"table {table.name} has no column {quoted(name)}: it has {', '.join(known)}"
+                )
+        return cls(store.folder, store.manifest.id, table, [*wanted], _expression(filters, table))
+
+    def no_rows(self) -> pa.Table:
+        return self.table.schema.empty_table().select(self.columns)
+
+    def rows_of(self, part: str) -> pa.Table:
+        with self._opened(part) as file:
+            return pq.read_table(
+                file,
+                columns=self.columns,
+                filters=self.filter,
+                schema=self.table.schema,
+                use_threads=False,
+                pre_buffer=False,
+            )
+
+    def chunks(self, parts: Iterable[str], *, coded: bool) -> Iterator[pa.Table]:
+        """The rows in order, some megabytes at a time, however large or small the parts are.
+
+        There is at least one chunk, if only an empty one. With `coded`, strings that are stored
+        as a dictionary come as one, which is far quicker to read and to group by.
+        """
+        waiting, size, is_first = [], 0, True
+        for rows in self._row_groups(parts, coded):
+            waiting.append(rows)
+            if (size := size + rows.nbytes) >= _CHUNK_BYTES:
+                yield pa.concat_tables(waiting).combine_chunks()
+                waiting, size, is_first = [], 0, False
+        if waiting or is_first:
+            yield pa.concat_tables(waiting or [self.no_rows()]).combine_chunks()
+
+    def _row_groups(self, parts: Iterable[str], coded: bool) -> Iterator[pa.Table]:
+        schema = batch_schema(self.table) if coded else self.table.schema
+        dictionaries = [field.name for field in schema if pa.types.is_dictionary(field.type)]
+        for part in parts:
+            with self._opened(part) as file:
+                parquet = pq.ParquetFile(file, read_dictionary=dictionaries, pre_buffer=False)
+                for group in range(parquet.num_row_groups):
+                    yield parquet.read_row_group(group, self.columns).select(self.columns)
+
+    @contextlib.contextmanager
+    def _opened(self, part: str) -> Iterator[BinaryIO]:
+        with damage_explained(f"{self.folder.location}/{part}"), self.folder.open(part) as file:
+            yield file
+
+
+@contextlib.contextmanager
+def damage_explained(path: str) -> Iterator[None]:
+    """A part can rot and keep its size. Arrow's error would name neither the file nor the cure."""
+    try:
+        yield
+    except (OSError, KeyError, pa.ArrowInvalid) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
+
+
+def frame_of(part: str, *, query: Query, columns: list[str] | None = None) -> "pd.DataFrame":
+    """A Dask partition. Dask gives `columns` when it sees that it needs only some."""
+    narrowed = query if columns is None else dataclasses.replace(query, columns=columns)
+    return narrowed.rows_of(part).to_pandas()
+
+
+def _expression(filters: Filters, table: Table) -> Any:
+    if filters is None or (isinstance(filters, list | tuple) and not filters):
+        return None
+    try:
+        expression = pq.filters_to_expression(filters)
+        table.schema.empty_table().filter(expression)
+    except (ValueError, TypeError, IndexError, pa.ArrowException) as error:
+        columns = ", ".join(f"{column.name} ({column.type})" for column in table.columns)
+        raise InputError(
+            f"filters: {quoted(filters)} must be a list of (column, sign, value) that suit the "
+            f"columns of {table.name}: {columns}"
+        ) from error
+    return expression

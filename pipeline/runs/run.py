@@ -1,0 +1,195 @@
+"""A run that is open for reading."""
+
+import copy
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import pyarrow as pa
+
+from pipeline.errors import InputError
+from pipeline.options import between, location, quoted
+from pipeline.runs import reader as parts
+from pipeline.runs.format import Record
+from pipeline.runs.results import StoredResults
+from pipeline.runs.store import Store
+from pipeline.tables import Table
+from pipeline.wording import counted
+
+if TYPE_CHECKING:
+    import dask.dataframe as dd
+    import pandas as pd
+
+RunOrPath: TypeAlias = "Run | str | os.PathLike[str]"
+
+_READERS = 4
+
+
+class Run:
+    """One search's results, from `pipeline.run` or `pipeline.open_run`.
+
+    It holds the shards that were done when it was opened, and no others.
+    """
+
+    def __init__(self, results: StoredResults) -> None:
+        self._results = results
+        self._manifest = results.store.manifest
+        self._inputs_are_checked = results.store.inputs_are_checked
+
+    @property
+    def out(self) -> str:
+        """Its folder: an absolute path or a URL."""
+        return self._results.store.folder.location
+
+    @property
+    def search(self) -> str:
+        """The name of the search, such as `numbers reach`."""
+        return self._manifest.question.search
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The search's options, as `_run.json` has them."""
+        return copy.deepcopy(self._manifest.question.options)
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """Each table by its name, the main one first."""
+        return {table.name: table for table in self._manifest.tables}
+
+    @property
+    def rows(self) -> dict[str, int]:
+        """The number of rows in each table."""
+        return self._results.rows
+
+    @property
+    def tally(self) -> Counter[str]:
+        """The sum of the counters that the shards yielded."""
+        return self._results.tally.copy()
+
+    @property
+    def shards(self) -> int:
+        return self._manifest.shards
+
+    @property
+    def shards_done(self) -> int:
+        return self._results.survey.totals.shards
+
+    @property
+    def finished(self) -> bool:
+        return self.shards_done == self.shards and self._inputs_are_checked
+
+    def read(
+        self,
+        table: str | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        filters: parts.Filters = None,
+    ) -> "pd.DataFrame":
+        """A table in pandas, in order: by default, the main one.
+
+        `filters` are those of `pandas.read_parquet`, such as `[("target", "==", 947)]`. They are
+        applied to one part after another, so only the rows that pass need fit in memory.
+        """
+        query, names = self._query(table, columns, filters)
+        with ThreadPoolExecutor(_READERS) as readers:
+            pieces = list(readers.map(query.rows_of, names))
+        return pa.concat_tables([query.no_rows(), *pieces]).to_pandas()
+
+    def read_dask(
+        self,
+        table: str | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        filters: parts.Filters = None,
+    ) -> "dd.DataFrame":
+        """The same as a lazy Dask DataFrame, with a partition for each shard."""
+        import dask.dataframe as dd
+
+        query, names = self._query(table, columns, filters)
+        empty = query.no_rows().to_pandas()
+        if not names:
+            return dd.from_pandas(empty, npartitions=1)
+        return dd.from_map(parts.frame_of, names, query=query, meta=empty, enforce_metadata=False)
+
+    def batches(
+        self, table: str | None = None, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.RecordBatch]:
+        """A table's rows, in order, as Arrow record batches: for one too big for memory."""
+        query, _ = self._query(table, columns)
+        with parts.damage_explained(f"{self.out}/{query.table.name}"):
+            yield from self._results.batches(query.table.name, query.columns)
+
+    def head(
+        self, table: str | None = None, count: int = 5, **equal: object
+    ) -> list[dict[str, Any]]:
+        """A table's first `count` rows among those whose columns have the values in `equal`."""
+        query, _ = self._query(table, list(equal) or None)
+        with parts.damage_explained(f"{self.out}/{query.table.name}"):
+            return self._results.head(query.table.name, count, **equal)
+
+    def __repr__(self) -> str:
+        rows = ", ".join(f"{name}: {counted(count, 'row')}" for name, count in self.rows.items())
+        state = "" if self.finished else f"; {self.shards_done:,} of {self.shards:,} shards done"
+        return f"<Run of {self.search} in {self.out}; {rows}{state}>"
+
+    def _query(
+        self, table: str | None, columns: Sequence[str] | None, filters: parts.Filters = None
+    ) -> tuple[parts.Query, list[str]]:
+        """A checked request, and the parts that it is to read."""
+        name = next(iter(self.tables)) if table is None else table
+        if name not in self.tables:
+            raise InputError(
+                f"{self.out} has no table {quoted(name)}: it has {', '.join(self.tables)}"
+            )
+        query = parts.Query.of(self._results.store, self.tables[name], columns, filters)
+        return query, list(self._results.part_names(name))
+
+
+def open_run(out: str | os.PathLike[str], *, partial: bool = False) -> Run:
+    """The run in a folder, at a path or a URL. One that is unfinished needs `partial=True`."""
+    return opened(out, partial=partial, remedy=", or open it with partial=True")
+
+
+def opened(run: RunOrPath, *, partial: bool = False, remedy: str = "") -> Run:
+    """A run as it is, or the one at a path. `remedy` ends the refusal of an unfinished one."""
+    if isinstance(run, Run):
+        return run
+    store = Store.open(location(run))
+    found = Run(StoredResults(store, store.survey()))
+    if not partial:
+        check_finished(found, remedy)
+    return found
+
+
+def check_finished(run: Run, remedy: str = "") -> None:
+    if not run.finished:
+        raise InputError(
+            f"{run.out} is unfinished, with {run.shards_done:,} of {counted(run.shards, 'shard')} "
+            f"done: finish it by repeating its command{remedy}"
+        )
+
+
+def argument(name: str, value: object, least: int, most: int) -> int:
+    try:
+        return between(least, most)(value)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def store_of(run: Run) -> Store:
+    return run._results.store
+
+
+def chunks(
+    run: Run, table: str, columns: Sequence[str] | None = None, *, coded: bool = True
+) -> Iterator[pa.Table]:
+    """A table's rows, some megabytes at a time: see `Query.chunks`."""
+    query, names = run._query(table, columns)
+    return query.chunks(names if run.rows[table] else [], coded=coded)
+
+
+def records(run: Run) -> Iterator[Record]:
+    """The record of each shard that is done."""
+    return store_of(run).records(run._results.survey.done)

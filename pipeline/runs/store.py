@@ -1,0 +1,326 @@
+"""The layout of a run's folder, and what the files in it say has been done.
+
+Correctness does not depend on locks. Two commands that share a run write the same
+rows under the same names. A command whose run was replaced can't write into the new one: its
+drafts lie in a folder named for its run, which is the first thing that a replacement deletes, and
+a record counts only if it names the run.
+"""
+
+import array
+import contextlib
+import dataclasses
+import functools
+import itertools
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from pipeline.errors import InputError, SweepError
+from pipeline.runs.folders import LOCK, Folder, is_draft
+from pipeline.runs.format import Failure, Manifest, Record
+from pipeline.runs.local import LocalFolder
+from pipeline.runs.readme import readme
+from pipeline.runs.remote import RemoteFolder
+
+MANIFEST = "_run.json"
+README = "README.md"
+SUCCESS = "_SUCCESS"
+REPORT = "_report.html"
+RECORDS = "_shards"
+FAILURES = "_failures"
+UNCHECKED = "_unchecked.json"
+LATEST = "latest"
+"""Beside runs that are named for their times, it stands for the newest that is finished."""
+TIME_FORMAT = "%Y-%m-%dT%H%M%SZ"
+ABSENT = -1
+
+_FILE_MANAGERS_NOTES = (".DS_Store", "Thumbs.db", "desktop.ini")
+_TIME_NAME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{6}Z")
+
+
+@dataclasses.dataclass
+class Totals:
+    """The sum of some shards' records."""
+
+    shards: int = 0
+    bytes: int = 0
+    rows: Counter[str] = dataclasses.field(default_factory=Counter)
+    tally: Counter[str] = dataclasses.field(default_factory=Counter)
+
+    def add(self, record: Record) -> None:
+        self.shards += 1
+        self.tally.update(record.tally)
+        for table, part in record.parts.items():
+            self.rows[table] += part.rows
+            self.bytes += part.bytes
+
+
+@dataclasses.dataclass(frozen=True)
+class Survey:
+    """How far a run has come."""
+
+    done: bytearray
+    """For each shard, whether it has a record and parts of the recorded size."""
+    totals: Totals
+    strays: list[str] = dataclasses.field(default_factory=list)
+    """What lies in a table's folder, where readers will take it for rows, and is no part."""
+
+    def add(self, record: Record) -> None:
+        self.done[record.shard] = True
+        self.totals.add(record)
+
+    @property
+    def complete(self) -> bool:
+        return all(self.done)
+
+    def left(self) -> Iterator[int]:
+        return (shard for shard, done in enumerate(self.done) if not done)
+
+
+@dataclasses.dataclass(frozen=True)
+class Store:
+    """One run in its folder."""
+
+    folder: Folder
+    manifest: Manifest
+
+    @classmethod
+    def find(cls, folder: Folder) -> "Store | None":
+        """The run in a folder, or None if the folder is empty or missing."""
+        try:
+            # Listed first, so that a run that another command is making isn't taken for clutter.
+            clutter = [name for name, _ in folder.sizes() if not _is_harmless(name)]
+            content = folder.read(MANIFEST)
+        except NotADirectoryError:
+            raise InputError(f"{folder.location} is a file, or inside one: not a folder") from None
+        except OSError as error:
+            raise InputError(f"{folder.location} can't be read: {error}") from None
+        if content is not None:
+            return cls(folder, Manifest.from_json(content, folder.location))
+        if clutter:
+            raise InputError(f"{folder.location} is not a run, and holds {min(clutter)}")
+        return None
+
+    @classmethod
+    def open(cls, location: str) -> "Store":
+        """The run at a path or a URL, which may be a nightly job's `latest`."""
+        folder = folder_at(location)
+        parent, _, name = folder.location.rpartition("/")
+        if name == LATEST and (store := newest_finished(folder_at(parent or "/"))):
+            return store
+        try:
+            found = cls.find(folder)
+        except InputError:
+            if newest_finished(folder):
+                hint = f"{location.rstrip('/')}/{LATEST}"
+                raise InputError(f"{location} holds a job's runs: the newest is {hint}") from None
+            if parent and folder_at(parent).size(MANIFEST) is not None:
+                raise InputError(f"{location} is not a run, but lies in one: {parent}") from None
+            raise
+        if found is None:
+            raise InputError(f"there is no {'finished ' * (name == LATEST)}run at {location}")
+        return found
+
+    @property
+    def name(self) -> str:
+        """The last part of its folder's path."""
+        return self.folder.location.rpartition("/")[2]
+
+    @property
+    def drafts(self) -> str:
+        return f".drafts-{self.manifest.id}"
+
+    @property
+    def table_names(self) -> list[str]:
+        return [table.name for table in self.manifest.tables]
+
+    def part_name(self, table: str, shard: int) -> str:
+        return f"{table}/part-{self._number(shard)}.parquet"
+
+    def record_name(self, shard: int) -> str:
+        return f"{RECORDS}/{self._number(shard)}.json"
+
+    def _failure_name(self, shard: int) -> str:
+        return f"{FAILURES}/{self._number(shard)}.json"
+
+    def _number(self, shard: int) -> str:
+        return str(shard).zfill(max(5, len(str(self.manifest.shards - 1))))
+
+    def _shard_of(self, name: str, name_of: Callable[[int], str]) -> int | None:
+        """The shard for which `name_of` gives this name."""
+        number = re.search(r"([0-9]{1,10})\.[a-z]+$", name)
+        if number and (shard := int(number[1])) < self.manifest.shards and name_of(shard) == name:
+            return shard
+        return None
+
+    def recorded(self) -> bytearray:
+        """For each shard, whether a file has its record's name."""
+        present = bytearray(self.manifest.shards)
+        for name, _ in self.folder.sizes(RECORDS):
+            if (shard := self._shard_of(f"{RECORDS}/{name}", self.record_name)) is not None:
+                present[shard] = True
+        return present
+
+    def records(self, recorded: bytearray | None = None) -> Iterator[Record]:
+        """The records of this run, in shard order: all, or those that `recorded` found."""
+        shards, same = itertools.tee(
+            itertools.compress(itertools.count(), recorded or self.recorded())
+        )
+        contents = self.folder.read_each(map(self.record_name, same))
+        for shard, content in zip(shards, contents, strict=True):
+            if record := self._own_record(shard, content):
+                yield record
+
+    def record(self, shard: int) -> Record | None:
+        return self._own_record(shard, self.folder.read(self.record_name(shard)))
+
+    def _own_record(self, shard: int, content: bytes | None) -> Record | None:
+        record = Record.from_json(content)
+        expected = (self.manifest.id, shard, self.table_names)
+        return (
+            record if record and (record.run, record.shard, [*record.parts]) == expected else None
+        )
+
+    def is_whole(self, record: Record) -> bool:
+        """Whether the parts that a record tells of are there, at their sizes."""
+        return all(
+            self.folder.size(self.part_name(table, record.shard)) == part.bytes
+            for table, part in record.parts.items()
+        )
+
+    def part_sizes(self) -> tuple[dict[str, "array.array[int]"], list[str]]:
+        """By table, the size of each shard's part, or `ABSENT`; and the strays."""
+        sizes, strays = {}, []
+        for table in self.table_names:
+            sizes[table] = array.array("q", [ABSENT]) * self.manifest.shards
+            name_of = functools.partial(self.part_name, table)
+            for name, size in self.folder.sizes(table):
+                if (shard := self._shard_of(f"{table}/{name}", name_of)) is not None:
+                    sizes[table][shard] = size
+                elif name.endswith(".parquet") or not name.startswith((".", "_")):
+                    strays.append(f"{table}/{name}")
+        return sizes, sorted(strays)
+
+    def survey(self, on_done: Callable[[Record], None] = lambda record: None) -> Survey:
+        sizes, strays = self.part_sizes()
+        survey = Survey(bytearray(self.manifest.shards), Totals(), strays)
+        for record in self.records():
+            if all(sizes[name][record.shard] == part.bytes for name, part in record.parts.items()):
+                survey.add(record)
+                on_done(record)
+        return survey
+
+    def failures(self) -> list[Failure]:
+        """The shards that the last command gave up on."""
+        names = sorted(f"{FAILURES}/{name}" for name, _ in self.folder.sizes(FAILURES))
+        return list(filter(None, map(Failure.from_json, self.folder.read_each(names))))
+
+    @property
+    def marked_finished(self) -> bool:
+        return self.folder.read(SUCCESS) is not None
+
+    @property
+    def inputs_are_checked(self) -> bool:
+        """If not, some recorded shards may yet be undone: see `unchecked`."""
+        return self.folder.size(UNCHECKED) is None
+
+    @property
+    def is_current(self) -> bool:
+        """Whether this run is the one in the folder."""
+        return self.manifest.id.encode() in (self.folder.read(MANIFEST) or b"")
+
+    def check_current(self) -> None:
+        if not self.is_current:
+            raise SweepError(f"the run in {self.folder.location} was deleted or replaced")
+
+    def create(self, *, replace: bool = False) -> None:
+        """Claim the folder. Without `replace`, `FileExistsError` if another command just did."""
+        self.folder.make()
+        self.folder.write(MANIFEST, self.manifest.to_json(), replace=replace)
+
+    def reopen(self) -> None:
+        """Get ready for shards to be written, whatever state the last command left."""
+        self.check_current()
+        for name in (SUCCESS, FAILURES, REPORT):
+            self.folder.remove(name)
+        for name in (self.drafts, RECORDS, *self.table_names):
+            self.folder.make(name)
+        self._discard_drafts()
+        self.folder.write(README, readme(self.manifest))
+
+    def _discard_drafts(self) -> None:
+        for name, _ in list(self.folder.sizes(self.drafts)):
+            self.folder.remove(f"{self.drafts}/{name}")
+
+    def write_record(self, record: Record) -> None:
+        self.folder.write(self.record_name(record.shard), record.to_json(), drafts=self.drafts)
+
+    def write_failure(self, failure: Failure) -> None:
+        self.folder.make(FAILURES)
+        self.folder.write(self._failure_name(failure.shard), failure.to_json(), drafts=self.drafts)
+
+    def forget(self, shard: int) -> None:
+        """Undo a shard, so that the next command does it again."""
+        parts = (self.part_name(table, shard) for table in self.table_names)
+        for name in (SUCCESS, self.record_name(shard), *parts):
+            self.folder.remove(name)
+
+    def finish(self) -> None:
+        self.check_current()
+        self.folder.remove(FAILURES)
+        self._remove_leftovers()
+        self.folder.write(SUCCESS, "")
+
+    def clear(self) -> None:
+        """Delete all that the run wrote, but for its manifest: at any moment it is still a run."""
+        self.folder.remove(SUCCESS)
+        self._remove_leftovers()
+        for name in (RECORDS, FAILURES, UNCHECKED, *self.table_names, REPORT, README):
+            self.folder.remove(name)
+
+    def delete(self) -> None:
+        """Delete the run. Whatever else has been put beside its tables stays."""
+        with self.folder.locked():
+            self.clear()
+            self.folder.remove(MANIFEST)
+        self.folder.remove_if_empty()
+
+    def _remove_leftovers(self) -> None:
+        for name, _ in list(self.folder.sizes()):
+            if _is_leftover(name) and name != LOCK:
+                self.folder.remove(name)
+
+
+def folder_at(location: str | os.PathLike[str]) -> Folder:
+    """The folder at a path or an fsspec URL. It need not exist."""
+    text = os.fspath(location).removeprefix("file://")
+    return RemoteFolder(text) if "://" in text else LocalFolder(text)
+
+
+def time_names(folder: Folder) -> list[str]:
+    """The names in a nightly job's folder that are times, the newest first."""
+    return sorted((name for name, _ in folder.sizes() if _TIME_NAME.fullmatch(name)), reverse=True)
+
+
+def dated_runs(folder: Folder) -> Iterator[Store]:
+    """A nightly job's runs, the newest first."""
+    for name in time_names(folder):
+        content = None if folder.is_link(name) else folder.read(f"{name}/{MANIFEST}")
+        with contextlib.suppress(InputError):  # It isn't a run that we can read.
+            yield Store(folder.inside(name), Manifest.from_json(content or b"", name))
+
+
+def newest_finished(folder: Folder) -> Store | None:
+    with contextlib.suppress(NotADirectoryError):
+        return next((store for store in dated_runs(folder) if store.marked_finished), None)
+    return None
+
+
+def _is_harmless(name: str) -> bool:
+    """Whether a folder that holds only this may become a run's."""
+    return _is_leftover(name) or name in _FILE_MANAGERS_NOTES
+
+
+def _is_leftover(name: str) -> bool:
+    return is_draft(name) or name == LOCK or bool(re.fullmatch(r"\.drafts-[0-9a-f]{32}", name))

@@ -1,0 +1,87 @@
+"""Undoes the shards that may have read an input file while it was changed.
+
+A command checks its inputs' fingerprints as it ends. One that is killed can't, and by the next a
+changed file may have been restored. So until the check, a file in the run says what was done
+before the command, and when the inputs had last been touched.
+"""
+
+import contextlib
+import hashlib
+import json
+import logging
+from pathlib import Path
+
+from pipeline.errors import SweepError
+from pipeline.runs.question import fingerprint
+from pipeline.runs.store import UNCHECKED, Store
+from pipeline.wording import counted
+
+_log = logging.getLogger(__name__)
+
+
+class InputChangedError(SweepError):
+    """The shards that this command did have been undone."""
+
+
+def undo_unchecked(store: Store) -> bool:
+    """Undo a killed command's shards, unless the inputs lie untouched. Whether any was undone."""
+    content = store.folder.read(UNCHECKED)
+    if content is None:
+        return False
+    try:
+        note = json.loads(content)
+        stamp, done_before = note["stamp"], bytes(map(int, note["done_before"]))
+    except (ValueError, KeyError, TypeError):
+        stamp, done_before = None, b""
+    undone = 0 if stamp == _stamp(store) else _undo_all_but(store, done_before)
+    if undone:
+        shards = counted(undone, "shard")
+        _log.info("An input was touched since the last command began: redoing its %s.", shards)
+    store.folder.remove(UNCHECKED)
+    return undone > 0
+
+
+def begin_reading(store: Store, done_before: bytes) -> None:
+    if store.manifest.question.inputs:
+        note = {"stamp": _stamp(store), "done_before": "".join(map(str, done_before))}
+        store.folder.write(UNCHECKED, json.dumps(note), drafts=store.drafts)
+
+
+def end_reading(store: Store, done_before: bytes) -> None:
+    """`InputChangedError` if an input is not what the run began with."""
+    for path, recorded in store.manifest.question.inputs.items():
+        with contextlib.suppress(FileNotFoundError):
+            if fingerprint(path) == recorded:
+                continue
+        store.check_current()
+        _undo_all_but(store, done_before)  # The note stays, for any shard that is still to end.
+        raise InputChangedError(
+            f"{path} changed while it was being read, so its rows were not kept"
+        )
+    if store.manifest.question.inputs and store.is_current:
+        store.folder.remove(UNCHECKED)
+
+
+def _undo_all_but(store: Store, spared: bytes) -> int:
+    recorded = (shard for shard, is_recorded in enumerate(store.recorded()) if is_recorded)
+    suspects = [shard for shard in recorded if shard >= len(spared) or not spared[shard]]
+    for shard in suspects:
+        store.forget(shard)
+    return len(suspects)
+
+
+def _stamp(store: Store) -> str:
+    touched = [_last_touched(path) for path in sorted(store.manifest.question.inputs)]
+    return hashlib.sha256(repr(touched).encode()).hexdigest()[:32]
+
+
+def _last_touched(path: str) -> object:
+    with contextlib.suppress(FileNotFoundError):
+        if "://" in path:
+            from pipeline.runs import remote
+
+            return remote.last_touched(path)
+        details = Path(path).stat()
+        # A file that is restored from a copy may keep its old mtime, but never its ctime.
+        return details.st_size, details.st_mtime_ns, details.st_ctime_ns
+    return None

@@ -1,0 +1,74 @@
+"""Streams one shard's rows of one table into a Parquet file."""
+
+import contextlib
+import hashlib
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.runs.format import Part
+from pipeline.tables import Table, batch_schema
+
+# Small batches are gathered into row groups of at least this much, since tiny ones read slowly.
+_ROW_GROUP_ROWS = 2**17
+_ROW_GROUP_BYTES = 2**24
+
+
+def parquet_writer(sink: object, table: Table) -> pq.ParquetWriter:
+    columns = table.columns
+    return pq.ParquetWriter(
+        sink,
+        batch_schema(table),
+        compression="zstd",
+        compression_level=1,
+        use_dictionary=[each.name for each in columns if each.encoding == "dictionary"],
+        column_encoding={
+            each.name: "DELTA_BINARY_PACKED" for each in columns if each.encoding == "delta"
+        },
+        # Statistics let a filter skip row groups, but free text is slow to compare and never skips.
+        write_statistics=[
+            each.name for each in columns if (each.type, each.encoding) != ("string", "plain")
+        ],
+        write_batch_size=2**14,
+        # With Arrow's own schema in the file, pandas would read dictionaries back as categories.
+        store_schema=False,
+    )
+
+
+class PartWriter:
+    def __init__(self, path: Path, table: Table) -> None:
+        self.path = path
+        self._file = pa.OSFile(str(path), "wb")
+        self._writer = parquet_writer(self._file, table)
+        self._waiting: list[pa.RecordBatch] = []
+        self._waiting_rows = self._waiting_bytes = self._rows = 0
+
+    def add(self, rows: pa.RecordBatch) -> None:
+        if not rows.num_rows:
+            return
+        self._waiting.append(rows)
+        self._waiting_rows += rows.num_rows
+        self._waiting_bytes += rows.get_total_buffer_size()
+        if self._waiting_rows >= _ROW_GROUP_ROWS or self._waiting_bytes >= _ROW_GROUP_BYTES:
+            self._write_waiting()
+
+    def finish(self) -> Part:
+        self._write_waiting()
+        self._writer.close()
+        self._file.close()
+        with self.path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return Part(self._rows, self.path.stat().st_size, digest)
+
+    def close(self) -> None:
+        """Let go of the file. After a fault it may look like a whole part, and must be deleted."""
+        for resource in (self._writer, self._file):
+            with contextlib.suppress(OSError, pa.ArrowException):
+                resource.close()
+
+    def _write_waiting(self) -> None:
+        if self._waiting:
+            self._writer.write_table(pa.Table.from_batches(self._waiting).unify_dictionaries())
+        self._rows += self._waiting_rows
+        self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0

@@ -1,0 +1,21 @@
+import json
+from pathlib import Path
+
+import pipeline
+from pipeline.analysis.timings import RunTimings
+from pipeline.puzzles.hanoi import Hanoi
+
+
+def test_time_at_work_counts_an_overlap_once_and_leaves_out_a_pause(swept):
+    out = swept(Hanoi()).out
+    shards = [("01T00:00:10", 10, "a:1"), ("01T00:00:12", 4, "b:2"), ("09T00:00:00", 30, "a:1")]
+    for path, (ended, seconds, worker) in zip(
+        sorted(Path(out).glob("_shards/*")), shards, strict=True
+    ):
+        changes = {"ended": f"2030-01-{ended}+00:00", "seconds": seconds, "worker": worker}
+        path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    course = RunTimings(pipeline.open_run(out))
+    facts, (slowest, workers) = course.facts(), course.figures()
+    assert (facts["Time at work"], facts["Summed over shards"]) == ("42.0 s", "44.0 s")
+    assert [bar.label for bar in slowest.bars] == ["2", "0", "1"]
+    assert [(bar.label, bar.length) for bar in workers.bars] == [("a:1", 2), ("b:2", 1)]

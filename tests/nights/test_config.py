@@ -1,0 +1,92 @@
+"""Reading configs."""
+
+import pytest
+
+from jobs.configs import config_at
+from pipeline.errors import InputError
+from tests.commands import ROOT
+
+JOB = '[jobs.j]\nsearch = "hanoi"\n'
+SLURM = '[cluster.slurm]\ncores = 1\nmemory = "1GB"\n'
+
+
+def read(folder, text, encoding="utf-8"):
+    (folder / "config.toml").write_bytes(text.encode(encoding))
+    return config_at(str(folder / "config.toml"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('max-tim = "1h"\n' + JOB, "'max-tim' is not a key. Did you mean 'max-time'?"),
+        (JOB + "discs = 3", "[jobs.j]: 'discs' is not a key. Did you mean 'disks'?"),
+        (JOB + "workers = 2", "It belongs in [cluster]"),
+        (JOB + "moves = 1-5", "ranges and times need quotes"),
+        (JOB + "zzz = 3", "The choices are search, disks"),
+        ("[cluster]\nworker = 2\n" + JOB, "Did you mean 'workers'?"),
+        (
+            SLURM + 'wall-time = "1:00"\n' + JOB,
+            "slurm: 'wall-time' is not a key. Did you mean 'walltime'?",
+        ),
+        ("[cluster.slurm]\njobs = 2\n" + JOB, "give each job's `cores` and `memory`"),
+        (SLURM + "jobs = 0\n" + JOB, "jobs: 0 is out of range"),
+        (SLURM.replace("1GB", "lots") + JOB, "lots"),
+        ('[cluster]\nscheduler = "a:1"\n' + SLURM + JOB, "not both"),
+        ('[job.j]\nsearch = "hanoi"', "Did you mean 'jobs'?"),
+        ('[jobs.j]\nsearch = "hannoi"', "'hannoi' is not a search. Did you mean 'hanoi'?"),
+        ('[jobs.j]\nserach = "hanoi"', "it needs the key search, not 'serach'"),
+        ('[jobs]\nsearch = "hanoi"', "'hanoi' is not a table"),
+        ('[[jobs]]\nsearch = "hanoi"', "it has no job"),
+        ("", "it has no job"),
+        ("out = runs", "it is not TOML: Invalid value"),
+        ("out = 3\n" + JOB, "out: 3 is not a path"),
+        ("keep = 0\n" + JOB, "keep: 0 is out of range"),
+        (JOB + 'repeat = "no"', "repeat: 'no' is not true or false"),
+        (JOB + "disks = 64", "[jobs.j]: --disks: 64 is out of range"),
+        (JOB + "max-time = 1\nmax_time = 2", "given twice"),
+        (JOB.replace(".j", '."../up"'), "a job's name becomes a folder"),
+        (JOB.replace(".j", ".nights"), "a job's name becomes a folder"),
+        (JOB + JOB.replace(".j", ".J"), "but for case"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(tmp_path, text, cause):
+    with pytest.raises(InputError) as refusal:
+        read(tmp_path, text)
+    assert cause in str(refusal.value) and "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    config = read(tmp_path, f'out = "café"\n{JOB}disks = 5\n'.replace("\n", "\r\n"), encoding)
+    assert (config.out, config.jobs[0].search.disks) == (str(tmp_path / "café"), 5)
+
+
+def test_keys_are_spelt_as_flags_or_with_underscores(tmp_path):
+    job = '[jobs.{}]\nsearch = "numbers reach"\n{} = 24\n{} = true\n'
+    text = job.format("a", "target", "use-all") + job.format("b", "targets", "use_all")
+    first, second = read(tmp_path, text).jobs
+    assert first.search == second.search and first.search.use_all
+
+
+def test_a_job_may_differ_from_the_files_keep_and_repeat(tmp_path):
+    config = read(
+        tmp_path, "keep = 7\nrepeat = true\n" + JOB + "keep = 2\n" + JOB.replace(".j", ".k")
+    )
+    assert [(job.keep, job.repeat) for job in config.jobs] == [(2, True), (7, True)]
+
+
+@pytest.mark.parametrize("source", ["in/*.txt", "in/a.txt", "in"])
+@pytest.mark.parametrize(("search", "key"), [("tiles", "files"), ("sudoku solve", "sources")])
+def test_paths_start_at_the_configs_folder_whatever_its_name(tmp_path, search, key, source):
+    suffix = ".toml" if search == "tiles" else ".txt"
+    for folder in ("night [1]", "night 1"):
+        (tmp_path / folder / "in").mkdir(parents=True)
+        (tmp_path / folder / f"in/a{suffix}").write_text("1" + "." * 80)
+    text = f'[jobs.j]\nsearch = "{search}"\n{key} = ["{source.replace(".txt", suffix)}"]'
+    [job] = read(tmp_path / "night [1]", text).jobs
+    assert list(job.search.inputs()) == [str(tmp_path / f"night [1]/in/a{suffix}")]
+
+
+@pytest.mark.parametrize("name", ["classics", "whole-game", "nightly", "slurm", "s3"])
+def test_every_example_is_sound(name):
+    assert config_at(str(ROOT / f"configs/{name}.toml")).jobs

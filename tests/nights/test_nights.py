@@ -1,0 +1,216 @@
+"""`sweep run` and `sweep nightly`."""
+
+import json
+import shutil
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+import pipeline
+from pipeline.errors import InputError
+from pipeline.runs.store import Store, folder_at
+from tests.commands import ROOT, SWEEP, assert_squares, contents, ended, started, sweep, wait_until
+from tests.searches import tries
+
+
+@pytest.fixture
+def config(tmp_path):
+    """Writes a config whose jobs are of `squares`, unless they say otherwise."""
+
+    def write(top="", **jobs):
+        lines = [top]
+        for name, options in jobs.items():
+            lines.append(f"[jobs.{name}]")
+            for key, value in ({"search": "squares"} | options).items():
+                lines.append(f"{key} = {json.dumps(value, default=str)}")
+        (tmp_path / "config.toml").write_text("\n".join(lines))
+        return tmp_path / "config.toml"
+
+    return write
+
+
+@pytest.fixture
+def no_reports(monkeypatch):
+    """Drawing a report takes longer than all the rest of a night."""
+    monkeypatch.setattr("pipeline.report", lambda location: None)
+
+
+def states(done):
+    return [job["status"] for job in done.json["jobs"]]
+
+
+def runs_of(job_folder):
+    return sorted(job_folder.glob("*Z"))
+
+
+def test_a_failure_stops_no_other_job_and_an_empty_inbox_is_none(config, tmp_path):
+    (tmp_path / "fail-0").write_text("3")
+    inbox = {"search": "tiles", "files": "inbox/*.toml"}
+    path = config(a={"script": tmp_path}, b={"source": "missing"}, c=inbox, d={})
+    done = sweep("run", path, "--json")
+    assert (done.status, states(done)) == (1, ["failed", "failed", "empty", "finished"])
+    assert "Error: a: shard 0 failed" in done.err
+    assert f"Error: b: {tmp_path}/missing can't be read" in done.err
+    (tmp_path / "missing").touch()
+    done = sweep("run", path, "--json")
+    assert (done.status, states(done)) == (0, ["finished", "finished", "empty", "skipped"])
+    assert_squares(tmp_path / "runs/a")
+
+
+@pytest.mark.parametrize("command", ["run", "nightly"])
+def test_a_fault_in_the_last_job_or_a_dry_run_starts_nothing(config, tmp_path, command):
+    assert sweep(command, config(a={}, b={"belo": 5})).status == 2
+    planned = sweep(command, config(a={}, b={"shards": 5}), "--dry-run", "--json")
+    assert [job["shards"] for job in planned.json["jobs"]] == [1, 5]
+    assert list(contents(tmp_path)) == ["config.toml"]
+
+
+def test_a_changed_job_is_refused_until_it_may_overwrite(config, tmp_path):
+    sweep("run", config(a={}))
+    assert "its --below is 1000, not 5" in sweep("run", config(a={"below": 5})).err
+    assert "total: 30" in sweep("run", config(a={"below": 5}), "--overwrite").out
+
+
+@pytest.mark.slow
+def test_a_long_job_starves_no_other_and_goes_on_the_next_night(config, tmp_path, no_reports):
+    long = {"shards": 12, "pause": 1}
+    path = config("[cluster]\nworkers = 1", long=long, short={})
+    first = sweep("nightly", path, "--max-time", 5, "--json")
+    assert (first.status, states(first)) == (3, ["unfinished", "finished"])
+    with pytest.raises(InputError, match="no finished run"):
+        Store.open(str(tmp_path / "runs/nights/long/latest"))
+    second = sweep("nightly", config("[cluster]\nworkers = 12", long=long, short={}), "--json")
+    assert (second.status, states(second)) == (0, ["finished", "skipped"])
+    [only] = runs_of(tmp_path / "runs/nights/long")
+    assert_squares(only)
+
+
+@pytest.mark.slow
+def test_the_time_that_later_jobs_leave_goes_back_to_a_long_one(config):
+    quick = {f"quick-{number}": {} for number in range(9)}
+    path = config(
+        'max-time = "20s"\n[cluster]\nworkers = 1', long={"shards": 4, "pause": 1}, **quick
+    )
+    done = sweep("run", path)
+    assert done.status == 0 and done.err.rindex("long: ") > done.err.rindex("quick-8: ")
+
+
+def test_a_night_skips_a_finished_question_and_begins_a_changed_one(config, tmp_path, no_reports):
+    source, folder = tmp_path / "source", tmp_path / "runs/nights/j"
+    source.write_text("one")
+    path = config(j={"source": "source"})
+    assert states(sweep("nightly", path, "--json")) == ["finished"]
+    assert states(sweep("nightly", path, "--json")) == ["skipped"]
+    source.write_text("two")
+    assert sweep("nightly", path, "--max-time", 0).status == 3
+    first, second = runs_of(folder)
+    assert Store.open(f"{folder}/latest").folder.location == str(first)
+    last = sweep("nightly", path, "--json").json
+    assert runs_of(folder) == [first, second] and (folder / "latest").resolve() == second
+    (folder / "latest").unlink()
+    assert sweep("status", folder / "latest", "--json").json["out"] == str(second)
+    assert len(pipeline.open_run(folder / "latest").read("squares")) == 1000
+    assert f"the newest is {folder}/latest" in sweep("status", folder).err
+    log = Path(last["log"])
+    assert "j: resuming" in log.read_text() and "j: finished" in log.read_text()
+    assert json.loads(log.with_suffix(".json").read_text())["jobs"] == last["jobs"]
+    assert len(list(log.parent.iterdir())) == 8
+
+
+def test_keep_deletes_only_this_jobs_own_older_finished_runs(config, tmp_path, no_reports):
+    folder = tmp_path / "runs/nights/j"
+    sweep("nightly", config(j={}, other={}))
+    [oldest] = runs_of(folder)
+    unfinished = shutil.copytree(oldest, folder / "2001-01-01T000000Z")
+    (unfinished / "_SUCCESS").unlink()
+    saved = shutil.copytree(oldest, folder / "saved")
+    (folder / "2002-01-01T000000Z").symlink_to(saved)
+    (folder / "2003-01-01T000000Z").mkdir()
+    (folder / "2003-01-01T000000Z/_SUCCESS").touch()
+    annotated = shutil.copytree(oldest, folder / "2004-01-01T000000Z")
+    (annotated / "notes.txt").write_text("mine")
+    spared = [unfinished, saved, folder / "2003-01-01T000000Z", folder.parent / "other"]
+    before = list(map(contents, spared))
+    nights = [sweep("nightly", config("keep = 2", j={"below": n}), "--json") for n in (5, 6)]
+    assert [str(path) for path in runs_of(folder)[4:]] == [
+        each.json["jobs"][0]["out"] for each in nights
+    ]
+    assert list(map(contents, spared)) == before
+    assert contents(annotated) == {"notes.txt": b"mine"}
+
+
+def test_a_night_that_finds_the_last_one_running_says_so_and_leaves(config, tmp_path):
+    with folder_at(tmp_path / "runs/nights/b").locked():
+        left = sweep("nightly", config(a={}, b={}))
+    assert left.status == 3 and "The last night is still running" in left.err
+    assert not [path for path in (tmp_path / "runs").rglob("*") if path.is_file()]
+
+
+@pytest.mark.slow
+def test_a_repeat_writes_a_report_and_fails_on_another_answer(config, tmp_path):
+    path, folder = (
+        config("keep = 1", j={"script": tmp_path, "repeat": True}),
+        tmp_path / "runs/nights/j",
+    )
+    assert [sweep("nightly", path).status for _ in range(2)] == [0, 0]
+    [kept] = runs_of(folder)
+    assert "<html" in (kept / "_report.html").read_text()
+    (tmp_path / "offset").write_text("1")
+    failed = sweep("nightly", path)
+    assert (
+        failed.status == 1 and f"the same question got another answer than in {kept}" in failed.err
+    )
+    assert len(runs_of(folder)) == 2, "the evidence was deleted"
+    assert sweep("nightly", config(j={"below": 5, "repeat": True})).status == 0
+
+
+@pytest.mark.slow
+def test_a_comparison_that_a_signal_stopped_is_made_the_next_night(config, tmp_path):
+    path = config("keep = 1", j={"script": tmp_path, "repeat": True})
+    assert sweep("nightly", path).status == 0
+    (tmp_path / "offset").write_text("1")
+    with mock.patch("pipeline.diff", side_effect=KeyboardInterrupt):
+        assert sweep("nightly", path).status == 3
+    failed = sweep("nightly", path)
+    assert failed.status == 1 and "another answer" in failed.err
+    assert len(runs_of(tmp_path / "runs/nights/j")) == 2
+
+
+@pytest.mark.slow
+def test_a_damaged_run_fails_one_comparison_and_the_nights_go_on(config, tmp_path):
+    path = config(j={"repeat": True})
+    assert sweep("nightly", path).status == 0
+    (tmp_path / "runs/nights/j/latest/squares/part-00000.parquet").unlink()
+    failed = sweep("nightly", path)
+    assert failed.status == 1 and "can't be compared with the last" in failed.err
+    assert sweep("nightly", path).status == 0
+    assert len(runs_of(tmp_path / "runs/nights/j")) == 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", ["terminate", "kill"])
+def test_a_night_that_is_stopped_has_a_log_and_the_next_goes_on(config, tmp_path, stop, no_reports):
+    (tmp_path / "hold-999").touch()
+    path, nights = config(a={"script": tmp_path, "shards": 4}, b={}), tmp_path / "runs/nights"
+    with started([*SWEEP, "nightly", path]) as process:
+        wait_until(lambda: tries(tmp_path)[750], process)
+        assert "still running" in sweep("nightly", path).err
+        getattr(process, stop)()
+        assert ended(process, patience=15).status == (3 if stop == "terminate" else -9)
+    [log] = nights.glob("_logs/*.log")
+    assert "a: making" in log.read_text() and not runs_of(nights / "b")
+    (tmp_path / "hold-999").unlink()
+    assert sweep("nightly", path).status == 0
+    [only] = runs_of(nights / "a")
+    assert_squares(only)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("command", "name"), [("run", "classics"), ("nightly", "nightly")])
+def test_the_examples_run_as_they_are(tmp_path, command, name):
+    for folder in ("configs", "data"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    done = sweep(command, tmp_path / f"configs/{name}.toml")
+    assert done.status == 0, done.err
+    assert list(tmp_path.glob("runs/**/_SUCCESS"))
