@@ -8,10 +8,13 @@ from pipeline.puzzles.numbers.game import LARGEST_TARGET
 from pipeline.puzzles.numbers.selections import STANDARD_DECK, Tiles, read_deck, read_tiles
 
 
-def read_round(tiles: Numbers, target: int | str, most_tiles: int) -> tuple[Tiles, int]:
-    selection = read_tiles(tiles, most_tiles)
+def read_round(
+    tiles: Numbers, target: int | str, most_tiles: int, least_number: int = 1
+) -> tuple[Tiles, int]:
+    """A selection and a target. `least_number` is that of the rules."""
+    selection = read_tiles(tiles, most_tiles, least_number)
     try:
-        return selection, between(1, LARGEST_TARGET)(target)
+        return selection, between(least_number, LARGEST_TARGET)(target)
     except InputError as error:
         raise InputError(f"--target: {error}") from None
 

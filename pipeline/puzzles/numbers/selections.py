@@ -43,9 +43,9 @@ def count_large(tiles: Tiles) -> int:
     return sum(tile > LARGEST_SMALL_TILE for tile in tiles)
 
 
-def read_tiles(value: Numbers, most: int) -> Tiles:
+def read_tiles(value: Numbers, most: int, least_tile: int = 1) -> Tiles:
     """One selection of at most `most` tiles."""
-    tiles = tuple(sorted(map(_tile, words(value))))
+    tiles = tuple(sorted(_tile(word, least_tile) for word in words(value)))
     if not tiles:
         raise InputError(f"{quoted(value)} has no tiles")
     if len(tiles) > most:
@@ -63,14 +63,14 @@ def check_values_fit(tiles: Tiles) -> None:
         )
 
 
-def _tile(word: object) -> int:
+def _tile(word: object, least: int) -> int:
     tile = integer(word)
-    if tile < 1:
+    if tile < least:
         raise InputError(f"{tile} is not a tile: tiles are positive whole numbers")
     return tile
 
 
-def read_deck(value: Numbers) -> Counter[int]:
+def read_deck(value: Numbers, least_tile: int = 1) -> Counter[int]:
     """How many of each tile a deck such as `1-10x2,25,50` holds."""
     deck: Counter[int] = Counter()
     for word in words(re.sub(r"\s*[xX×]\s*", "x", value) if isinstance(value, str) else value):
@@ -78,7 +78,7 @@ def read_deck(value: Numbers) -> Counter[int]:
         if times and not (numbers and copies):
             raise InputError(f"{quoted(word)} is not tiles and their copies, such as 1-10x2")
         for span in ranges(numbers):
-            _tile(span.start)
+            _tile(span.start, least_tile)
             deck.update(dict.fromkeys(span[: _MOST_DIFFERENT_TILES + 1], _copies(copies or 1)))
         if len(deck) > _MOST_DIFFERENT_TILES:
             raise InputError(f"a deck may have at most {_MOST_DIFFERENT_TILES:,} different tiles")
