@@ -36,23 +36,23 @@ def status(run: _Run, as_json: AsJson = False) -> None:
 
 
 @app.command(epilog=examples("sweep verify runs/game", "sweep verify runs/game --repair"))
-def verify(run: _Run, mend: _Repair = False, as_json: AsJson = False) -> None:
+def verify(run: _Run, repairs: _Repair = False, as_json: AsJson = False) -> None:
     """Check every part of a run against its checksum."""
     store = Store.open(run)
-    found = repair(store) if mend else audit(store)
+    found = repair(store) if repairs else audit(store)
     if as_json:
         terminal.say_json(
             {
                 "out": store.folder.location,
                 "sound": not found.problems,
-                "repaired": mend and bool(found.problems),
+                "repaired": repairs and bool(found.problems),
                 "shards": store.manifest.shards,
                 **dataclasses.asdict(found),
             }
         )
     else:
-        terminal.say(_audit_lines(found, store.manifest.shards, mend))
-    if found.problems and not mend:
+        terminal.say(_audit_lines(found, store.manifest.shards, repairs))
+    if found.problems and not repairs:
         raise typer.Exit(Status.FAILED)
     raise typer.Exit(Status.DONE if found.finished else Status.WORK_LEFT)
 
@@ -73,10 +73,10 @@ def _status_lines(facts: dict[str, Any]) -> Iterator[str]:
     yield from (f"shard {each['shard']} failed: {each['error']}" for each in facts["failures"])
 
 
-def _audit_lines(found: Audit, shards: int, mended: bool) -> Iterator[str]:
+def _audit_lines(found: Audit, shards: int, repaired: bool) -> Iterator[str]:
     yield from (f"{problem.kind}: {problem.file}" for problem in found.problems)
     sound = f"{found.shards_sound:,} of {counted(shards, 'shard')} done and sound"
-    if found.problems and not mended:
+    if found.problems and not repaired:
         yield f"{counted(len(found.problems), 'problem')}; {sound}. Add --repair to clear them."
         return
     if any(problem.kind == "stray" for problem in found.problems):

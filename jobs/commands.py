@@ -17,7 +17,7 @@ _SECTIONS = {
     "Run the jobs of a config": {
         "run": "configs",
         "nightly": "configs",
-        "schedule": "schedule",
+        "schedule": "configs",
     },
     "Look at runs": {
         "status": "checking",

@@ -1,141 +1,114 @@
-"""Runs a config's jobs in turn on one cluster, so that none fails or starves another.
+"""A config's `[jobs.NAME]` tables, and the search and options that each stands for."""
 
-Each job is sure of an equal share of the time. What the quick ones leave goes to those after them,
-and then, round after round, to those that were cut short.
-"""
-
-import contextlib
 import dataclasses
-import logging
-import math
-import time
-from collections.abc import Callable
-from typing import Any, Literal
+import difflib
+import glob
+import os
+import re
+from pathlib import Path
+from typing import Any
 
-from pipeline.clusters.cluster import Cluster
-from pipeline.engine.planning import Plan, make_plan
-from pipeline.engine.runner import OnProgress, Outcome, carry_out
-from pipeline.errors import InputError, NoInputError, SweepError
-from pipeline.nights.config import Config, Job
-from pipeline.wording import counted, time_text
+from pipeline import puzzles
+from pipeline.engine.planning import RunOptions
+from pipeline.errors import InputError
+from pipeline.nights.keys import (
+    Keys,
+    as_table,
+    errors_in,
+    known_keys,
+    path_from,
+    read_key,
+    suggestion,
+)
+from pipeline.options import between, boolean, declared, quoted
+from pipeline.search import Search
 
-_log = logging.getLogger(__name__)
+NIGHTS = "nights"
+"""The folder under `out` for dated runs, beside those that `sweep run` names for its jobs."""
+NIGHT_KEYS = {"keep": between(1), "repeat": boolean}
 
-State = Literal["finished", "skipped", "empty", "unfinished", "failed"]
-Progress = Callable[[str], contextlib.AbstractContextManager[OnProgress]]
-"""Shows the progress of the job with this name."""
-
-
-@dataclasses.dataclass
-class JobResult:
-    job: Job
-    state: State = "unfinished"
-    outcome: Outcome | None = None
-    """Of its last turn."""
-    seconds: float = 0.0
-    errors: list[str] = dataclasses.field(default_factory=list)
-    note: str = ""
-    wants_time: bool = False
-    """It stopped only because its share of the batch's time ran out."""
-
-    def summary(self) -> dict[str, Any]:
-        """A search command's summary, with the job's `status`."""
-        nothing: dict[str, Any] = {"search": self.job.search.name, "out": None, "finished": False}
-        nothing |= {"shards": 0, "shards_done": 0, "rows": {}, "findings": {}}
-        run = self.outcome.summary() if self.outcome else nothing
-        own = {"seconds": round(self.seconds, 3), "errors": self.errors}
-        return {"job": self.job.name, "status": self.state, **run, **own}
-
-    def line(self) -> str:
-        words = f"{self.job.name}: {self.state}"
-        if self.outcome:
-            survey = self.outcome.survey
-            words += f", {survey.totals.shards:,} of {counted(len(survey.done), 'shard')}"
-            words += f" in {self.outcome.plan.out}, {time_text(self.seconds)}"
-        return f"{words} ({self.note})" if self.note else words
+_RUN_KEYS = ("shards", "max_time", "overwrite", "force")
+_JOB_NAME = re.compile(r"[^\W_][\w.-]{0,59}")
 
 
-class Batch:
-    """The jobs of `sweep run`, each with its own folder under `out`."""
-
-    def __init__(self, config: Config) -> None:
-        self.config = config
-        self.results = [JobResult(job) for job in config.jobs]
-        self._began = time.monotonic()
-
-    def plan(self, job: Job) -> Plan:
-        options = dataclasses.replace(job.options, out=self.config.under_out(job.name))
-        return make_plan(job.search, options)
-
-    def conclude(self, result: JobResult, outcome: Outcome) -> None:
-        """What follows once a job's run is finished."""
-
-    def run(self, progress: Progress) -> None:
-        """Whatever goes wrong, and an interrupt too, is told in `results`."""
-        budget = math.inf if self.config.max_time is None else self.config.max_time
-        ends, least = time.monotonic() + budget, budget / len(self.results)
-        waiting = self.results
-        try:
-            with Cluster(self.config.cluster) as cluster:
-                while waiting:
-                    for place, result in enumerate(waiting):
-                        share = max((ends - time.monotonic()) / (len(waiting) - place), least)
-                        if share > 0 or result.outcome is None:
-                            self._turn(result, share, cluster, progress)
-                    has_time = time.monotonic() < ends
-                    waiting, least = [each for each in waiting if has_time and each.wants_time], 0.0
-        except KeyboardInterrupt:
-            _log.info("Stopped by a signal.")
-
-    def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return {
-            "config": str(self.config.path),
-            "finished": all(each.state not in ("unfinished", "failed") for each in self.results),
-            "seconds": round(time.monotonic() - self._began, 3),
-            "jobs": [result.summary() for result in self.results],
-        }
-
-    def _turn(self, result: JobResult, share: float, cluster: Cluster, progress: Progress) -> None:
-        began = time.monotonic()
-        try:
-            plan = self._next_plan(result, min(share, _own_time_left(result)))
-            with progress(result.job.name) as on_progress:
-                outcome = result.outcome = carry_out(plan, cluster, on_progress)
-            result.errors += outcome.errors
-            if outcome.finished:
-                self.conclude(result, outcome)
-                result.state = "finished" if outcome.swept or result.seconds else "skipped"
-            if outcome.interrupted:
-                raise KeyboardInterrupt
-        except NoInputError as error:
-            result.state, result.note = "empty", str(error)
-        except (InputError, SweepError) as error:
-            result.errors.append(str(error))
-        except Exception as error:
-            _log.debug("%s raised an error:", result.job.name, exc_info=True)
-            result.errors.append(f"{type(error).__name__}: {error}")
-        finally:
-            spent = time.monotonic() - began
-            result.seconds += spent
-            result.state = "failed" if result.errors else result.state
-            is_cut_short = result.state == "unfinished" and spent >= share
-            result.wants_time = is_cut_short and _own_time_left(result) > 0
-            for line in (result.line(), *result.errors):
-                _log.debug("%s", line)
-
-    def _next_plan(self, result: JobResult, seconds: float) -> Plan:
-        if result.outcome:
-            plan = dataclasses.replace(result.outcome.plan, resumes=True, replaces=None)
-        else:
-            plan = self.plan(result.job)
-        _log.debug("%s: %s %s", result.job.name, "resuming" if plan.resumes else "making", plan.out)
-        max_time = None if seconds == math.inf else round(seconds, 3)
-        return dataclasses.replace(
-            plan, options=dataclasses.replace(plan.options, max_time=max_time)
-        )
+@dataclasses.dataclass(frozen=True)
+class Job:
+    name: str
+    search: Search[Any]
+    options: RunOptions
+    keep: int | None = None
+    repeat: bool = False
 
 
-def _own_time_left(result: JobResult) -> float:
-    most = result.job.options.max_time
-    return math.inf if most is None else max(0.0, most - result.seconds)
+@dataclasses.dataclass(frozen=True)
+class JobTable:
+    """A job as its config has it. Its search is imported, and its keys checked, only by `load`."""
+
+    name: str
+    keys: Keys
+    folder: Path
+
+    def load(self, defaults: Keys) -> Job:
+        with errors_in(f"[jobs.{self.name}]"):
+            cls = self._search_class()
+            fields = dataclasses.fields(cls)
+            options = {field.name: option for field in fields if (option := declared(field))}
+            aliases = {
+                alias.lstrip("-").replace("-", "_"): name
+                for name, option in options.items()
+                for alias in option.aliases
+            }
+            keys = known_keys(self.keys, ["search", *options, *_RUN_KEYS, *NIGHT_KEYS], aliases)
+            own = {name: keys.pop(name) for name in options if name in keys}
+            for name in own:
+                if options[name].paths:
+                    own[name] = _rebased(cls, own[name], self.folder)
+            run_options = RunOptions(**{name: keys[name] for name in _RUN_KEYS if name in keys})
+            return Job(self.name, cls(**own), run_options, **defaults | night_keys(keys))
+
+    def _search_class(self) -> type[Search[Any]]:
+        names = puzzles.search_names()
+        if "search" not in self.keys:
+            close = difflib.get_close_matches("search", self.keys, 1, 0.7)
+            hint = f", not {quoted(close[0])}" if close else f": one of {', '.join(names)}"
+            raise InputError(f"it needs the key search{hint}")
+        name = " ".join(str(self.keys["search"]).split())
+        if name not in names:
+            raise InputError(f"{quoted(name)} is not a search. {suggestion(name, names)}")
+        return puzzles.search_class(name)
+
+
+def job_tables(tables: object, folder: Path) -> list[JobTable]:
+    """The jobs in a config's `jobs`, with their names checked."""
+    if not isinstance(tables, dict) or not tables:
+        raise InputError('it has no job: add a table such as [jobs.game], with search = "cubes"')
+    found: dict[str, JobTable] = {}
+    for name, table in tables.items():
+        with errors_in(f"[jobs.{name}]"):
+            if not _JOB_NAME.fullmatch(name) or name.casefold() == NIGHTS:
+                raise InputError(
+                    "a job's name becomes a folder: it begins with a letter or a digit, has up to "
+                    f"60 of those or . _ -, and is not {NIGHTS}"
+                )
+            if name.casefold() in found:
+                raise InputError("another job has this name but for case, which some disks ignore")
+            found[name.casefold()] = JobTable(name, as_table(table), folder)
+    return list(found.values())
+
+
+def night_keys(keys: Keys) -> Keys:
+    return {name: read_key(keys, name, read) for name, read in NIGHT_KEYS.items() if name in keys}
+
+
+def _rebased(cls: type[Search[Any]], value: object, folder: Path) -> object:
+    """An option's value, with the relative paths and globs in it starting at the folder."""
+    if isinstance(value, list):
+        return [_rebased(cls, item, folder) for item in value]
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
+        return value  # The option's reader will say what is wrong with it.
+    # The search may know that this is no plain path: a puzzle that is typed out, say.
+    own_way = getattr(cls, "_rebased", None)
+    if own_way and (own := own_way(value, str(folder))) != str(folder / value):
+        return own
+    is_glob = glob.has_magic(value) and not os.path.lexists(path_from(folder, value))
+    return path_from(Path(glob.escape(str(folder))) if is_glob else folder, value)

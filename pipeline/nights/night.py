@@ -12,8 +12,9 @@ from pipeline.engine.planning import OtherRunError, Plan, make_plan
 from pipeline.engine.runner import Outcome
 from pipeline.errors import InputError, SweepError
 from pipeline.logs import attach_log_handler
-from pipeline.nights.config import NIGHTS, Config, Job
-from pipeline.nights.jobs import Batch, JobResult, Progress
+from pipeline.nights.config import Config
+from pipeline.nights.job_queue import JobQueue, JobResult, Progress
+from pipeline.nights.jobs import NIGHTS, Job
 from pipeline.runs.folders import Folder
 from pipeline.runs.format import now
 from pipeline.runs.locks import BusyError
@@ -32,7 +33,7 @@ _log = logging.getLogger(__name__)
 LOGS = "_logs"
 
 
-class Night(Batch):
+class Night(JobQueue):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         self._nights = folder_at(config.under_out(NIGHTS))
@@ -54,7 +55,7 @@ class Night(Batch):
         folder.link(LATEST, store.name)
         older = [run for run in dated_runs(folder) if run.name < store.name and run.marked_finished]
         if job.repeat and older:
-            result.errors += self._disagreement(older[0], store)
+            result.errors += self._compare(older[0], store)
         if not _is_concluded(store):
             pipeline.report(store.folder.location)
         if job.keep and not result.errors:  # After another answer, the old one is evidence.
@@ -101,7 +102,7 @@ class Night(Batch):
         out = self.config.under_out(NIGHTS, job.name, name)
         return make_plan(job.search, dataclasses.replace(job.options, out=out, overwrite=False))
 
-    def _disagreement(self, last: Store, new: Store) -> list[str]:
+    def _compare(self, last: Store, new: Store) -> list[str]:
         if last.manifest.question != new.manifest.question:
             return []
         try:
@@ -136,5 +137,5 @@ class _LogFile(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self._text += f"{now()} {self.format(record)}\n"
-        with contextlib.suppress(OSError):  # A full disk is told of by the job that meets it.
+        with contextlib.suppress(OSError):  # A full disk is reported by the job that meets it.
             self._folder.write(self._file_name, self._text)

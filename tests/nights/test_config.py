@@ -2,8 +2,8 @@
 
 import pytest
 
-from jobs.configs import config_at
 from pipeline.errors import InputError
+from pipeline.nights.config import read_config
 from tests.commands import ROOT
 
 JOB = '[jobs.j]\nsearch = "hanoi"\n'
@@ -12,7 +12,7 @@ SLURM = '[cluster.slurm]\ncores = 1\nmemory = "1GB"\n'
 
 def read(folder, text, encoding="utf-8"):
     (folder / "config.toml").write_bytes(text.encode(encoding))
-    return config_at(str(folder / "config.toml"))
+    return read_config(str(folder / "config.toml"))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def read(folder, text, encoding="utf-8"):
         ('[job.j]\nsearch = "hanoi"', "Did you mean 'jobs'?"),
         ('[jobs.j]\nsearch = "hannoi"', "'hannoi' is not a search. Did you mean 'hanoi'?"),
         ('[jobs.j]\nserach = "hanoi"', "it needs the key search, not 'serach'"),
-        ('[jobs]\nsearch = "hanoi"', "'hanoi' is not a table"),
+        ('[jobs]\nsearch = "hanoi"', "[jobs.search]: it must be a table"),
         ('[[jobs]]\nsearch = "hanoi"', "it has no job"),
         ("", "it has no job"),
         ("out = runs", "it is not TOML: Invalid value"),
@@ -89,4 +89,4 @@ def test_paths_start_at_the_configs_folder_whatever_its_name(tmp_path, search, k
 
 @pytest.mark.parametrize("name", ["classics", "whole-game", "nightly", "slurm", "s3"])
 def test_every_example_is_sound(name):
-    assert config_at(str(ROOT / f"configs/{name}.toml")).jobs
+    assert read_config(str(ROOT / f"configs/{name}.toml")).jobs

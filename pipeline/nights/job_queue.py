@@ -1,0 +1,144 @@
+"""Runs a config's jobs in turn on one cluster, so that none fails or starves another.
+
+Each job is guaranteed an equal share of the time. What the quick ones leave goes to those after
+them, and then, round after round, to those that were cut short.
+"""
+
+import contextlib
+import dataclasses
+import logging
+import math
+import time
+from collections.abc import Callable
+from typing import Any, Literal
+
+from pipeline.clusters.cluster import Cluster
+from pipeline.engine.planning import Plan, make_plan
+from pipeline.engine.runner import OnProgress, Outcome, carry_out
+from pipeline.errors import InputError, NoInputError, SweepError
+from pipeline.nights.config import Config
+from pipeline.nights.jobs import Job
+from pipeline.wording import counted, time_text
+
+_log = logging.getLogger(__name__)
+
+State = Literal["finished", "skipped", "empty", "unfinished", "failed"]
+Progress = Callable[[str], contextlib.AbstractContextManager[OnProgress]]
+"""Shows the progress of the job with this name."""
+
+
+@dataclasses.dataclass
+class JobResult:
+    job: Job
+    state: State = "unfinished"
+    outcome: Outcome | None = None
+    """Of its last turn."""
+    seconds: float = 0.0
+    errors: list[str] = dataclasses.field(default_factory=list)
+    note: str = ""
+    wants_time: bool = False
+    """It stopped only because its share of the config's time ran out."""
+
+    def summary(self) -> dict[str, Any]:
+        """A search command's summary, with the job's `status`."""
+        nothing: dict[str, Any] = {"search": self.job.search.name, "out": None, "finished": False}
+        nothing |= {"shards": 0, "shards_done": 0, "rows": {}, "findings": {}}
+        run = self.outcome.summary() if self.outcome else nothing
+        own = {"seconds": round(self.seconds, 3), "errors": self.errors}
+        return {"job": self.job.name, "status": self.state, **run, **own}
+
+    def line(self) -> str:
+        words = f"{self.job.name}: {self.state}"
+        if self.outcome:
+            survey = self.outcome.survey
+            words += f", {survey.totals.shards:,} of {counted(len(survey.done), 'shard')}"
+            words += f" in {self.outcome.plan.out}, {time_text(self.seconds)}"
+        return f"{words} ({self.note})" if self.note else words
+
+
+class JobQueue:
+    """The jobs of `sweep run`, each with its own folder under `out`."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.results = [JobResult(job) for job in config.jobs]
+        self._began = time.monotonic()
+
+    def plan(self, job: Job) -> Plan:
+        options = dataclasses.replace(job.options, out=self.config.under_out(job.name))
+        return make_plan(job.search, options)
+
+    def conclude(self, result: JobResult, outcome: Outcome) -> None:
+        """What follows once a job's run is finished."""
+
+    def run(self, progress: Progress) -> None:
+        """Whatever goes wrong, and an interrupt too, is recorded in `results`."""
+        budget = math.inf if self.config.max_time is None else self.config.max_time
+        ends, least = time.monotonic() + budget, budget / len(self.results)
+        waiting = self.results
+        try:
+            with Cluster(self.config.cluster) as cluster:
+                while waiting:
+                    for place, result in enumerate(waiting):
+                        share = max((ends - time.monotonic()) / (len(waiting) - place), least)
+                        if share > 0 or result.outcome is None:
+                            self._take_turn(result, share, cluster, progress)
+                    has_time = time.monotonic() < ends
+                    waiting, least = [each for each in waiting if has_time and each.wants_time], 0.0
+        except KeyboardInterrupt:
+            _log.info("Stopped by a signal.")
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "config": str(self.config.path),
+            "finished": all(each.state not in ("unfinished", "failed") for each in self.results),
+            "seconds": round(time.monotonic() - self._began, 3),
+            "jobs": [result.summary() for result in self.results],
+        }
+
+    def _take_turn(
+        self, result: JobResult, share: float, cluster: Cluster, progress: Progress
+    ) -> None:
+        began = time.monotonic()
+        try:
+            plan = self._next_plan(result, min(share, _own_time_left(result)))
+            with progress(result.job.name) as on_progress:
+                outcome = result.outcome = carry_out(plan, cluster, on_progress)
+            result.errors += outcome.errors
+            if outcome.finished:
+                self.conclude(result, outcome)
+                result.state = "finished" if outcome.swept or result.seconds else "skipped"
+            if outcome.interrupted:
+                raise KeyboardInterrupt
+        except NoInputError as error:
+            result.state, result.note = "empty", str(error)
+        except (InputError, SweepError) as error:
+            result.errors.append(str(error))
+        except Exception as error:
+            _log.debug("%s raised an error:", result.job.name, exc_info=True)
+            result.errors.append(f"{type(error).__name__}: {error}")
+        finally:
+            spent = time.monotonic() - began
+            result.seconds += spent
+            result.state = "failed" if result.errors else result.state
+            is_cut_short = result.state == "unfinished" and spent >= share
+            result.wants_time = is_cut_short and _own_time_left(result) > 0
+            for line in (result.line(), *result.errors):
+                _log.debug("%s", line)
+
+    def _next_plan(self, result: JobResult, seconds: float) -> Plan:
+        if result.outcome:
+            plan = dataclasses.replace(result.outcome.plan, resumes=True, replaces=None)
+        else:
+            plan = self.plan(result.job)
+        _log.debug("%s: %s %s", result.job.name, "resuming" if plan.resumes else "making", plan.out)
+        max_time = None if seconds == math.inf else round(seconds, 3)
+        return dataclasses.replace(
+            plan, options=dataclasses.replace(plan.options, max_time=max_time)
+        )
+
+
+def _own_time_left(result: JobResult) -> float:
+    most = result.job.options.max_time
+    return math.inf if most is None else max(0.0, most - result.seconds)

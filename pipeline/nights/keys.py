@@ -1,0 +1,72 @@
+"""Reads the keys of a config's tables. An error names its place, and a typo gets a suggestion."""
+
+import contextlib
+import dataclasses
+import difflib
+import os
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pipeline.clusters.cluster import ClusterOptions
+from pipeline.errors import InputError
+from pipeline.options import Reader, quoted
+
+Keys: TypeAlias = dict[str, Any]
+
+CLUSTER_KEYS = [field.name for field in dataclasses.fields(ClusterOptions)]
+
+
+@contextlib.contextmanager
+def errors_in(place: str) -> Iterator[None]:
+    """Put the place in front of the message of an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def as_table(value: object) -> Keys:
+    if not isinstance(value, dict):
+        raise InputError("it must be a table of keys, and not a single value or a list")
+    return value
+
+
+def known_keys(
+    table: object, known: Collection[str], aliases: Mapping[str, str] | None = None
+) -> Keys:
+    """A table's values by their names in Python."""
+    found = {}
+    for key, value in as_table(table).items():
+        name = key.replace("-", "_")
+        name = (aliases or {}).get(name, name)
+        if name not in known:
+            raise InputError(_unknown_key_message(key, known))
+        if name in found:
+            raise InputError(f"{quoted(key)} is given twice, in two spellings")
+        found[name] = value
+    return found
+
+
+def _unknown_key_message(key: str, known: Collection[str]) -> str:
+    if key.replace("-", "_") in CLUSTER_KEYS:
+        return f"{quoted(key)} is not a key here. It belongs in [cluster]."
+    return f"{quoted(key)} is not a key. {suggestion(key, [n.replace('_', '-') for n in known])}"
+
+
+def read_key(keys: Keys, name: str, read: Reader, default: object = None) -> Any:
+    with errors_in(name.replace("_", "-")):
+        return read(keys[name]) if name in keys else default
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    if close := difflib.get_close_matches(word.lower(), choices, 1, 0.5):
+        return f"Did you mean {close[0]!r}?"
+    return f"The choices are {', '.join(choices)}."
+
+
+def path_from(folder: Path, path: str) -> str:
+    """A URL as it is, and a relative path as seen from the folder."""
+    if "://" in path:
+        return path
+    return os.path.normpath(folder / os.path.expanduser(path))  # noqa: PTH111 - it never raises
