@@ -2,7 +2,15 @@
 
 A cube is a mask of the digits that it can show, and a number is the bits of its three digits.
 There are always three cubes: fewer are padded in front with a blank cube, which shows only a
-blank digit, and numbers are padded with that digit.
+blank digit, and numbers are padded with that digit. With two cubes, and a 6 that can be a 9:
+
+    bit               blank 9 8 7 6 5 4 3 2 1 0
+    blank cube            1 . . . . . . . . . .
+    cube 123489           . 1 1 . 1 . 1 1 1 1 .
+    number 25             1 . . . . . . . . . .     three masks, one for each digit
+                          . . . . . . . . 1 . .
+                          . . . . . 1 . . . . .
+    what 25 then needs    . . . . . 1 . . . . .     any of these bits on the third cube
 
 The first two cubes leave each number a mask of the digits that would finish it. If too many masks
 are empty, no third cube can help. Otherwise every third cube is tested against one mask at a time,
@@ -17,81 +25,87 @@ import numpy as np
 from pipeline.kernels import Array, kernel, step
 
 _BLANK = 1 << 10
-_ARRANGEMENTS_A_CALL = 2**25
+_ARRANGEMENTS_PER_CALL = 2**25
 _BATCH_VALUES = 2**21
 
 
-class Question(NamedTuple):
+class Masks(NamedTuple):
     faces: Array
     """The mask of each cube, and last that of the blank one."""
     digits: Array
-    near: int
+    """A row for each number."""
 
 
-class Rows(NamedTuple):
+class Arrangements(NamedTuple):
     cubes: Array
     distances: Array
     missing: Array
-    """Each row's missing numbers, by place. Only as many as its distance are set."""
+    """Each row's missing numbers, by index. Only as many as its distance are set."""
 
 
-def judge(
+def scan_arrangements(
     faces: Sequence[int], numbers: Sequence[str], near: int, first: Sequence[int], count: int
-) -> Iterator[Rows]:
-    """Those within `near` of `count` arrangements, from the one whose cubes are `first`."""
+) -> Iterator[Arrangements]:
+    """Of `count` arrangements, from the one whose cubes are `first`, those within `near`."""
     padding = 3 - len(first)
     digits = [[_BLANK] * padding + [1 << int(digit) for digit in number] for number in numbers]
-    question = Question(np.array([*faces, _BLANK], np.int16), np.array(digits, np.int16), near)
+    masks = Masks(np.array([*faces, _BLANK], np.int16), np.array(digits, np.int16))
     cursor = np.array([len(faces)] * padding + list(first), np.int64)
     needs, misses = np.empty(len(numbers), np.int16), np.empty(len(faces), np.int16)
-    room = _BATCH_VALUES // (near + 8) + len(faces)
+    capacity = _BATCH_VALUES // (near + 8) + len(faces)
     while count:
-        rows = Rows(
-            np.empty((room, 3), np.int16),
-            np.empty(room, np.int32),
-            np.empty((room, near), np.int16),
+        rows = Arrangements(
+            np.empty((capacity, 3), np.int16),
+            np.empty(capacity, np.int32),
+            np.empty((capacity, near), np.int16),
         )
-        most = min(count, _ARRANGEMENTS_A_CALL)
-        judged, kept = _judge(question, cursor, most, needs, misses, rows)
-        count -= judged
-        yield Rows(rows.cubes[:kept, padding:], rows.distances[:kept], rows.missing[:kept])
+        limit = min(count, _ARRANGEMENTS_PER_CALL)
+        scanned, kept = _scan(masks, near, cursor, limit, needs, misses, rows)
+        count -= scanned
+        yield Arrangements(rows.cubes[:kept, padding:], rows.distances[:kept], rows.missing[:kept])
 
 
 @kernel
-def _judge(
-    question: Question, cursor: Array, most: int, needs: Array, misses: Array, rows: Rows
+def _scan(
+    masks: Masks,
+    near: int,
+    cursor: Array,
+    limit: int,
+    needs: Array,
+    misses: Array,
+    rows: Arrangements,
 ) -> tuple[int, int]:
-    kinds, judged, kept = len(misses), 0, 0
-    while judged < most and kept + kinds <= len(rows.distances):
-        thirds = question.faces[cursor[2] : min(kinds, cursor[2] + most - judged)]
-        if _list_needs(question, cursor, needs) <= question.near:
+    kinds, scanned, kept = len(misses), 0, 0
+    while scanned < limit and kept + kinds <= len(rows.distances):
+        thirds = masks.faces[cursor[2] : min(kinds, cursor[2] + limit - scanned)]
+        if _list_needs(masks, near, cursor, needs) <= near:
             _count_misses(needs, thirds, misses)
             for offset in range(len(thirds)):
-                if misses[offset] <= question.near:
+                if misses[offset] <= near:
                     _put_row(cursor, offset, needs, thirds[offset], rows, kept)
                     kept += 1
-        judged += len(thirds)
+        scanned += len(thirds)
         _advance(cursor, len(thirds), kinds)
-    return judged, kept
+    return scanned, kept
 
 
 @step
-def _list_needs(question: Question, cursor: Array, needs: Array) -> int:
+def _list_needs(masks: Masks, near: int, cursor: Array, needs: Array) -> int:
     """Fill in the digits that would finish each number, and count those that none would."""
-    first, second = question.faces[cursor[0]], question.faces[cursor[1]]
-    hopeless = 0
+    first, second = masks.faces[cursor[0]], masks.faces[cursor[1]]
+    impossible = 0
     for number in range(len(needs)):
         need = 0
         for last in range(3):
-            one, other = question.digits[number, last - 1], question.digits[number, last - 2]
+            one, other = masks.digits[number, last - 1], masks.digits[number, last - 2]
             in_order = (first & one != 0) & (second & other != 0)
             swapped = (first & other != 0) & (second & one != 0)
-            need |= question.digits[number, last] * (in_order | swapped)
+            need |= masks.digits[number, last] * (in_order | swapped)
         needs[number] = need
-        hopeless += need == 0
-        if hopeless > question.near:
+        impossible += need == 0
+        if impossible > near:
             break
-    return hopeless
+    return impossible
 
 
 @step
@@ -104,7 +118,9 @@ def _count_misses(needs: Array, thirds: Array, misses: Array) -> None:
 
 
 @step
-def _put_row(cursor: Array, offset: int, needs: Array, third: int, rows: Rows, row: int) -> None:
+def _put_row(
+    cursor: Array, offset: int, needs: Array, third: int, rows: Arrangements, row: int
+) -> None:
     rows.cubes[row, 0], rows.cubes[row, 1] = cursor[0], cursor[1]
     rows.cubes[row, 2] = cursor[2] + offset
     distance = 0

@@ -24,7 +24,7 @@ _NAMED = {
 }
 _SPOILERS_SHOWN = 5
 _SAMPLES = 2000
-_SECONDS_A_TEST, _SECONDS_A_ROW, _BYTES_A_ROW, _BYTES_A_MISS = 2e-11, 4e-7, 2.0, 0.3
+_SECONDS_PER_TEST, _SECONDS_PER_ROW, _BYTES_PER_ROW, _BYTES_PER_MISS = 2e-11, 4e-7, 2.0, 0.3
 
 _ARRANGEMENTS = Table(
     "arrangements",
@@ -83,8 +83,8 @@ class Cubes(Search[range]):
             size=self._size,
             unit="arrangements",
             rows=rows,
-            bytes=round(rows * _BYTES_A_ROW + misses * _BYTES_A_MISS),
-            seconds=self._size * len(self._numbers) * _SECONDS_A_TEST + rows * _SECONDS_A_ROW,
+            bytes=round(rows * _BYTES_PER_ROW + misses * _BYTES_PER_MISS),
+            seconds=self._size * len(self._numbers) * _SECONDS_PER_TEST + rows * _SECONDS_PER_ROW,
         )
 
     def shards(self, about: int) -> Sequence[range]:
@@ -92,11 +92,11 @@ class Cubes(Search[range]):
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
         from pipeline.kernels.phrases import Vocabulary
-        from pipeline.puzzles.cubes.kernel import judge
+        from pipeline.puzzles.cubes.kernel import scan_arrangements
 
         cubes, numbers = Vocabulary(self._kinds), Vocabulary(self._numbers)
-        first = _arrangement(shard.start, len(self._kinds), self.cubes)
-        for rows in judge(self._faces(), self._numbers, self._near, first, len(shard)):
+        first = _unrank(shard.start, len(self._kinds), self.cubes)
+        for rows in scan_arrangements(self._faces(), self._numbers, self._near, first, len(shard)):
             yield _ARRANGEMENTS.batch(
                 cubes=cubes.join(rows.cubes),
                 distance=rows.distances,
@@ -143,7 +143,7 @@ class Cubes(Search[range]):
 
     @property
     def _size(self) -> int:
-        return _arrangements(len(self._kinds), self.cubes)
+        return _count_arrangements(len(self._kinds), self.cubes)
 
     @property
     def _near(self) -> int:
@@ -166,16 +166,16 @@ class Cubes(Search[range]):
         return (~shown).sum(axis=1)
 
 
-def _arrangements(kinds: int, cubes: int) -> int:
+def _count_arrangements(kinds: int, cubes: int) -> int:
     return math.comb(kinds + cubes - 1, cubes)
 
 
-def _arrangement(rank: int, kinds: int, cubes: int) -> list[int]:
-    """The cubes of the arrangement at this place in ascending order."""
+def _unrank(rank: int, kinds: int, cubes: int) -> list[int]:
+    """The cubes of the arrangement of this rank in ascending order."""
     chosen, kind = [], 0
     for others in reversed(range(cubes)):
-        while rank >= (that_begin_so := _arrangements(kinds - kind, others)):
-            rank -= that_begin_so
+        while rank >= (with_this_cube := _count_arrangements(kinds - kind, others)):
+            rank -= with_this_cube
             kind += 1
         chosen.append(kind)
     return chosen

@@ -9,16 +9,16 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.options import INT64_MAX, Numbers, between, number_set, option, ranges
 from pipeline.puzzles.hanoi.towers import Tower, length, moves, whole_tower
-from pipeline.puzzles.spaces import MOST_ROWS, overlaps
+from pipeline.puzzles.spaces import MAX_ROWS, overlaps
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
 from pipeline.tables import labels
 from pipeline.wording import counted
 
 _RODS = "ABCDEFGH"
-_MOST_RODS_PROVEN = 4
+_MAX_RODS_PROVEN = 4
 _BATCH_ROWS = 2**18
-_MOST_PRINTED, _PRINTED_OF_MORE = 127, 5
-_SECONDS_A_ROW, _BYTES_A_ROW = 4e-8, 0.09
+_MAX_PRINTED_IN_FULL, _FIRST_PRINTED = 127, 5
+_SECONDS_PER_ROW, _BYTES_PER_ROW = 4e-8, 0.09
 
 _MOVES = Table(
     "moves",
@@ -34,7 +34,7 @@ _MOVES = Table(
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Hanoi(Search[range]):
-    """The moves that shift a Tower of Hanoi from rod A to the last rod.
+    """The moves that transfer a Tower of Hanoi from rod A to the last rod.
 
     sweep hanoi --disks 3
     sweep hanoi --disks 63 --moves 1000-2000
@@ -58,9 +58,9 @@ class Hanoi(Search[range]):
                 f"--moves: there is no move {last}: with {counted(self.disks, 'disk')} "
                 f"and {self.rods} rods, the last is {total}"
             )
-        if self._size > MOST_ROWS:
+        if self._size > MAX_ROWS:
             raise InputError(
-                f"{self._size:,} moves are too many to store (the limit is {MOST_ROWS:,}): "
+                f"{self._size:,} moves are too many to store (the limit is {MAX_ROWS:,}): "
                 "ask for fewer with --moves, such as --moves 1-1000000"
             )
 
@@ -72,8 +72,8 @@ class Hanoi(Search[range]):
             size=self._size,
             unit="moves",
             rows=self._size,
-            bytes=round(self._size * _BYTES_A_ROW),
-            seconds=self._size * _SECONDS_A_ROW,
+            bytes=round(self._size * _BYTES_PER_ROW),
+            seconds=self._size * _SECONDS_PER_ROW,
         )
 
     def shards(self, about: int) -> Sequence[range]:
@@ -84,8 +84,8 @@ class Hanoi(Search[range]):
         for index, part in overlaps(map(len, spans), shard):
             for start in part[::_BATCH_ROWS]:
                 numbers = spans[index][start : min(start + _BATCH_ROWS, part.stop)]
-                places = range(numbers.start - 1, numbers.stop - 1)
-                disks, sources, targets = moves(self._tower, places)
+                indexes = range(numbers.start - 1, numbers.stop - 1)
+                disks, sources, targets = moves(self._tower, indexes)
                 yield _MOVES.batch(
                     move=np.arange(len(numbers), dtype=np.int64) + numbers.start,
                     disk=disks,
@@ -95,11 +95,11 @@ class Hanoi(Search[range]):
 
     def findings(self, results: Results) -> Findings:
         kept = results.rows[_MOVES.name]
-        shown = kept if kept <= _MOST_PRINTED else _PRINTED_OF_MORE
+        shown = kept if kept <= _MAX_PRINTED_IN_FULL else _FIRST_PRINTED
         return {
             "total_moves": length(self._tower),
             "moves": kept,
-            "proven_shortest": self.rods <= _MOST_RODS_PROVEN,
+            "proven_shortest": self.rods <= _MAX_RODS_PROVEN,
             "first_moves": results.head(_MOVES.name, shown),
         }
 

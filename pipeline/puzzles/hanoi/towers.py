@@ -1,12 +1,16 @@
-"""Any stretch of the moves that shift a tower, without the moves before it.
+"""Any range of the moves that transfer a tower, without the moves before it.
 
-To shift a tower, park its top disks on a spare rod, shift the rest without that rod, and bring the
+To move a tower, park its top disks on a spare rod, move the rest without that rod, and bring the
 parked disks back on top (Frame and Stewart; with three rods, all but one are parked). Each stage's
-length is known, so a stretch is found by descending only into the stages that it touches.
+length is known, so a range is found by descending only into the stages that it touches.
 
 Small towers recur all the time, and differ only in their rods. Their moves are made once and then
 copied, so no loop runs over moves and there is nothing to compile. Moves are an int32 matrix with
-three rows: the disk, the rod it leaves, and the rod it goes to.
+a column for each move, and rods count from 0. Two disks, from rod 0 to rod 2:
+
+    disk      1 2 1
+    source    0 0 1
+    target    1 2 2
 """
 
 import functools
@@ -20,7 +24,7 @@ from pipeline.puzzles.spaces import overlaps
 
 Moves: TypeAlias = NDArray[np.int32]
 
-_MOST_MOVES_KEPT = 2**14
+_MAX_CACHED_MOVES = 2**14
 
 
 class Tower(NamedTuple):
@@ -37,13 +41,13 @@ def whole_tower(disks: int, rods: int) -> Tower:
 
 
 def length(tower: Tower) -> int:
-    """How many moves it takes to shift."""
+    """How many moves it takes."""
     return _best_parking(tower.disks, len(tower.spares))[0]
 
 
 def moves(tower: Tower, wanted: range) -> Moves:
-    """The moves at these places, from 0."""
-    return np.concatenate(list(_pieces(tower, wanted)), axis=1)
+    """The moves at these indexes, from 0."""
+    return np.concatenate(list(_segments(tower, wanted)), axis=1)
 
 
 @functools.cache
@@ -70,13 +74,13 @@ def _stages(tower: Tower) -> tuple[Tower, Tower, Tower]:
     )
 
 
-def _pieces(tower: Tower, wanted: range) -> Iterator[Moves]:
-    if length(tower) <= _MOST_MOVES_KEPT:
+def _segments(tower: Tower, wanted: range) -> Iterator[Moves]:
+    if length(tower) <= _MAX_CACHED_MOVES:
         yield _all_moves(tower)[:, wanted.start : wanted.stop]
         return
     stages = _stages(tower)
     for index, part in overlaps(map(length, stages), wanted):
-        yield from _pieces(stages[index], part)
+        yield from _segments(stages[index], part)
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""The quick way to order 5 squares: for each centre, every cross of two diagonals through it.
+"""The fast method, for order 5: for each centre, every cross of two diagonals through it.
 
 Moving rows and columns about in step turns one magic square into 32, whatever its numbers. The
 kernel finds one of each 32. If the numbers are symmetric about their middle, swapping each for its
@@ -19,12 +19,12 @@ from pipeline.puzzles.magic.rules import Puzzle, Squares, grid, magic_lines
 from pipeline.puzzles.spaces import Cost, overlaps, scaled
 
 _ORDER, _CELLS = 5, 25
-_MOST_NUMBERS = 30
+_MAX_NUMBERS = 30
 """Beyond this, there are too many ways to pick 25 to list them."""
-_MOST_GIVENS = 3
+_MAX_GIVENS = 3
 """Beyond this, it is quicker to build on the givens than to find squares and then test them."""
-_SLICES_A_CENTRE = 2**15
-_CROSSES_A_COUNT, _CROSSES_A_BATCH = 1024, 16
+_SLICES_PER_CENTRE = 2**15
+_CROSSES_PER_COUNT, _CROSSES_PER_BATCH = 1024, 16
 _ROTATIONS_AND_REFLECTIONS = 8
 
 # An estimate scales from the numbers 1 to 25, by how many lines have the sum.
@@ -32,38 +32,38 @@ _NORMAL_LINES, _NORMAL_SQUARES, _NORMAL_SECONDS = 1394, 2.2e9, 65.0
 _SETUP_SECONDS = 0.03
 
 
-def suits(puzzle: Puzzle, near: int) -> bool:
+def applies(puzzle: Puzzle, near: int) -> bool:
     return (
         puzzle.order == _ORDER
         and near == 0
-        and len(puzzle.numbers) <= _MOST_NUMBERS
-        and len(puzzle.off_centre_givens) <= _MOST_GIVENS
+        and len(puzzle.numbers) <= _MAX_NUMBERS
+        and len(puzzle.off_centre_givens) <= _MAX_GIVENS
     )
 
 
 @dataclasses.dataclass(frozen=True)
-class Pool:
+class CrossSubspace:
     """The squares made of one choice of 25 numbers, which add up to five times the sum."""
 
     puzzle: Puzzle
-    places: tuple[int, ...]
-    """Of the 25 among the puzzle's numbers."""
+    ranks: tuple[int, ...]
+    """Those of the 25 among the puzzle's numbers."""
     distance = 0
 
     @property
     def size(self) -> int:
-        return len(self._centres()) * _SLICES_A_CENTRE
+        return len(self._centres()) * _SLICES_PER_CENTRE
 
     def squares(self, part: range) -> Iterator[Squares]:
         from pipeline.puzzles.magic.kernels.blocks import fill_crosses, workspace
         from pipeline.puzzles.magic.kernels.squares import wanted_images
 
-        lines, work, places = self._lines(), workspace(), np.array(self.places, np.int16)
+        lines, work, ranks = self._lines(), workspace(), np.array(self.ranks, np.int16)
         found = np.empty((0, _CELLS), np.int16)
-        for _, crosses in self._chunks(lines, self._centres(), part, _CROSSES_A_BATCH):
+        for _, crosses in self._chunks(lines, self._centres(), part, _CROSSES_PER_BATCH):
             while (count := fill_crosses(lines, crosses, _layouts(), work, found)) > len(found):
                 found = np.empty((2 * count, _CELLS), np.int16)
-            yield wanted_images(self.puzzle, places[found[:count]], _symmetries())
+            yield wanted_images(self.puzzle, ranks[found[:count]], _symmetries())
 
     def counts(self, part: range) -> Iterator[int]:
         from pipeline.puzzles.magic.kernels.blocks import fill_crosses, workspace
@@ -74,27 +74,27 @@ class Pool:
         paired = self._centres_pair_up()
         centres = range(_CELLS // 2 + 1) if paired else self._centres()
         images = len(_symmetries()) // (_ROTATIONS_AND_REFLECTIONS if self.puzzle.unique else 1)
-        lines, work, nowhere = self._lines(), workspace(), np.empty((0, _CELLS), np.int16)
-        for centre, crosses in self._chunks(lines, centres, part, _CROSSES_A_COUNT):
+        lines, work, no_output = self._lines(), workspace(), np.empty((0, _CELLS), np.int16)
+        for centre, crosses in self._chunks(lines, centres, part, _CROSSES_PER_COUNT):
             copies = 2 * images if paired and centre != _CELLS // 2 else images
-            yield copies * fill_crosses(lines, crosses, _layouts(), work, nowhere)
+            yield copies * fill_crosses(lines, crosses, _layouts(), work, no_output)
 
     def cost(self, count_only: bool) -> Cost:
-        richness, givens = len(self._lines()) / _NORMAL_LINES, len(self.puzzle.givens)
-        rows = _NORMAL_SQUARES * richness**10 / math.perm(_CELLS, givens)
-        seconds = _NORMAL_SECONDS * richness**4 * len(self._centres()) / _CELLS
+        density, givens = len(self._lines()) / _NORMAL_LINES, len(self.puzzle.givens)
+        rows = _NORMAL_SQUARES * density**10 / math.perm(_CELLS, givens)
+        seconds = _NORMAL_SECONDS * density**4 * len(self._centres()) / _CELLS
         seconds /= 2 if count_only and self._centres_pair_up() else 1
         seconds /= 2 ** len(self.puzzle.off_centre_givens)
         return Cost(rows, seconds + _SETUP_SECONDS)
 
     def _numbers(self) -> list[int]:
-        return [self.puzzle.numbers[place] for place in self.places]
+        return [self.puzzle.numbers[rank] for rank in self.ranks]
 
     def _centres(self) -> range:
         for cell, number in self.puzzle.givens:
             if cell == self.puzzle.centre:
-                place = self._numbers().index(number)
-                return range(place, place + 1)
+                rank = self._numbers().index(number)
+                return range(rank, rank + 1)
         return range(_CELLS)
 
     def _centres_pair_up(self) -> bool:
@@ -108,15 +108,15 @@ class Pool:
         return masks[sums == self.puzzle.sum]
 
     def _chunks(
-        self, lines: NDArray[np.int64], centres: range, part: range, most: int
+        self, lines: NDArray[np.int64], centres: range, part: range, limit: int
     ) -> Iterator[tuple[int, NDArray[np.int64]]]:
-        """The crosses in a part of the piece, with their centre, `most` at a time."""
-        slices = scaled(part, self.size, len(centres) * _SLICES_A_CENTRE)
-        for index, share in overlaps([_SLICES_A_CENTRE] * len(centres), slices):
+        """The crosses in a part of the subspace, with their centre, `limit` at a time."""
+        slices = scaled(part, self.size, len(centres) * _SLICES_PER_CENTRE)
+        for index, share in overlaps([_SLICES_PER_CENTRE] * len(centres), slices):
             crosses = self._crosses(lines, centres[index])
-            wanted = scaled(share, _SLICES_A_CENTRE, len(crosses))
-            for start in wanted[::most]:
-                yield centres[index], crosses[start : min(start + most, wanted.stop)]
+            wanted = scaled(share, _SLICES_PER_CENTRE, len(crosses))
+            for start in wanted[::limit]:
+                yield centres[index], crosses[start : min(start + limit, wanted.stop)]
 
     def _crosses(self, lines: NDArray[np.int64], centre: int) -> NDArray[np.int64]:
         """The unordered pairs of lines that share only the centre, and can suit the givens."""
@@ -130,13 +130,15 @@ class Pool:
 
 
 @functools.lru_cache(maxsize=4)
-def pools(puzzle: Puzzle) -> list[Pool]:
-    """A piece for each choice of 25 numbers that has the right total and all the givens."""
+def subspaces(puzzle: Puzzle) -> list[CrossSubspace]:
+    """A subspace for each choice of 25 numbers that has the right total and all the givens."""
     numbers, givens = puzzle.numbers, {number for _, number in puzzle.givens}
     surplus = sum(numbers) - _ORDER * puzzle.sum
     optional = [number for number in numbers if number not in givens]
     return [
-        Pool(puzzle, tuple(place for place, number in enumerate(numbers) if number not in unused))
+        CrossSubspace(
+            puzzle, tuple(rank for rank, number in enumerate(numbers) if number not in unused)
+        )
         for unused in itertools.combinations(optional, len(numbers) - _CELLS)
         if sum(unused) == surplus
     ]
@@ -174,6 +176,6 @@ def _layouts() -> NDArray[Any]:
     order, and the reflection in that diagonal then orders the other two corners.
     """
     fallings = [(0, 1, 2, 3), (0, 2, 1, 3), (0, 3, 1, 2)]
-    risings = [places for places in itertools.permutations(range(4)) if places[0] < places[1]]
+    risings = [each for each in itertools.permutations(range(4)) if each[0] < each[1]]
     layouts = [np.column_stack(pair) for pair in itertools.product(fallings, risings)]
     return np.array(layouts, np.int64)

@@ -1,7 +1,11 @@
-"""What makes a square magic, and the question that the ways of searching share.
+"""What makes a square magic, and what the two methods of searching share.
 
-Cells are numbered row by row from 0. A cell holds not a number but its place among the ascending
-numbers, which compares as the number does. A matrix of squares is int16, a square a row.
+Cells are numbered row by row from 0. A cell holds not a number but its rank among the ascending
+numbers, which compares as the number does. A matrix of squares is int16, a square a row:
+
+    numbers 3-11      8  3 10
+                      9  7  5      is the row   5 0 7 6 4 2 1 8 3
+                      4 11  6
 """
 
 import dataclasses
@@ -10,6 +14,8 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pipeline.puzzles.spaces import Cost
 
 Squares: TypeAlias = NDArray[np.int16]
 Line: TypeAlias = tuple[int, ...]
@@ -37,10 +43,10 @@ class Puzzle:
     def off_centre_givens(self) -> list[tuple[int, int]]:
         return [(cell, number) for cell, number in self.givens if cell != self.centre]
 
-    def given_places(self) -> NDArray[np.int64]:
-        """A row for each given: its cell, and its number's place."""
-        places = [(cell, self.numbers.index(number)) for cell, number in self.givens]
-        return np.array(places, np.int64).reshape(-1, 2)
+    def given_ranks(self) -> NDArray[np.int64]:
+        """A row for each given: its cell, and its number's rank."""
+        ranks = [(cell, self.numbers.index(number)) for cell, number in self.givens]
+        return np.array(ranks, np.int64).reshape(-1, 2)
 
     def why_no_total(self) -> str | None:
         """Why the rows can't all have the sum, if the numbers' total forbids it."""
@@ -61,21 +67,24 @@ class Puzzle:
         return f"the centre would be a third of {self.sum}, which is not one of the numbers"
 
 
-class Piece(Protocol):
-    """A piece of the space, whose squares are all at one distance."""
+class Subspace(Protocol):
+    """A part of the space that one method searches, whose squares are all at one distance."""
 
     @property
     def distance(self) -> int: ...
 
     @property
     def size(self) -> int:
-        """Its share of the work, against the other pieces of the same puzzle."""
+        """Its share of the work, against the other subspaces of the same puzzle."""
 
     def squares(self, part: range) -> Iterator[Squares]:
         """The squares in a part of `range(size)`, a fraction of a second's work at a time."""
 
     def counts(self, part: range) -> Iterator[int]:
-        """Numbers that, over the whole piece, add up to how many squares it has."""
+        """Numbers that, over the whole subspace, add up to how many squares it has."""
+
+    def cost(self, count_only: bool) -> Cost:
+        """Its squares, and the seconds to find them."""
 
 
 def grid(order: int) -> NDArray[Any]:

@@ -12,21 +12,20 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between, expanded, integer, option, quoted, switch
 from pipeline.puzzles.distances import describe_distances, distance_findings, distance_key
-from pipeline.puzzles.magic import crosses
-from pipeline.puzzles.magic.plans import Plan, plans
-from pipeline.puzzles.magic.reading import (
-    LARGEST,
-    parsed_given,
+from pipeline.puzzles.magic import crosses, elimination
+from pipeline.puzzles.magic.parsing import (
+    MAX_MAGNITUDE,
+    parse_given,
     read_givens,
     read_numbers,
     read_order,
 )
-from pipeline.puzzles.magic.rules import Piece, Puzzle
+from pipeline.puzzles.magic.rules import Puzzle, Subspace
 from pipeline.puzzles.spaces import Cost, overlaps
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
 
-_PIECES_SAMPLED = 3
-_SECONDS_A_CELL, _BYTES_A_CELL = 1.2e-8, 0.65
+_SUBSPACES_SAMPLED = 3
+_SECONDS_PER_CELL, _BYTES_PER_CELL = 1.2e-8, 0.65
 _KINDS = ("canonical", "pandiagonal", "associative")
 
 _DISTANCE = Column(
@@ -104,24 +103,24 @@ class Magic(Search[range]):
             size=math.perm(len(self._puzzle.numbers) - givens, cells - givens),
             unit="arrangements",
             rows=round(rows),
-            bytes=round(rows * cells * _BYTES_A_CELL),
+            bytes=round(rows * cells * _BYTES_PER_CELL),
             seconds=seconds,
         )
 
     def shards(self, about: int) -> Sequence[range]:
-        return split(sum(piece.size for piece in self._pieces()), about)
+        return split(sum(subspace.size for subspace in self._subspaces()), about)
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
-        pieces = self._pieces()
-        shares = overlaps((piece.size for piece in pieces), shard)
-        parts = [(pieces[index], part) for index, part in shares]
+        subspaces = self._subspaces()
+        shares = overlaps((subspace.size for subspace in subspaces), shard)
+        parts = [(subspaces[index], part) for index, part in shares]
         return self._count(parts) if self.count_only else self._write(parts)
 
     def findings(self, results: Results) -> Findings:
         findings = {"sum": self.sum, **distance_findings(results.tally, self._near)}
         if self.count_only:
             return findings
-        # Pieces come in order of distance, so the first row is one of the nearest.
+        # Subspaces come in order of distance, so the first row is one of the nearest.
         example = next(iter(results.head(_SQUARES.name, 1)), None)
         return findings | {kind: results.tally[kind] for kind in _KINDS} | {"example": example}
 
@@ -138,13 +137,13 @@ class Magic(Search[range]):
         if example := findings.get("example"):
             distance = example["distance"]
             yield f"One at distance {distance}:" if distance else "One of them:"
-            yield from _drawn(example["cells"].split(), self.order)
+            yield from _draw(example["cells"].split(), self.order)
 
     @functools.cached_property
     def _puzzle(self) -> Puzzle:
         givens = tuple(
             ((row - 1) * self.order + column - 1, number)
-            for row, column, number in map(parsed_given, self.given)
+            for row, column, number in map(parse_given, self.given)
         )
         numbers = tuple(expanded(self.numbers))
         return Puzzle(self.order, numbers, integer(self.sum), givens, self.unique)
@@ -170,7 +169,7 @@ class Magic(Search[range]):
         return sum(numbers) // self.order
 
     def _check_sum(self) -> None:
-        if abs(self._puzzle.sum) > self.order * LARGEST:
+        if abs(self._puzzle.sum) > self.order * MAX_MAGNITUDE:
             raise InputError(f"--sum: {self.sum} is out of range: no line can add up to it")
         # With the wrong total, a row and a column both miss.
         if self._near < 2 and (reason := self._puzzle.why_no_total()):
@@ -182,7 +181,7 @@ class Magic(Search[range]):
     def _check_givens(self, numbers: list[int]) -> None:
         seen: dict[object, str] = {}
         for text in self.given:
-            row, column, number = parsed_given(text)
+            row, column, number = parse_given(text)
             if not (1 <= row <= self.order and 1 <= column <= self.order):
                 raise InputError(
                     f"--given: {text} is off the square: rows and columns are 1 to {self.order}"
@@ -213,47 +212,53 @@ class Magic(Search[range]):
                     f"ask for {fewer}{count} or more --given cells"
                 )
 
-    def _pieces_at(self, distance: int) -> Sequence[Plan | crosses.Pool]:
-        if crosses.suits(self._puzzle, self._near):
-            return crosses.pools(self._puzzle)
-        return plans(self._puzzle, distance)
+    def _subspaces_at(self, distance: int) -> Sequence[Subspace]:
+        if crosses.applies(self._puzzle, self._near):
+            return crosses.subspaces(self._puzzle)
+        return elimination.subspaces(self._puzzle, distance)
 
-    def _pieces(self) -> list[Piece]:
-        return [piece for distance in range(self._near + 1) for piece in self._pieces_at(distance)]
+    def _subspaces(self) -> list[Subspace]:
+        return [
+            subspace
+            for distance in range(self._near + 1)
+            for subspace in self._subspaces_at(distance)
+        ]
 
     def _costs(self) -> Iterator[Cost]:
-        """The cost of each distance in turn, from a sample of its pieces."""
+        """The cost of each distance in turn, from a sample of its subspaces."""
         for distance in range(self._near + 1):
-            pieces, cost = self._pieces_at(distance), Cost()
-            for share in split(len(pieces), _PIECES_SAMPLED) if pieces else ():
-                cost = cost.plus(pieces[share[len(share) // 2]].cost(self.count_only), len(share))
+            subspaces, cost = self._subspaces_at(distance), Cost()
+            for share in split(len(subspaces), _SUBSPACES_SAMPLED) if subspaces else ():
+                cost = cost.plus(
+                    subspaces[share[len(share) // 2]].cost(self.count_only), len(share)
+                )
             rows = 0 if self.count_only else cost.rows / (8 if self.unique else 1)
-            yield Cost(rows, cost.seconds + rows * self.order**2 * _SECONDS_A_CELL)
+            yield Cost(rows, cost.seconds + rows * self.order**2 * _SECONDS_PER_CELL)
 
-    def _count(self, parts: list[tuple[Piece, range]]) -> Iterator[Batch | Counter[str]]:
+    def _count(self, parts: list[tuple[Subspace, range]]) -> Iterator[Batch | Counter[str]]:
         totals = [0] * (self._near + 1)
-        for piece, part in parts:
-            for count in piece.counts(part):
-                totals[piece.distance] += count
-                yield Counter({distance_key(piece.distance): count})
+        for subspace, part in parts:
+            for count in subspace.counts(part):
+                totals[subspace.distance] += count
+                yield Counter({distance_key(subspace.distance): count})
         yield _SUBTOTALS.batch(distance=range(len(totals)), squares=totals)
 
-    def _write(self, parts: list[tuple[Piece, range]]) -> Iterator[Batch | Counter[str]]:
+    def _write(self, parts: list[tuple[Subspace, range]]) -> Iterator[Batch | Counter[str]]:
         from pipeline.kernels.phrases import Vocabulary
         from pipeline.puzzles.magic.kernels.squares import kinds
 
         numbers = Vocabulary(map(str, self._puzzle.numbers))
-        for piece, part in parts:
-            for squares in piece.squares(part):
-                flags = kinds(self._puzzle, squares, magic=not piece.distance)
-                distances = np.full(len(squares), piece.distance, np.int32)
+        for subspace, part in parts:
+            for squares in subspace.squares(part):
+                flags = kinds(self._puzzle, squares, magic=not subspace.distance)
+                distances = np.full(len(squares), subspace.distance, np.int32)
                 yield _SQUARES.batch(cells=numbers.join(squares), distance=distances, **flags)
-                yield Counter({distance_key(piece.distance): len(squares)})
-                if not piece.distance:
+                yield Counter({distance_key(subspace.distance): len(squares)})
+                if not subspace.distance:
                     yield Counter({kind: int(flags[kind].sum()) for kind in _KINDS})
 
 
-def _drawn(cells: list[str], order: int) -> Iterator[str]:
+def _draw(cells: list[str], order: int) -> Iterator[str]:
     width = max(map(len, cells))
     for start in range(0, len(cells), order):
         yield "".join(cell.rjust(width + 2) for cell in cells[start : start + order])

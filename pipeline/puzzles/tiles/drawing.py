@@ -3,15 +3,25 @@
 import math
 import re
 from collections.abc import Iterator
+from typing import TypeAlias
+
+Cell: TypeAlias = tuple[int, int]
+"""A row and a column, from 1."""
 
 
-def draw(placement: str) -> Iterator[str]:
+def placed_cells(placement: str) -> tuple[dict[Cell, str], dict[Cell, Cell]]:
+    """For each cell, its digit; and for each cell, the first cell of the tile that covers it."""
     digits, owners = {}, {}
     for down, half in enumerate(placement.split("/")):
         for tile, row, column in re.findall(r"(\d+)@r(\d)c(\d)", half):
             for offset, digit in enumerate(tile):
                 cell = int(row) + offset * down, int(column) + offset * (not down)
-                digits[cell], owners[cell] = digit, (row, column)
+                digits[cell], owners[cell] = digit, (int(row), int(column))
+    return digits, owners
+
+
+def draw(placement: str) -> Iterator[str]:
+    digits, owners = placed_cells(placement)
     # Each cell draws what is above it and to its left, so the drawing runs one cell past the board.
     places = range(1, math.isqrt(len(digits)) + 2)
     for row in places:

@@ -1,7 +1,11 @@
 """Places tiles depth first, always on the first empty cell, while few enough mirror cells differ.
 
-`layout` explains the masks. Equal tiles are one kind with a count, so swapping them makes no new
-placement. The whole state is in a `Walk` and a depth, so the search can pause after any tile.
+`bitboards` draws the masks. Equal tiles are one kind with a count, so swapping them makes no new
+placement. The whole state is a `Stack` and a depth, so the search can pause after any tile:
+
+    depth      0        1            2                ...   one for each tile
+    boards     empty    first tile   first two tiles        `PLANES` masks each
+    kinds      3        0            _NONE                  the kind that was placed on that board
 """
 
 from collections.abc import Iterator
@@ -12,23 +16,23 @@ import numpy as np
 from pipeline.kernels import Array, kernel, step
 from pipeline.kernels.machine import count_bits, lowest_bit
 from pipeline.kernels.text import SPACE, ZERO
-from pipeline.puzzles.spaces import Window
-from pipeline.puzzles.tiles.layout import (
+from pipeline.puzzles.spaces import PrefixRange
+from pipeline.puzzles.tiles.bitboards import (
     COVERED,
     DIGIT_BITS,
     DIGITS,
     MIRRORED,
     MIRRORED_DIGITS,
     PLANES,
-    Layout,
+    Bitboards,
 )
 
 _NONE = -1
-_MOVES_A_CALL = 5_000_000
+_MOVES_PER_CALL = 5_000_000
 _BATCH_ROWS = 2**16
 
 
-class Walk(NamedTuple):
+class Stack(NamedTuple):
     """Each but `left` has an entry for each depth: the state before that tile is placed."""
 
     boards: Array
@@ -40,7 +44,7 @@ class Walk(NamedTuple):
     """How many tiles of each kind are not on the board."""
 
 
-class Boards(NamedTuple):
+class Placements(NamedTuple):
     text: Array
     """The characters of the rows, with a space between rows."""
     words: Array
@@ -48,42 +52,42 @@ class Boards(NamedTuple):
     distances: Array
 
 
-def place_tiles(layout: Layout, near: int, share: Window) -> Iterator[Boards]:
-    """The full boards in a window of the search tree."""
-    tiles, width = int(layout.counts.sum()), layout.columns.max() + 1
-    walk = Walk(
+def place_tiles(masks: Bitboards, near: int, share: PrefixRange) -> Iterator[Placements]:
+    """The full boards in a shard of the search tree."""
+    tiles, width = int(masks.counts.sum()), masks.columns.max() + 1
+    stack = Stack(
         boards=np.zeros((tiles + 1, PLANES), np.int64),
         misses=np.zeros(tiles + 1, np.int64),
         prefixes=np.zeros(tiles + 1, np.int64),
         kinds=np.full(tiles, _NONE, np.int64),
-        left=layout.counts.copy(),
+        left=masks.counts.copy(),
     )
-    found = Boards(
+    found = Placements(
         np.empty((_BATCH_ROWS, width), np.uint8),
         np.empty((_BATCH_ROWS, tiles), np.int16),
         np.empty(_BATCH_ROWS, np.int32),
     )
     depth = 0 if share.start < share.stop else _NONE
     while depth != _NONE:
-        count, depth = _walk_on(layout, near, share, walk, depth, found)
-        yield Boards(*(column[:count].copy() for column in found))
+        count, depth = _resume(masks, near, share, stack, depth, found)
+        yield Placements(*(column[:count].copy() for column in found))
 
 
 @kernel
-def _walk_on(
-    layout: Layout, near: int, share: Window, walk: Walk, depth: int, found: Boards
+def _resume(
+    masks: Bitboards, near: int, share: PrefixRange, stack: Stack, depth: int, found: Placements
 ) -> tuple[int, int]:
     count = 0
-    for _ in range(_MOVES_A_CALL):
-        if walk.kinds[depth] != _NONE:
-            walk.left[walk.kinds[depth]] += 1
-        walk.kinds[depth] = _place_next(layout, near, share, walk, depth)
-        if walk.kinds[depth] == _NONE:
+    for _ in range(_MOVES_PER_CALL):
+        if stack.kinds[depth] != _NONE:
+            stack.left[stack.kinds[depth]] += 1
+        stack.kinds[depth] = _place_next(masks, near, share, stack, depth)
+        if stack.kinds[depth] == _NONE:
             depth -= 1
-        elif depth + 1 < len(walk.kinds):
+        elif depth + 1 < len(stack.kinds):
             depth += 1
         else:
-            _put_board(layout, walk, found, count)
+            _put_board(masks, stack, found, count)
             count += 1
         if depth == _NONE or count == len(found.distances):
             break
@@ -91,44 +95,44 @@ def _walk_on(
 
 
 @step
-def _place_next(layout: Layout, near: int, share: Window, walk: Walk, depth: int) -> int:
+def _place_next(masks: Bitboards, near: int, share: PrefixRange, stack: Stack, depth: int) -> int:
     """Place the next kind of tile that suits the first empty cell, and return it."""
-    board, stride = walk.boards[depth], share.strides[depth]
-    tiles = layout.tiles[lowest_bit(~board[COVERED])]
-    for kind in range(walk.kinds[depth] + 1, len(tiles)):
+    board, stride = stack.boards[depth], share.strides[depth]
+    tiles = masks.tiles[lowest_bit(~board[COVERED])]
+    for kind in range(stack.kinds[depth] + 1, len(tiles)):
         tile = tiles[kind]
-        misses = walk.misses[depth] + _clashes(board, tile)
+        misses = stack.misses[depth] + _mismatches(board, tile)
         fits = (tile[COVERED] != 0) & (tile[COVERED] & board[COVERED] == 0)
-        if fits & (walk.left[kind] != 0) & (misses <= near):
-            prefix = walk.prefixes[depth] + kind * stride
+        if fits & (stack.left[kind] != 0) & (misses <= near):
+            prefix = stack.prefixes[depth] + kind * stride
             if share.start < prefix + max(stride, 1) and prefix < share.stop:
                 for plane in range(PLANES):
-                    walk.boards[depth + 1, plane] = board[plane] | tile[plane]
-                walk.misses[depth + 1], walk.prefixes[depth + 1] = misses, prefix
-                walk.left[kind] -= 1
+                    stack.boards[depth + 1, plane] = board[plane] | tile[plane]
+                stack.misses[depth + 1], stack.prefixes[depth + 1] = misses, prefix
+                stack.left[kind] -= 1
                 return kind
     return _NONE
 
 
 @step
-def _clashes(board: Array, tile: Array) -> int:
+def _mismatches(board: Array, tile: Array) -> int:
     """How many of a tile's cells differ from a mirror cell that is already filled."""
-    unlike = 0
+    different = 0
     for bit in range(DIGIT_BITS):
-        unlike |= tile[DIGITS + bit] ^ board[MIRRORED_DIGITS + bit]
-    return count_bits(unlike & tile[COVERED] & board[MIRRORED])
+        different |= tile[DIGITS + bit] ^ board[MIRRORED_DIGITS + bit]
+    return count_bits(different & tile[COVERED] & board[MIRRORED])
 
 
 @step
-def _put_board(layout: Layout, walk: Walk, found: Boards, row: int) -> None:
+def _put_board(masks: Bitboards, stack: Stack, found: Placements, row: int) -> None:
     for column in range(found.text.shape[1]):
         found.text[row, column] = SPACE
-    for cell in range(len(layout.columns)):
+    for cell in range(len(masks.columns)):
         digit = 0
         for bit in range(DIGIT_BITS):
-            digit |= (walk.boards[-1, DIGITS + bit] >> cell & 1) << bit
-        found.text[row, layout.columns[cell]] = ZERO + digit
-    for depth in range(len(walk.kinds)):
-        first_cell = lowest_bit(~walk.boards[depth, COVERED])
-        found.words[row, depth] = layout.words[first_cell, walk.kinds[depth]]
-    found.distances[row] = walk.misses[-1]
+            digit |= (stack.boards[-1, DIGITS + bit] >> cell & 1) << bit
+        found.text[row, masks.columns[cell]] = ZERO + digit
+    for depth in range(len(stack.kinds)):
+        first_cell = lowest_bit(~stack.boards[depth, COVERED])
+        found.words[row, depth] = masks.words[first_cell, stack.kinds[depth]]
+    found.distances[row] = stack.misses[-1]

@@ -14,10 +14,10 @@ import pyarrow as pa
 from pipeline.errors import InputError
 from pipeline.options import between, option
 from pipeline.puzzles.distances import describe_distances, distance_findings, tally_distances
-from pipeline.puzzles.spaces import Cost, overlaps, window
+from pipeline.puzzles.spaces import Cost, overlaps, prefix_range
+from pipeline.puzzles.tiles.bitboards import SLASH, bitboards, cost
 from pipeline.puzzles.tiles.drawing import draw
 from pipeline.puzzles.tiles.files import find_files, read_puzzles, read_sources
-from pipeline.puzzles.tiles.layout import SLASH, cost, lay_out
 from pipeline.puzzles.tiles.rules import SIDES, Puzzle, read_tiles
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
 from pipeline.tables import fixed_strings, labels
@@ -27,9 +27,9 @@ _Shard: TypeAlias = tuple[tuple[Puzzle, range], ...]
 """Some puzzles, each with its part of `range(_SLICES)`."""
 
 _SLICES = 2**24
-_MOST_MIRROR_PAIRS = math.comb(SIDES[-1], 2)
+_MAX_MIRROR_PAIRS = math.comb(SIDES[-1], 2)
 _PUZZLES_SHOWN = 10
-_SECONDS_A_PUZZLE, _SECONDS_A_ROW, _BYTES_A_ROW = 2e-3, 6e-7, 8
+_SECONDS_PER_PUZZLE, _SECONDS_PER_ROW, _BYTES_PER_ROW = 2e-3, 6e-7, 8
 
 _BOARDS = Table(
     "boards",
@@ -90,8 +90,8 @@ class Tiles(Search[_Shard]):
             size=sum(map(_orderings, self._puzzles)),
             unit="orders of the tiles",
             rows=round(rows),
-            bytes=round(rows * _BYTES_A_ROW),
-            seconds=seconds + rows * _SECONDS_A_ROW + len(self._puzzles) * _SECONDS_A_PUZZLE,
+            bytes=round(rows * _BYTES_PER_ROW),
+            seconds=seconds + rows * _SECONDS_PER_ROW + len(self._puzzles) * _SECONDS_PER_PUZZLE,
         )
 
     def shards(self, about: int) -> Sequence[_Shard]:
@@ -137,7 +137,7 @@ class Tiles(Search[_Shard]):
 
     @property
     def _near(self) -> int:
-        return min(self.near, _MOST_MIRROR_PAIRS)
+        return min(self.near, _MAX_MIRROR_PAIRS)
 
     @functools.cached_property
     def _paths(self) -> list[str]:
@@ -153,7 +153,7 @@ class Tiles(Search[_Shard]):
     def _cost(self) -> Cost:
         total = Cost()
         for puzzle in self._puzzles:
-            own = cost(lay_out(puzzle)[0], self._near)
+            own = cost(bitboards(puzzle)[0], self._near)
             if excess := own.excess():
                 raise InputError(
                     f"{puzzle.name or 'these tiles'} would {excess}: "
@@ -166,10 +166,10 @@ class Tiles(Search[_Shard]):
         from pipeline.kernels.phrases import Vocabulary
         from pipeline.puzzles.tiles.kernel import place_tiles
 
-        layout, words = lay_out(puzzle)
+        masks, words = bitboards(puzzle)
         vocabulary, slash = Vocabulary(words), words.index(SLASH)
-        share = window(part, _SLICES, choices=len(layout.counts), levels=layout.counts.sum())
-        for boards in place_tiles(layout, self._near, share):
+        share = prefix_range(part, _SLICES, choices=len(masks.counts), levels=masks.counts.sum())
+        for boards in place_tiles(masks, self._near, share):
             yield _BOARDS.batch(
                 puzzle=_repeated(puzzle.name, len(boards.distances)),
                 rows=fixed_strings(boards.text),

@@ -17,6 +17,9 @@ No arithmetic is done here, so any 25 numbers are as quick as 1 to 25. A set of 
 triples in one int64. Triples are kept in 16 groups, by the number on each diagonal that they
 complete. Of 16 numbers, at most 28 triples have the same sum, so a choice from a group is a
 32-bit mask too. Lists are filled without a branch: always write, and advance only to keep.
+
+    bits       63 .. 48       47 .. 32      31 .. 16     15 .. 0
+    a block    right column   left column   bottom row   top row
 """
 
 from typing import NamedTuple, TypeAlias
@@ -27,12 +30,12 @@ from pipeline.kernels import Array, kernel, routine, step
 from pipeline.kernels.machine import count_bits, lowest_bit
 
 SIDE, CENTRE = 5, 12
-_GROUPS, _GROUP_ROOM = 16, 32
+_GROUPS, _GROUP_SIZE = 16, 32
 _SPARES = 0xFFFF
 # Two rows leave a column 9 ways to cross them, and the other column 4.
-_MOST_BLOCKS = _GROUP_ROOM**2 * 9 * 4
+_MAX_BLOCKS = _GROUP_SIZE**2 * 9 * 4
 
-_Place: TypeAlias = np.uint64
+_Index: TypeAlias = np.uint64
 """An index that is unsigned, which spares Numba's test for a negative one."""
 
 
@@ -54,7 +57,7 @@ class Workspace(NamedTuple):
     spare_bits: Array
     """The bit in a triple of each number."""
     triples: Array
-    """By group: 4 × the place in `falling` + the place in `rising`. Padded with 0."""
+    """By group: 4 × the slot in `falling` + the slot in `rising`. Padded with 0."""
     sizes: Array
     apart: Array
     """For each group, other group, and triple in the first: those of the other that it avoids."""
@@ -63,11 +66,11 @@ class Workspace(NamedTuple):
     twos: Queue
     threes: Queue
     blocks: Array
-    """The As, from place 1, and the Bs."""
+    """The As, from slot 1, and the Bs."""
     latest: Array
-    """For each set of spare numbers, the place of the last A that has them, or 0."""
+    """For each set of spare numbers, the slot of the last A that has them, or 0."""
     earlier: Array
-    """For each A, the place of the one before it with the same numbers, or 0."""
+    """For each A, the slot of the one before it with the same numbers, or 0."""
 
 
 def workspace() -> Workspace:
@@ -76,15 +79,15 @@ def workspace() -> Workspace:
         rising=np.empty(4, np.int64),
         spares=np.empty(16, np.int64),
         spare_bits=np.empty(SIDE * SIDE, np.int64),
-        triples=np.empty((_GROUPS, _GROUP_ROOM), np.uint32),
+        triples=np.empty((_GROUPS, _GROUP_SIZE), np.uint32),
         sizes=np.empty(_GROUPS, np.int64),
-        apart=np.empty((_GROUPS, _GROUPS, _GROUP_ROOM), np.uint32),
-        crossing=np.empty((_GROUPS, _GROUPS, _GROUP_ROOM), np.uint32),
-        twos=Queue(*np.empty((2, _GROUP_ROOM**2), np.int64)),
-        threes=Queue(*np.empty((2, _GROUP_ROOM**2 * 9 + 1), np.int64)),
-        blocks=np.empty((2, _MOST_BLOCKS), np.int64),
+        apart=np.empty((_GROUPS, _GROUPS, _GROUP_SIZE), np.uint32),
+        crossing=np.empty((_GROUPS, _GROUPS, _GROUP_SIZE), np.uint32),
+        twos=Queue(*np.empty((2, _GROUP_SIZE**2), np.int64)),
+        threes=Queue(*np.empty((2, _GROUP_SIZE**2 * 9 + 1), np.int64)),
+        blocks=np.empty((2, _MAX_BLOCKS), np.int64),
         latest=np.zeros(_SPARES + 1, np.uint16),
-        earlier=np.empty(_MOST_BLOCKS, np.uint16),
+        earlier=np.empty(_MAX_BLOCKS, np.uint16),
     )
 
 
@@ -95,7 +98,7 @@ def fill_crosses(
     """Count the squares with each pair of diagonals in each layout, and write those that fit.
 
     `lines` holds every five numbers with the magic sum. A layout gives, for rows 1, 5, 2 and 4,
-    the place in `falling` and the place in `rising` of that row's two diagonal numbers.
+    the slot in `falling` and the slot in `rising` of that row's two diagonal numbers.
     """
     found = 0
     for cross in range(len(crosses)):
@@ -108,9 +111,9 @@ def fill_crosses(
 
 
 @step
-def _list_bits(mask: int, places: Array) -> None:
-    for index in range(len(places)):
-        places[index] = lowest_bit(mask)
+def _list_bits(mask: int, slots: Array) -> None:
+    for index in range(len(slots)):
+        slots[index] = lowest_bit(mask)
         mask &= mask - 1
 
 
@@ -127,7 +130,7 @@ def _group_triples(lines: Array, falling: int, rising: int, work: Workspace) -> 
         work.spare_bits[work.spares[bit]] = 1 << bit
     for group in range(_GROUPS):
         work.sizes[group] = 0
-        for member in range(_GROUP_ROOM):
+        for member in range(_GROUP_SIZE):
             work.triples[group, member] = 0
     for line in lines:
         on_falling, on_rising, rest = line & falling, line & rising, line & spare
@@ -148,11 +151,11 @@ def _relate_triples(work: Workspace) -> None:
         for other in range(_GROUPS):
             if group >> 2 == other >> 2 or group & 3 == other & 3:
                 continue  # they share a diagonal number, so they are never in one block
-            for member in range(_GROUP_ROOM):
+            for member in range(_GROUP_SIZE):
                 apart[group, other, member] = crossing[group, other, member] = 0
-            for place in range(work.sizes[other]):
-                triple, bit = triples[other, place], np.uint32(1 << place)
-                for member in range(_GROUP_ROOM):
+            for slot in range(work.sizes[other]):
+                triple, bit = triples[other, slot], np.uint32(1 << slot)
+                for member in range(_GROUP_SIZE):
                     shared = np.uint32(triples[group, member] & triple)
                     several = np.uint32(shared & np.uint32(shared - 1))
                     apart[group, other, member] |= bit if shared == 0 else np.uint32(0)
@@ -165,33 +168,33 @@ def _fill_layout(layout: Array, centre: int, work: Workspace, squares: Array, fo
     first, second = work.blocks[0], work.blocks[1]
     first_end = _list_blocks(layout, 0, work, first)
     second_end = _list_blocks(layout, 2, work, second) if first_end > 1 else 1
-    for place in range(1, first_end):
-        numbers = _numbers_in(first[place])
-        work.earlier[place] = work.latest[numbers]
-        work.latest[numbers] = place
+    for slot in range(1, first_end):
+        numbers = _numbers_in(first[slot])
+        work.earlier[slot] = work.latest[numbers]
+        work.latest[numbers] = slot
     for index in range(1, second_end):
-        place = work.latest[_numbers_in(second[index]) ^ _Place(_SPARES)]
-        while place:
+        slot = work.latest[_numbers_in(second[index]) ^ _Index(_SPARES)]
+        while slot:
             if found < len(squares):
                 squares[found, CENTRE] = centre
-                _put_half(layout, 0, first[place], work, squares[found])
+                _put_half(layout, 0, first[slot], work, squares[found])
                 _put_half(layout, 2, second[index], work, squares[found])
             found += 1
-            place = work.earlier[place]
-    for place in range(1, first_end):
-        work.latest[_numbers_in(first[place])] = 0
+            slot = work.earlier[slot]
+    for slot in range(1, first_end):
+        work.latest[_numbers_in(first[slot])] = 0
     return found
 
 
 @step
-def _numbers_in(block: int) -> _Place:
+def _numbers_in(block: int) -> _Index:
     halves = block | block >> 32
-    return _Place((halves | halves >> 16) & _SPARES)
+    return _Index((halves | halves >> 16) & _SPARES)
 
 
 @routine
 def _list_blocks(layout: Array, half: int, work: Workspace, blocks: Array) -> int:
-    """List the As (`half` 0) or the Bs (2) from place 1, and return where they end."""
+    """List the As (`half` 0) or the Bs (2) from slot 1, and return where they end."""
     top = 4 * layout[half, 0] + layout[half, 1]
     bottom = 4 * layout[half + 1, 0] + layout[half + 1, 1]
     left = 4 * layout[2 - half, 0] + layout[3 - half, 1]
@@ -202,55 +205,55 @@ def _list_blocks(layout: Array, half: int, work: Workspace, blocks: Array) -> in
 
 
 @step
-def _pair_rows(top: int, bottom: int, left: int, right: int, work: Workspace) -> _Place:
-    count = _Place(0)
+def _pair_rows(top: int, bottom: int, left: int, right: int, work: Workspace) -> _Index:
+    count = _Index(0)
     for upper in range(work.sizes[top]):
         upper_triple = np.int64(work.triples[top, upper])
         lefts, rights = work.crossing[top, left, upper], work.crossing[top, right, upper]
         lowers = work.apart[top, bottom, upper]
         while lowers:
-            lower = _Place(lowest_bit(lowers))
+            lower = _Index(lowest_bit(lowers))
             lowers &= np.uint32(lowers - 1)
             both_lefts = np.int64(lefts & work.crossing[bottom, left, lower])
             both_rights = np.int64(rights & work.crossing[bottom, right, lower])
             work.twos.triples[count] = upper_triple | np.int64(work.triples[bottom, lower]) << 16
             work.twos.choices[count] = both_lefts | both_rights << 32
-            count += _Place((both_lefts != 0) & (both_rights != 0))
+            count += _Index((both_lefts != 0) & (both_rights != 0))
     return count
 
 
 @step
-def _add_left(twos: Queue, waiting: _Place, triples: Array, apart: Array, threes: Queue) -> _Place:
+def _add_left(twos: Queue, waiting: _Index, triples: Array, apart: Array, threes: Queue) -> _Index:
     """Each round takes one choice from every entry, and keeps those that have more."""
-    count = _Place(0)
+    count = _Index(0)
     while waiting:
-        again = _Place(0)
+        again = _Index(0)
         for index in range(waiting):
             rows, choices = twos.triples[index], twos.choices[index]
-            column = _Place(lowest_bit(choices))
+            column = _Index(lowest_bit(choices))
             rights = choices >> 32 & np.int64(apart[column])
             threes.triples[count] = rows | np.int64(triples[column]) << 32
             threes.choices[count] = rights
-            count += _Place(rights != 0)
+            count += _Index(rights != 0)
             choices &= choices - 1
             twos.triples[again], twos.choices[again] = rows, choices
-            again += _Place(np.uint32(choices) != 0)
+            again += _Index(np.uint32(choices) != 0)
         waiting = again
     return count
 
 
 @step
-def _add_right(threes: Queue, waiting: _Place, triples: Array, blocks: Array) -> int:
-    end = _Place(1)
+def _add_right(threes: Queue, waiting: _Index, triples: Array, blocks: Array) -> int:
+    end = _Index(1)
     while waiting:
-        again = _Place(0)
+        again = _Index(0)
         for index in range(waiting):
             three, choices = threes.triples[index], threes.choices[index]
-            blocks[end] = three | np.int64(triples[_Place(lowest_bit(choices))]) << 48
-            end += _Place(1)
+            blocks[end] = three | np.int64(triples[_Index(lowest_bit(choices))]) << 48
+            end += _Index(1)
             choices &= choices - 1
             threes.triples[again], threes.choices[again] = three, choices
-            again += _Place(choices != 0)
+            again += _Index(choices != 0)
         waiting = again
     return int(np.int64(end))
 

@@ -1,7 +1,11 @@
-"""Judging finished squares: which of their images are wanted, and what kind each is.
+"""Classifies finished squares: which of their images are wanted, and what kind each is.
 
-Squares are laid out as `rules` says. A symmetry lists, for each cell of an image, the cell of the
-original that it comes from.
+Squares are laid out as `rules` draws them. A symmetry lists, for each cell of an image, the cell
+of the original that it comes from:
+
+    original   a b c      symmetry   6 3 0      image   g d a
+               d e f                 7 4 1              h e b
+               g h i                 8 5 2              i f c
 """
 
 import numpy as np
@@ -13,7 +17,7 @@ from pipeline.puzzles.magic.rules import Puzzle, Squares, broken_diagonals
 def wanted_images(puzzle: Puzzle, squares: Squares, symmetries: Array) -> Squares:
     """The images that have the givens, and are canonical if they must be."""
     images = np.empty((len(squares) * len(symmetries), puzzle.cells), np.int16)
-    givens = puzzle.given_places()
+    givens = puzzle.given_ranks()
     return images[: _keep_images(squares, symmetries, givens, puzzle.order, puzzle.unique, images)]
 
 

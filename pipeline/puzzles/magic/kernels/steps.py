@@ -1,4 +1,4 @@
-"""A plan as arrays: what `plans` hands to the `walk` kernel."""
+"""A solved system of equations as arrays: what `elimination` hands to `backtracking`."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The general way to squares: choose which lines miss the sum, and solve for the others.
+"""The general method: choose which lines miss the sum, and solve for the others.
 
 The lines that keep the sum, and the givens, are linear equations in the cells. Elimination leaves
 a few free cells and a formula for each of the rest: an order 4 square has seven free cells, and
@@ -18,18 +18,17 @@ from numpy.typing import NDArray
 
 from pipeline.puzzles.magic.kernels.steps import Steps
 from pipeline.puzzles.magic.rules import Line, Puzzle, Squares, magic_lines
-from pipeline.puzzles.spaces import Cost, window
+from pipeline.puzzles.spaces import Cost, prefix_range
 
 _Equation: TypeAlias = list[int]
 """A factor for each cell, and then what the cells times their factors add up to."""
 
-_BATCH_ROWS = 2**17
 _SAMPLES = 4096
-_SECONDS_A_TRY = 1.2e-8
+_SECONDS_PER_TRY = 1.2e-8
 
 
 @dataclasses.dataclass(frozen=True)
-class Plan:
+class LinearSubspace:
     """The squares in which certain lines, and no others, miss the sum."""
 
     puzzle: Puzzle
@@ -45,20 +44,14 @@ class Plan:
         return math.perm(choices, self.steps.factors.shape[1])
 
     def squares(self, part: range) -> Iterator[Squares]:
+        from pipeline.puzzles.magic.kernels.backtracking import fill_squares
         from pipeline.puzzles.magic.kernels.squares import wanted_images
-        from pipeline.puzzles.magic.kernels.walk import FINISHED, new_walk, walk_on
 
-        puzzle, numbers = self.puzzle, np.array(self.puzzle.numbers, np.int64)
-        share = window(part, self.size, choices=len(numbers), levels=self.steps.factors.shape[1])
-        walk, depth = (
-            new_walk(puzzle.cells, len(numbers)),
-            0 if share.start < share.stop else FINISHED,
-        )
-        found = np.empty((_BATCH_ROWS, puzzle.cells), np.int16)
-        unmoved = np.arange(puzzle.cells, dtype=np.uint8)[None]
-        while depth != FINISHED:
-            count, depth = walk_on(self.steps, numbers, puzzle.sum, share, walk, depth, found)
-            yield wanted_images(puzzle, found[:count], unmoved)
+        puzzle, levels = self.puzzle, self.steps.factors.shape[1]
+        share = prefix_range(part, self.size, choices=len(puzzle.numbers), levels=levels)
+        identity = np.arange(puzzle.cells, dtype=np.uint8)[None]
+        for squares in fill_squares(self.steps, np.array(puzzle.numbers), puzzle.sum, share):
+            yield wanted_images(puzzle, squares, identity)
 
     def counts(self, part: range) -> Iterator[int]:
         return map(len, self.squares(part))
@@ -84,14 +77,16 @@ class Plan:
             alive *= max(int(fits.sum()), 0.5) / _SAMPLES
             survivors = np.flatnonzero(fits) if fits.any() else np.arange(_SAMPLES)
             squares = np.column_stack([squares, value])[np.resize(survivors, _SAMPLES)]
-        return Cost(alive, tries * _SECONDS_A_TRY)
+        return Cost(alive, tries * _SECONDS_PER_TRY)
 
 
 @functools.lru_cache(maxsize=64)
-def plans(puzzle: Puzzle, distance: int) -> list[Plan]:
-    """A piece for each way that this many lines might miss the sum."""
+def subspaces(puzzle: Puzzle, distance: int) -> list[LinearSubspace]:
+    """A subspace for each way that this many lines might miss the sum."""
     choices = itertools.combinations(magic_lines(puzzle.order), distance)
-    return [Plan(puzzle, steps) for missed in choices if (steps := _steps(puzzle, missed))]
+    return [
+        LinearSubspace(puzzle, steps) for missed in choices if (steps := _steps(puzzle, missed))
+    ]
 
 
 def _steps(puzzle: Puzzle, missed: tuple[Line, ...]) -> Steps | None:
@@ -101,11 +96,11 @@ def _steps(puzzle: Puzzle, missed: tuple[Line, ...]) -> Steps | None:
     if len(puzzle.numbers) == puzzle.cells:
         equations.append(_equation(puzzle, tuple(range(puzzle.cells)), sum(puzzle.numbers)))
     order = _filling_order(puzzle, kept)
-    formulas = _solved(equations, order)
-    if formulas is None or any(_follows(puzzle, line, formulas) for line in missed):
+    formulas = _solve(equations, order)
+    if formulas is None or any(_is_implied(puzzle, line, formulas) for line in missed):
         return None
     free = [cell for cell in order if cell not in formulas]
-    return _scheduled(formulas, free, np.array(missed, np.int64).reshape(-1, puzzle.order))
+    return _schedule(formulas, free, np.array(missed, np.int64).reshape(-1, puzzle.order))
 
 
 def _equation(puzzle: Puzzle, cells: Line, total: int) -> _Equation:
@@ -123,18 +118,18 @@ def _filling_order(puzzle: Puzzle, lines: list[Line]) -> list[int]:
     return order + [cell for cell in range(puzzle.cells) if cell not in order]
 
 
-def _solved(equations: list[_Equation], order: list[int]) -> dict[int, _Equation] | None:
+def _solve(equations: list[_Equation], order: list[int]) -> dict[int, _Equation] | None:
     """Each cell that free cells before it force, with its equation; None for a contradiction."""
     formulas: dict[int, _Equation] = {}
     for cell in reversed(order):
         if pivot := next((equation for equation in equations if equation[cell]), None):
-            equations = [_without(cell, equation, pivot) for equation in equations]
-            formulas = {other: _without(cell, each, pivot) for other, each in formulas.items()}
+            equations = [_eliminate(cell, equation, pivot) for equation in equations]
+            formulas = {other: _eliminate(cell, each, pivot) for other, each in formulas.items()}
             formulas[cell] = pivot if pivot[cell] > 0 else [-term for term in pivot]
     return None if any(equation[-1] for equation in equations) else formulas
 
 
-def _without(cell: int, equation: _Equation, pivot: _Equation) -> _Equation:
+def _eliminate(cell: int, equation: _Equation, pivot: _Equation) -> _Equation:
     """The equation with the cell eliminated, in lowest terms, its own signs unchanged."""
     if not equation[cell]:
         return equation
@@ -144,15 +139,15 @@ def _without(cell: int, equation: _Equation, pivot: _Equation) -> _Equation:
     return [term // divisor for term in terms]
 
 
-def _follows(puzzle: Puzzle, line: Line, formulas: dict[int, _Equation]) -> bool:
+def _is_implied(puzzle: Puzzle, line: Line, formulas: dict[int, _Equation]) -> bool:
     """Whether the formulas give this line the sum, whatever the free cells hold."""
     equation = _equation(puzzle, line, puzzle.sum)
     for cell, formula in formulas.items():
-        equation = _without(cell, equation, formula)
+        equation = _eliminate(cell, equation, formula)
     return not any(equation)
 
 
-def _scheduled(formulas: dict[int, _Equation], free: list[int], missed: NDArray[np.int64]) -> Steps:
+def _schedule(formulas: dict[int, _Equation], free: list[int], missed: NDArray[np.int64]) -> Steps:
     """Put each forced cell straight after the last free cell that it needs."""
     steps = [(level, True, cell, 0, 0, [0] * len(free)) for level, cell in enumerate(free)]
     for cell, formula in formulas.items():

@@ -7,6 +7,11 @@ stands for the i-th cell in that order.
 
 A tile in place, and a board, is `PLANES` masks: the cells covered, their mirror cells, the four
 binary digits of each cell's digit, and the same four at the mirror cells. Placing a tile is an OR.
+
+    cells' bits    0 1 3      the across tile 23    COVERED     bits 1, 3
+    for side 3     2 5 6      at r1c2               MIRRORED    bits 2, 4
+                   4 7 8                            DIGITS      1s: bit 3; 2s: bits 1, 3
+                                                    MIRRORED_DIGITS   1s: bit 4; 2s: bits 2, 4
 """
 
 import itertools
@@ -24,21 +29,21 @@ DIGIT_BITS = 4
 SLASH = "/"
 
 _SAMPLES = 512
-_SECONDS_A_TRY = 5e-9
+_SECONDS_PER_TRY = 5e-9
 
 
-class Layout(NamedTuple):
+class Bitboards(NamedTuple):
     tiles: NDArray[np.int64]
     """The planes, by first cell and kind. All 0 where the tile would stick out."""
     counts: NDArray[np.int64]
     """How many tiles there are of each kind."""
     words: NDArray[np.int16]
-    """By first cell and kind, the place of its word in a placement. Sorting these orders them."""
+    """By first cell and kind, the index of its word. A placement lists its words by index."""
     columns: NDArray[np.int64]
     """Where each cell is in the text of a board's rows."""
 
 
-def lay_out(puzzle: Puzzle) -> tuple[Layout, list[str]]:
+def bitboards(puzzle: Puzzle) -> tuple[Bitboards, list[str]]:
     """The masks, and the words of placements: across tiles in reading order, `/`, down tiles."""
     kinds = Counter([(False, tile) for tile in sorted(puzzle.across)])
     kinds.update((True, tile) for tile in sorted(puzzle.down))
@@ -46,16 +51,16 @@ def lay_out(puzzle: Puzzle) -> tuple[Layout, list[str]]:
     order = sorted(cells, key=lambda cell: (min(cell), max(cell), cell))
     bits = {cell: bit for bit, cell in enumerate(order)}
     tiles = np.zeros((len(cells), len(kinds), PLANES), np.int64)
-    places, words = np.zeros(tiles.shape[:2], np.int16), []
+    indexes, words = np.zeros(tiles.shape[:2], np.int16), []
     for direction in (False, True):
         words += [SLASH] * direction
         for (row, column), (kind, (down, tile)) in itertools.product(cells, enumerate(kinds)):
             if down == direction and (row if down else column) + len(tile) <= puzzle.side:
                 tiles[bits[row, column], kind] = _planes(tile, row, column, down, bits)
-                places[bits[row, column], kind] = len(words)
+                indexes[bits[row, column], kind] = len(words)
                 words.append(f"{tile}@r{row + 1}c{column + 1}")
     columns = np.array([row * (puzzle.side + 1) + column for row, column in order], np.int64)
-    return Layout(tiles, np.array(list(kinds.values()), np.int64), places, columns), words
+    return Bitboards(tiles, np.array(list(kinds.values()), np.int64), indexes, columns), words
 
 
 def _planes(
@@ -73,16 +78,16 @@ def _planes(
     return planes
 
 
-def cost(layout: Layout, near: int) -> Cost:
+def cost(masks: Bitboards, near: int) -> Cost:
     """Place tiles on a sample of partial boards, and scale up what survives."""
     random = np.random.default_rng(0)
-    boards, left, misses = np.zeros((1, PLANES), np.int64), layout.counts[None], np.zeros(1, int)
+    boards, left, misses = np.zeros((1, PLANES), np.int64), masks.counts[None], np.zeros(1, int)
     weight, tries = 1.0, 0.0
-    for _ in range(layout.counts.sum()):
+    for _ in range(masks.counts.sum()):
         tries += weight * left.size
         covered = boards[:, COVERED]
-        tiles = layout.tiles[np.bitwise_count(covered & ~(covered + 1))]
-        after = misses[:, None] + _clashes(boards[:, None], tiles)
+        tiles = masks.tiles[np.bitwise_count(covered & ~(covered + 1))]
+        after = misses[:, None] + _mismatches(boards[:, None], tiles)
         fits = (tiles[..., COVERED] != 0) & (tiles[..., COVERED] & covered[:, None] == 0)
         children = np.argwhere(fits & (left > 0) & (after <= near))
         if len(children) > _SAMPLES:
@@ -90,11 +95,11 @@ def cost(layout: Layout, near: int) -> Cost:
             children = random.choice(children, _SAMPLES, replace=False)
         parent, kind = children.T
         boards, misses = boards[parent] | tiles[parent, kind], after[parent, kind]
-        left = left[parent] - (kind[:, None] == np.arange(len(layout.counts)))
-    return Cost(weight * len(boards), tries * _SECONDS_A_TRY)
+        left = left[parent] - (kind[:, None] == np.arange(len(masks.counts)))
+    return Cost(weight * len(boards), tries * _SECONDS_PER_TRY)
 
 
-def _clashes(boards: NDArray[Any], tiles: NDArray[Any]) -> NDArray[Any]:
-    unlike = tiles[..., DIGITS:MIRRORED_DIGITS] ^ boards[..., MIRRORED_DIGITS:]
+def _mismatches(boards: NDArray[Any], tiles: NDArray[Any]) -> NDArray[Any]:
+    different = tiles[..., DIGITS:MIRRORED_DIGITS] ^ boards[..., MIRRORED_DIGITS:]
     facing = tiles[..., COVERED] & boards[..., MIRRORED]
-    return np.bitwise_count(np.bitwise_or.reduce(unlike, axis=-1) & facing)
+    return np.bitwise_count(np.bitwise_or.reduce(different, axis=-1) & facing)
