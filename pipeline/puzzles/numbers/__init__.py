@@ -1,9 +1,6 @@
 """The Countdown numbers game: sweep many games, or solve and check one round."""
 
-from pipeline.puzzles.numbers.brute import Brute
-from pipeline.puzzles.numbers.checking import Verdict, check
-from pipeline.puzzles.numbers.reach import Reach
-from pipeline.puzzles.numbers.solutions import Solutions
-from pipeline.puzzles.numbers.solving import Answer, Solution, solve
+import lazy_loader
 
-__all__ = ["Answer", "Brute", "Reach", "Solution", "Solutions", "Verdict", "check", "solve"]
+# `check` and `solve` need neither NumPy nor Arrow: the names in `__init__.pyi` load on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pipeline.options import Numbers
-from pipeline.puzzles.numbers.game import MOST_TILES
 from pipeline.puzzles.numbers.parsing import UnreadableError, parse
-from pipeline.puzzles.numbers.rounds import read_round
+from pipeline.puzzles.numbers.rounds import MOST_TILES, read_round
 from pipeline.puzzles.numbers.selections import Tiles, tiles_text
 from pipeline.puzzles.numbers.signs import Step, Value, result_of, sum_text
 from pipeline.wording import counted

@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between, expanded, number_set, option, ranges, switch, words
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET as LARGEST_TARGET
+from pipeline.puzzles.numbers.rounds import MOST_TILES as MOST_TILES
 from pipeline.puzzles.numbers.selections import (
     LARGEST_SMALL_TILE,
     STANDARD_DECK,
@@ -35,8 +37,6 @@ from pipeline.puzzles.numbers.selections import (
 from pipeline.search import Column, Search, split
 from pipeline.tables import labels
 
-MOST_TILES = 8
-LARGEST_TARGET = 10**18
 _MOST_TARGETS = 1_000_000
 _MOST_SELECTIONS = 10**10
 _STANDARD_COUNT = 6

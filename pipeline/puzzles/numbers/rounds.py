@@ -4,8 +4,10 @@ from collections import Counter
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between
-from pipeline.puzzles.numbers.game import LARGEST_TARGET
 from pipeline.puzzles.numbers.selections import STANDARD_DECK, Tiles, read_deck, read_tiles
+
+MOST_TILES = 8
+LARGEST_TARGET = 10**18
 
 
 def read_round(
