@@ -1,9 +1,13 @@
-"""The files behind a path, a glob or an fsspec URL. Private."""
+"""Paths and fsspec URLs: the file system behind one, and how one is shown."""
 
-import fnmatch
+import os
+import re
 from typing import Any
 
 from pipeline.errors import InputError
+
+_NEED_THEIR_CACHE = ("ftp://", "sftp://", "ssh://")
+"""FTP can't list without its cache, and SFTP hands the option that turns it off to paramiko."""
 
 
 def file_system(location: str) -> tuple[Any, str]:
@@ -14,18 +18,18 @@ def file_system(location: str) -> tuple[Any, str]:
         return fsspec.filesystem("file"), location
     try:
         # A cached listing would hide the files that others have since written.
-        return fsspec.url_to_fs(location, use_listings_cache=False)
+        if not location.startswith(_NEED_THEIR_CACHE):
+            return fsspec.url_to_fs(location, use_listings_cache=False)
+        system, path = fsspec.url_to_fs(location)
+        system.invalidate_cache()
+        return system, path
     except Exception as error:
         lacks_s3 = isinstance(error, ImportError) and location.startswith("s3")
         reason = "it needs puzzle-sweep's `s3` extra" if lacks_s3 else error
-        raise InputError(f"{location} can't be opened: {reason}") from None
+        raise InputError(f"{display_name(location)} can't be opened: {reason}") from None
 
 
-def glob_matches(system: Any, pattern: str) -> list[str]:
-    """In order. As in a shell, a name that begins with a dot matches only a pattern that does."""
-    dotted = [part for part in pattern.split("/") if part.startswith(".")]
-
-    def is_asked_for(part: str) -> bool:
-        return not part.startswith(".") or any(fnmatch.fnmatch(part, each) for each in dotted)
-
-    return sorted(path for path in system.glob(pattern) if all(map(is_asked_for, path.split("/"))))
+def display_name(location: str) -> str:
+    """A location as valid UTF-8, for a column or a message, without the password of a URL."""
+    name = os.fsencode(location).decode(errors="backslashreplace")
+    return re.sub(r"^(\w+://[^/:@]*):[^/@]*@", r"\1@", name)

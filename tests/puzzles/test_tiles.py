@@ -119,7 +119,7 @@ def test_a_shard_needs_no_file_once_it_is_made():
 
 def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    with pytest.raises(InputError, match="pipe: it is a pipe or a device"):
+    with pytest.raises(InputError, match="pipe can't be read: it is a pipe or a device"):
         Tiles(files=tmp_path / "pipe").inputs()
 
 

@@ -12,6 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.errors import InputError
+from pipeline.inputs.files import File
+from pipeline.inputs.sources import locations
+from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import between, option
 from pipeline.puzzles.distances import describe_distances, distance_findings, tally_distances
 from pipeline.puzzles.spaces import Cost, overlaps, prefix_range
@@ -23,7 +26,9 @@ from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, 
 from pipeline.tables import fixed_strings, labels
 from pipeline.wording import counted
 
-_Shard: TypeAlias = tuple[tuple[Puzzle, range], ...]
+_PlainPuzzle: TypeAlias = tuple[tuple[str, ...], tuple[str, ...], str | None]
+"""The tiles across, the tiles down and the name. A run's plan is digested in this order."""
+_Shard: TypeAlias = tuple[tuple[_PlainPuzzle, range], ...]
 """Some puzzles, each with its part of `range(_SLICES)`."""
 
 _SLICES = 2**24
@@ -82,7 +87,10 @@ class Tiles(Search[_Shard]):
         return [_BOARDS]
 
     def inputs(self) -> Sequence[str]:
-        return self._paths
+        return locations(self._files)
+
+    def options(self) -> dict[str, Any]:
+        return super().options() | {"files": tuple(pin_stdin(self.files))}
 
     def estimate(self) -> Estimate:
         rows, seconds = self._cost
@@ -95,16 +103,17 @@ class Tiles(Search[_Shard]):
         )
 
     def shards(self, about: int) -> Sequence[_Shard]:
-        sizes = [_SLICES] * len(self._puzzles)
+        plain = [(puzzle.across, puzzle.down, puzzle.name) for puzzle in self._puzzles]
+        sizes = [_SLICES] * len(plain)
         return [
-            tuple((self._puzzles[index], part) for index, part in overlaps(sizes, shard))
+            tuple((plain[index], part) for index, part in overlaps(sizes, shard))
             for shard in split(sum(sizes), about)
         ]
 
     def scan(self, shard: _Shard) -> Iterator[Batch | Counter[str]]:
-        for puzzle, part in shard:
-            yield Counter({json.dumps([puzzle.name, "shards"]): 1})
-            yield from self._scan_puzzle(puzzle, part)
+        for (across, down, name), part in shard:
+            yield Counter({json.dumps([name, "shards"]): 1})
+            yield from self._scan_puzzle(Puzzle(across=across, down=down, name=name), part)
 
     def findings(self, results: Results) -> Findings:
         tallies: dict[str | None, Counter[str]] = defaultdict(Counter)
@@ -140,13 +149,13 @@ class Tiles(Search[_Shard]):
         return min(self.near, _MAX_MIRROR_PAIRS)
 
     @functools.cached_property
-    def _paths(self) -> list[str]:
+    def _files(self) -> list[File]:
         return find_files(self.files)
 
     @functools.cached_property
     def _puzzles(self) -> list[Puzzle]:
         if self.files:
-            return read_puzzles(self._paths)
+            return read_puzzles(self._files)
         return [Puzzle(tuple(self.across.split()), tuple(self.down.split()))]
 
     @functools.cached_property

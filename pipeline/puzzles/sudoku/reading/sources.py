@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.errors import InputError, NoInputError
-from pipeline.inputs.locations import file_system, glob_matches
+from pipeline.inputs.locations import file_system
 from pipeline.options import location, quoted
 from pipeline.puzzles.sudoku.reading.notation import (
     Broken,
@@ -176,7 +176,7 @@ def _listed(source: str) -> list[tuple[File, bool]]:
         if is_there := system.exists(path):
             paths = _within(system, path)
         elif glob.has_magic(path):
-            matches = glob_matches(system, path)
+            matches = sorted(each for each in system.glob(path) if "/." in path or "/." not in each)
             paths = [(name, False) for match in matches for name, _ in _within(system, match)]
         else:
             raise InputError(f"{source} can't be read: there is no such file")

@@ -1,0 +1,108 @@
+"""One file's bytes and text. Decompression and decoding happen here and nowhere else."""
+
+import contextlib
+import io
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+
+from pipeline.errors import InputError
+from pipeline.inputs.locations import file_system
+
+SAMPLE_BYTES = 2**17
+"""How much of a file decides its encoding."""
+
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252"
+_READING_LIBRARIES = {
+    *("zlib", "zlib_ng", "isal", "isal_zlib", "igzip_lib", "lzma", "backports", "compression"),
+    *("aiohttp", "botocore", "ftplib", "paramiko"),
+}
+
+
+class File(NamedTuple):
+    """In a shard, send `tuple(file)`, which is a plain value."""
+
+    name: str
+    """What columns and messages call it: its path or URL, or `stdin`."""
+    location: str
+    size: int
+    """As stored, in bytes. 0 if its server doesn't say."""
+    named: bool = True
+    """Whether a source named it, and it was not found through a folder or a glob."""
+    content: bytes | None = None
+    """All its bytes, if they travel with it."""
+
+
+class NotTextError(InputError):
+    """The file is binary, or in an encoding that is not read."""
+
+
+class _Unnamed(io.BufferedReader):
+    name = ""  # With no name to go by, xopen goes by the content.
+
+
+@contextlib.contextmanager
+def open_raw(file: File) -> Iterator[IO[bytes]]:
+    """The bytes as they are stored. A failure to read them is an `InputError`."""
+    with _read_errors(file):
+        raw: Any
+        if file.content is None:
+            system, path = file_system(file.location)
+            raw = system.open(path, "rb")
+        else:
+            raw = io.BytesIO(file.content)
+        with _Unnamed(raw) as stream:
+            yield stream
+
+
+@contextlib.contextmanager
+def open_bytes(file: File) -> Iterator[IO[bytes]]:
+    """The bytes, decompressed if they are gzip, bzip2, xz or Zstandard."""
+    from xopen import xopen
+
+    with open_raw(file) as raw, xopen(raw, "rb", threads=0) as stream:
+        yield stream
+
+
+@contextlib.contextmanager
+def open_text(file: File, newline: str | None = None) -> Iterator[IO[str]]:
+    """The text. `newline` is as for `open`. A byte that its encoding lacks becomes U+FFFD."""
+    encoding = encoding_of(file, read_head(file))
+    with open_bytes(file) as stream:
+        yield io.TextIOWrapper(stream, encoding, "replace", newline)
+
+
+def read_head(file: File, size: int = SAMPLE_BYTES) -> bytes:
+    """The first bytes, decompressed."""
+    with open_bytes(file) as stream:
+        return stream.read(size)
+
+
+def read_text(file: File, most_bytes: int) -> str:
+    """All of a small file, with `\\n` for every line end."""
+    data = read_head(file, most_bytes + 1)
+    if len(data) > most_bytes:
+        raise InputError(f"{file.name} is too large: it is over {most_bytes:,} bytes")
+    return io.TextIOWrapper(io.BytesIO(data), encoding_of(file, data), "replace").read()
+
+
+def encoding_of(file: File, head: bytes) -> str:
+    """The name of the codec for a file that begins with these bytes."""
+    import chardet
+
+    found = chardet.detect(head, include_encodings=_ENCODINGS.split(), max_bytes=len(head) + 1)
+    if not found["encoding"]:
+        raise NotTextError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252")
+    return found["encoding"].lower().replace("ascii", "utf-8")  # The rest may hold more.
+
+
+@contextlib.contextmanager
+def _read_errors(file: File) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # Each decompressor and each protocol has errors of its own, with no common base.
+        is_foreign = type(error).__module__.partition(".")[0].lstrip("_") in _READING_LIBRARIES
+        if not (is_foreign or isinstance(error, OSError | EOFError)):
+            raise
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{file.name} can't be read: {reason}") from None

@@ -1,0 +1,117 @@
+import io
+import os
+import sys
+import threading
+
+import fsspec
+import pytest
+from fsspec.implementations.memory import MemoryFileSystem
+from pyftpdlib.authorizers import DummyAuthorizer
+from pyftpdlib.handlers import FTPHandler
+from pyftpdlib.servers import FTPServer
+
+from pipeline.errors import InputError, NoInputError
+from pipeline.inputs import stdin
+from pipeline.inputs.files import read_text
+from pipeline.inputs.sources import Selection, find_files, locations, read_sources
+from pipeline.puzzles.tiles import Tiles
+from tests.scanning import scan
+
+
+def fill(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(name)
+
+
+def names(folder, *sources, **selection):
+    files = find_files(read_sources(folder / each for each in sources), Selection(**selection))
+    return [os.path.relpath(file.location, folder) for file in files]
+
+
+def test_a_folder_gives_its_files_in_order_but_for_hidden_ones_and_runs(tmp_path):
+    fill(tmp_path, "b.txt", "a/c.TOML", ".d.txt", "_e/f.txt", "run/_run.json", "run/t/g.txt")
+    (tmp_path / "link").symlink_to("b.txt")
+    (tmp_path / "circle").symlink_to("a/nothing")
+    os.mkfifo(tmp_path / "pipe")
+    assert names(tmp_path, ".") == ["a/c.TOML", "b.txt", "link"]
+    assert names(tmp_path, "**/[a-g].txt") == ["_e/f.txt", "b.txt"]
+    assert names(tmp_path, "run") == names(tmp_path, "run/*/*") == ["run/t/g.txt"]
+    assert names(tmp_path, "r*", skip_folders_with=None) == ["run/t/g.txt"]
+    assert names(tmp_path, ".", "a", pattern="*.toml", recursive=False) == ["a/c.TOML"]
+
+
+def test_sources_are_empty_only_if_all_of_them_are(tmp_path):
+    fill(tmp_path, "a.txt")
+    assert names(tmp_path, "*.csv", "*.txt", "gone/*") == ["a.txt"]
+    with pytest.raises(NoInputError, match=r"\*\.csv or .*\*\.tsv"):
+        names(tmp_path, "*.csv", "*.tsv")
+    with pytest.raises(InputError, match=r"b\.txt can't be read: there is no such file"):
+        names(tmp_path, "a.txt", "b.txt")
+
+
+def test_a_glob_works_in_a_folder_with_brackets_in_its_name(tmp_path):
+    fill(tmp_path, "set [2026]/in/a.txt", "set 2/in/b.txt")
+    assert names(tmp_path, "set [2026]/in/*.txt") == ["set [2026]/in/a.txt"]
+    assert names(tmp_path, "set [0-9]/in/*.txt") == ["set 2/in/b.txt"]
+
+
+def test_a_name_that_is_not_utf8_is_shown_with_an_escape(tmp_path):
+    (tmp_path / os.fsdecode(b"caf\xe9.toml")).write_text('across = ["07", "70"]')
+    assert set(scan(Tiles(files=tmp_path))["boards"].puzzle) == {r"caf\xe9.toml"}
+
+
+def test_a_file_that_the_store_refuses_is_named_and_not_dropped(monkeypatch):
+    store = fsspec.filesystem("memory")
+    store.pipe({"/guarded/a.txt": b"a", "/guarded/b.txt": b"b"})
+
+    def refusing(method):
+        def refuse(self, path, *arguments, **options):
+            if path.endswith("b.txt"):
+                raise PermissionError("Forbidden")
+            return method(self, path, *arguments, **options)
+
+        return refuse
+
+    for name in ("info", "_open"):
+        monkeypatch.setattr(MemoryFileSystem, name, refusing(getattr(MemoryFileSystem, name)))
+    for source in ("memory://guarded", "memory://guarded/*.txt", "memory://guarded/b.txt"):
+        with pytest.raises(InputError, match=r"b\.txt can't be read: Forbidden"):
+            [read_text(file, 10) for file in find_files([source])]
+
+
+@pytest.fixture
+def ftp(tmp_path):
+    class Handler(FTPHandler):
+        authorizer = DummyAuthorizer()
+
+    Handler.authorizer.add_user("ada", "secret", str(tmp_path))
+    server, done = FTPServer(("127.0.0.1", 0), Handler), threading.Event()
+
+    def serve():
+        while not done.is_set():
+            server.serve_forever(timeout=0.02, blocking=False)
+
+    thread = threading.Thread(target=serve)
+    thread.start()
+    yield f"127.0.0.1:{server.address[1]}"
+    done.set()
+    thread.join()
+    server.close_all()
+
+
+@pytest.mark.parametrize("path", ["/in", "/in/", "/in/a.txt", "/*/*.txt", "/"])
+def test_a_url_keeps_its_host_and_shows_no_password(path, ftp, tmp_path):
+    fill(tmp_path, "in/a.txt")
+    (file,) = find_files([f"ftp://ada:secret@{ftp}{path}"])
+    assert (file.name, read_text(file, 100)) == (f"ftp://ada@{ftp}/in/a.txt", "in/a.txt")
+
+
+def test_stdin_is_read_once_and_only_when_it_is_needed(tmp_path, monkeypatch):
+    monkeypatch.setattr(stdin, "_folder", lambda: tmp_path)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"piped")))
+    sources = read_sources("-")
+    assert (sources, sys.stdin.buffer.tell()) == (["-"], 0)
+    (file,) = find_files(sources)
+    assert (file.name, read_text(file, 10), locations([file])) == ("stdin", "piped", [])
+    assert find_files(read_sources(stdin.pin_stdin(sources))) == [file]
