@@ -9,9 +9,10 @@ import typer
 
 from jobs import terminal
 from jobs.terminal import AsJson, Status, examples
+from pipeline.runs.format import STRAYS
 from pipeline.runs.status import run_status
 from pipeline.runs.store import Store
-from pipeline.runs.verify import STRAYS, Audit, audit, repair
+from pipeline.runs.verify import Audit, audit, repair
 from pipeline.wording import counted, size_text, time_text
 
 app = typer.Typer()

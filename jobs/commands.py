@@ -4,7 +4,7 @@ import importlib
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperArgument, TyperGroup
 
 from jobs import terminal
 from pipeline import puzzles
@@ -13,6 +13,7 @@ _SECTIONS = {
     "Search a puzzle": {
         "numbers solve": "numbers",
         "numbers check": "numbers",
+        "search": "own_search",
     },
     "Run the jobs of a config": {
         "run": "configs",
@@ -54,7 +55,13 @@ class CommandGroup(TyperGroup):
         if cmd_name not in self.list_commands(ctx):
             return None
         name = self.prefix + cmd_name
-        return _command(name) if name in _command_names() else _group(name)
+        if name not in _command_names():
+            return _group(name)
+        command = _command(name)
+        for parameter in command.params:
+            if isinstance(parameter, TyperArgument):  # Or its help would show `<list[str]>`.
+                vars(parameter)["display_type_rich"] = lambda ctx: None
+        return command
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Options"):

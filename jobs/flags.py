@@ -12,15 +12,19 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from pipeline.errors import InputError
-from pipeline.options import Option, boolean, declared, flag
+from pipeline.options import Option, boolean, build, declared, flag, options_of
 
 _Options = TypeVar("_Options")
 
 
 def parameters(cls: Any, names: Collection[str] | None = None) -> list[inspect.Parameter]:
     """A keyword parameter, annotated for Typer, for each option of a dataclass."""
-    fields = [field for field in dataclasses.fields(cls) if names is None or field.name in names]
-    return [_parameter(field, option) for field in fields if (option := declared(field))]
+    defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+    return [
+        _parameter(name, option, defaults[name])
+        for name, option in _flags_of(cls).items()
+        if names is None or name in names
+    ]
 
 
 def keyword(name: str, annotation: object, default: object) -> inspect.Parameter:
@@ -37,14 +41,12 @@ def set_signature(command: Any, *keywords: inspect.Parameter) -> None:
 def build_options(cls: type[_Options], given: Mapping[str, Any]) -> _Options:
     """The dataclass, from those of a command's values that are its own and were given."""
     values = {}
-    for field in dataclasses.fields(cls):  # type: ignore[arg-type]
-        option, value = declared(field), given.get(field.name)
-        if option is None or value in (None, []):
+    for name, option in _flags_of(cls).items():
+        if (value := given.get(name)) in (None, []):
             continue
-        if isinstance(value, list) and not (option.repeated or option.positional):
-            value = only(flag(field.name), value)
-        values[field.name] = value
-    return cls(**values)
+        is_one = isinstance(value, list) and not (option.repeated or option.positional)
+        values[name] = only(flag(name), value) if is_one else value
+    return build(cls, values)
 
 
 def only(name: str, values: list[str]) -> str:
@@ -54,13 +56,23 @@ def only(name: str, values: list[str]) -> str:
     return values[0]
 
 
-def _parameter(field: dataclasses.Field[Any], option: Option) -> inspect.Parameter:
-    names = (flag(field.name), *option.aliases)
+def _flags_of(cls: Any) -> dict[str, Option]:
+    """Any field of a search is a flag. In our own options, one with no declaration is not."""
+    own = {field.name for field in dataclasses.fields(cls) if declared(field)}
+    is_search = hasattr(cls, "scan")
+    return {name: each for name, each in options_of(cls).items() if is_search or name in own}
+
+
+def _parameter(name: str, option: Option, default: object) -> inspect.Parameter:
+    names = [flag(name), *option.aliases]
     if option.read is boolean:
+        if default is True:
+            names[0] += "/" + flag(f"no_{name}")
         details = typer.Option(*names, help=option.help)
-        return keyword(field.name, Annotated[bool, details], field.default)
-    default = "" if field.default in (None, (), "") else f" By default, {field.default}."
-    shown: dict[str, Any] = {"metavar": option.metavar, "help": option.help + default}
+        return keyword(name, Annotated[bool, details], default is True)
+    has_none = default in (None, (), "", dataclasses.MISSING)
+    told = option.help if has_none else f"{option.help} By default, {default}.".strip()
+    shown: dict[str, Any] = {"metavar": option.metavar, "help": told}
     details = typer.Argument(**shown) if option.positional else typer.Option(*names, **shown)
     # Every flag is gathered as a list, or Typer would silently keep only the last of several.
-    return keyword(field.name, Annotated[list[str] | None, details], None)
+    return keyword(name, Annotated[list[str] | None, details], None)

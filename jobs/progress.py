@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from jobs.terminal import warn
 from pipeline.engine.runner import OnProgress
-from pipeline.runs.store import Totals
+from pipeline.runs.format import Totals
 from pipeline.wording import counted, time_text
 
 _SECONDS_BETWEEN_LINES = 10

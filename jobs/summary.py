@@ -2,12 +2,14 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from jobs.terminal import Status
 from pipeline.engine.planning import Plan
 from pipeline.engine.runner import Outcome
+from pipeline.search import Estimate
 from pipeline.wording import counted, size_text, time_text
 
 _ERRORS_SHOWN = 10
@@ -65,10 +67,18 @@ def dry_run_lines(plan: Plan) -> Iterator[str]:
     if estimate is None:
         yield f"{plan.search.name}: {shards}."
     else:
-        yield f"{plan.search.name}: {estimate.size:,} {estimate.unit}, in {shards}."
-        yield (
-            f"Roughly {counted(estimate.rows, 'row')}, {size_text(estimate.bytes)}, "
-            f"and {time_text(estimate.seconds)} of one core."
-        )
+        unit = re.sub(r"s\b", "", estimate.unit, count=1) if estimate.size == 1 else estimate.unit
+        yield f"{plan.search.name}: {estimate.size:,} {unit}, in {shards}."
+        yield _cost(estimate)
     verb = "resume" if plan.resumes else "replace" if plan.replaces else "make"
     yield f"Nothing was written. Without --dry-run, this would {verb} the run in {plan.out}."
+
+
+def _cost(estimate: Estimate) -> str:
+    rows, size, seconds = estimate.rows, estimate.bytes, estimate.seconds
+    time = "an unknown time" if seconds is None else f"{time_text(seconds)} of one core"
+    if rows is None or size is None:
+        return (
+            f"The number of rows is unknown. It takes {'roughly ' * (seconds is not None)}{time}."
+        )
+    return f"Roughly {counted(rows, 'row')}, {size_text(size)}, and {time}."

@@ -12,17 +12,17 @@ from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.engine.runner import sweep
 from pipeline.errors import InputError
-from pipeline.options import quoted
+from pipeline.options import flag, quoted
 from pipeline.search import Search
 
 
 def search_command(cls: type[Search[Any]]) -> Any:
     """The help is its docstring's first paragraph, and the examples are the `sweep` lines there."""
 
-    def command(*, context: typer.Context, dry_run: bool, as_json: bool, **given: Any) -> None:
-        if context.args:
+    def command(*, _context: typer.Context, dry_run: bool, as_json: bool, **given: Any) -> None:
+        if _context.args:
             raise InputError(
-                f"{quoted(context.args[0])} belongs to no option: "
+                f"{quoted(_context.args[0])} belongs to no option: "
                 "put a list in quotes, or join it with commas"
             )
         search, options = flags.build_options(cls, given), flags.build_options(RunOptions, given)
@@ -32,15 +32,18 @@ def search_command(cls: type[Search[Any]]) -> Any:
         else:
             _sweep(search, options, cluster_options, as_json)
 
-    flags.set_signature(
-        command,
-        flags.keyword("context", typer.Context, ...),
-        *flags.parameters(cls),
+    shared = [
         flags.keyword("dry_run", terminal.DryRun, False),
         flags.keyword("as_json", terminal.AsJson, False),
         *flags.parameters(RunOptions),
         *flags.parameters(ClusterOptions),
-    )
+    ]
+    own = flags.parameters(cls)
+    if taken := {each.name for each in own} & {"json", "help", *(each.name for each in shared)}:
+        raise InputError(
+            f"every search has {flag(min(taken))}: rename that field of {cls.__name__}"
+        )
+    flags.set_signature(command, flags.keyword("_context", typer.Context, ...), *own, *shared)
     doc = inspect.cleandoc(cls.__doc__ or "")
     purpose = " ".join(doc.split("\n\n")[0].split())
     examples = re.findall(r"^ *(sweep .*)", doc, re.MULTILINE)

@@ -3,9 +3,12 @@ from .analysis.diff import diff as diff
 from .analysis.statistics import Stats as Stats
 from .api import report as report
 from .api import run as run
+from .api import scan as scan
 from .api import stats as stats
 from .errors import InputError as InputError
 from .errors import SweepError as SweepError
+from .options import option as option
+from .options import switch as switch
 from .puzzles.numbers.statistics.near_misses import near as near
 from .runs.run import Run as Run
 from .runs.run import open_run as open_run

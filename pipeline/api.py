@@ -1,10 +1,13 @@
 """The commands as functions. Here a run is joined to its puzzle's code."""
 
+import copy
 import importlib
 import os
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
 
 from pipeline import puzzles
 from pipeline.clusters.cluster import Cluster, ClusterOptions
@@ -12,16 +15,20 @@ from pipeline.engine.planning import RunOptions
 from pipeline.engine.runner import Outcome, sweep
 from pipeline.errors import InputError, SweepError
 from pipeline.options import quoted
+from pipeline.own_searches import check_search
 from pipeline.runs.run import Run, RunOrPath, opened
-from pipeline.search import Search
+from pipeline.search import Search, checked_scan
+from pipeline.tables import Batch
 
 if TYPE_CHECKING:
+    import pandas as pd
     from distributed import Client
 
     from pipeline.analysis.base import Analysis
     from pipeline.analysis.statistics import Stats
 
 _ERRORS_SHOWN = 3
+_MOST_ROWS_SCANNED = 20_000_000
 
 
 def run(
@@ -48,7 +55,7 @@ def run(
     interrupt, the same call goes on from what is done. The run that is returned is finished,
     unless `max_time` ran out.
     """
-    _check_search(search)
+    check_search(search)
     options = _made(
         RunOptions, out=out, shards=shards, max_time=max_time, overwrite=overwrite, force=force
     )
@@ -62,7 +69,33 @@ def run(
         raise KeyboardInterrupt
     if outcome.errors:
         raise _error(outcome)
-    return Run(outcome.results)
+    return outcome.results
+
+
+def scan(search: Search[Any]) -> "dict[str, pd.DataFrame]":
+    """A small search's tables by name, the main one first: in this process, with no cluster or run.
+
+    One of more than 20 million rows is refused with `InputError`.
+    """
+    check_search(search)
+    search = copy.copy(search)  # Only its options: what it has read of its inputs may be stale.
+    schemas = {table.name: table.schema for table in search.tables()}
+    batches: dict[str, list[pa.RecordBatch]] = {name: [] for name in schemas}
+    estimate, rows = search.estimate(), 0
+    _check_small(estimate.rows if estimate else None)
+    for shard in search.shards(1):
+        for item in checked_scan(search, shard):
+            if isinstance(item, Batch):
+                batches[item.table].append(item.rows.cast(schemas[item.table]))
+                _check_small(rows := rows + len(item.rows))
+    return {
+        name: pa.Table.from_batches(batches[name], schemas[name]).to_pandas() for name in schemas
+    }
+
+
+def _check_small(rows: int | None) -> None:
+    if rows and rows > _MOST_ROWS_SCANNED:
+        raise InputError(f"scan holds up to {_MOST_ROWS_SCANNED:,} rows: use pipeline.run for more")
 
 
 def stats(run: RunOrPath) -> "Stats":
@@ -93,15 +126,6 @@ def analysis_of(run: Run) -> "Analysis":
 
 def _made(cls: type, **given: object) -> Any:
     return cls(**{name: value for name, value in given.items() if value is not None})
-
-
-def _check_search(search: object) -> None:
-    if isinstance(search, type) and issubclass(search, Search):
-        raise InputError(f"{search.__name__} is a class: give a search, {search.__name__}(...)")
-    if not isinstance(search, Search):
-        raise InputError(f"{quoted(search)} is not a search: its class must extend pipeline.Search")
-    if not isinstance(getattr(search, "name", None), str):
-        raise InputError(f'{type(search).__name__} has no name: add name = "..." to the class')
 
 
 def _check_client(client: object, options: ClusterOptions) -> None:

@@ -8,8 +8,10 @@ import dataclasses
 import numbers
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+import typing
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
 
 from pipeline.errors import InputError
 
@@ -19,6 +21,7 @@ Numbers: TypeAlias = str | int | Iterable[int | str]
 
 INT64_MAX = 2**63 - 1
 
+_Built = TypeVar("_Built")
 _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 _RANGE = re.compile(r"(-?[0-9]+)-(-?[0-9]+)")
 _AMOUNT = r"[0-9]{1,12}(?:\.[0-9]+)?"
@@ -42,12 +45,16 @@ class Option:
 
 
 def option(default: Any, read: Reader, help: str, **details: Any) -> Any:
-    """Declare a field of a search. `details` are the other attributes of `Option`."""
+    """Declare a field of a search, with its default, its reader and its flag's help.
+
+    `read` is given the value from a flag (as text), a config or Python. It returns the value to
+    keep, which it must also accept, or raises `ValueError`. `details` may give a `metavar`.
+    """
     return dataclasses.field(default=default, metadata={Option: Option(read, help, **details)})
 
 
 def switch(help: str, default: bool = False) -> Any:
-    """Declare a field that is on or off."""
+    """Declare a field of a search that is on or off, with its flag's help."""
     return option(default, boolean, help)
 
 
@@ -56,17 +63,61 @@ def declared(field: dataclasses.Field[Any]) -> Option | None:
     return field.metadata.get(Option)
 
 
+def options_of(cls: type) -> dict[str, Option]:
+    """A dataclass's options by name. One with no declaration is read as its annotation says."""
+    fields = (field for field in dataclasses.fields(cls) if field.init)
+    return {field.name: declared(field) or _inferred(cls, field.name) for field in fields}
+
+
+def build(cls: type[_Built], given: Mapping[str, Any]) -> _Built:
+    """A dataclass from the values of its flags, or of a config's keys."""
+    options, values = options_of(cls), dict(given)
+    for field in dataclasses.fields(cls):  # type: ignore[arg-type]
+        if field.name in given and not declared(field):  # It reads the others itself.
+            values[field.name] = _read(options[field.name], field.name, given[field.name])
+        elif field.name in options.keys() - given and field.default is field.default_factory:
+            raise InputError(f"{flag(field.name)} has no default: give it a value")
+    return cls(**values)
+
+
+def _inferred(cls: type, name: str) -> Option:
+    try:
+        kind = typing.get_type_hints(cls)[name]
+    except (NameError, TypeError):  # It names something that only a type checker imports.
+        kind = Any
+    if kind is bool:
+        return Option(boolean, "")
+
+    def read(value: object) -> object:
+        import msgspec.inspect
+
+        is_list = isinstance(msgspec.inspect.type_info(kind), msgspec.inspect.CollectionType)
+        items = words(value) if is_list and isinstance(value, str) else value
+        try:
+            return msgspec.convert(items, kind, strict=False, dec_hook=lambda cls, text: cls(text))
+        except msgspec.ValidationError as error:
+            raise InputError(f"{quoted(value)} is of the wrong type: {error}") from None
+
+    metavar = "N" if kind in (int, float) else "VALUE"
+    return Option(read, "", metavar, paths=Path in (kind, *typing.get_args(kind)))
+
+
 def read_fields(owner: Any) -> None:
     """Check the declared fields of a frozen dataclass, and give each its canonical value."""
     for field in dataclasses.fields(owner):
         option, value = declared(field), getattr(owner, field.name)
         if option is None or (value is None and field.default is None):
             continue
-        try:
-            object.__setattr__(owner, field.name, option.read(value))
-        except InputError as error:
-            prefix = "" if option.positional else f"{flag(field.name)}: "
-            raise type(error)(f"{prefix}{error}") from None
+        object.__setattr__(owner, field.name, _read(option, field.name, value))
+
+
+def _read(option: Option, name: str, value: object) -> Any:
+    try:
+        return option.read(value)
+    except (ValueError, TypeError) as error:  # A user's reader may be `int`, say.
+        prefix = "" if option.positional else f"{flag(name)}: "
+        kind = type(error) if isinstance(error, InputError) else InputError
+        raise kind(f"{prefix}{error}") from None
 
 
 def flag(name: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 import pyarrow as pa
 
 from pipeline.errors import InputError
-from pipeline.options import read_fields
+from pipeline.options import option, read_fields, switch
 from pipeline.tables import Batch, Column, Table
 
 __all__ = [
@@ -25,7 +25,9 @@ __all__ = [
     "Results",
     "Search",
     "Table",
+    "option",
     "split",
+    "switch",
 ]
 
 Shard = TypeVar("Shard")
@@ -35,16 +37,16 @@ Findings: TypeAlias = dict[str, Any]
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """A search's cost, from its options alone. All but `size` may be rough."""
+    """A search's cost, from its options alone. All but `size` may be rough, or None if unknown."""
 
     size: int
     """How many things the space holds."""
     unit: str
     """What those things are, in the plural."""
-    rows: int = 0
-    bytes: int = 0
+    rows: int | None = 0
+    bytes: int | None = 0
     """The size of the rows as Parquet."""
-    seconds: float = 0.0
+    seconds: float | None = 0.0
     """The time on one core, writing included."""
     min_shards: int = 1
     """By default the space is cut into at least this many shards, however quick it is."""
@@ -76,6 +78,8 @@ class Search(ABC, Generic[Shard]):
     """What runs and configs call it, such as `numbers reach`."""
     revision: ClassVar[int] = 1
     """Raised when a fix changes the rows, so that old and new rows never share a run."""
+    _code: ClassVar[dict[str, str]] = {}
+    """If the class was loaded from a user's file: a digest of that, by its name."""
 
     def __post_init__(self) -> None:
         read_fields(self)
@@ -127,6 +131,18 @@ class Search(ABC, Generic[Shard]):
     def __getstate__(self) -> dict[str, Any]:
         # Cached properties can be large, and a search travels with every task.
         return self.options()
+
+
+def checked_scan(search: Search[Shard], shard: Shard) -> Iterator[Batch | Counter[str]]:
+    """What `scan` yields, as long as it keeps to the protocol."""
+    tables = {table.name for table in search.tables()}
+    for item in search.scan(shard):
+        if not (isinstance(item, Counter) or (isinstance(item, Batch) and item.table in tables)):
+            raise TypeError(
+                "scan() must yield Counters, and batches made by its own tables' batch(): "
+                f"it gave a {type(item).__name__}"
+            )
+        yield item
 
 
 def split(size: int, about: int) -> list[range]:

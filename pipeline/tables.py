@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+_Type = Literal["int32", "int64", "float64", "bool", "string"]
 
 
 @dataclass(frozen=True)
@@ -15,15 +17,15 @@ class Column:
     """One column. Narrow and unsigned integers aren't offered: they wrap in a subtraction."""
 
     name: str
-    type: Literal["int32", "int64", "bool", "string"]
+    type: _Type
     meaning: str
     encoding: Literal["plain", "dictionary", "delta"] = "plain"
     """How Parquet stores it, which readers never see. `dictionary` suits a column of few
     different values, and `delta` one of integers that change by small steps."""
 
     def __post_init__(self) -> None:
-        if self.type not in ("int32", "int64", "bool", "string"):
-            raise ValueError(f"column {self.name} must be int32, int64, bool or string")
+        if self.type not in get_args(_Type):
+            raise ValueError(f"column {self.name} must be int32, int64, float64, bool or string")
 
 
 class Batch(NamedTuple):
@@ -76,7 +78,8 @@ def array_of(column: Column, values: Any) -> pa.Array:
     elif not isinstance(values, pa.Array):
         values = _from_list(list(values), column.type)
     if values.null_count and column.type != "string":
-        raise ValueError(f"column {column.name} has nulls, which only strings may have")
+        hint = ": use NaN" if column.type == "float64" else ""
+        raise ValueError(f"column {column.name} has nulls, which only strings may have{hint}")
     kind = _type_in_a_batch(column)
     return values if values.type == kind else values.cast(kind)
 
@@ -123,7 +126,8 @@ def _from_list(values: list[Any], kind: str) -> pa.Array:
     if kind != "string":
         if any(value is None for value in values):
             return pa.nulls(len(values))
-        return _from_numpy(np.array(values) if values else np.empty(0, kind))
+        # NumPy would cut 1.5 to an integer without a word, where Arrow's cast refuses.
+        return _from_numpy(np.array(values, kind if kind == "float64" or not values else None))
     encoded = [(text or "").encode(errors="backslashreplace") for text in values]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     present = np.array([text is not None for text in values], dtype=bool)

@@ -1,5 +1,8 @@
 """Counts, sizes and times as messages give them."""
 
+_TOLD_EXACTLY_BELOW = 120
+_MILLION_YEARS = 3.2e13
+
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """`1 shard`, `1,024 shards`."""
@@ -7,17 +10,16 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def size_text(size: float) -> str:
-    """`950 B`, `61.2 MB`."""
-    for unit in ("B", "kB", "MB", "GB", "TB", "PB"):
-        if size < 999.5:
-            return f"{size:.3g} {unit}"
-        size /= 1000
-    return f"{size:,.0f} EB"
+    """`950 Bytes`, `61.2 MB`."""
+    import humanize
+
+    return humanize.naturalsize(size)
 
 
 def time_text(seconds: float) -> str:
-    """`2.4 s`, `12.5 min`, `3.0 h`."""
-    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.1f} {unit}"
-    return f"{seconds:.1f} s"
+    """`2.4 seconds`, `1 minute and 30 seconds`, `12 minutes`, `3 days`."""
+    import humanize
+
+    if seconds < _TOLD_EXACTLY_BELOW:
+        return humanize.precisedelta(round(seconds, 1), format="%0.1f")
+    return humanize.naturaldelta(seconds) if seconds < _MILLION_YEARS else "over a million years"

@@ -1,6 +1,9 @@
 """`pipeline.run`, and the package's public names."""
 
+import ast
 import asyncio
+import importlib
+import inspect
 import signal
 import sys
 import textwrap
@@ -10,6 +13,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import pipeline
+from pipeline.puzzles import package_of, search_names
 from pipeline.puzzles.sudoku import Solve
 from pipeline.puzzles.tiles import Tiles
 from tests import commands
@@ -60,15 +64,23 @@ def python(code, **details):
     return commands.run([sys.executable, "-c", textwrap.dedent(code)], **details)
 
 
-def test_importing_the_package_imports_nothing_else():
-    code = "import sys, typing, importlib; old = {*sys.modules}; import pipeline; "
+def test_importing_the_package_imports_nothing_but_its_lazy_loader():
+    code = "import sys, ast, lazy_loader; old = {*sys.modules}; import pipeline; "
     assert python(code + "print({*sys.modules} - old)").out == "{'pipeline'}\n"
 
 
-def test_every_public_name_is_there_and_documented():
+def test_every_public_name_is_there():
     assert set(pipeline.__all__) <= set(dir(pipeline))
-    assert all(getattr(pipeline, name).__doc__ for name in pipeline.__all__)
     assert not hasattr(pipeline, "no_such_name")
+
+
+@pytest.mark.parametrize("package", ["pipeline", *sorted({*map(package_of, search_names())})])
+def test_every_public_name_has_a_docstring_of_its_own(package):
+    module = importlib.import_module(package)
+    for name in module.__all__:
+        # From the source, since a dataclass or a named tuple makes up a `__doc__`.
+        (definition,) = ast.parse(inspect.getsource(getattr(module, name))).body
+        assert ast.get_docstring(definition), name
 
 
 @pytest.mark.slow

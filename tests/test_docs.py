@@ -1,8 +1,11 @@
 """Runs the examples in the README and the docs.
 
-A page is run from top to bottom, in a folder that holds copies of data/ and configs/. In a
-`console` block, each line that begins `$ ` must exit with 0, or with N if it ends `# exit N`. The
-`python` blocks share a namespace. Other blocks, such as `sh`, are not run.
+A page is run from top to bottom, in a folder that holds copies of data/, configs/ and examples/.
+
+- In a `console` block, each line that begins `$ ` must exit with 0, or with N if it ends
+  `# exit N`. The lines under it must stand together in its output, where `...` is any text.
+- The lines of a `text` block must stand so in the output of one of the page's commands.
+- The `python` blocks share a namespace. Other blocks, such as `sh`, are not run.
 """
 
 import json
@@ -20,37 +23,52 @@ from tests.commands import ROOT, ended, started
 PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
 PATIENCE = 900
 BLOCK = re.compile(r"^ *```(\w*).*\n((?:.*\n)*?) *``` *$", re.MULTILINE)
-COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)", re.MULTILINE)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 # The examples run in `__main__`, as they would in a reader's script or notebook.
 PLAYER = """
 def _play(page, steps):
-    import subprocess, sys
+    import re, subprocess, sys
 
-    for line, code, status in steps:
+    everything = ""
+    for line, code, status, shown in steps:
         print(f"{page}, line {line}", file=sys.stderr, flush=True)
         if status is None:
             exec(compile("\\n" * (line - 1) + code, page, "exec"), globals())
-        elif (found := subprocess.run(["bash", "-c", code]).returncode) != status:
-            sys.exit(f"{page}, line {line}: `{code}` exited with {found}, not {status}")
+            continue
+        done = subprocess.run(["bash", "-c", code], capture_output=True, text=True)
+        sys.stderr.write(done.stderr)
+        everything += (printed := done.stdout + done.stderr)
+        if code and done.returncode != status:
+            sys.exit(f"{page}, line {line}: `{code}` exited with {done.returncode}, not {status}")
+        if not re.search(shown, printed if code else everything, re.MULTILINE):
+            sys.exit(f"{printed}\\n{page}, line {line}: that is not the output that is shown")
 """
 
 
+def pattern(shown):
+    pieces = re.split(r"(?<!\.)\.\.\.(?!\.)", shown.rstrip())
+    lines = "(?s:.*?)".join(map(re.escape, pieces)).replace("\\\n", " *\n")
+    return f"^{lines} *$" if lines else ""
+
+
 def examples(text):
-    """Each as its line number, its code, and the status that it must give: None for Python."""
-    for block in BLOCK.finditer(text):
+    """Each as its line number, its code, its status (None for Python), and its output's pattern."""
+    for block in sorted(BLOCK.finditer(text), key=lambda block: block[1] == "text"):
         line, body = text.count("\n", 0, block.start(2)) + 1, textwrap.dedent(block[2])
         if block[1] == "python":
-            yield line, body, None
+            yield line, body, None, ""
+        elif block[1] == "text":
+            yield line, "", 0, pattern(body)
         elif block[1] == "console":
             for command in COMMAND.finditer(body):
                 status = re.search(r"# exit (\d+)\s*$", command[1])
                 place = line + body.count("\n", 0, command.start())
-                yield place, command[1], int(status[1]) if status else 0
+                yield place, command[1], int(status[1]) if status else 0, pattern(command[2])
 
 
 def play(name, text, folder):
-    for each in ("data", "configs"):
+    for each in ("data", "configs", "examples"):
         shutil.copytree(ROOT / each, folder / each)
     code = f"{PLAYER}\n_play({json.dumps(name)}, {list(examples(text))!r})"
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -70,9 +88,14 @@ def test_the_examples_run(page, tmp_path):
 @pytest.mark.parametrize(
     ("text", "fault"),
     [
-        ("```console\n$ ls data \\\n  configs\nfalse\n$ exit 3  # exit 3\n```\n", None),
+        ("```console\n$ ls data \\\n  configs\ndata:\n$ exit 3  # exit 3\n```\n", None),
         ("```sh\n$ false\n```\n```python\nx = 1\n```\n```python\nassert x\n```\n", None),
         ("```console\n$ echo 1 > x\n```\n```python\nopen('x').close()\n```\n", None),
+        ("```console\n$ seq 11 15\n12\n...\n15\n```\n", None),
+        ("```console\n$ seq 11 15\n12\n14\n```\n", "line 2: that is not the output"),
+        ("```console\n$ echo 123\n12\n```\n", "that is not the output"),
+        ("```text\n12\n```\n```console\n$ seq 11 15\n```\n", None),
+        ("```text\n16\n```\n```console\n$ seq 11 15\n```\n", "that is not the output"),
         ("Text\n```console\n$ true\n$ false\n```\n", "line 4: `false` exited with 1, not 0"),
         ("```console\n$ true  # exit 2\n```\n", "exited with 0, not 2"),
         ("- Text\n  ```python\n  x = 1\n  1 / 0\n  ```\n", 'File "page", line 4'),

@@ -109,6 +109,7 @@ def test_every_command_has_an_example_in_its_help():
     for command in commands:
         ended = sweep(*command.split()[1:], "--help")
         assert (ended.status, command in ended.out.partition("Example")[2]) == (0, True), command
+        assert "<list[" not in ended.out, command
 
 
 def test_no_module_needs_unix():

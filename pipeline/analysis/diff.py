@@ -139,7 +139,7 @@ def _same_files(first: Run, second: Run, table: str) -> bool:
     """The quick proof. It reads the parts, since a record can't know of later damage."""
     stores = store_of(first), store_of(second)
     return first.shards == second.shards and all(
-        len({store.folder.sha256(store.part_name(table, shard)) for store in stores}) == 1
+        len({store.folder.sha256(store.manifest.part_name(table, shard)) for store in stores}) == 1
         for shard in range(first.shards)
     )
 

@@ -13,8 +13,9 @@ from pipeline.analysis.timings import RunTimings
 from pipeline.errors import InputError, SweepError
 from pipeline.options import location, quoted
 from pipeline.runs.folders import Folder
+from pipeline.runs.format import REPORT
 from pipeline.runs.run import Run, store_of
-from pipeline.runs.store import REPORT, folder_at
+from pipeline.runs.store import folder_at
 
 _LONGEST_OPTION = 300
 

@@ -70,7 +70,12 @@ class Plan:
         except OSError as error:
             raise InputError(f"{self.out} can't be written: {error.strerror or error}") from None
         free = folder.free_bytes()
-        if self.estimate is None or free is None or self.options.force:
+        if (
+            self.estimate is None
+            or self.estimate.bytes is None
+            or free is None
+            or self.options.force
+        ):
             return
         needed = self.estimate.bytes * shards_left // len(self.shards)
         if needed > free and self.replaces:
@@ -105,9 +110,11 @@ def default_shards(estimate: Estimate | None) -> int:
     """Enough to feed a cluster, unless they would be too short to repay their own cost."""
     if estimate is None:
         return _SHARDS_WITH_NO_ESTIMATE
+    if estimate.seconds is None:
+        return max(_SHARDS_WITH_NO_ESTIMATE, estimate.min_shards)
     each = estimate.seconds / _SHARDS_FOR_A_CLUSTER
     each = min(max(each, _SHORTEST_SHARD_SECONDS), _LONGEST_SHARD_SECONDS)
-    wanted = max(estimate.seconds / each, estimate.bytes / _PART_BYTES, estimate.min_shards)
+    wanted = max(estimate.seconds / each, (estimate.bytes or 0) / _PART_BYTES, estimate.min_shards)
     # A power of two leaves no core of a usual laptop idle at the end.
     return min(2 ** math.ceil(math.log2(wanted)), MOST_SHARDS)
 

@@ -14,10 +14,9 @@ from pipeline.engine.dispatch import check_workers, dispatch
 from pipeline.engine.planning import Plan, RunOptions, make_plan
 from pipeline.errors import InputError, SweepError
 from pipeline.runs import unchecked
-from pipeline.runs.format import Failure, Record
+from pipeline.runs.format import Failure, Record, Survey, Totals
 from pipeline.runs.locks import BusyError
-from pipeline.runs.results import StoredResults
-from pipeline.runs.store import Survey, Totals
+from pipeline.runs.run import Run
 from pipeline.search import Findings, Search
 
 _log = logging.getLogger(__name__)
@@ -45,7 +44,7 @@ class Outcome:
 
     @property
     def finished(self) -> bool:
-        return self.survey.complete and not self.fault
+        return self.survey.finished and not self.fault
 
     @property
     def errors(self) -> list[str]:
@@ -55,8 +54,8 @@ class Outcome:
         return [] if self.finished else [*filter(None, [self.fault]), *shards]
 
     @property
-    def results(self) -> StoredResults:
-        return StoredResults(self.plan.store, self.survey)
+    def results(self) -> Run:
+        return Run(self.plan.store, self.survey)
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -89,8 +88,8 @@ def sweep(
 def carry_out(plan: Plan, cluster: Cluster, on_progress: OnProgress) -> Outcome:
     try:
         outcome = _survey(plan)
-        needs_no_shard = outcome.survey.complete and plan.store.inputs_are_checked
-        if not (needs_no_shard and plan.store.marked_finished):
+        if not outcome.survey.finished:
+            needs_no_shard = outcome.survey.complete and plan.store.inputs_are_checked
             plan.check_room(outcome.survey.done.count(False))
             deadline = math.inf if needs_no_shard else _get_ready(plan, cluster)
             with _claimed(plan) as claimed:
@@ -124,7 +123,7 @@ def _get_ready(plan: Plan, cluster: Cluster) -> float:
 def _survey(plan: Plan) -> Outcome:
     if plan.resumes:
         return Outcome(plan, plan.store.survey())
-    return Outcome(plan, Survey(bytearray(len(plan.shards)), Totals()))
+    return Outcome(plan, Survey(bytearray(len(plan.shards))))
 
 
 @contextlib.contextmanager
@@ -153,6 +152,7 @@ def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnPr
     store = outcome.plan.store
     try:
         store.reopen()
+        outcome.survey.marked_finished = False
         if unchecked.undo_unchecked(store):
             outcome.survey = store.survey()
         with _inputs_checked(outcome):
@@ -165,19 +165,20 @@ def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnPr
             _reload_progress(outcome)
         if outcome.survey.complete:
             store.finish()
+            outcome.survey.marked_finished = True
     except (SweepError, OSError) as error:
         outcome.fault = str(error)
 
 
 @contextlib.contextmanager
 def _inputs_checked(outcome: Outcome) -> Iterator[None]:
-    store, done_before = outcome.plan.store, bytes(outcome.survey.done)
-    unchecked.begin_reading(store, done_before)
+    store = outcome.plan.store
+    note = unchecked.begin_reading(store, bytes(outcome.survey.done))
     try:
         yield
     finally:
         try:
-            unchecked.end_reading(store, done_before)
+            unchecked.end_reading(store, note)
         except unchecked.InputChangedError:
             outcome.survey, outcome.swept = store.survey(), 0
             raise

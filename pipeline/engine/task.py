@@ -14,7 +14,7 @@ from pipeline.engine.assignment import Assignment, PickledAssignment, unpack
 from pipeline.errors import SweepError
 from pipeline.runs.format import Failure, Record, now
 from pipeline.runs.writer import PartWriter
-from pipeline.tables import Batch
+from pipeline.search import checked_scan
 
 _DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT)
 
@@ -55,25 +55,20 @@ def _write_shard(
     with contextlib.ExitStack() as stack:
         writers = {}
         for table in assignment.search.tables():
-            name = store.part_name(table.name, index)
+            name = store.manifest.part_name(table.name, index)
             draft = stack.enter_context(store.folder.draft(name, store.drafts))
             writers[table.name] = stack.enter_context(contextlib.closing(PartWriter(draft, table)))
-        for item in assignment.search.scan(shard):
+        for item in checked_scan(assignment.search, shard):
             if is_cancelled():
                 raise _UnwantedError
             if isinstance(item, Counter):
                 tally.update(item)
-            elif isinstance(item, Batch) and item.table in writers:
-                writers[item.table].add(item.rows)
             else:
-                raise TypeError(
-                    "scan() must yield Counters, and batches made by its own tables' batch(): "
-                    f"it gave a {type(item).__name__}"
-                )
+                writers[item.table].add(item.rows)
         parts = {table: writer.finish() for table, writer in writers.items()}
         store.check_current()
         for table_name, writer in writers.items():
-            store.folder.publish(writer.path, store.part_name(table_name, index))
+            store.folder.publish(writer.path, store.manifest.part_name(table_name, index))
     counts = {str(name): int(count) for name, count in tally.items()}
     seconds = round(time.perf_counter() - began, 4)
     record = Record(store.manifest.id, index, parts, counts, seconds, _worker_name(), now())

@@ -16,17 +16,9 @@ from pipeline.nights.config import Config
 from pipeline.nights.job_queue import JobQueue, JobResult, Progress
 from pipeline.nights.jobs import NIGHTS, Job
 from pipeline.runs.folders import Folder
-from pipeline.runs.format import now
+from pipeline.runs.format import REPORT, now
 from pipeline.runs.locks import BusyError
-from pipeline.runs.store import (
-    LATEST,
-    REPORT,
-    TIME_FORMAT,
-    Store,
-    dated_runs,
-    folder_at,
-    time_names,
-)
+from pipeline.runs.store import LATEST, TIME_FORMAT, Store, dated_runs, folder_at, time_names
 
 _log = logging.getLogger(__name__)
 

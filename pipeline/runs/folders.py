@@ -118,8 +118,5 @@ class Folder(ABC):
         return map(self.read, names)
 
     def sha256(self, name: str) -> str:
-        digest = hashlib.sha256()
         with self.open(name) as file:
-            while block := file.read(2**22):
-                digest.update(block)
-        return digest.hexdigest()
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]

@@ -1,54 +1,72 @@
-"""The JSON files of a run: `_run.json`, and the record that each shard leaves."""
+"""The run format: the files' names, the JSON in them, and what "finished" means.
+
+    README.md                    the question and the tables, for people
+    _run.json                    Manifest
+    <table>/part-00017.parquet   shard 17's rows
+    _shards/00017.json           Record, written after the parts
+    _failures/00017.json         Failure
+    _unchecked.json              Unchecked, while a command reads input files
+    _SUCCESS                     written last of all
+
+A field that is added with a default reads older files, and a key that isn't known is passed over.
+Any other change raises `FORMAT`, and needs a step in `_upgraded`.
+"""
 
 import dataclasses
 import json
 import platform
+from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import Any
+from typing import Annotated, Any, TypeVar
+
+import msgspec
 
 from pipeline.errors import InputError
 from pipeline.runs.question import Question
-from pipeline.tables import Column, Table
+from pipeline.tables import Table
 
 FORMAT = 1
+
+README = "README.md"
+MANIFEST = "_run.json"
+RECORDS = "_shards"
+FAILURES = "_failures"
+UNCHECKED = "_unchecked.json"
+SUCCESS = "_SUCCESS"
+REPORT = "_report.html"
+STRAYS = "_strays"
+
+_Stored = TypeVar("_Stored")
 
 
 @dataclasses.dataclass(frozen=True)
 class Manifest:
-    id: str
+    id: Annotated[str, msgspec.Meta(pattern=r"^[0-9A-Za-z]+\Z")]
     """Tells this run from any other that was, or will be, in the same folder."""
     question: Question
+    """In the file, its fields stand beside the others."""
     tables: tuple[Table, ...]
-    shards: int
+    shards: Annotated[int, msgspec.Meta(ge=1, le=10**9)]
     shards_asked: int
     """What the search was asked for, to get those shards."""
     plan: str
+    """A digest of the shards."""
     versions: dict[str, str]
     began: str
 
-    def to_json(self) -> str:
-        fields = dataclasses.asdict(self)
-        return json.dumps({"format": FORMAT, **fields.pop("question"), **fields}, indent=2) + "\n"
+    def part_name(self, table: str, shard: int) -> str:
+        return f"{table}/part-{self._number(shard)}.parquet"
 
-    @classmethod
-    def from_json(cls, content: bytes, location: str) -> "Manifest":
-        try:
-            fields = json.loads(content)
-            if fields["format"] > FORMAT:
-                raise InputError(
-                    f"{location} has run format {fields['format']}, and this puzzle-sweep reads "
-                    f"up to {FORMAT}: upgrade it"
-                )
-            tables = tuple(map(_table, fields["tables"]))
-            manifest = _made(cls, fields | {"question": _made(Question, fields), "tables": tables})
-            if not 0 < manifest.shards <= 10**9 or not manifest.id.isalnum():
-                raise ValueError("its id or number of shards is impossible")
-            return manifest
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{location} has a damaged or foreign _run.json: {error!r}") from None
+    def record_name(self, shard: int) -> str:
+        return f"{RECORDS}/{self._number(shard)}.json"
+
+    def failure_name(self, shard: int) -> str:
+        return f"{FAILURES}/{self._number(shard)}.json"
+
+    def _number(self, shard: int) -> str:
+        return str(shard).zfill(max(5, len(str(self.shards - 1))))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,7 +78,7 @@ class Part:
 
 @dataclasses.dataclass(frozen=True)
 class Record:
-    """Proof that a shard is done. It is written after the shard's parts."""
+    """Proof that a shard is done."""
 
     run: str
     shard: int
@@ -70,19 +88,6 @@ class Record:
     seconds: float
     worker: str
     ended: str
-
-    def to_json(self) -> str:
-        return json.dumps(dataclasses.asdict(self)) + "\n"
-
-    @classmethod
-    def from_json(cls, content: bytes | None) -> "Record | None":
-        """None for a record that is missing or damaged: its shard is simply not done."""
-        try:
-            fields = json.loads(content or b"")
-            parts = {table: _made(Part, part) for table, part in fields["parts"].items()}
-            return _made(cls, fields | {"parts": parts})
-        except (ValueError, KeyError, TypeError, AttributeError):
-            return None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -96,15 +101,102 @@ class Failure:
     fatal: bool = False
     """The cause will fail every other shard too."""
 
-    def to_json(self) -> str:
-        return json.dumps(dataclasses.asdict(self), indent=2) + "\n"
 
-    @classmethod
-    def from_json(cls, content: bytes | None) -> "Failure | None":
-        try:
-            return _made(cls, json.loads(content or b""))
-        except (ValueError, KeyError, TypeError):
-            return None
+@dataclasses.dataclass(frozen=True)
+class Unchecked:
+    """Left by a command that has yet to check that its input files didn't change."""
+
+    stamp: str
+    """A digest of when they had last been touched as it began."""
+    done_before: str
+    """A 0 or a 1 for each shard."""
+
+
+@dataclasses.dataclass
+class Totals:
+    """The sum of some shards' records."""
+
+    shards: int = 0
+    bytes: int = 0
+    rows: Counter[str] = dataclasses.field(default_factory=Counter)
+    tally: Counter[str] = dataclasses.field(default_factory=Counter)
+
+
+@dataclasses.dataclass
+class Survey:
+    """How far a run has come."""
+
+    done: bytearray
+    """For each shard, whether it has a record and parts of the recorded size."""
+    marked_finished: bool = False
+    """`_SUCCESS` is there, and `_unchecked.json` is not."""
+    strays: list[str] = dataclasses.field(default_factory=list)
+    """What lies in a table's folder, where readers will take it for rows, and is no part."""
+    totals: Totals = dataclasses.field(default_factory=Totals)
+
+    @property
+    def finished(self) -> bool:
+        """The word's one meaning: a command ended the run, and no shard has been lost since."""
+        return self.marked_finished and self.complete
+
+    @property
+    def complete(self) -> bool:
+        """No shard is left to do."""
+        return all(self.done)
+
+    def left(self) -> Iterator[int]:
+        return (shard for shard, done in enumerate(self.done) if not done)
+
+    def add(self, record: Record) -> None:
+        self.done[record.shard] = True
+        self.totals.shards += 1
+        self.totals.tally.update(record.tally)
+        for table, part in record.parts.items():
+            self.totals.rows[table] += part.rows
+            self.totals.bytes += part.bytes
+
+
+# The text goes through `json`, since msgspec's own JSON refuses a file's name that isn't UTF-8.
+
+
+def encode(value: Record | Failure | Unchecked) -> str:
+    return json.dumps(msgspec.to_builtins(value)) + "\n"
+
+
+def decode(content: bytes | None, cls: type[_Stored]) -> _Stored | None:
+    """None for a file that is missing or damaged."""
+    try:
+        return msgspec.convert(json.loads(content or b""), cls)
+    except (ValueError, msgspec.ValidationError):
+        return None
+
+
+def encode_manifest(manifest: Manifest) -> str:
+    fields = dataclasses.asdict(manifest)
+    return json.dumps({"format": FORMAT, **fields.pop("question"), **fields}, indent=2) + "\n"
+
+
+def decode_manifest(content: bytes, location: str) -> Manifest:
+    try:
+        fields = json.loads(content)
+        if fields["format"] <= FORMAT:
+            fields = _upgraded(fields)
+            return msgspec.convert(fields | {"question": fields}, Manifest)
+    except (ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
+        raise InputError(f"{location} has a damaged or foreign {MANIFEST}: {error!r}") from None
+    raise InputError(
+        f"{location} has run format {fields['format']}, and this puzzle-sweep reads up to "
+        f"{FORMAT}: upgrade it"
+    )
+
+
+def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
+    """A manifest from any release, as this one would have written it."""
+    for table in fields["tables"]:
+        for column in table["columns"]:  # An encoding that wasn't known has always meant plain.
+            if column["encoding"] not in ("dictionary", "delta"):
+                column["encoding"] = "plain"
+    return fields
 
 
 def now() -> str:
@@ -114,30 +206,8 @@ def now() -> str:
 def versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
     for name in ("puzzle-sweep", "dask", "numba", "pyarrow"):
-        found[name] = version_of(name)
+        try:
+            found[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            found[name] = "unknown"
     return found
-
-
-def version_of(distribution: str) -> str:
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return "unknown"
-
-
-def _table(fields: dict[str, Any]) -> Table:
-    columns = tuple(_made(Column, column) for column in fields["columns"])
-    return _made(Table, fields | {"columns": columns})
-
-
-def _made(cls: Any, fields: dict[str, Any]) -> Any:
-    """A dataclass from JSON, passing over any keys that a later release has added."""
-    values = {}
-    for field in dataclasses.fields(cls):
-        value = values[field.name] = fields[field.name]
-        kind = (
-            (int, float) if field.type is float else getattr(field.type, "__origin__", field.type)
-        )
-        if kind in (int, str, dict, (int, float)) and not isinstance(value, kind):
-            raise TypeError(f"{field.name} is {value!r}")
-    return cls(**values)

@@ -20,11 +20,14 @@ class Question:
     options: dict[str, Any]
     inputs: dict[str, str]
     """A fingerprint of each input file's content, by its path or URL."""
+    code: dict[str, str] = dataclasses.field(default_factory=dict)
+    """For a search that was named as `file.py:Class`: a digest of the file, by its name."""
 
     @classmethod
     def of(cls, search: Search[Any]) -> "Question":
         options = _as_json(search.options())
-        return cls(search.name, search.revision, options, fingerprints(search.inputs()))
+        inputs = fingerprints(search.inputs())
+        return cls(search.name, search.revision, options, inputs, search._code)
 
     def differences(self, stored: "Question", search: Search[Any]) -> Iterator[str]:
         """How this question, which is `search`'s, differs from that of a stored run."""
@@ -33,6 +36,9 @@ class Question:
             return
         if self.revision != stored.revision:
             yield f"its rows are of revision {stored.revision}, and this is {self.revision}"
+        # A script that imports the class gives no digest, and may share a run with the command.
+        if self.code and stored.code and [*self.code.values()] != [*stored.code.values()]:
+            yield f"{min(self.code)} has changed"
         # An option that is newer than the run had its default.
         theirs = _defaults(search) | stored.options
         for name in theirs | self.options:
@@ -87,7 +93,7 @@ def _defaults(search: Search[Any]) -> dict[str, Any]:
         if default is not dataclasses.MISSING:
             try:
                 defaults[field.name] = option.read(default) if option else default
-            except InputError:  # It stands for "not given".
+            except (ValueError, TypeError):  # It stands for "not given".
                 defaults[field.name] = default
     return _as_json(defaults)
 

@@ -1,4 +1,4 @@
-"""Reads the parts of one table, from a disk or an object store."""
+"""The one reader of a run's Parquet, from a disk or an object store."""
 
 import contextlib
 import dataclasses
@@ -12,7 +12,7 @@ from pipeline.errors import InputError, SweepError
 from pipeline.options import quoted
 from pipeline.runs.folders import Folder
 from pipeline.runs.store import Store
-from pipeline.tables import Table, batch_schema
+from pipeline.tables import Column, Table, array_of, batch_schema
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Filters: TypeAlias = Any
 """As for `pandas.read_parquet`: `(column, sign, value)` tuples, or an Arrow expression."""
 
+_BATCH_ROWS = 2**16
 _CHUNK_BYTES = 2**23
 
 
@@ -61,44 +62,50 @@ class Query:
                 pre_buffer=False,
             )
 
-    def chunks(self, parts: Iterable[str], *, coded: bool) -> Iterator[pa.Table]:
-        """The rows in order, some megabytes at a time, however large or small the parts are.
+    def batches(self, parts: Iterable[str], *, coded: bool = False) -> Iterator[pa.RecordBatch]:
+        """The rows in order, with neither pandas nor Dask. The filter is not applied.
 
-        There is at least one chunk, if only an empty one. With `coded`, strings that are stored
-        as a dictionary come as one, which is far quicker to read and to group by.
+        With `coded`, strings that are stored as a dictionary come as one, which is far quicker to
+        read and to group by.
         """
-        waiting, size, is_first = [], 0, True
-        for rows in self._row_groups(parts, coded):
-            waiting.append(rows)
-            if (size := size + rows.nbytes) >= _CHUNK_BYTES:
-                yield pa.concat_tables(waiting).combine_chunks()
-                waiting, size, is_first = [], 0, False
-        if waiting or is_first:
-            yield pa.concat_tables(waiting or [self.no_rows()]).combine_chunks()
-
-    def _row_groups(self, parts: Iterable[str], coded: bool) -> Iterator[pa.Table]:
         schema = batch_schema(self.table) if coded else self.table.schema
         dictionaries = [field.name for field in schema if pa.types.is_dictionary(field.type)]
         for part in parts:
             with self._opened(part) as file:
                 parquet = pq.ParquetFile(file, read_dictionary=dictionaries, pre_buffer=False)
-                for group in range(parquet.num_row_groups):
-                    yield parquet.read_row_group(group, self.columns).select(self.columns)
+                for batch in parquet.iter_batches(_BATCH_ROWS, columns=self.columns):
+                    yield batch.select(self.columns)
+
+    def chunks(self, parts: Iterable[str], *, coded: bool) -> Iterator[pa.Table]:
+        """The same, some megabytes at a time however small the parts are, and at least once."""
+        waiting, size, is_first = [], 0, True
+        for batch in self.batches(parts, coded=coded):
+            waiting.append(batch)
+            if (size := size + batch.nbytes) >= _CHUNK_BYTES:
+                yield pa.Table.from_batches(waiting).combine_chunks()
+                waiting, size, is_first = [], 0, False
+        if waiting:
+            yield pa.Table.from_batches(waiting).combine_chunks()
+        elif is_first:
+            yield self.no_rows()
 
     @contextlib.contextmanager
     def _opened(self, part: str) -> Iterator[BinaryIO]:
-        with damage_explained(f"{self.folder.location}/{part}"), self.folder.open(part) as file:
-            yield file
+        """A part can rot and keep its size. Arrow's error would name neither file nor cure."""
+        try:
+            with self.folder.open(part) as file:
+                yield file
+        except (OSError, KeyError, pa.ArrowInvalid) as error:
+            path, reason = f"{self.folder.location}/{part}", str(error).strip().partition("\n")[0]
+            raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
 
 
-@contextlib.contextmanager
-def damage_explained(path: str) -> Iterator[None]:
-    """A part can rot and keep its size. Arrow's error would name neither the file nor the cure."""
-    try:
-        yield
-    except (OSError, KeyError, pa.ArrowInvalid) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
+def rows_equal_to(batch: pa.RecordBatch, column: Column, value: object) -> pa.RecordBatch:
+    import pyarrow.compute as pc
+
+    # By way of a column, because `pa.scalar` imports pandas.
+    wanted = array_of(dataclasses.replace(column, encoding="plain"), [value])[0]
+    return batch.filter(pc.equal(batch[column.name], wanted))
 
 
 def frame_of(part: str, *, query: Query, columns: list[str] | None = None) -> "pd.DataFrame":

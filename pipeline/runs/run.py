@@ -11,9 +11,8 @@ import pyarrow as pa
 
 from pipeline.errors import InputError
 from pipeline.options import between, location, quoted
-from pipeline.runs import reader as parts
-from pipeline.runs.format import Record
-from pipeline.runs.results import StoredResults
+from pipeline.runs import reader
+from pipeline.runs.format import Record, Survey
 from pipeline.runs.store import Store
 from pipeline.tables import Table
 from pipeline.wording import counted
@@ -33,15 +32,13 @@ class Run:
     It holds the shards that were done when it was opened, and no others.
     """
 
-    def __init__(self, results: StoredResults) -> None:
-        self._results = results
-        self._manifest = results.store.manifest
-        self._inputs_are_checked = results.store.inputs_are_checked
+    def __init__(self, store: Store, survey: Survey) -> None:
+        self._store, self._survey, self._manifest = store, survey, store.manifest
 
     @property
     def out(self) -> str:
         """Its folder: an absolute path or a URL."""
-        return self._results.store.folder.location
+        return self._store.folder.location
 
     @property
     def search(self) -> str:
@@ -61,12 +58,12 @@ class Run:
     @property
     def rows(self) -> dict[str, int]:
         """The number of rows in each table."""
-        return self._results.rows
+        return {name: self._survey.totals.rows[name] for name in self.tables}
 
     @property
     def tally(self) -> Counter[str]:
         """The sum of the counters that the shards yielded."""
-        return self._results.tally.copy()
+        return self._survey.totals.tally.copy()
 
     @property
     def shards(self) -> int:
@@ -74,18 +71,18 @@ class Run:
 
     @property
     def shards_done(self) -> int:
-        return self._results.survey.totals.shards
+        return self._survey.totals.shards
 
     @property
     def finished(self) -> bool:
-        return self.shards_done == self.shards and self._inputs_are_checked
+        return self._survey.finished
 
     def read(
         self,
         table: str | None = None,
         *,
         columns: Sequence[str] | None = None,
-        filters: parts.Filters = None,
+        filters: reader.Filters = None,
     ) -> "pd.DataFrame":
         """A table in pandas, in order: by default, the main one.
 
@@ -102,7 +99,7 @@ class Run:
         table: str | None = None,
         *,
         columns: Sequence[str] | None = None,
-        filters: parts.Filters = None,
+        filters: reader.Filters = None,
     ) -> "dd.DataFrame":
         """The same as a lazy Dask DataFrame, with a partition for each shard."""
         import dask.dataframe as dd
@@ -111,23 +108,29 @@ class Run:
         empty = query.no_rows().to_pandas()
         if not names:
             return dd.from_pandas(empty, npartitions=1)
-        return dd.from_map(parts.frame_of, names, query=query, meta=empty, enforce_metadata=False)
+        return dd.from_map(reader.frame_of, names, query=query, meta=empty, enforce_metadata=False)
 
     def batches(
         self, table: str | None = None, columns: Sequence[str] | None = None
     ) -> Iterator[pa.RecordBatch]:
         """A table's rows, in order, as Arrow record batches: for one too big for memory."""
-        query, _ = self._query(table, columns)
-        with parts.damage_explained(f"{self.out}/{query.table.name}"):
-            yield from self._results.batches(query.table.name, query.columns)
+        query, names = self._query(table, columns)
+        yield from query.batches(names if self.rows[query.table.name] else [])
 
     def head(
         self, table: str | None = None, count: int = 5, **equal: object
     ) -> list[dict[str, Any]]:
         """A table's first `count` rows among those whose columns have the values in `equal`."""
-        query, _ = self._query(table, list(equal) or None)
-        with parts.damage_explained(f"{self.out}/{query.table.name}"):
-            return self._results.head(query.table.name, count, **equal)
+        declared = self._query(table, list(equal))[0].table
+        columns = {column.name: column for column in declared.columns}
+        found: list[dict[str, Any]] = []
+        for batch in self.batches(table):
+            for name, value in equal.items():
+                batch = reader.rows_equal_to(batch, columns[name], value)
+            found += batch.slice(0, count - len(found)).to_pylist()
+            if len(found) >= count:
+                break
+        return found
 
     def __repr__(self) -> str:
         rows = ", ".join(f"{name}: {counted(count, 'row')}" for name, count in self.rows.items())
@@ -135,16 +138,17 @@ class Run:
         return f"<Run of {self.search} in {self.out}; {rows}{state}>"
 
     def _query(
-        self, table: str | None, columns: Sequence[str] | None, filters: parts.Filters = None
-    ) -> tuple[parts.Query, list[str]]:
+        self, table: str | None, columns: Sequence[str] | None, filters: reader.Filters = None
+    ) -> tuple[reader.Query, list[str]]:
         """A checked request, and the parts that it is to read."""
         name = next(iter(self.tables)) if table is None else table
         if name not in self.tables:
             raise InputError(
                 f"{self.out} has no table {quoted(name)}: it has {', '.join(self.tables)}"
             )
-        query = parts.Query.of(self._results.store, self.tables[name], columns, filters)
-        return query, list(self._results.part_names(name))
+        query = reader.Query.of(self._store, self.tables[name], columns, filters)
+        done = (shard for shard, is_done in enumerate(self._survey.done) if is_done)
+        return query, [self._manifest.part_name(name, shard) for shard in done]
 
 
 def open_run(out: str | os.PathLike[str], *, partial: bool = False) -> Run:
@@ -157,7 +161,7 @@ def opened(run: RunOrPath, *, partial: bool = False, remedy: str = "") -> Run:
     if isinstance(run, Run):
         return run
     store = Store.open(location(run))
-    found = Run(StoredResults(store, store.survey()))
+    found = Run(store, store.survey())
     if not partial:
         check_finished(found, remedy)
     return found
@@ -179,7 +183,7 @@ def argument(name: str, value: object, least: int, most: int) -> int:
 
 
 def store_of(run: Run) -> Store:
-    return run._results.store
+    return run._store
 
 
 def chunks(
@@ -192,4 +196,4 @@ def chunks(
 
 def records(run: Run) -> Iterator[Record]:
     """The record of each shard that is done."""
-    return store_of(run).records(run._results.survey.done)
+    return store_of(run).records(run._survey.done)

@@ -25,7 +25,7 @@ def run_status(store: Store) -> dict[str, Any]:
     return {
         "search": store.manifest.question.search,
         "out": store.folder.location,
-        "finished": survey.complete and store.marked_finished and store.inputs_are_checked,
+        "finished": survey.finished,
         "began": store.manifest.began,
         "shards": len(survey.done),
         "shards_done": totals.shards,

@@ -1,4 +1,4 @@
-"""The layout of a run's folder, and what the files in it say has been done.
+"""Finds, surveys and changes the files of a run.
 
 Correctness does not depend on locks. Two commands that share a run write the same
 rows under the same names. A command whose run was replaced can't write into the new one: its
@@ -13,23 +13,31 @@ import functools
 import itertools
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 from pipeline.errors import InputError, SweepError
 from pipeline.runs.folders import LOCK, Folder, is_draft
-from pipeline.runs.format import Failure, Manifest, Record
+from pipeline.runs.format import (
+    FAILURES,
+    MANIFEST,
+    README,
+    RECORDS,
+    REPORT,
+    SUCCESS,
+    UNCHECKED,
+    Failure,
+    Manifest,
+    Record,
+    Survey,
+    decode,
+    decode_manifest,
+    encode,
+    encode_manifest,
+)
 from pipeline.runs.local import LocalFolder
 from pipeline.runs.readme import readme
 from pipeline.runs.remote import RemoteFolder
 
-MANIFEST = "_run.json"
-README = "README.md"
-SUCCESS = "_SUCCESS"
-REPORT = "_report.html"
-RECORDS = "_shards"
-FAILURES = "_failures"
-UNCHECKED = "_unchecked.json"
 LATEST = "latest"
 """Beside runs that are named for their times, it stands for the newest that is finished."""
 TIME_FORMAT = "%Y-%m-%dT%H%M%SZ"
@@ -37,45 +45,6 @@ ABSENT = -1
 
 _FILE_MANAGERS_NOTES = (".DS_Store", "Thumbs.db", "desktop.ini")
 _TIME_NAME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{6}Z")
-
-
-@dataclasses.dataclass
-class Totals:
-    """The sum of some shards' records."""
-
-    shards: int = 0
-    bytes: int = 0
-    rows: Counter[str] = dataclasses.field(default_factory=Counter)
-    tally: Counter[str] = dataclasses.field(default_factory=Counter)
-
-    def add(self, record: Record) -> None:
-        self.shards += 1
-        self.tally.update(record.tally)
-        for table, part in record.parts.items():
-            self.rows[table] += part.rows
-            self.bytes += part.bytes
-
-
-@dataclasses.dataclass(frozen=True)
-class Survey:
-    """How far a run has come."""
-
-    done: bytearray
-    """For each shard, whether it has a record and parts of the recorded size."""
-    totals: Totals
-    strays: list[str] = dataclasses.field(default_factory=list)
-    """What lies in a table's folder, where readers will take it for rows, and is no part."""
-
-    def add(self, record: Record) -> None:
-        self.done[record.shard] = True
-        self.totals.add(record)
-
-    @property
-    def complete(self) -> bool:
-        return all(self.done)
-
-    def left(self) -> Iterator[int]:
-        return (shard for shard, done in enumerate(self.done) if not done)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,7 +66,7 @@ class Store:
         except OSError as error:
             raise InputError(f"{folder.location} can't be read: {error}") from None
         if content is not None:
-            return cls(folder, Manifest.from_json(content, folder.location))
+            return cls(folder, decode_manifest(content, folder.location))
         if clutter:
             raise InputError(f"{folder.location} is not a run, and holds {min(clutter)}")
         return None
@@ -135,18 +104,6 @@ class Store:
     def table_names(self) -> list[str]:
         return [table.name for table in self.manifest.tables]
 
-    def part_name(self, table: str, shard: int) -> str:
-        return f"{table}/part-{self._number(shard)}.parquet"
-
-    def record_name(self, shard: int) -> str:
-        return f"{RECORDS}/{self._number(shard)}.json"
-
-    def _failure_name(self, shard: int) -> str:
-        return f"{FAILURES}/{self._number(shard)}.json"
-
-    def _number(self, shard: int) -> str:
-        return str(shard).zfill(max(5, len(str(self.manifest.shards - 1))))
-
     def _shard_of(self, name: str, name_of: Callable[[int], str]) -> int | None:
         """The shard for which `name_of` gives this name."""
         number = re.search(r"([0-9]{1,10})\.[a-z]+$", name)
@@ -158,7 +115,9 @@ class Store:
         """For each shard, whether a file has its record's name."""
         present = bytearray(self.manifest.shards)
         for name, _ in self.folder.sizes(RECORDS):
-            if (shard := self._shard_of(f"{RECORDS}/{name}", self.record_name)) is not None:
+            if (
+                shard := self._shard_of(f"{RECORDS}/{name}", self.manifest.record_name)
+            ) is not None:
                 present[shard] = True
         return present
 
@@ -167,16 +126,16 @@ class Store:
         shards, same = itertools.tee(
             itertools.compress(itertools.count(), recorded or self.recorded())
         )
-        contents = self.folder.read_each(map(self.record_name, same))
+        contents = self.folder.read_each(map(self.manifest.record_name, same))
         for shard, content in zip(shards, contents, strict=True):
             if record := self._own_record(shard, content):
                 yield record
 
     def record(self, shard: int) -> Record | None:
-        return self._own_record(shard, self.folder.read(self.record_name(shard)))
+        return self._own_record(shard, self.folder.read(self.manifest.record_name(shard)))
 
     def _own_record(self, shard: int, content: bytes | None) -> Record | None:
-        record = Record.from_json(content)
+        record = decode(content, Record)
         expected = (self.manifest.id, shard, self.table_names)
         return (
             record if record and (record.run, record.shard, [*record.parts]) == expected else None
@@ -185,7 +144,7 @@ class Store:
     def is_whole(self, record: Record) -> bool:
         """Whether the parts that a record tells of are there, at their sizes."""
         return all(
-            self.folder.size(self.part_name(table, record.shard)) == part.bytes
+            self.folder.size(self.manifest.part_name(table, record.shard)) == part.bytes
             for table, part in record.parts.items()
         )
 
@@ -194,7 +153,7 @@ class Store:
         sizes, strays = {}, []
         for table in self.table_names:
             sizes[table] = array.array("q", [ABSENT]) * self.manifest.shards
-            name_of = functools.partial(self.part_name, table)
+            name_of = functools.partial(self.manifest.part_name, table)
             for name, size in self.folder.sizes(table):
                 if (shard := self._shard_of(f"{table}/{name}", name_of)) is not None:
                     sizes[table][shard] = size
@@ -203,8 +162,9 @@ class Store:
         return sizes, sorted(strays)
 
     def survey(self, on_done: Callable[[Record], None] = lambda record: None) -> Survey:
+        marked_finished = self.marked_finished  # First, since it is written last.
         sizes, strays = self.part_sizes()
-        survey = Survey(bytearray(self.manifest.shards), Totals(), strays)
+        survey = Survey(bytearray(self.manifest.shards), marked_finished, strays)
         for record in self.records():
             if all(sizes[name][record.shard] == part.bytes for name, part in record.parts.items()):
                 survey.add(record)
@@ -214,11 +174,14 @@ class Store:
     def failures(self) -> list[Failure]:
         """The shards that the last command gave up on."""
         names = sorted(f"{FAILURES}/{name}" for name, _ in self.folder.sizes(FAILURES))
-        return list(filter(None, map(Failure.from_json, self.folder.read_each(names))))
+        return [
+            failure for each in self.folder.read_each(names) if (failure := decode(each, Failure))
+        ]
 
     @property
     def marked_finished(self) -> bool:
-        return self.folder.read(SUCCESS) is not None
+        """Whether a command ended the run. Only a survey tells if it has been damaged since."""
+        return self.folder.size(SUCCESS) is not None and self.inputs_are_checked
 
     @property
     def inputs_are_checked(self) -> bool:
@@ -237,7 +200,7 @@ class Store:
     def create(self, *, replace: bool = False) -> None:
         """Claim the folder. Without `replace`, `FileExistsError` if another command just did."""
         self.folder.make()
-        self.folder.write(MANIFEST, self.manifest.to_json(), replace=replace)
+        self.folder.write(MANIFEST, encode_manifest(self.manifest), replace=replace)
 
     def reopen(self) -> None:
         """Get ready for shards to be written, whatever state the last command left."""
@@ -254,16 +217,20 @@ class Store:
             self.folder.remove(f"{self.drafts}/{name}")
 
     def write_record(self, record: Record) -> None:
-        self.folder.write(self.record_name(record.shard), record.to_json(), drafts=self.drafts)
+        self.folder.write(
+            self.manifest.record_name(record.shard), encode(record), drafts=self.drafts
+        )
 
     def write_failure(self, failure: Failure) -> None:
         self.folder.make(FAILURES)
-        self.folder.write(self._failure_name(failure.shard), failure.to_json(), drafts=self.drafts)
+        self.folder.write(
+            self.manifest.failure_name(failure.shard), encode(failure), drafts=self.drafts
+        )
 
     def forget(self, shard: int) -> None:
         """Undo a shard, so that the next command does it again."""
-        parts = (self.part_name(table, shard) for table in self.table_names)
-        for name in (SUCCESS, self.record_name(shard), *parts):
+        parts = (self.manifest.part_name(table, shard) for table in self.table_names)
+        for name in (SUCCESS, self.manifest.record_name(shard), *parts):
             self.folder.remove(name)
 
     def finish(self) -> None:
@@ -308,7 +275,7 @@ def dated_runs(folder: Folder) -> Iterator[Store]:
     for name in time_names(folder):
         content = None if folder.is_link(name) else folder.read(f"{name}/{MANIFEST}")
         with contextlib.suppress(InputError):  # It isn't a run that we can read.
-            yield Store(folder.inside(name), Manifest.from_json(content or b"", name))
+            yield Store(folder.inside(name), decode_manifest(content or b"", name))
 
 
 def newest_finished(folder: Folder) -> Store | None:

@@ -7,13 +7,13 @@ before the command, and when the inputs had last been touched.
 
 import contextlib
 import hashlib
-import json
 import logging
 from pathlib import Path
 
 from pipeline.errors import SweepError
+from pipeline.runs.format import UNCHECKED, Unchecked, decode, encode
 from pipeline.runs.question import fingerprint
-from pipeline.runs.store import UNCHECKED, Store
+from pipeline.runs.store import Store
 from pipeline.wording import counted
 
 _log = logging.getLogger(__name__)
@@ -28,12 +28,8 @@ def undo_unchecked(store: Store) -> bool:
     content = store.folder.read(UNCHECKED)
     if content is None:
         return False
-    try:
-        note = json.loads(content)
-        stamp, done_before = note["stamp"], bytes(map(int, note["done_before"]))
-    except (ValueError, KeyError, TypeError):
-        stamp, done_before = None, b""
-    undone = 0 if stamp == _stamp(store) else _undo_all_but(store, done_before)
+    note = decode(content, Unchecked) or Unchecked(stamp="", done_before="")
+    undone = 0 if note.stamp == _stamp(store) else _undo_since(store, note)
     if undone:
         shards = counted(undone, "shard")
         _log.info("An input was touched since the last command began: redoing its %s.", shards)
@@ -41,20 +37,21 @@ def undo_unchecked(store: Store) -> bool:
     return undone > 0
 
 
-def begin_reading(store: Store, done_before: bytes) -> None:
+def begin_reading(store: Store, done: bytes) -> Unchecked:
+    note = Unchecked(_stamp(store), "".join(map(str, done)))
     if store.manifest.question.inputs:
-        note = {"stamp": _stamp(store), "done_before": "".join(map(str, done_before))}
-        store.folder.write(UNCHECKED, json.dumps(note), drafts=store.drafts)
+        store.folder.write(UNCHECKED, encode(note), drafts=store.drafts)
+    return note
 
 
-def end_reading(store: Store, done_before: bytes) -> None:
+def end_reading(store: Store, note: Unchecked) -> None:
     """`InputChangedError` if an input is not what the run began with."""
     for path, recorded in store.manifest.question.inputs.items():
         with contextlib.suppress(FileNotFoundError):
             if fingerprint(path) == recorded:
                 continue
         store.check_current()
-        _undo_all_but(store, done_before)  # The note stays, for any shard that is still to end.
+        _undo_since(store, note)  # The note stays, for any shard that is still to end.
         raise InputChangedError(
             f"{path} changed while it was being read, so its rows were not kept"
         )
@@ -62,9 +59,9 @@ def end_reading(store: Store, done_before: bytes) -> None:
         store.folder.remove(UNCHECKED)
 
 
-def _undo_all_but(store: Store, spared: bytes) -> int:
+def _undo_since(store: Store, note: Unchecked) -> int:
     recorded = (shard for shard, is_recorded in enumerate(store.recorded()) if is_recorded)
-    suspects = [shard for shard in recorded if shard >= len(spared) or not spared[shard]]
+    suspects = [shard for shard in recorded if note.done_before[shard : shard + 1] != "1"]
     for shard in suspects:
         store.forget(shard)
     return len(suspects)

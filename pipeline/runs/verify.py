@@ -8,11 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from pipeline.errors import InputError
-from pipeline.runs.format import Record
+from pipeline.runs.format import STRAYS, Record, Survey
 from pipeline.runs.locks import BusyError
 from pipeline.runs.store import ABSENT, Store
-
-STRAYS = "_strays"
 
 _READERS = 8
 _SHARDS_AT_ONCE = 256
@@ -40,7 +38,7 @@ def audit(store: Store) -> Audit:
     def part_problems(record: Record) -> list[Problem]:
         found = []
         for table, part in record.parts.items():
-            name, size = store.part_name(table, record.shard), sizes[table][record.shard]
+            name, size = store.manifest.part_name(table, record.shard), sizes[table][record.shard]
             if size < part.bytes:
                 found.append(Problem(name, "missing" if size == ABSENT else "cut", record.shard))
             elif size > part.bytes or store.folder.sha256(name) != part.sha256:
@@ -48,15 +46,15 @@ def audit(store: Store) -> Audit:
         return found
 
     problems, readable, records = [], bytearray(len(recorded)), store.records(recorded)
+    sound = Survey(bytearray(len(recorded)), marked)
     with ThreadPoolExecutor(_READERS) as pool:
         while chunk := list(itertools.islice(records, _SHARDS_AT_ONCE)):
             for record, found in zip(chunk, pool.map(part_problems, chunk), strict=True):
-                readable[record.shard] = True
+                readable[record.shard], sound.done[record.shard] = True, not found
                 problems += found
-    sound = sum(readable) - len({problem.shard for problem in problems})
     problems += _record_problems(store, recorded, readable, marked)
     problems += [Problem(name, "stray") for name in strays]
-    return Audit(sound, marked and sound == len(recorded), problems)
+    return Audit(sum(sound.done), sound.finished, problems)
 
 
 def _record_problems(
@@ -65,7 +63,9 @@ def _record_problems(
     for shard, is_readable in enumerate(readable):
         if not is_readable and (recorded[shard] or marked):
             yield Problem(
-                store.record_name(shard), "altered" if recorded[shard] else "missing", shard
+                store.manifest.record_name(shard),
+                "altered" if recorded[shard] else "missing",
+                shard,
             )
 
 

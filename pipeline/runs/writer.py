@@ -24,7 +24,9 @@ def parquet_writer(sink: object, table: Table) -> pq.ParquetWriter:
         compression_level=1,
         use_dictionary=[each.name for each in columns if each.encoding == "dictionary"],
         column_encoding={
-            each.name: "DELTA_BINARY_PACKED" for each in columns if each.encoding == "delta"
+            each.name: "DELTA_BINARY_PACKED"
+            for each in columns
+            if each.encoding == "delta" and each.type.startswith("int")
         },
         # Statistics let a filter skip row groups, but free text is slow to compare and never skips.
         write_statistics=[

@@ -16,6 +16,6 @@ def test_time_at_work_counts_an_overlap_once_and_leaves_out_a_pause(swept):
         path.write_text(json.dumps(json.loads(path.read_text()) | changes))
     course = RunTimings(pipeline.open_run(out))
     facts, (slowest, workers) = course.facts(), course.figures()
-    assert (facts["Time at work"], facts["Summed over shards"]) == ("42.0 s", "44.0 s")
+    assert (facts["Time at work"], facts["Summed over shards"]) == ("42 seconds", "44 seconds")
     assert [bar.label for bar in slowest.bars] == ["2", "0", "1"]
     assert [(bar.label, bar.length) for bar in workers.bars] == [("a:1", 2), ("b:2", 1)]

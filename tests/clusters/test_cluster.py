@@ -129,7 +129,7 @@ def test_a_scheduler_that_does_not_answer_is_named_and_no_run_is_deleted(out):
 def test_with_no_worker_the_command_gives_up_after_the_stated_wait(site, out):
     failed = sweep("squares", "--out", out, "--scheduler", site.address, "--wait", "0.5s")
     assert failed.status == 1 and not out.exists()
-    assert "Waiting up to 0.5 s" in failed.err and "no worker for 0.5 s" in failed.err
+    assert "Waiting up to 0.5 seconds" in failed.err and "no worker for 0.5 seconds" in failed.err
     assert (
         sweep("squares", "--out", out, "--scheduler", site.address, "--max-time", 0.5).status == 3
     )

@@ -338,7 +338,9 @@ def test_a_command_whose_run_is_replaced_writes_nothing_into_it(cluster, out, sc
 
 def test_parts_sort_in_shard_order_past_five_digits(out):
     store = make_plan(Squares(below=10**6), RunOptions(out=out, shards=100_001)).store
-    assert store.part_name("squares", 99_999) < store.part_name("squares", 100_000)
+    assert store.manifest.part_name("squares", 99_999) < store.manifest.part_name(
+        "squares", 100_000
+    )
 
 
 @pytest.mark.parametrize(
@@ -386,5 +388,7 @@ def test_a_table_given_for_its_run_points_to_the_run(cluster, out):
 def test_a_part_that_can_not_be_read_is_named(cluster, out):
     results = sweep(Squares(), RunOptions(out=out), cluster).results
     (out / "squares/part-00000.parquet").write_bytes(b"damaged")
-    with pytest.raises(SweepError, match=r"part-00000\.parquet can't be read: see `sweep verify`"):
+    with pytest.raises(
+        SweepError, match=r"part-00000\.parquet can't be read \(.+\): see `sweep verify`"
+    ):
         results.head("squares", 1)

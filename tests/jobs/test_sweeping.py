@@ -55,7 +55,7 @@ def test_a_shard_that_keeps_failing_is_named_and_the_status_is_1(tmp_path):
 
 def test_a_dry_run_tells_the_size_and_writes_nothing(tmp_path):
     command = ["squares", "--out", tmp_path / "run", "--shards", 4, "--dry-run"]
-    assert "1,000 numbers, in 4 shards.\nRoughly 1,000 rows, 8 kB" in sweep(*command).out
+    assert "1,000 numbers, in 4 shards.\nRoughly 1,000 rows, 8.0 kB" in sweep(*command).out
     assert sweep(*command, "--json").json["estimate"]["rows"] == 1000
     assert contents(tmp_path) == {}
 
@@ -64,7 +64,7 @@ def test_a_run_too_big_for_the_disk_starts_only_by_force(tmp_path):
     command = ["squares", "--below", 10**17, "--out", tmp_path, "--shards", 2, "--max-time", 0]
     refused = sweep(*command)
     assert (refused.status, contents(tmp_path)) == (2, {})
-    assert "needs about 800 PB" in refused.err
+    assert "needs about 800.0 PB" in refused.err
     assert sweep(*command, "--force").status == 3
     assert (tmp_path / "_run.json").exists()
 
@@ -141,7 +141,7 @@ def test_a_terminal_gets_a_bar_with_the_rate_and_the_time_left(tmp_path):
             while True:
                 shown += screen.read(4096)
     assert process.returncode == 0
-    assert re.search(r"━.* [1-3] of 4 shards, [\d,]+ rows/s, [\d.]+ s left", shown.decode())
+    assert re.search(r"━.* [1-3] of 4 shards, [\d,]+ rows/s, [\d.]+ seconds? left", shown.decode())
 
 
 def test_help_imports_neither_dask_nor_pandas():

@@ -1,0 +1,136 @@
+"""Finds a search's class by the name that a command or a config gives. It may be a user's own.
+
+Nothing here is called with a name from a stored run: opening a run must never run code.
+"""
+
+import contextlib
+import copyreg
+import dataclasses
+import difflib
+import functools
+import hashlib
+import importlib
+import inspect
+import os
+import sys
+import threading
+import traceback
+import types
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pipeline import puzzles
+from pipeline.errors import InputError
+from pipeline.options import quoted
+from pipeline.search import Search
+
+_loading = threading.RLock()
+
+
+def find_search(name: str, folder: str | os.PathLike[str] = ".") -> type[Search[Any]]:
+    """A built-in search, `file.py:Class` or `package.module:Class`, starting from the folder."""
+    built_in = puzzles.search_names()
+    if (words := " ".join(name.split())) in built_in:
+        return puzzles.search_class(words)
+    where, _, class_name = name.strip().rpartition(":")
+    if not where:
+        close = difflib.get_close_matches(words.lower(), built_in, 1, 0.5)
+        choices = f"The choices are {', '.join(built_in)}, file.py:Class and package.module:Class."
+        hint = f"Did you mean {close[0]!r}?" if close and ".py" not in name else choices
+        raise InputError(f"{quoted(name)} is not a search. {hint}")
+    if where.endswith(".py"):
+        return _class_in_file(Path(folder, os.path.expanduser(where)).absolute(), class_name)  # noqa: PTH111
+    _make_importable(Path(folder).absolute())
+    with _import_explained(where):
+        module = importlib.import_module(where)
+    return _class_in(module, where, class_name)
+
+
+def check_search(search: object) -> None:
+    """Refuse what was given to a function as a search, if it isn't one."""
+    if isinstance(search, type) and issubclass(search, Search):
+        raise InputError(f"{search.__name__} is a class: give a search, {search.__name__}(...)")
+    if not isinstance(search, Search):
+        raise InputError(f"{quoted(search)} is not a search: its class must extend pipeline.Search")
+    _check_name(type(search), search)
+
+
+def _check_name(cls: type, holder: object) -> None:
+    if not isinstance(getattr(holder, "name", None), str):
+        raise InputError(f'{cls.__name__} has no name: add name = "..." to the class')
+
+
+def _class_in_file(path: Path, class_name: str) -> type[Search[Any]]:
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}") from None
+    with _import_explained(str(path)):
+        module = _module_from(str(path), source)
+    cls = _class_in(module, str(path), class_name)
+    cls._code = {path.name: f"sha256:{hashlib.sha256(source).hexdigest()}"}
+    # A search is pickled with the file's source, so that a worker needs no copy of the file.
+    copyreg.pickle(cls, lambda each: (_blank, (str(path), source, class_name), each.__getstate__()))
+    return cls
+
+
+def _blank(path: str, source: bytes, class_name: str) -> Any:
+    return object.__new__(getattr(_module_from(path, source), class_name))
+
+
+def _module_from(path: str, source: bytes) -> types.ModuleType:
+    with _loading:  # A worker's threads all unpickle their first tasks at once.
+        return _run_once(path, source)
+
+
+@functools.cache
+def _run_once(path: str, source: bytes) -> types.ModuleType:
+    """Named for its content, since a worker may be sent other versions of the same file."""
+    name = f"_own_search_{hashlib.sha256(os.fsencode(path) + source).hexdigest()[:16]}"
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = path
+    _make_importable(Path(path).parent)
+    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _make_importable(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # Last, so that no file there can hide a library.
+
+
+@contextlib.contextmanager
+def _import_explained(where: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f" at line {frame.lineno}" for frame in frames if frame.filename == where]
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"{where} can't be imported{''.join(lines[-1:])}: {cause}") from None
+
+
+def _class_in(module: types.ModuleType, where: str, name: str) -> type[Search[Any]]:
+    searches = {
+        key: cls
+        for key, cls in vars(module).items()
+        if isinstance(cls, type) and issubclass(cls, Search) and cls is not Search
+    }
+    if name not in searches:
+        fault = "doesn't extend pipeline.Search" if hasattr(module, name) else "is not there"
+        raise InputError(
+            f"{where}: {quoted(name)} {fault}. Its searches: {', '.join(searches) or 'none'}"
+        )
+    cls = searches[name]
+    if cls.__abstractmethods__:
+        raise InputError(f"{where}: {name} lacks the method {min(cls.__abstractmethods__)}()")
+    annotated = {
+        key for key, kind in inspect.get_annotations(cls).items() if "ClassVar" not in str(kind)
+    }
+    if annotated - {field.name for field in dataclasses.fields(cls)} - {"name", "revision"}:
+        raise InputError(
+            f"{where}: {name} needs @dataclass(frozen=True), to make flags of its fields"
+        )
+    _check_name(cls, cls)
+    return cls
