@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from benchmarks.harness import CORES, Bench, Contender, command, in_process
 from benchmarks.scans import kernel, pyarrow_alone
 from pipeline.puzzles.numbers import Reach
-from pipeline.puzzles.numbers.kernels.reach import Reacher
-from pipeline.puzzles.numbers.kernels.subsets import new_hands
+from pipeline.puzzles.numbers.kernels.reach import ReachSolver
 from pipeline.puzzles.numbers.selections import Tiles
 from tests.reference import numbers as plain
 
@@ -73,11 +72,11 @@ def _command(workers: int) -> Contender:
 
 def _search(selections: Sequence[Tiles]) -> int:
     """Each game's closest value, fewest tiles and way: all of a row but its text."""
-    reacher = Reacher(_GAME._targets, use_all=False, fractions=False)
-    played = solved = 0
-    while played < len(selections):
-        games = reacher.play(new_hands(selections[played : played + 128]))
-        played, solved = played + len(games.solved), solved + int(games.solved.sum())
+    solver = ReachSolver(_GAME._targets, use_all=False, fractions=False)
+    done = solved = 0
+    while done < len(selections):
+        count, games = solver.solve(selections[done : done + 128])
+        done, solved = done + count, solved + int(games.solved.sum())
     return solved
 
 

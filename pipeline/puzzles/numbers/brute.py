@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pipeline.puzzles.numbers.candidates import Stretch, space_size, stretches_from
+from pipeline.puzzles.numbers.candidates import Span, space_size, spans_from
 from pipeline.puzzles.numbers.game import TILES, tiles_column
 from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch
 from pipeline.puzzles.numbers.selections import Selection, tiles_text
@@ -16,7 +16,7 @@ from pipeline.tables import strings
 from pipeline.wording import counted
 
 if TYPE_CHECKING:
-    from pipeline.puzzles.numbers.kernels.brute import Tried
+    from pipeline.puzzles.numbers.kernels.brute import Scanned
 
 SOLUTIONS = Table(
     "solutions",
@@ -80,16 +80,16 @@ class Brute(HitsSearch):
         return split(self._candidate_count, about)
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
-        from pipeline.puzzles.numbers.kernels.brute import Trier
+        from pipeline.puzzles.numbers.kernels.brute import CandidateScanner
 
-        trier = Trier(self._targets, self.near)
-        for selection, stretches in self._work_in(shard):
-            candidates, legal = sum(stretch.candidates for stretch in stretches), 0
-            for stretch in stretches:
-                for tried in trier.try_stretch(selection.tiles, stretch):
-                    legal += tried.legal
-                    yield _rows(selection, stretch, tried)
-                    yield Counter(solutions=int((tried.hits.value == tried.hits.target).sum()))
+        scanner = CandidateScanner(self._targets, self.near)
+        for selection, spans in self._work_in(shard):
+            candidates, legal = sum(span.candidates for span in spans), 0
+            for span in spans:
+                for scanned in scanner.scan_span(selection.tiles, span):
+                    legal += scanned.legal
+                    yield _rows(selection, span, scanned)
+                    yield Counter(solutions=int((scanned.hits.value == scanned.hits.target).sum()))
             yield SUBTOTALS.batch(
                 tiles=[tiles_text(selection.tiles)], candidates=[candidates], legal=[legal]
             )
@@ -129,38 +129,38 @@ class Brute(HitsSearch):
         sizes = self._selections.sizes
         return sum(space_size(size, self.use_all) * selections for size, selections in sizes)
 
-    def _work_in(self, shard: range) -> Iterator[tuple[Selection, list[Stretch]]]:
-        """The selections that a shard touches, each with its stretches that begin in the shard."""
+    def _work_in(self, shard: range) -> Iterator[tuple[Selection, list[Span]]]:
+        """The selections that a shard touches, each with its spans that begin in the shard."""
         first_selection = first_candidate = 0
         for size, count in self._selections.sizes:
             each = space_size(size, self.use_all)
             start, stop = shard.start - first_candidate, shard.stop - first_candidate
             touched = range(count)[max(0, start // each) : max(0, -(-stop // each))]
-            span = range(first_selection + touched.start, first_selection + touched.stop)
-            for index, selection in zip(touched, self._selections.stretch(span), strict=True):
+            places = range(first_selection + touched.start, first_selection + touched.stop)
+            for index, selection in zip(touched, self._selections.stretch(places), strict=True):
                 ends = (start - index * each, stop - index * each)
-                if stretches := list(stretches_from(size, self.use_all, *ends)):
-                    yield selection, stretches
+                if spans := list(spans_from(size, self.use_all, *ends)):
+                    yield selection, spans
             first_selection, first_candidate = (
                 first_selection + count,
                 first_candidate + count * each,
             )
 
 
-def _rows(selection: Selection, stretch: Stretch, tried: "Tried") -> Batch:
-    hits, texts = tried.hits, tried.texts
+def _rows(selection: Selection, span: Span, scanned: "Scanned") -> Batch:
+    hits, texts = scanned.hits, scanned.texts
     return SOLUTIONS.batch(
         tiles=tiles_column([selection], len(hits.value)),
         target=hits.target,
         value=hits.value,
         distance=np.abs(hits.value - hits.target),
-        tiles_used=np.full(len(hits.value), stretch.tiles_used, np.int32),
+        tiles_used=np.full(len(hits.value), span.tiles_used, np.int32),
         expression=strings(texts.expression_offsets, texts.expression),
         rpn=strings(texts.rpn_offsets, texts.rpn),
         permutation=hits.permutation.astype(np.int32),
         signs=hits.signs.astype(np.int32),
         template=hits.template.astype(np.int32),
-        candidate=hits.place + stretch.first_candidate,
+        candidate=hits.place + span.first_candidate,
     )
 
 

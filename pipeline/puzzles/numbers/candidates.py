@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 
-class Stretch(NamedTuple):
+class Span(NamedTuple):
     """Some permutations of k tiles, each with all its signs and templates."""
 
     tiles_used: int
@@ -44,22 +44,22 @@ def candidates_each(tiles_used: int) -> int:
 
 
 @functools.cache
-def space(tile_count: int, use_all: bool) -> tuple[Stretch, ...]:
-    stretches, first = [], 0
+def space(tile_count: int, use_all: bool) -> tuple[Span, ...]:
+    spans, first = [], 0
     for tiles_used in range(tile_count if use_all else 1, tile_count + 1):
-        stretches.append(Stretch(tiles_used, range(math.perm(tile_count, tiles_used)), first))
-        first += stretches[-1].candidates
-    return tuple(stretches)
+        spans.append(Span(tiles_used, range(math.perm(tile_count, tiles_used)), first))
+        first += spans[-1].candidates
+    return tuple(spans)
 
 
 def space_size(tile_count: int, use_all: bool) -> int:
-    return sum(stretch.candidates for stretch in space(tile_count, use_all))
+    return sum(span.candidates for span in space(tile_count, use_all))
 
 
-def stretches_from(tile_count: int, use_all: bool, start: int, stop: int) -> Iterator[Stretch]:
+def spans_from(tile_count: int, use_all: bool, start: int, stop: int) -> Iterator[Span]:
     """The permutations whose first candidate is from `start` up to `stop`."""
-    for stretch in space(tile_count, use_all):
-        each = candidates_each(stretch.tiles_used)
-        first, last = (max(0, -((stretch.first_candidate - end) // each)) for end in (start, stop))
-        if permutations := stretch.permutations[first:last]:
-            yield stretch._replace(permutations=permutations)
+    for span in space(tile_count, use_all):
+        each = candidates_each(span.tiles_used)
+        first, last = (max(0, -((span.first_candidate - end) // each)) for end in (start, stop))
+        if permutations := span.permutations[first:last]:
+            yield span._replace(permutations=permutations)

@@ -1,24 +1,21 @@
-"""The options that the searches of the numbers game share.
-
-A step adds, subtracts, multiplies or divides two numbers, and gives a positive whole number. Each
-tile is used at most once, and a bare tile is an expression.
-"""
+"""The options that the searches of the numbers game share."""
 
 import dataclasses
 import heapq
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import InputError
-from pipeline.options import Numbers, between, expanded, number_set, option, ranges, switch, words
+from pipeline.options import Numbers, between, expanded, number_set, option, ranges, words
 from pipeline.puzzles.numbers.rounds import LARGEST_TARGET as LARGEST_TARGET
 from pipeline.puzzles.numbers.rounds import MOST_TILES as MOST_TILES
+from pipeline.puzzles.numbers.rules import rule_option
 from pipeline.puzzles.numbers.selections import (
     LARGEST_SMALL_TILE,
     STANDARD_DECK,
@@ -40,6 +37,7 @@ from pipeline.tables import labels
 _MOST_TARGETS = 1_000_000
 _MOST_SELECTIONS = 10**10
 _STANDARD_COUNT = 6
+_Result = TypeVar("_Result")
 
 TILES = Column("tiles", "string", "the selection, ascending", "dictionary")
 WEIGHT = Column("weight", "int64", "the ways to deal the selection; 1 if it was given", "delta")
@@ -93,7 +91,7 @@ class NumbersSearch(Search[range]):
         aliases=("--target",),
         repeated=True,
     )
-    use_all: bool = switch("Every tile must be used.")
+    use_all: bool = rule_option("use_all")
 
     def check(self) -> None:
         if not self._selection_count:
@@ -143,11 +141,19 @@ class NumbersSearch(Search[range]):
         """The sum, over all selections, of an amount that depends on the number of tiles."""
         return sum(by_size[size] * selections for size, selections in self._selections.sizes)
 
-    def _groups(self, shard: range, size: int) -> Iterator[list[Selection]]:
-        """A shard's selections, `size` at a time."""
+    def _in_batches(
+        self, shard: range, most: int, search: Callable[[list[Tiles]], tuple[int, _Result]]
+    ) -> Iterator[tuple[list[Selection], _Result]]:
+        """Offer a shard's selections to `search`, at most `most` at a time.
+
+        It returns how many of them it had room for, and their result. The rest are offered again.
+        """
         selections = self._selections.stretch(shard)
-        while group := list(itertools.islice(selections, max(size, 1))):
-            yield group
+        while waiting := list(itertools.islice(selections, max(most, 1))):
+            while waiting:
+                done, result = search([selection.tiles for selection in waiting])
+                yield waiting[:done], result
+                waiting = waiting[done:]
 
 
 def tiles_column(selections: Sequence[Selection], rows_each: int | NDArray[np.int64]) -> Any:

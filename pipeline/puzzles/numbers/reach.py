@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.options import switch
 from pipeline.puzzles.numbers.game import MOST_TILES, TILES, WEIGHT, NumbersSearch
-from pipeline.puzzles.numbers.selections import LARGEST_SMALL_TILE, tiles_text
+from pipeline.puzzles.numbers.rules import rule_option
+from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import labels, strings
 from pipeline.wording import counted
@@ -51,7 +51,7 @@ class Reach(NumbersSearch):
     name = "numbers reach"
     _most_tiles = MOST_TILES
 
-    fractions: bool = switch("Steps may give fractions and zero, as in the 24 game.")
+    fractions: bool = rule_option("fractions")
 
     def tables(self) -> Sequence[Table]:
         return [REACH]
@@ -64,35 +64,29 @@ class Reach(NumbersSearch):
         )
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
-        from pipeline.puzzles.numbers.kernels.reach import Reacher
-        from pipeline.puzzles.numbers.kernels.subsets import new_hands
+        from pipeline.puzzles.numbers.kernels.reach import ReachSolver
 
         targets = self._targets
-        reacher = Reacher(targets, use_all=self.use_all, fractions=self.fractions)
+        solver = ReachSolver(targets, use_all=self.use_all, fractions=self.fractions)
         in_time = int(_BATCH_SECONDS * self._selection_count / self._search_seconds)
         most = max(1, min(_BATCH_ROWS // len(targets) + 1, in_time, len(shard)))
         # Every batch begins these two columns alike, so all share one copy.
         places = _repeated(np.arange(most, dtype=np.int32), len(targets))
         all_targets = np.tile(targets, most)
-        for waiting in self._groups(shard, most):
-            while waiting:
-                hands = new_hands([selection.tiles for selection in waiting])
-                games = reacher.play(hands)
-                group, waiting = waiting[: len(games.solved)], waiting[len(games.solved) :]
-                names = [tiles_text(selection.tiles) for selection in group]
-                weights = np.array([selection.weight for selection in group])
-                large = (hands[: len(group)] > LARGEST_SMALL_TILE).sum(axis=1, dtype=np.int32)
-                yield REACH.batch(
-                    tiles=labels(places[: len(games.way)], names),
-                    large=_repeated(large, len(targets)),
-                    weight=_repeated(weights, len(targets)),
-                    target=all_targets[: len(games.way)],
-                    closest=games.closest,
-                    distance=games.distance,
-                    tiles_used=games.tiles_used,
-                    expression=strings(*reacher.spell(games)),
-                )
-                yield _tally(games.solved, weights, len(targets))
+        for group, games in self._in_batches(shard, most, solver.solve):
+            names = [tiles_text(selection.tiles) for selection in group]
+            weights = np.array([selection.weight for selection in group])
+            yield REACH.batch(
+                tiles=labels(places[: len(games.way)], names),
+                large=_repeated(games.large, len(targets)),
+                weight=_repeated(weights, len(targets)),
+                target=all_targets[: len(games.way)],
+                closest=games.closest,
+                distance=games.distance,
+                tiles_used=games.tiles_used,
+                expression=strings(*solver.render(games)),
+            )
+            yield _tally(games.solved, weights, len(targets))
 
     def findings(self, results: Results) -> Findings:
         games, tally = results.rows["reach"], results.tally

@@ -21,7 +21,7 @@ def read_round(
         raise InputError(f"--target: {error}") from None
 
 
-def unusual(tiles: Tiles, target: int) -> str | None:
+def why_not_countdown(tiles: Tiles, target: int) -> str | None:
     """One line on why this could not be a round of Countdown, or None if it could."""
     deck = read_deck(STANDARD_DECK)
     reasons = [] if len(tiles) == 6 else [f"a round has 6 tiles, not {len(tiles)}"]

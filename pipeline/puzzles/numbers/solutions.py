@@ -76,32 +76,29 @@ class Solutions(HitsSearch):
         )
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
-        from pipeline.puzzles.numbers.kernels.solutions import Lister
+        from pipeline.puzzles.numbers.kernels.solutions import SolutionLister
 
         targets = self._targets
-        lister = Lister(targets, self.near, use_all=self.use_all, padded=self.padded)
-        selections_in_a_batch = min(_BATCH_ROWS // len(targets), _MOST_SELECTIONS_IN_A_BATCH)
-        for waiting in self._groups(shard, selections_in_a_batch):
-            while waiting:
-                rows, counts = lister.list([selection.tiles for selection in waiting])
-                group, waiting = waiting[: len(counts.rows)], waiting[len(counts.rows) :]
-                yield SOLUTIONS.batch(
-                    tiles=tiles_column(group, counts.rows),
-                    target=rows.target,
-                    value=rows.value,
-                    distance=rows.distance,
-                    tiles_used=rows.tiles_used,
-                    expression=strings(rows.offsets, rows.text),
-                )
-                yield COUNTS.batch(
-                    tiles=tiles_column(group, len(targets)),
-                    weight=np.repeat([selection.weight for selection in group], len(targets)),
-                    target=np.tile(targets, len(group)),
-                    solutions=counts.solutions.ravel(),
-                    near_misses=counts.near_misses.ravel(),
-                )
-                solved = int(np.count_nonzero(counts.solutions))
-                yield Counter(solutions=int(counts.solutions.sum()), solved=solved)
+        lister = SolutionLister(targets, self.near, use_all=self.use_all, padded=self.padded)
+        most = min(_BATCH_ROWS // len(targets), _MOST_SELECTIONS_IN_A_BATCH)
+        for group, (rows, counts) in self._in_batches(shard, most, lister.list):
+            yield SOLUTIONS.batch(
+                tiles=tiles_column(group, counts.rows),
+                target=rows.target,
+                value=rows.value,
+                distance=rows.distance,
+                tiles_used=rows.tiles_used,
+                expression=strings(rows.offsets, rows.text),
+            )
+            yield COUNTS.batch(
+                tiles=tiles_column(group, len(targets)),
+                weight=np.repeat([selection.weight for selection in group], len(targets)),
+                target=np.tile(targets, len(group)),
+                solutions=counts.solutions.ravel(),
+                near_misses=counts.near_misses.ravel(),
+            )
+            solved = int(np.count_nonzero(counts.solutions))
+            yield Counter(solutions=int(counts.solutions.sum()), solved=solved)
 
     def findings(self, results: Results) -> Findings:
         solutions, games = results.tally["solutions"], results.rows["counts"]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers
-from pipeline.puzzles.numbers.rounds import read_round, unusual
+from pipeline.puzzles.numbers.rounds import read_round, why_not_countdown
 from pipeline.puzzles.numbers.selections import Tiles
 from pipeline.puzzles.numbers.signs import BINDING, Step, Value, result_of
 
@@ -63,7 +63,7 @@ def solve(
 ) -> Answer:
     """Solve one round. With `strict`, refuse one that Countdown could not have."""
     selection, goal = read_round(tiles, target, _MOST_TILES)
-    note = unusual(selection, goal)
+    note = why_not_countdown(selection, goal)
     if note and strict:
         raise InputError(note)
     solver = _Solver(selection, use_all=use_all, fractions=fractions)

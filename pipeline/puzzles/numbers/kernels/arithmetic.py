@@ -30,7 +30,7 @@ def result_of(left: int, sign: int, right: int) -> int:
 
 
 @step
-def scatter(key: int, slots: int) -> Index:
+def hash_slot(key: int, slots: int) -> Index:
     """A key's slot in a hash table whose size is a power of 2, and more than 1."""
     return unsigned(key) * _GOLDEN_RATIO >> unsigned(64 - lowest_bit(slots))
 

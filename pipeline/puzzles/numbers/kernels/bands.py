@@ -2,7 +2,12 @@
 
 A *band* is the numbers of one length in binary that begin with the same four bits, so there are
 eight to each doubling. A set's bands ascend, and the values within a band are in no order. Its
-*directory* gives the entry at which each band starts, so that a stretch of values needs no search.
+*directory* gives the entry at which each band starts, so that a range of values needs no search.
+
+    band        ... 15 | 16     | 17     | 18     | ...
+    its numbers     15 | 16, 17 | 18, 19 | 20, 21 | ...
+    pool.values ... 15 | 17  16 |        | 21     | ...
+    directory       ^    ^        ^        ^
 """
 
 import numpy as np
@@ -40,7 +45,7 @@ def prefetch_directory(directory: Array) -> None:
 
 
 @routine
-def deal_into_bands(pool: Pool, drafts: range, start: int, directory: Array) -> int:
+def sort_into_bands(pool: Pool, drafts: range, start: int, directory: Array) -> int:
     """Copy entries to `start` and on, band by band, and return their end."""
     for band in range(len(directory)):
         directory[band] = 0

@@ -7,6 +7,10 @@ are ruled out at once. A permutation keeps the lists of the tiles it shares with
 
 Beside its value, a listed candidate has a *code*: its signs as base-4 digits, above its template.
 Hits are marked in a bitmap indexed by (signs, template rank), which gives them in their order.
+
+    lists    | run 0-0 | run 0-1 | ... | run 1-1 | ...    by starts[first, last], ends[first, last]
+    code     | signs: 2 bits each | template: 14 bits, 0 for a tile and 1 for a sign |
+    bitmap   bit number signs * templates + template rank
 """
 
 import functools
@@ -18,10 +22,10 @@ import numpy as np
 
 from pipeline.kernels import Array, kernel, routine, step
 from pipeline.kernels.machine import lowest_bit
-from pipeline.puzzles.numbers.candidates import Stretch, candidates_each, templates
+from pipeline.puzzles.numbers.candidates import Span, candidates_each, templates
 from pipeline.puzzles.numbers.kernels.arithmetic import exact_quotient, nearest_target
 from pipeline.puzzles.numbers.kernels.indexes import Index, unsigned
-from pipeline.puzzles.numbers.kernels.postfix import Hits, Texts, spell_hits
+from pipeline.puzzles.numbers.kernels.postfix import Hits, Texts, render_hits
 from pipeline.puzzles.numbers.kernels.ways import ADD, DIVIDE, MULTIPLY, SUBTRACT
 
 _MOST_TILES = 7
@@ -47,14 +51,14 @@ class _Goal(NamedTuple):
     """The bitmap."""
 
 
-class Tried(NamedTuple):
+class Scanned(NamedTuple):
     legal: int
     hits: Hits
     texts: Texts
 
 
-class Trier:
-    """Tries stretches of the space, of any selection, reusing its memory."""
+class CandidateScanner:
+    """Tries spans of the space, of any selection, reusing its memory."""
 
     def __init__(self, targets: Array, near: int) -> None:
         self._targets, self._near = targets, near
@@ -65,8 +69,8 @@ class Trier:
         values, codes = np.empty((2, room.sum()), np.int64)
         self._lists = _Lists(values, codes, starts, starts.copy())
 
-    def try_stretch(self, tiles: tuple[int, ...], stretch: Stretch) -> Iterator[Tried]:
-        size, each = stretch.tiles_used, candidates_each(stretch.tiles_used)
+    def scan_span(self, tiles: tuple[int, ...], span: Span) -> Iterator[Scanned]:
+        size, each = span.tiles_used, candidates_each(span.tiles_used)
         shapes = np.array(templates(size))
         ranks = np.zeros(2**_TEMPLATE_BITS, np.int32)
         ranks[shapes] = np.arange(len(shapes))
@@ -75,10 +79,10 @@ class Trier:
         )
         orders = np.array(tiles, np.int64)[_permutations(len(tiles), size)]
         places = np.empty(_BATCH_ROWS + each, np.int64)
-        done, stop = stretch.permutations.start, stretch.permutations.stop
+        done, stop = span.permutations.start, span.permutations.stop
         while done < stop:
             done, legal, found = _try_permutations(self._lists, goal, orders[:stop], done, places)
-            yield Tried(legal, *spell_hits(places[:found], orders, shapes, self._targets))
+            yield Scanned(legal, *render_hits(places[:found], orders, shapes, self._targets))
 
 
 @functools.cache

@@ -7,6 +7,9 @@ may come last: no repeat is ever made, and none need be looked for.
 
 Forms are entries in the pool, subset by subset. Equal forms are the same entry, so entries break
 ties between terms of equal value.
+
+    pool      | 2 | 3 | 5 | forms of {2, 3} | of {2, 5} | of {3, 5} | of {2, 3, 5}, if kept |
+    a subset  | those that end with + | with - | with * | with / |
 """
 
 from typing import NamedTuple
@@ -40,7 +43,7 @@ from pipeline.puzzles.numbers.kernels.ways import (
 )
 
 
-class Rules(NamedTuple):
+class Kept(NamedTuple):
     lowest: int
     highest: int
     """Forms of the whole selection are kept only if their value is from `lowest` to `highest`."""
@@ -48,37 +51,37 @@ class Rules(NamedTuple):
 
 
 @routine
-def make_forms(pool: Pool, subsets: Subsets, tiles: Array, rules: Rules) -> bool:
+def make_forms(pool: Pool, subsets: Subsets, tiles: Array, kept: Kept) -> bool:
     """Fill the pool with a selection's forms, those of fewer tiles first. False if it is full."""
     ways.empty(pool)
     find_canonical(subsets, tiles)
     for size in range(1, len(tiles) + 1):
-        kept = rules if size == len(tiles) else Rules(1, INT64_MAX, rules.padded)
+        of_size = kept if size == len(tiles) else Kept(1, INT64_MAX, kept.padded)
         for mask in range(1, 1 << len(tiles)):
             if is_subset_of_size(subsets, mask, size):
                 subsets.starts[mask] = ways.next_entry(pool)
                 if size == 1:
                     ways.add_tile(pool, tiles[lowest_bit(mask)])
-                elif not _make_forms_of(pool, subsets, mask, kept):
+                elif not _make_forms_of(pool, subsets, mask, of_size):
                     return False
                 subsets.ends[mask] = ways.next_entry(pool)
     return True
 
 
 @routine
-def _make_forms_of(pool: Pool, subsets: Subsets, mask: int, rules: Rules) -> bool:
+def _make_forms_of(pool: Pool, subsets: Subsets, mask: int, kept: Kept) -> bool:
     # A sign at a time, so that forms of a kind stand together and branches are foreseen. The calls
     # are written out so that each is compiled for its own sign.
     return (
-        _make_forms_with(pool, subsets, mask, ADD, rules)
-        and _make_forms_with(pool, subsets, mask, SUBTRACT, rules)
-        and _make_forms_with(pool, subsets, mask, MULTIPLY, rules)
-        and _make_forms_with(pool, subsets, mask, DIVIDE, rules)
+        _make_forms_with(pool, subsets, mask, ADD, kept)
+        and _make_forms_with(pool, subsets, mask, SUBTRACT, kept)
+        and _make_forms_with(pool, subsets, mask, MULTIPLY, kept)
+        and _make_forms_with(pool, subsets, mask, DIVIDE, kept)
     )
 
 
 @step
-def _make_forms_with(pool: Pool, subsets: Subsets, mask: int, sign: int, rules: Rules) -> bool:
+def _make_forms_with(pool: Pool, subsets: Subsets, mask: int, sign: int, kept: Kept) -> bool:
     start = end = unsigned(ways.next_entry(pool))
     for part in range(1, mask):
         if is_part(subsets, mask, part):
@@ -87,35 +90,35 @@ def _make_forms_with(pool: Pool, subsets: Subsets, mask: int, sign: int, rules: 
             if signed(end) + pairs >= len(pool.values):
                 return False
             end = _extend(
-                pool, entries_of(subsets, rest), sign, entries_of(subsets, part), rules, end
+                pool, entries_of(subsets, rest), sign, entries_of(subsets, part), kept, end
             )
-    if not rules.padded and sign != ADD:
+    if not kept.padded and sign != ADD:
         end = _drop_padded(pool, start, end, sign)
     ways.keep_entries(pool, end)
     return True
 
 
 @step
-def _extend(pool: Pool, forms: range, sign: int, terms: range, rules: Rules, end: Index) -> Index:
+def _extend(pool: Pool, forms: range, sign: int, terms: range, kept: Kept, end: Index) -> Index:
     """End each form with each term that may end it. The longer list gets the inner loop."""
     if len(forms) >= len(terms):
         for term in terms:
             if binding_of(pool.ways[term]) != sign >> 1:
                 for form in forms:
-                    end = _add(pool, form, sign, term, rules, end)
+                    end = _add(pool, form, sign, term, kept, end)
     else:
         for form in forms:
             for term in terms:
                 if binding_of(pool.ways[term]) != sign >> 1:
-                    end = _add(pool, form, sign, term, rules, end)
+                    end = _add(pool, form, sign, term, kept, end)
     return end
 
 
 @step
-def _add(pool: Pool, form: Index, sign: int, term: Index, rules: Rules, end: Index) -> Index:
+def _add(pool: Pool, form: Index, sign: int, term: Index, kept: Kept, end: Index) -> Index:
     """The result is written, and kept or not by moving the end: a branch would be mispredicted."""
     value = result_of(pool.values[form], sign, pool.values[term])
-    is_kept = unsigned(value - rules.lowest) <= unsigned(rules.highest - rules.lowest)
+    is_kept = unsigned(value - kept.lowest) <= unsigned(kept.highest - kept.lowest)
     is_kept &= _may_come_last(pool, form, sign, term)
     pool.values[end], pool.ways[end] = value, ways.pair(form, term) + sign
     return end + unsigned(is_kept)
@@ -123,12 +126,12 @@ def _add(pool: Pool, form: Index, sign: int, term: Index, rules: Rules, end: Ind
 
 @step
 def _drop_padded(pool: Pool, start: Index, end: Index, sign: int) -> Index:
-    kept = start
+    free = start
     for entry in range(start, end):
         way = pool.ways[entry]
-        pool.values[kept], pool.ways[kept] = pool.values[entry], way
-        kept += unsigned(not _pads(pool, left_of(way), sign, right_of(way)))
-    return kept
+        pool.values[free], pool.ways[free] = pool.values[entry], way
+        free += unsigned(not _pads(pool, left_of(way), sign, right_of(way)))
+    return free
 
 
 @step

@@ -3,6 +3,11 @@
 The targets cut the numbers into gaps: gap i ends with target i, and the last has no end. A value
 can only be closest to some target if it is the lowest or the highest in its gap, so those two are
 all that a gap keeps. Sizes are offered smallest first, and a tie keeps the earlier way.
+
+    targets                 100                 200
+    values     3  ...  96    |  102  ...  200    |  250  ...  7500
+    gap        0             |  1                |  2
+    kept       lowest, highest  lowest, highest     lowest, highest
 """
 
 from typing import NamedTuple

@@ -1,6 +1,11 @@
-"""Works out and spells candidates from their numbers, in postfix and in their own infix order.
+"""Works out and renders candidates from their numbers, in postfix and in their own infix order.
 
 The template is run on a stack, each level of which holds a value and its infix text.
+
+    after `100 6 + 3`    depth      0          1     ...   8
+                         values     106        3
+                         bindings   SUM        TILE
+                         text       100 + 6    3           where a step's text is built
 """
 
 from typing import NamedTuple
@@ -48,7 +53,7 @@ class _Stack(NamedTuple):
     """A slot of `LONGEST_TEXT` bytes for each depth, and one to build in."""
 
 
-def spell_hits(places: Array, orders: Array, shapes: Array, targets: Array) -> tuple[Hits, Texts]:
+def render_hits(places: Array, orders: Array, shapes: Array, targets: Array) -> tuple[Hits, Texts]:
     count = len(places)
     permutation, within = np.divmod(places, len(shapes) << 2 * (orders.shape[1] - 1))
     signs, template = np.divmod(within, len(shapes))
@@ -57,13 +62,13 @@ def spell_hits(places: Array, orders: Array, shapes: Array, targets: Array) -> t
     texts = Texts(offsets[0], new_text(count), offsets[1], new_text(count))
     values, bindings, lengths = np.empty((3, _DEEPEST), np.int64)
     stack = _Stack(values, bindings, lengths, new_text(_DEEPEST + 1))
-    _spell(hits, texts, stack, orders, shapes, targets)
+    _render(hits, texts, stack, orders, shapes, targets)
     expression, rpn = texts.expression[: offsets[0, -1]], texts.rpn[: offsets[1, -1]]
     return hits, texts._replace(expression=expression, rpn=rpn)
 
 
 @kernel
-def _spell(
+def _render(
     hits: Hits, texts: Texts, stack: _Stack, orders: Array, shapes: Array, targets: Array
 ) -> None:
     for row in range(len(hits.place)):

@@ -2,12 +2,16 @@
 
 A value is a numerator and a denominator. Neither can overflow: their sum is at most the product of
 every (tile + 1), and so is each cross product of two values made from different tiles.
+
+    entry          1   2   3
+    values         3   8   8      entry 3 is 8/3
+    denominators   1   1   3
 """
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import lowest_bit
 from pipeline.puzzles.numbers.kernels import ways
-from pipeline.puzzles.numbers.kernels.arithmetic import scatter
+from pipeline.puzzles.numbers.kernels.arithmetic import hash_slot
 from pipeline.puzzles.numbers.kernels.indexes import Index, unsigned
 from pipeline.puzzles.numbers.kernels.ways import ADD, DIVIDE, MULTIPLY, SUBTRACT, Pool
 
@@ -45,7 +49,7 @@ def join_fractions(
                     continue
                 divisor = _gcd(numerator, denominator)
                 numerator, denominator = numerator // divisor, denominator // divisor
-                slot = scatter(numerator + (denominator << 24), len(seen))
+                slot = hash_slot(numerator + (denominator << 24), len(seen))
                 known = seen[slot]
                 if known and (pool.values[known], denominators[known]) == (numerator, denominator):
                     continue

@@ -1,10 +1,14 @@
-"""Plays selections against the targets, and writes a row for each game.
+"""Searches selections for the targets, and writes a row for each game.
 
 A selection is searched by size: one tile, then two, and so on until every target is made or the
 tiles run out. So the first way found to a value uses the fewest tiles. `values` makes the sets that
-a size needs, `window` or `gaps` finds the closest values, and `ways` spells them.
+a size needs, `window` or `gaps` finds the closest values, and `ways` renders them.
+
+    hands    a row for each selection        games    a row for each selection and target
+             | padding | 3 6 25 50 75 100 |           | selection 0: targets... | selection 1: ... |
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +20,11 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     find_canonical,
     first_tile,
+    new_hands,
     new_subsets,
 )
 from pipeline.puzzles.numbers.kernels.ways import Pool
+from pipeline.puzzles.numbers.selections import LARGEST_SMALL_TILE, Tiles
 
 _FIRST_POOL_ENTRIES = 2**22
 _SETTLED, _UNSETTLED, _POOL_IS_FULL = range(3)
@@ -33,6 +39,8 @@ class Games(NamedTuple):
     way: Array
     solved: Array
     """For each selection, how many targets it makes."""
+    large: Array
+    """For each selection, how many of its tiles are large."""
 
 
 class _Workspace(NamedTuple):
@@ -44,30 +52,31 @@ class _Workspace(NamedTuple):
     use_all: bool
 
 
-class Reacher:
+class ReachSolver:
     """Holds what one shard's selections share."""
 
     def __init__(self, targets: Array, *, use_all: bool, fractions: bool) -> None:
         self._targets, self._use_all, self._fractions = targets, use_all, fractions
         self._space = self._new_workspace(_FIRST_POOL_ENTRIES)
 
-    def play(self, hands: Array) -> Games:
-        """The games of as many of the `new_hands` as fit in the pool, and of the first at least."""
+    def solve(self, selections: Sequence[Tiles]) -> tuple[int, Games]:
+        """How many selections fit in the pool, the first at least, and their games."""
+        hands = new_hands(selections)
         rows = len(hands) * len(self._targets)
         closest, distance, way = (np.empty(rows, np.int64) for _ in range(3))
         tiles_used, solved = np.empty(rows, np.int32), np.empty(len(hands), np.int64)
-        games = Games(closest, distance, tiles_used, way, solved)
-        while not (played := _play(self._space, hands, games)):
+        large = (hands > LARGEST_SMALL_TILE).sum(axis=1, dtype=np.int32)
+        games = Games(closest, distance, tiles_used, way, solved, large)
+        while not (done := _solve(self._space, hands, games)):
             self._space = self._new_workspace(2 * len(self._space.pool.values))
-        rows = played * len(self._targets)
-        return Games(
-            closest[:rows], distance[:rows], tiles_used[:rows], way[:rows], solved[:played]
-        )
+        rows = done * len(self._targets)
+        columns = (column[:rows] for column in (closest, distance, tiles_used, way))
+        return done, Games._make((*columns, solved[:done], large[:done]))
 
-    def spell(self, games: Games) -> tuple[Array, Array]:
-        """The offsets and bytes of the expressions of the games that were played last."""
+    def render(self, games: Games) -> tuple[Array, Array]:
+        """The offsets and bytes of the expressions of the games that were solved last."""
         offsets, text = np.empty(len(games.way) + 1, np.int32), ways.new_text(len(games.way))
-        _spell(self._space.pool, games.way, offsets, text)
+        _render(self._space.pool, games.way, offsets, text)
         return offsets, text[: offsets[-1]]
 
     def _new_workspace(self, entries: int) -> _Workspace:
@@ -82,25 +91,25 @@ class Reacher:
 
 
 @kernel
-def _play(space: _Workspace, hands: Array, games: Games) -> int:
-    """Play hands until the pool is full, and return how many. Only the first may empty it."""
-    targets, index, may_forget = space.gaps.targets, 0, True
+def _solve(space: _Workspace, hands: Array, games: Games) -> int:
+    """Solve hands until the pool is full, and return how many. Only the first may empty it."""
+    targets, index, may_clear = space.gaps.targets, 0, True
     while index < len(hands):
         rows = slice(index * len(targets), (index + 1) * len(targets))
         closest = Closest(games.closest[rows], games.way[rows], games.tiles_used[rows])
         if _search(space, hands[index, first_tile(hands[index]) :], closest):
             games.solved[index] = _measure(targets, closest.values, games.distance[rows])
             index += 1
-        elif may_forget:
-            values.forget_all(space.pool, space.memo)
+        elif may_clear:
+            values.clear_memo(space.pool, space.memo)
         else:
             break
-        may_forget = False
+        may_clear = False
     return index
 
 
 @kernel
-def _spell(pool: Pool, chosen: Array, offsets: Array, text: Array) -> None:
+def _render(pool: Pool, chosen: Array, offsets: Array, text: Array) -> None:
     offsets[0] = 0
     ways.put_ways(pool, chosen, offsets, text)
 

@@ -1,4 +1,10 @@
-"""Turns the forms of selections that lie near a target into rows, and counts them by target."""
+"""Turns the forms of selections that lie near a target into rows, and counts them by target.
+
+rows                 | selection 0: by size, subset and last sign | selection 1 | ...
+counts.rows          how many rows each selection has
+counts.solutions     [selection, target], and a spare column for values past the last target
+counts.near_misses   the same, as differences from the target before, which Python sums
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +14,7 @@ import numpy as np
 from pipeline.kernels import Array, kernel, step
 from pipeline.puzzles.numbers.kernels import ways
 from pipeline.puzzles.numbers.kernels.arithmetic import count_below, nearest_target
-from pipeline.puzzles.numbers.kernels.forms import Rules, make_forms
+from pipeline.puzzles.numbers.kernels.forms import Kept, make_forms
 from pipeline.puzzles.numbers.kernels.indexes import signed, unsigned
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
@@ -49,19 +55,19 @@ class _Workspace(NamedTuple):
     targets: Array
     near: int
     use_all: bool
-    rules: Rules
+    kept: Kept
 
 
-class Lister:
+class SolutionLister:
     """Lists one group of selections after another, reusing its memory."""
 
     def __init__(self, targets: Array, near: int, *, use_all: bool, padded: bool) -> None:
-        rules = Rules(max(1, int(targets[0]) - near), int(targets[-1]) + near, padded or use_all)
+        kept = Kept(max(1, int(targets[0]) - near), int(targets[-1]) + near, padded or use_all)
         pool, chosen = _new_room(_FIRST_POOL_ENTRIES)
-        self._space = _Workspace(pool, new_subsets(), chosen, targets, near, use_all, rules)
+        self._space = _Workspace(pool, new_subsets(), chosen, targets, near, use_all, kept)
 
-    def list(self, selections: Sequence[tuple[int, ...]]) -> tuple[Rows, Counts]:
-        """The rows and counts of as many selections as fill a batch, and of the first at least."""
+    def list(self, selections: Sequence[tuple[int, ...]]) -> tuple[int, tuple[Rows, Counts]]:
+        """How many selections fill a batch, the first at least, and their rows and counts."""
         while True:
             entries = len(self._space.chosen)
             rows = _new_rows(2 * entries)
@@ -70,7 +76,7 @@ class Lister:
             )
             counts = Counts(np.empty(len(selections), np.int64), solutions, steps)
             if listed := _list(self._space, new_hands(selections), rows, counts):
-                return _trimmed(rows, counts, listed)
+                return listed, _trimmed(rows, counts, listed)
             pool, chosen = _new_room(2 * entries)
             self._space = self._space._replace(pool=pool, chosen=chosen)
 
@@ -105,7 +111,7 @@ def _list(space: _Workspace, hands: Array, rows: Rows, counts: Counts) -> int:
         tiles = hands[index, first_tile(hands[index]) :]
         if start + len(space.chosen) > len(rows.value):
             return index
-        if not make_forms(space.pool, space.subsets, tiles, space.rules):
+        if not make_forms(space.pool, space.subsets, tiles, space.kept):
             return index
         count = counts.rows[index] = _find_rows(space, len(tiles), rows, start)
         ways.put_ways(space.pool, space.chosen[:count], rows.offsets[start:], rows.text)

@@ -2,6 +2,10 @@
 
 Equal tiles are one: of the masks that hold the same tiles, only the *canonical* one is ever used,
 which takes the first copies of each.
+
+    tiles       2  2  5     canonical
+    mask 0b110     x  x     0b101        its entries are pool[starts[0b101]:ends[0b101]]
+    mask 0b101  x     x     0b101
 """
 
 from collections.abc import Sequence

@@ -3,6 +3,10 @@
 They don't depend on the selection round those tiles, and neighbouring selections share most of
 their subsets. So each set of values is made once, as a run of entries in the pool, and found again
 through a hash table whose key is (the set without its highest tile, that tile).
+
+    table[hash of the key] --> number <-- numbers[mask], for the selection in hand
+    sets[number]           =   | lower set | tile | start | end |
+    pool                       ... | set 1 | set 2 | set 3 | free ...      | drafts of the next |
 """
 
 from typing import NamedTuple
@@ -12,11 +16,11 @@ import numpy as np
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import count_bits, highest_bit, lowest_bit
 from pipeline.puzzles.numbers.kernels import ways
-from pipeline.puzzles.numbers.kernels.arithmetic import scatter
+from pipeline.puzzles.numbers.kernels.arithmetic import hash_slot
 from pipeline.puzzles.numbers.kernels.bands import (
-    deal_into_bands,
     new_directories,
     prefetch_directory,
+    sort_into_bands,
 )
 from pipeline.puzzles.numbers.kernels.indexes import signed, unsigned
 from pipeline.puzzles.numbers.kernels.rationals import join_fractions
@@ -31,7 +35,7 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     rest_of,
 )
 from pipeline.puzzles.numbers.kernels.ways import Pool
-from pipeline.puzzles.numbers.kernels.wholes import join_wholes, pass_over
+from pipeline.puzzles.numbers.kernels.wholes import join_wholes, mark_seen
 
 _SLOTS = 2**15
 _MOST_SETS = _SLOTS // 2
@@ -76,7 +80,7 @@ def allows_fractions(memo: Memo) -> bool:
 
 
 @routine
-def forget_all(pool: Pool, memo: Memo) -> None:
+def clear_memo(pool: Pool, memo: Memo) -> None:
     ways.empty(pool)
     memo.set_count[0] = 0
     for slot in range(_SLOTS):
@@ -110,7 +114,7 @@ def make_sets(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, size: int)
 
 @step
 def _slot_of(memo: Memo, lower_set: int, tile: int) -> int:
-    slot = signed(scatter((lower_set << 20) + tile, _SLOTS))
+    slot = signed(hash_slot((lower_set << 20) + tile, _SLOTS))
     while memo.table[slot]:
         known = memo.sets[memo.table[slot]]
         if known[_TILE] == tile and known[_LOWER_SET] == lower_set:
@@ -141,7 +145,7 @@ def _add_tile(pool: Pool, memo: Memo, mask: int, tile: int) -> int:
         memo.denominators[entry] = 1
     else:
         alone = range(unsigned(entry), unsigned(entry + 1))
-        deal_into_bands(pool, alone, entry, memo.directories[memo.numbers[mask]])
+        sort_into_bands(pool, alone, entry, memo.directories[memo.numbers[mask]])
     return entry + 1
 
 
@@ -162,14 +166,14 @@ def _add_wholes(pool: Pool, memo: Memo, subsets: Subsets, mask: int, pairs: int)
     if memo.drops_known:
         for part in range(1, mask):
             if is_part(subsets, mask, part):
-                pass_over(pool, seen, entries_of(subsets, part))
+                mark_seen(pool, seen, entries_of(subsets, part))
     # Drafts go at the pool's far end, which stays in the cache from one set to the next.
     start = end = unsigned(len(pool.values) - 4 * pairs - 1)
     for part in range(mask - 1, 0, -1):  # The first way to a value stays: see `window.mark_size`.
         if is_lesser_part(subsets, mask, part):
             seconds = memo.directories[memo.numbers[rest_of(subsets, mask, part)]]
             end = join_wholes(pool, seen, entries_of(subsets, part), seconds, end)
-    return deal_into_bands(
+    return sort_into_bands(
         pool, range(start, end), ways.next_entry(pool), memo.directories[memo.numbers[mask]]
     )
 

@@ -1,12 +1,17 @@
 """Expressions as a pool of entries, and their text.
 
 An entry is a value with a *way* to make it: a sign and two earlier entries, packed in one integer.
-Nothing is spelt until a row needs it. An operand's text is then kept, so that a row's text is
-nearly always two block copies and a *joint*. Kept text is scattered, so rows are taken a stretch at
-a time: one pass sends for their operands, the next spells the new ones, and the last copies.
+Nothing is rendered until a row needs it. An operand's text is then kept, so that a row's text is
+nearly always two block copies and a *joint*. Kept text is scattered, so rows are taken a chunk at
+a time: one pass prefetches their operands, the next renders the new ones, and the last copies.
 
-A *spelling* packs where an entry's text is kept, its length, and how tightly it binds. 0 stands
-for no entry, no way and no spelling alike.
+A *text reference* says where an entry's text is kept. 0 stands for no entry, no way and no text.
+
+    entry       1     2     3          4
+    values      6     100   106        ...
+    ways        tile  tile  2 + 1      ...     | left entry: 30 bits | right entry: 30 | sign: 3 |
+    text_refs   -->   -->   0          ...     | start in `text` | length: 8 bits | binding: 2 |
+    text        6100...
 """
 
 from typing import NamedTuple
@@ -27,8 +32,8 @@ LONGEST_TEXT = 64
 """Eight tiles that can't overflow have 26 digits, and need 21 places for signs and 12 brackets."""
 
 _USUAL_TEXT = 32
-_STRETCH = 256
-_MOST_TEXT_FOR_A_STRETCH = _STRETCH * 16 * LONGEST_TEXT
+_CHUNK = 256
+_MOST_TEXT_FOR_A_CHUNK = _CHUNK * 16 * LONGEST_TEXT
 _OPEN, _CLOSE = b"()"
 _SYMBOLS = int.from_bytes(b"+-*/", "little")
 _ENTRY_BITS, _SIGN_BITS = 30, 3
@@ -52,23 +57,23 @@ _JOINTS = np.array([_joint(*case) for case in np.ndindex(4, 4, 4)]).view(np.uint
 class Pool(NamedTuple):
     values: Array
     ways: Array
-    spellings: Array
+    text_refs: Array
     text: Array
     used: Array
     """How many entries, and bytes of text, are taken."""
     unready: Array
-    """The ways, of the stretch of rows in hand, that have an operand to spell."""
-    unspelt: Array
-    """A stack of entries that wait for their operands to be spelt."""
+    """The ways, of the chunk of rows in hand, that have an operand to render."""
+    pending: Array
+    """A stack of entries that wait for their operands to be rendered."""
 
 
 def new_pool(entries: int) -> Pool:
     if entries > MOST_ENTRIES:
         raise MemoryError("these tiles make more values than can be held")
-    values, ways, spellings = (np.empty(entries, np.int64) for _ in range(3))
-    text = np.empty(_MOST_TEXT_FOR_A_STRETCH + 8 * entries, np.uint8)
-    unready, unspelt = np.empty(_STRETCH, np.int64), np.empty(8, np.int64)
-    return Pool(values, ways, spellings, text, np.array([1, 0]), unready, unspelt)
+    values, ways, text_refs = (np.empty(entries, np.int64) for _ in range(3))
+    text = np.empty(_MOST_TEXT_FOR_A_CHUNK + 8 * entries, np.uint8)
+    unready, pending = np.empty(_CHUNK, np.int64), np.empty(8, np.int64)
+    return Pool(values, ways, text_refs, text, np.array([1, 0]), unready, pending)
 
 
 @step
@@ -85,7 +90,7 @@ def next_entry(pool: Pool) -> int:
 def keep_entries(pool: Pool, end: int) -> None:
     """Take in the entries that were written from `next_entry` up to `end`."""
     for entry in range(unsigned(next_entry(pool)), unsigned(end)):
-        pool.spellings[entry] = 0
+        pool.text_refs[entry] = 0
     pool.used[_ENTRIES] = end
 
 
@@ -137,32 +142,32 @@ def new_text(expressions: int) -> Array:
 def put_ways(pool: Pool, ways: Array, offsets: Array, text: Array) -> None:
     """Write expressions as a string column, from `offsets[0]` on."""
     at = signed(offsets[0])
-    for start in range(0, len(ways), _STRETCH):
-        stretch, ends = ways[start : start + _STRETCH], offsets[start + 1 :]
+    for start in range(0, len(ways), _CHUNK):
+        chunk, ends = ways[start : start + _CHUNK], offsets[start + 1 :]
         _make_room_for_text(pool)
-        for index in range(_find_unready(pool, stretch)):
-            _spell_operands(pool, pool.unready[index])
-        for row in range(len(stretch)):
-            a_stretch_on = ways[min(start + _STRETCH + row, len(ways) - 1)]
-            prefetch(pool.spellings, signed(left_of(a_stretch_on)))
-            ends[row] = at = _put_spelt_way(pool, stretch[row], text, at)
+        for index in range(_find_unready(pool, chunk)):
+            _render_operands(pool, pool.unready[index])
+        for row in range(len(chunk)):
+            a_chunk_on = ways[min(start + _CHUNK + row, len(ways) - 1)]
+            prefetch(pool.text_refs, signed(left_of(a_chunk_on)))
+            ends[row] = at = _put_rendered_way(pool, chunk[row], text, at)
 
 
 @step
 def _make_room_for_text(pool: Pool) -> None:
-    if pool.used[_TEXT_BYTES] + _MOST_TEXT_FOR_A_STRETCH > len(pool.text):
+    if pool.used[_TEXT_BYTES] + _MOST_TEXT_FOR_A_CHUNK > len(pool.text):
         pool.used[_TEXT_BYTES] = 0
         for entry in range(next_entry(pool)):
-            pool.spellings[entry] = 0
+            pool.text_refs[entry] = 0
 
 
 @step
 def _find_unready(pool: Pool, ways: Array) -> int:
-    """List the ways that have an operand to spell. With no branch, the cache misses overlap."""
+    """List the ways that have an operand to render. With no branch, the cache misses overlap."""
     count = unsigned(0)
     for row in range(len(ways)):
         way = pool.unready[count] = ways[row]
-        left, right = pool.spellings[left_of(way)], pool.spellings[right_of(way)]
+        left, right = pool.text_refs[left_of(way)], pool.text_refs[right_of(way)]
         prefetch(pool.text, left >> 10)
         prefetch(pool.text, (left >> 10) + _USUAL_TEXT - 1)
         count += unsigned((left == 0) | (right == 0))
@@ -172,39 +177,39 @@ def _find_unready(pool: Pool, ways: Array) -> int:
 
 
 @step
-def _spell_operands(pool: Pool, first_way: int) -> None:
+def _render_operands(pool: Pool, first_way: int) -> None:
     way, depth = first_way, 0
     while True:
         left, right = left_of(way), right_of(way)
-        waiting = right if pool.spellings[left] else left
-        if not pool.spellings[waiting] and sign_of(pool.ways[waiting]) == BARE:
-            _spell(pool, waiting)
-        elif not pool.spellings[waiting]:
-            pool.unspelt[depth], way, depth = waiting, pool.ways[waiting], depth + 1
+        waiting = right if pool.text_refs[left] else left
+        if not pool.text_refs[waiting] and sign_of(pool.ways[waiting]) == BARE:
+            _render(pool, waiting)
+        elif not pool.text_refs[waiting]:
+            pool.pending[depth], way, depth = waiting, pool.ways[waiting], depth + 1
         elif depth:
             depth -= 1
-            _spell(pool, unsigned(pool.unspelt[depth]))
-            way = pool.ways[pool.unspelt[depth - 1]] if depth else first_way
+            _render(pool, unsigned(pool.pending[depth]))
+            way = pool.ways[pool.pending[depth - 1]] if depth else first_way
         else:
             return
 
 
 @step
-def _spell(pool: Pool, entry: Index) -> None:
-    """Keep the text of a tile, or of an entry whose operands are spelt."""
+def _render(pool: Pool, entry: Index) -> None:
+    """Keep the text of a tile, or of an entry whose operands are rendered."""
     way, start = pool.ways[entry], pool.used[_TEXT_BYTES]
     if sign_of(way) == BARE:
         end = put_number(pool.text, start, pool.values[entry])
     else:
-        end = _put_spelt_way(pool, way, pool.text, start)
-    pool.spellings[entry] = start << 10 | (end - start) << 2 | binding_of(way)
+        end = _put_rendered_way(pool, way, pool.text, start)
+    pool.text_refs[entry] = start << 10 | (end - start) << 2 | binding_of(way)
     pool.used[_TEXT_BYTES] = end
 
 
 @step
-def _put_spelt_way(pool: Pool, way: int, text: Array, at: int) -> int:
+def _put_rendered_way(pool: Pool, way: int, text: Array, at: int) -> int:
     """Brackets are always written, and overwritten if unwanted: a branch would be mispredicted."""
-    sign, left, right = sign_of(way), pool.spellings[left_of(way)], pool.spellings[right_of(way)]
+    sign, left, right = sign_of(way), pool.text_refs[left_of(way)], pool.text_refs[right_of(way)]
     if sign == BARE:
         return _put_kept(pool, left, text, at)
     joint = ((sign * 4 + (left & 3)) * 4 + (right & 3)) * _JOINT_BYTES
@@ -217,8 +222,8 @@ def _put_spelt_way(pool: Pool, way: int, text: Array, at: int) -> int:
 
 
 @step
-def _put_kept(pool: Pool, spelling: int, text: Array, at: int) -> int:
-    start, length = spelling >> 10, spelling >> 2 & 0xFF
+def _put_kept(pool: Pool, text_ref: int, text: Array, at: int) -> int:
+    start, length = text_ref >> 10, text_ref >> 2 & 0xFF
     copy_block(text, at, pool.text, start, _USUAL_TEXT)
     if length > _USUAL_TEXT:
         copy_block(text, at, pool.text, start, LONGEST_TEXT)

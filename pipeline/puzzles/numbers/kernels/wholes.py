@@ -1,15 +1,18 @@
 """Steps on whole numbers: joins two sets of values, each in `bands`, into a new one.
 
-Sums and products can be regrouped, so half the steps need never be tried. If the side with fewer
+Sums and products can be regrouped, so half the steps need never be scanned. If the side with fewer
 tiles is itself a sum, then `x + (p - q)` is also `(x + p) - q`, where that side is smaller still.
 So a sum is never added or subtracted, and a product never multiplies or divides.
+
+    seen[hash of a value]    the last value that fell in that slot
+    pool                     ... | firsts | ... | seconds | ... | results so far | <- end
 """
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import choose
 from pipeline.options import INT64_MAX
 from pipeline.puzzles.numbers.kernels import ways
-from pipeline.puzzles.numbers.kernels.arithmetic import exact_quotient, scatter
+from pipeline.puzzles.numbers.kernels.arithmetic import exact_quotient, hash_slot
 from pipeline.puzzles.numbers.kernels.bands import between
 from pipeline.puzzles.numbers.kernels.indexes import Index, unsigned
 from pipeline.puzzles.numbers.kernels.ways import (
@@ -56,14 +59,14 @@ def _add(pool: Pool, seen: Array, end: Index, value: int, way: int) -> Index:
 
     `seen` remembers one value a slot, which takes no branch. A few repeats slip through.
     """
-    slot = scatter(value, len(seen))
+    slot = hash_slot(value, len(seen))
     is_new = (seen[slot] != value) & (value != 0)
     seen[slot], pool.values[end], pool.ways[end] = value, value, way
     return end + unsigned(is_new)
 
 
 @step
-def pass_over(pool: Pool, seen: Array, entries: range) -> None:
+def mark_seen(pool: Pool, seen: Array, entries: range) -> None:
     """Have the values of these entries count as repeats."""
     for entry in entries:
-        seen[scatter(pool.values[entry], len(seen))] = pool.values[entry]
+        seen[hash_slot(pool.values[entry], len(seen))] = pool.values[entry]

@@ -4,6 +4,11 @@ Each result is stored in its own slot, or in a spare last one if it lies outside
 lie in `bands`, so each loop takes only the values whose results fall near the window. Expressions
 of one size are marked at a time, and fill only the slots that fewer tiles left empty. This settles
 nearly every selection; `gaps` settles the others.
+
+    number   lowest   ...   first target   ...   last target   ...   end
+    marks    | a way of the size in hand, or 0                       | spare |
+    ways     | a way with the fewest tiles, or 0                     |
+    sizes    | how many tiles that is                                |
 """
 
 from typing import NamedTuple
