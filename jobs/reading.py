@@ -3,7 +3,8 @@
 The analysis needs pandas, so it is imported only when a command runs, and not for `--help`.
 """
 
-from typing import Annotated
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +12,10 @@ from jobs import terminal
 from jobs.terminal import AsJson, Status, examples
 from pipeline.errors import InputError
 from pipeline.options import quoted
+
+if TYPE_CHECKING:
+    from pipeline.analysis.base import Pieces
+    from pipeline.analysis.display import Formats
 
 app = typer.Typer()
 
@@ -36,25 +41,37 @@ def stats(
     partial: _Partial = False,
 ) -> None:
     """Print a run's findings, or one table of its statistics."""
-    from jobs import statistics
-    from pipeline.api import stats as stats_of
+    from pipeline.analysis.statistics import summary, summary_lines
+    from pipeline.api import analysis_of
     from pipeline.runs.run import opened
 
     if as_csv and as_json:
         raise InputError("--csv and --json are two formats: give only one")
-    found = opened(run, partial=partial, remedy=_OR_PARTIAL)
-    tables = stats_of(found)
+    analysis = analysis_of(opened(run, partial=partial, remedy=_OR_PARTIAL))
+    tables = analysis.statistics
     if table is not None and table not in tables:
         raise InputError(f"--table: {quoted(table)} is not one of {', '.join(tables)}")
     if table is not None:
-        printer = "csv" if as_csv else "json" if as_json else "text"
-        statistics.PRINTERS[printer](tables.pieces(table))
+        _print_table(tables[table].pieces(), analysis.formats, as_csv=as_csv, as_json=as_json)
     elif as_csv:
         raise InputError(f"--csv needs a --table: one of {', '.join(tables)}")
     elif as_json:
-        terminal.say_json(statistics.summary(found, tables))
+        terminal.say_json(summary(analysis))
     else:
-        terminal.say(statistics.summary_lines(tables))
+        terminal.say(summary_lines(analysis))
+
+
+def _print_table(pieces: "Pieces", formats: "Formats", *, as_csv: bool, as_json: bool) -> None:
+    from pipeline.analysis import display
+
+    if as_json:
+        sys.stdout.writelines(display.json_text(pieces))
+    elif not as_csv:
+        terminal.say(display.table_lines(pieces, formats))
+    elif sys.stdout.isatty():
+        terminal.say(text.removesuffix("\n") for text in display.csv_text(pieces))
+    else:
+        sys.stdout.writelines(display.csv_text(pieces))
 
 
 @app.command(epilog=examples("sweep report runs/game", "sweep report runs/game --out game.html"))

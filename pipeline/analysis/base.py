@@ -7,7 +7,9 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import pandas as pd
 
+from pipeline.analysis.display import Formats, percent
 from pipeline.analysis.figures import Figure
+from pipeline.analysis.queries import counts, query_run
 from pipeline.runs.run import Run
 
 Pieces = Iterable[pd.DataFrame]
@@ -31,6 +33,18 @@ def statistic(meaning: str) -> Callable[[_Method], _Method]:
     return mark
 
 
+def row_counts(
+    meaning: str, table: str, keys: str, called: str = "", *, share: bool = False
+) -> Callable[[Any], Pieces]:
+    """The statistic that counts a table's rows by some columns, by default under its own name."""
+
+    def pieces(self: Analysis) -> Pieces:
+        for piece in counts(self.run, table, keys.split(), called or table):
+            yield piece.assign(share=piece.iloc[:, -1] / self.run.rows[table]) if share else piece
+
+    return statistic(meaning)(pieces)
+
+
 class Analysis(ABC):
     """It goes by the run alone: the input files, and the search's class, may be long gone."""
 
@@ -40,6 +54,8 @@ class Analysis(ABC):
     """The options that it reads."""
     shown: ClassVar[tuple[str, ...]] = ()
     """The statistics that are brief enough to print with the findings."""
+    formats: ClassVar[Formats] = {"share": percent}
+    """How some columns are written for people. `str` suits a number that is a name."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -61,11 +77,25 @@ class Analysis(ABC):
             if hasattr(method, "meaning")
         }
 
+    @functools.cached_property
+    def found(self) -> dict[str, Any]:
+        """The findings, worked out once. There are none while no shard is done."""
+        return self.findings() if self.run.shards_done else {}
+
     def table(self, name: str) -> pd.DataFrame:
         """A whole statistic, worked out once."""
         if name not in self._tables:
             self._tables[name] = pd.concat(self.statistics[name].pieces(), ignore_index=True)
         return self._tables[name]
+
+    def sql(self, text: str) -> Iterator[pd.DataFrame]:
+        """A DuckDB query. It may read each of the run's tables once, after FROM or JOIN."""
+        return query_run(self.run, text)
+
+    def head(self, table: str, count: int, columns: str = "", **equal: object) -> pd.DataFrame:
+        """Some columns of `Run.head`, or all."""
+        names = columns.split() or self.run.tables[table].schema.names
+        return pd.DataFrame(self.run.head(table, count, **equal), columns=names)
 
     def options_in_force(self) -> dict[str, Any]:
         """The run's options, but for those that are off, empty or beside the point."""
@@ -84,19 +114,5 @@ class Analysis(ABC):
         """The findings as sentences, the most important first."""
 
     @abstractmethod
-    def figures(self) -> Iterator[Figure]: ...
-
-
-def first_rows(pieces: Pieces, count: int) -> pd.DataFrame:
-    """The start of a table, with no more of it read than that takes."""
-    taken: list[pd.DataFrame] = []
-    for piece in pieces:
-        taken.append(piece.head(count))
-        if not (count := count - len(taken[-1])):
-            break
-    return pd.concat(taken, ignore_index=True)
-
-
-def as_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows as plain JSON, with None for a null."""
-    return frame.astype(object).where(frame.notna(), None).to_dict("records")  # type: ignore[return-value]
+    def figures(self) -> Iterator[Figure]:
+        """What the report shows. A figure with nothing in it is left out."""

@@ -7,23 +7,18 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipeline.analysis.grouping import Source, sums
-from pipeline.analysis.matching import Unmatched, unmatched
+from pipeline.analysis.display import plain_json
+from pipeline.analysis.matching import Source, Unmatched, unmatched
+from pipeline.analysis.queries import by_place, query
 from pipeline.options import flag, quoted
-from pipeline.runs.run import (
-    Run,
-    RunOrPath,
-    argument,
-    check_finished,
-    chunks,
-    opened,
-    store_of,
-)
+from pipeline.runs.run import Run, RunOrPath, argument, check_finished, chunks, opened, store_of
 from pipeline.tables import Table
 from pipeline.wording import counted
 
 SUBTOTALS = "subtotals"
-"""A table of this name has rows by shard, so it is its sums that must agree."""
+"""Any search may write rows by shard to a table of this name: it is their sums that must agree."""
+# The last digits of a sum of floats depend on the order of its terms, and so on the shards.
+_SUMS = {"int32": "sum({})", "int64": "sum({})", "float64": "printf('%.10g', fsum({}))::DOUBLE"}
 
 MOST_SHOWN = 1000
 
@@ -65,8 +60,8 @@ class _TableComparison:
             "rows": list(self.rows),
             "mismatch": self.mismatch,
             "reordered": self.same and self.found.reordered,
-            "only_in_first": [row for _, row in self.found.first],
-            "only_in_second": [row for _, row in self.found.second],
+            "only_in_first": [plain_json(row) for _, row in self.found.first],
+            "only_in_second": [plain_json(row) for _, row in self.found.second],
         }
 
 
@@ -145,19 +140,20 @@ def _same_files(first: Run, second: Run, table: str) -> bool:
 
 
 def _source(run: Run, table: Table) -> Source:
-    def rows() -> Iterator[pa.Table]:
-        return chunks(run, table.name, table.schema.names, coded=False)
+    if table.name == SUBTOTALS:
+        return lambda: _sums(run, table)
+    return lambda: chunks(run, table.name, table.schema.names, coded=False)
 
-    return (lambda: sums(rows, subtotal_keys(table))) if table.name == SUBTOTALS else rows
 
-
-def subtotal_keys(table: Table) -> list[str]:
-    """The columns of a `subtotals` table that say what was counted, and so aren't summed."""
-    return [
-        column.name
-        for column in table.columns
-        if column.type in ("string", "bool") or column.name == "distance"
-    ]
+def _sums(run: Run, table: Table) -> Iterator[pa.Table]:
+    """Strings, booleans and a near miss's `distance` say what was counted. The rest are summed."""
+    terms = (
+        ("{}" if column.name == "distance" else _SUMS.get(column.type, "{}")).format(f"c{place}")
+        for place, column in enumerate(table.columns)
+    )
+    sql = f"SELECT {', '.join(terms)} FROM given GROUP BY ALL HAVING count(*) > 0 ORDER BY ALL"
+    for rows in query(sql, given=by_place(chunks(run, table.name, table.schema.names))):
+        yield rows.rename_columns(table.schema.names)
 
 
 def _other_questions(first: Run, second: Run) -> Iterator[str]:

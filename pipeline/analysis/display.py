@@ -1,12 +1,17 @@
-"""Values and small tables as text for people."""
+"""Values and tables as text. A table may be very long, so each format takes it in pieces."""
 
-from collections.abc import Iterable, Iterator
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
-_SHARES = ("share", "chance")
-_LABELS = ("target", "value", "closest", "line", "number", "shard", "move", "least", "greatest")
-"""Numbers that name a thing and don't count it, so that they are written with no commas."""
+Formats = Mapping[str, Callable[[Any], str]]
+"""By a column's name, what writes its values."""
+
+_PAGE_ROWS = 2**15
+_A_FORMULA = r"^([=+\-@\t\r])"
 
 
 def percent(share: float) -> str:
@@ -24,10 +29,21 @@ def listed(items: Iterable[object], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def cell_texts(frame: pd.DataFrame) -> list[list[str]]:
-    """By row."""
-    columns = [[_text(name, value) for value in frame[name].tolist()] for name in frame.columns]
-    return [list(row) for row in zip(*columns, strict=True)]
+def value_text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}" if not value or 0.1 <= abs(value) < 1e15 else f"{value:.3g}"
+    return f"{value:,}" if type(value) is int else str(value).replace("\n", "\\n")
+
+
+def cell_texts(frame: pd.DataFrame, formats: Formats) -> list[tuple[str, ...]]:
+    """By row. A null or a NaN is blank."""
+
+    def texts(name: str) -> list[str]:
+        write, cells = formats.get(name, value_text), frame[name]
+        pairs = zip(cells.tolist(), cells.isna(), strict=True)
+        return ["" if is_null else write(value) for value, is_null in pairs]
+
+    return list(zip(*map(texts, frame.columns), strict=True))
 
 
 def numeric(frame: pd.DataFrame) -> list[bool]:
@@ -35,20 +51,52 @@ def numeric(frame: pd.DataFrame) -> list[bool]:
     return [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
 
 
-def table_lines(frame: pd.DataFrame) -> Iterator[str]:
-    rows = [list(frame.columns), *cell_texts(frame)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligners = [str.rjust if is_number else str.ljust for is_number in numeric(frame)]
-    for row in rows:
-        cells = zip(aligners, row, widths, strict=True)
-        yield "  ".join(align(text, width) for align, text, width in cells).rstrip()
+def table_lines(pieces: Iterable[pd.DataFrame], formats: Formats) -> Iterator[str]:
+    """Aligned columns. A table of rich's takes a hundred times as long for each row."""
+    for page in _pages(pieces):
+        rows = [tuple(page.columns), *cell_texts(page, formats)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        aligners = [str.rjust if is_number else str.ljust for is_number in numeric(page)]
+        for row in rows:
+            cells = zip(aligners, row, widths, strict=True)
+            yield "  ".join(align(text, width) for align, text, width in cells).rstrip()
 
 
-def _text(column: str, value: object) -> str:
-    if value is None or value is pd.NA or value != value:
-        return ""
-    if isinstance(value, float):
-        return percent(value) if column in _SHARES else f"{value:,.2f}"
-    if isinstance(value, int) and not isinstance(value, bool) and column not in _LABELS:
-        return f"{value:,}"
-    return str(value).replace("\n", "\\n")
+def csv_text(pieces: Iterable[pd.DataFrame]) -> Iterator[str]:
+    """Text that begins as a formula does gets a `'`, or else a spreadsheet would run it."""
+    for number, page in enumerate(_pages(pieces)):
+        safe = page.replace(_A_FORMULA, r"'\1", regex=True)
+        yield safe.to_csv(index=False, header=not number, lineterminator="\n")
+
+
+def json_text(pieces: Iterable[pd.DataFrame]) -> Iterator[str]:
+    """A list of records, one on each line."""
+    opening = "["
+    for page in filter(len, _pages(pieces)):
+        yield opening + ",\n".join(map(json.dumps, as_records(page)))
+        opening = ",\n"
+    yield "[]\n" if opening == "[" else "]\n"
+
+
+def as_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows as plain JSON, with None for a null."""
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return list(map(plain_json, rows))
+
+
+def plain_json(row: Mapping[Any, Any]) -> dict[str, Any]:
+    """JSON has no number for NaN, which is null, or for infinity, which is text."""
+    odd = (name for name in row if isinstance(row[name], float) and not math.isfinite(row[name]))
+    return {**row, **{name: None if math.isnan(row[name]) else str(row[name]) for name in odd}}
+
+
+def _pages(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """The same rows in pages of one size, so that all but the longest tables are one page."""
+    held, is_first = pd.DataFrame(), True
+    for piece in pieces:
+        held = pd.concat([held, piece], ignore_index=True) if len(held) else piece
+        while len(held) >= _PAGE_ROWS:
+            yield held.iloc[:_PAGE_ROWS]
+            held, is_first = held.iloc[_PAGE_ROWS:], False
+    if is_first or len(held):
+        yield held

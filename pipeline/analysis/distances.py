@@ -1,35 +1,29 @@
-"""The findings and the figure that every table with a small `distance` has."""
+"""What the analysis of every search with solutions, and near misses at a small distance, has."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-import pandas as pd
-
-from pipeline.analysis.figures import Bars, count_bars
-from pipeline.runs.run import Run
+from pipeline.analysis.base import Analysis
+from pipeline.analysis.figures import Bars
 
 
-def distance_findings(by_distance: pd.DataFrame, column: str) -> dict[str, Any]:
-    """Under the names that the search's own summary uses."""
-    counts = dict(zip(by_distance["distance"], by_distance[column].tolist(), strict=True))
-    each = [counts.get(distance, 0) for distance in range(max(counts, default=0) + 1)]
-    return {"solutions": each[0], "near_misses": sum(each[1:]), "by_distance": each}
+class DistancesAnalysis(Analysis):
+    """A subclass has the statistic `by_distance`, whose second column is the count."""
 
+    shown: ClassVar[tuple[str, ...]] = ("by_distance",)
 
-def distance_bars(by_distance: pd.DataFrame, column: str, meaning: str) -> Bars:
-    return Bars(
-        "Solutions and near misses",
-        f"The distance is {meaning}.",
-        count_bars(by_distance["distance"], by_distance[column]),
-        ("distance", column),
-    )
+    def findings(self) -> dict[str, Any]:
+        counts = dict(self.table("by_distance").iloc[:, :2].to_numpy().tolist())
+        each = [counts.get(distance, 0) for distance in range(max(counts, default=0) + 1)]
+        return {"solutions": each[0], "near_misses": sum(each[1:]), "by_distance": each}
 
+    def distance_bars(self, meaning: str) -> Bars:
+        caption = f"The distance is {meaning}."
+        return Bars("Solutions and near misses", caption, self.table("by_distance"))
 
-def nearest_rows(
-    run: Run, table: str, by_distance: pd.DataFrame, each: int
-) -> list[dict[str, Any]]:
-    """The first few rows at each of the two least distances."""
-    distances = by_distance["distance"].tolist()[:2]
-    return [row for distance in distances for row in run.head(table, each, distance=distance)]
+    def nearest_rows(self, table: str, each: int) -> list[dict[str, Any]]:
+        """The first few rows at each of the two least distances."""
+        distances = self.table("by_distance")["distance"].tolist()[:2]
+        return [row for least in distances for row in self.run.head(table, each, distance=least)]
 
 
 def distance_caption(distance: int) -> str:

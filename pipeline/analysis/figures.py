@@ -1,7 +1,7 @@
 """What a report can show, as plain data. `templates/figures.html` draws each kind."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,6 +10,7 @@ from pipeline.analysis.display import table_lines
 
 MOST_BARS = 24
 MOST_POINTS = 1000
+_MOST_UNSMOOTHED = 100
 _MOST_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE = 10, 60
 
 
@@ -33,19 +34,16 @@ class Figure:
         return not len(getattr(self, dataclasses.fields(self)[2].name))
 
 
-class Bar(NamedTuple):
-    label: str
-    length: float
-    text: str
-
-
 @dataclasses.dataclass(frozen=True)
 class Bars(Figure):
-    bars: Sequence[Bar]
-    headings: tuple[str, str]
-    """Of the labels and of the values."""
+    frame: pd.DataFrame
+    """The first column has the labels, and the second the lengths."""
     full: float | None = None
     """The length that fills the row. By default, that of the longest bar."""
+
+    @property
+    def bars(self) -> pd.DataFrame:
+        return first_and_rest([self.frame])
 
     @property
     def is_broad(self) -> bool:
@@ -59,13 +57,17 @@ class Plot(Figure):
     x_label: str
     y_label: str
     is_share: bool = False
-    smoothing: int = 1
-    """Over 1, each value is a dot, and the line is a running mean over this many."""
+    is_noisy: bool = False
     is_minor: bool = False
 
     @property
     def is_broad(self) -> bool:
         return not self.is_minor
+
+    @property
+    def is_smoothed(self) -> bool:
+        """Whether each value is a dot, and the line is their running mean."""
+        return self.is_noisy and max(map(len, self.series.values())) > _MOST_UNSMOOTHED
 
 
 class Spot(NamedTuple):
@@ -89,15 +91,14 @@ class HeatMap(Figure):
         return len(self.rows[0][1]) > _MOST_IN_HALF_A_PAGE
 
 
-class Cell(NamedTuple):
-    text: str
-    styles: str = ""
-    """Any of `given`, `wrong`, and for a heavy border `top` and `left`."""
-
-
 class Board(NamedTuple):
     caption: str
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[object]]
+    styles: dict[str, Callable[[int, int], bool]]
+    """By row and column: whether a cell is `given` or `wrong`, or is heavy at `top` or `left`."""
+
+    def classes(self, row: int, column: int) -> str:
+        return " ".join(name for name, applies in self.styles.items() if applies(row, column))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -111,34 +112,18 @@ class Listing(Figure):
 
     @property
     def is_broad(self) -> bool:
-        return max(map(len, table_lines(self.frame))) > _WIDEST_LINE_IN_HALF_A_PAGE
+        return max(map(len, table_lines([self.frame], {}))) > _WIDEST_LINE_IN_HALF_A_PAGE
 
 
-def count_bars(labels: Iterable[object], counts: Iterable[int]) -> list[Bar]:
-    """A bar for each count. If there are too many, the last bar is for all the rest."""
-    bars = [
-        Bar("(none)" if pd.isna(label) else str(label), count, f"{count:,}")
-        for label, count in zip(labels, counts, strict=True)
-    ]
-    if len(bars) <= MOST_BARS:
-        return bars
-    rest = sum(bar.length for bar in bars[MOST_BARS - 1 :])
-    return [*bars[: MOST_BARS - 1], Bar("the rest", rest, f"{rest:,}")]
-
-
-def table_bars(pieces: Iterable[pd.DataFrame], label: str, count: str) -> list[Bar]:
-    """`count_bars` of two columns of a table that may be too long to hold."""
-    labels: list[object] = []
-    counts: list[int] = []
-    rest = 0
+def first_and_rest(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Labels and counts, as at most `MOST_BARS` rows. If there are more, the last is their sum."""
+    held = pd.DataFrame()
     for piece in pieces:
-        room = MOST_BARS + 1 - len(labels)
-        labels += piece[label].iloc[:room].tolist()
-        counts += piece[count].iloc[:room].tolist()
-        rest += int(piece[count].iloc[room:].sum())
-    if rest:
-        counts[-1] += rest
-    return count_bars(labels, counts)
+        held = pd.concat([held, piece.iloc[:, :2].astype(object)], ignore_index=True)
+        if len(held) > MOST_BARS:
+            held.iloc[MOST_BARS - 1] = ["the rest", held.iloc[MOST_BARS - 1 :, 1].sum()]
+            held = held.head(MOST_BARS)
+    return held
 
 
 def thinned(values: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -150,9 +135,5 @@ def thinned(values: "pd.Series[Any]") -> "pd.Series[Any]":
     return means.set_axis(values.index[::step])
 
 
-def smoothing_for(points: int) -> int:
-    return 19 if points > 100 else 1
-
-
-def square(cells: Sequence[Cell], side: int) -> list[Sequence[Cell]]:
+def square(cells: Sequence[Any], side: int) -> list[Sequence[Any]]:
     return [cells[start : start + side] for start in range(0, side * side, side)]

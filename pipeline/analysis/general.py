@@ -1,57 +1,26 @@
 """Any run at all, by the tables that its manifest declares."""
 
-import dataclasses
 import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipeline.analysis.base import Analysis, Pieces, Statistic
 from pipeline.analysis.display import listed
-from pipeline.analysis.figures import Bars, Figure, Listing, table_bars
-from pipeline.analysis.grouping import counts
+from pipeline.analysis.figures import Bars, Figure, Listing, first_and_rest
+from pipeline.analysis.queries import by_place, counts, query
 from pipeline.runs.run import chunks
-from pipeline.tables import Column, Table
+from pipeline.tables import Table
 from pipeline.wording import counted
 
 _LISTED = 10
-_COLUMNS = {
-    "table": pa.string(),
-    "column": pa.string(),
-    "type": pa.string(),
-    "rows": pa.int64(),
-    "nulls": pa.int64(),
-    "least": pa.int64(),
-    "greatest": pa.int64(),
-    "average": pa.float64(),
-}
-
-
-@dataclasses.dataclass
-class _Summary:
-    """Of one column. Only numbers and booleans, as 0 and 1, have the last three."""
-
-    nulls: int = 0
-    least: int | None = None
-    greatest: int | None = None
-    total: float | None = None
-
-    def add(self, values: pa.ChunkedArray, column: Column) -> None:
-        self.nulls += values.null_count
-        if column.type == "string" or not len(values):
-            return
-        numbers = values.cast(pa.int64())
-        ends = [*pc.min_max(numbers).as_py().values(), self.least, self.greatest]
-        known = [end for end in ends if end is not None]
-        self.least, self.greatest = min(known), max(known)
-        self.total = (self.total or 0) + numbers.to_numpy().sum(dtype=float)
+_AS_A_NUMBER = {"string": "NULL::INT", "bool": "{}::INT", "float64": "nullif({}, 'NaN')"}
 
 
 class GeneralAnalysis(Analysis):
     shown = ("columns",)
+    formats: ClassVar = {}
 
     @functools.cached_property
     def _main(self) -> Table:
@@ -66,36 +35,29 @@ class GeneralAnalysis(Analysis):
         return offered
 
     def _by(self, column: str) -> Pieces:
-        return counts(self.run, self._main.name, [column], _count_name(column))
+        return counts(self.run, self._main.name, [column], "rows" if column != "rows" else "times")
 
     def _columns(self) -> Pieces:
         rows = [row for table in self.run.tables.values() for row in self._summaries(table)]
-        found = pa.Table.from_pylist(
-            [dict(zip(_COLUMNS, row, strict=True)) for row in rows], pa.schema(_COLUMNS)
-        )
-        ends = {name: pd.array(found[name].to_pylist(), "Int64") for name in ("least", "greatest")}
-        yield found.to_pandas().assign(**ends)
+        # A float can't hold every int64, so a mix of the two stays as it is.
+        ends = object if any(row["type"] == "float64" for row in rows) else "Int64"
+        types = {"rows": int, "nulls": int, "least": ends, "greatest": ends, "average": float}
+        yield pd.DataFrame(rows, dtype=object).astype(dict.fromkeys(rows[0], "str") | types)
 
-    def _summaries(self, table: Table) -> Iterator[tuple[object, ...]]:
-        summaries, rows = (
-            {column: _Summary() for column in table.columns},
-            self.run.rows[table.name],
-        )
-        for chunk in chunks(self.run, table.name):
-            for column, summary in summaries.items():
-                summary.add(chunk[column.name], column)
-        for column, each in summaries.items():
-            average = None if each.total is None else each.total / rows
-            yield (
-                table.name,
-                column.name,
-                column.type,
-                rows,
-                each.nulls,
-                each.least,
-                each.greatest,
-                average,
+    def _summaries(self, table: Table) -> Iterator[dict[str, Any]]:
+        """A boolean counts as 0 or 1, and a NaN as a null."""
+        structs = []
+        for place, column in enumerate(table.columns):
+            number = _AS_A_NUMBER.get(column.type, "{}").format(f"c{place}")
+            present = f"c{place}" if column.type == "string" else number
+            structs.append(
+                f"{{rows: count(*), nulls: count(*) - count({present}), 'least': min({number}), "
+                f"'greatest': max({number}), average: avg({number})}} AS s{place}"
             )
+        given = by_place(chunks(self.run, table.name))
+        (found,) = query(f"SELECT {', '.join(structs)} FROM given", given=given)
+        for column, summary in zip(table.columns, found.to_pylist()[0].values(), strict=True):
+            yield {"table": table.name, "column": column.name, "type": column.type, **summary}
 
     def findings(self) -> dict[str, Any]:
         return {"rows": self.run.rows, "tally": dict(self.run.tally)}
@@ -107,22 +69,15 @@ class GeneralAnalysis(Analysis):
             yield f"Counted: {listed((f'{name} {tally[name]:,}' for name in tally), _LISTED)}."
 
     def figures(self) -> Iterator[Figure]:
-        for column in filter(_has_few_values, self._main.columns):
-            yield Bars(
-                f"Rows by {column.name}",
-                column.meaning,
-                table_bars(self._by(column.name), column.name, _count_name(column.name)),
-                (column.name, "rows"),
-            )
+        for column in self._main.columns:
+            if (
+                column.name == "distance"
+                or column.type == "bool"
+                or column.encoding == "dictionary"
+            ):
+                rows = first_and_rest(self._by(column.name))
+                yield Bars(f"Rows by {column.name}", column.meaning, rows)
         for name, table in self.run.tables.items():
-            rows = pd.DataFrame(self.run.head(name, _LISTED))
-            yield Listing(f"The first rows of {name}", table.meaning, rows)
-        yield Listing("The columns", "A boolean counts as 0 or 1.", self.table("columns"))
-
-
-def _count_name(column: str) -> str:
-    return "rows" if column != "rows" else "times"
-
-
-def _has_few_values(column: Column) -> bool:
-    return column.name == "distance" or column.type == "bool" or column.encoding == "dictionary"
+            yield Listing(f"The first rows of {name}", table.meaning, self.head(name, _LISTED))
+        caption = "A boolean counts as 0 or 1, and a NaN as a null."
+        yield Listing("The columns", caption, self.table("columns"))

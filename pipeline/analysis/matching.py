@@ -11,7 +11,7 @@ are suspects, whose hashes are counted to the end: those that don't cancel are t
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,11 +20,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pipeline.analysis.grouping import Source
-
 SUSPECTS = 2**16
 _BUCKET_BITS = 18
 
+Source = Callable[[], Iterable[pa.Table]]
+"""Reads the same rows each time that it is called."""
 Hashes = NDArray[np.uint64]
 PlacedRow = tuple[int, dict[str, Any]]
 """A row with its place in its stream, from 0."""
@@ -132,16 +132,26 @@ def _side_by_side(
 
 def _differs(ours: pa.Table, theirs: pa.Table) -> NDArray[np.bool_]:
     differs = np.zeros(len(ours), bool)
-    for one, other in zip(ours.columns, theirs.columns, strict=True):
+    for one, other in zip(_comparable(ours), _comparable(theirs), strict=True):
         if not one.equals(other):
             one_is_null = pc.xor(one.is_null(), other.is_null())
             differs |= pc.coalesce(pc.not_equal(one, other), one_is_null).to_numpy()
     return differs
 
 
+def _comparable(rows: pa.Table) -> Iterator[pa.ChunkedArray]:
+    """The columns, with floats as their bits: every NaN equals every other, and -0 equals 0."""
+    for column in rows.columns:
+        if pa.types.is_floating(column.type):
+            values = column.to_numpy()
+            bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.int64)
+            column = pa.chunked_array([bits])
+        yield column
+
+
 def _hashes(rows: pa.Table) -> Hashes:
     hashes = np.zeros(len(rows), np.uint64)
-    for column in rows.columns:
+    for column in _comparable(rows):
         if pa.types.is_string(column.type):
             values = _string_hashes(column.combine_chunks())
         else:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from pipeline.analysis.figures import Plot
+from pipeline.analysis.figures import Plot, thinned
 
 SIZES = {"wide": (9.6, 3.9), "narrow": (4.3, 3.4)}
 """In inches. A phone gets its own drawing, since the wide one's text would shrink to nothing."""
@@ -17,7 +17,7 @@ SIZES = {"wide": (9.6, 3.9), "narrow": (4.3, 3.4)}
 # Matplotlib takes only real colours, so each variable has a stand-in until the SVG is written.
 _VARIABLES = ["muted", "rule", *(f"series-{number}" for number in range(9))]
 _STAND_INS = {name: f"#0102{place:02x}" for place, name in enumerate(_VARIABLES)}
-_FEW_POINTS = 130
+_FEW_POINTS, _NEIGHBOURS = 130, 19
 _STYLE = {
     "svg.fonttype": "none",
     "path.simplify": False,
@@ -66,15 +66,15 @@ def _drawn(plot: Plot, inches: tuple[float, float]) -> str:
 
     figure = Figure(figsize=inches, layout="constrained")
     axes = figure.add_subplot(xlabel=plot.x_label, ylabel=plot.y_label)
-    for number, values in enumerate(plot.series.values()):
+    for number, values in enumerate(map(thinned, plot.series.values())):
         colour = _STAND_INS[f"series-{number}"]
-        if plot.smoothing > 1:
+        if plot.is_smoothed:
             # One path of lines with no length is a quarter the size of as many markers.
             x = np.repeat(values.index.to_numpy(float), 3)
             y = np.repeat(values.to_numpy(float), 3)
             y[2::3] = np.nan
             axes.plot(x, y, color=colour, alpha=0.4, linewidth=2, solid_capstyle="round")
-            values = _smoothed(values, plot.smoothing)
+            values = _smoothed(values)
         marker = "." if len(values) <= _FEW_POINTS else ""
         axes.plot(values.index, values, color=colour, linewidth=1.6, marker=marker, zorder=3)
     longest = max(len(str(values.index[-1])) for values in plot.series.values())
@@ -92,8 +92,8 @@ def _drawn(plot: Plot, inches: tuple[float, float]) -> str:
     return text.getvalue()
 
 
-def _smoothed(values: "pd.Series[Any]", neighbours: int) -> "pd.Series[float]":
+def _smoothed(values: "pd.Series[Any]") -> "pd.Series[float]":
     """Twice over, since one running mean jumps as each outlier enters and leaves it."""
     for _ in range(2):
-        values = values.rolling(neighbours, center=True, min_periods=1).mean()
+        values = values.rolling(_NEIGHBOURS, center=True, min_periods=1).mean()
     return values

@@ -1,5 +1,6 @@
 """A run as one HTML page, which needs no network and runs no script."""
 
+import functools
 import json
 import os
 
@@ -59,17 +60,17 @@ def _real(path: str) -> str:
 def report_page(analysis: Analysis) -> str:
     run = analysis.run
     figures = list(analysis.figures()) if run.shards_done else []
-    course, options = RunTimings(run), analysis.options_in_force()
+    timings, options = RunTimings(run), analysis.options_in_force()
     return (
-        _environment()
+        _environment(analysis.formats)
         .get_template("report.html")
         .render(
             run=run,
             name=store_of(run).name,
             findings=Stats(analysis).lines(),
             figures=[figure for figure in figures if not figure.is_empty],
-            facts=course.facts(),
-            course=[figure for figure in course.figures() if not figure.is_empty],
+            facts=timings.facts(),
+            timings=[figure for figure in timings.figures() if not figure.is_empty],
             options={
                 name.replace("_", "-"): _option_text(value) for name, value in options.items()
             },
@@ -87,7 +88,7 @@ def _option_text(value: object) -> str:
     return text if len(text) <= _LONGEST_OPTION else text[:_LONGEST_OPTION] + "…"
 
 
-def _environment() -> jinja2.Environment:
+def _environment(formats: display.Formats) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("pipeline.analysis"),
         autoescape=True,
@@ -95,7 +96,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        plot_svg=plot_svg, cell_texts=display.cell_texts, numeric=display.numeric
-    )
+    cell_texts = functools.partial(display.cell_texts, formats=formats)
+    environment.globals.update(plot_svg=plot_svg, cell_texts=cell_texts, numeric=display.numeric)
     return environment

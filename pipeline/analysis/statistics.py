@@ -1,15 +1,17 @@
 """`pipeline.stats`: a run's findings, and tables of statistics that are worked out on demand."""
 
 import copy
-import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
 from pipeline.analysis.base import Analysis
+from pipeline.analysis.display import table_lines
 from pipeline.options import quoted
 from pipeline.wording import counted
+
+_ROWS_WITH_FINDINGS = 20
 
 
 class Stats(Mapping[str, pd.DataFrame]):
@@ -26,14 +28,14 @@ class Stats(Mapping[str, pd.DataFrame]):
     @property
     def findings(self) -> dict[str, Any]:
         """The answer in brief, as plain JSON. It is empty while no shard is done."""
-        return copy.deepcopy(self._findings)
+        return copy.deepcopy(self._analysis.found)
 
     def lines(self) -> list[str]:
         """The findings in words."""
-        run = self._analysis.run
+        run, found = self._analysis.run, self._analysis.found
         done = f"{run.shards_done:,} of {counted(run.shards, 'shard')}"
         caveat = [] if run.finished else [f"The run is unfinished: this covers {done}."]
-        return [*caveat, *(self._analysis.describe(self._findings) if self._findings else ())]
+        return [*caveat, *(self._analysis.describe(found) if found else ())]
 
     def pieces(self, name: str) -> Iterator[pd.DataFrame]:
         """A table as one or more DataFrames, in order: for one that is too long for memory."""
@@ -56,16 +58,29 @@ class Stats(Mapping[str, pd.DataFrame]):
     def __repr__(self) -> str:
         return f"<Stats of {self._analysis.run.out}: {', '.join(self)}>"
 
-    @functools.cached_property
-    def _findings(self) -> dict[str, Any]:
-        return self._analysis.findings() if self._analysis.run.shards_done else {}
-
     def _check(self, name: str) -> None:
         if name not in self:
             search = self._analysis.run.search
             raise KeyError(f"{search} has no statistic {quoted(name)}: it has {', '.join(self)}")
 
 
-def brief_tables(found: Stats) -> dict[str, pd.DataFrame]:
-    """The tables that are worth printing with the findings."""
-    return {name: found[name] for name in found._analysis.shown}
+def summary(analysis: Analysis) -> dict[str, Any]:
+    """What `sweep stats --json` prints."""
+    run = analysis.run
+    about = {"search": run.search, "out": run.out, "finished": run.finished, "rows": run.rows}
+    return about | {"findings": analysis.found, "tables": Stats(analysis).meanings}
+
+
+def summary_lines(analysis: Analysis) -> Iterator[str]:
+    """What `sweep stats` prints: the findings, the brief tables, and what else there is."""
+    stats = Stats(analysis)
+    yield from stats.lines()
+    for frame in filter(len, map(analysis.table, analysis.shown)):
+        yield ""
+        lines = table_lines([frame.head(_ROWS_WITH_FINDINGS)], analysis.formats)
+        yield from (f"  {line}" for line in lines)
+        if len(frame) > _ROWS_WITH_FINDINGS:
+            yield f"  ... and {len(frame) - _ROWS_WITH_FINDINGS:,} more."
+    yield from ("", "For --table, with --csv or --json:")
+    width = max(map(len, stats))
+    yield from (f"  {name:{width}}  {meaning}" for name, meaning in stats.meanings.items())

@@ -1,7 +1,6 @@
 """How a run went, from its shards' records: time, workers, and the slowest shards."""
 
 import array
-import heapq
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -9,7 +8,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
-from pipeline.analysis.figures import MOST_BARS, Bar, Bars, Figure, Plot, thinned
+from pipeline.analysis.figures import MOST_BARS, Bars, Figure, Plot
 from pipeline.runs.run import Run, records, store_of
 from pipeline.wording import size_text, time_text
 
@@ -46,25 +45,26 @@ class RunTimings:
 
     def figures(self) -> Iterator[Figure]:
         if len(self._seconds) > _SLOWEST:
-            means = thinned(self._seconds)
-            each = "each shard" if len(means) == len(self._seconds) else "a shard, on average"
-            caption = f"The time to search and write {each}."
+            caption = "The time to search and write each shard."
             yield Plot(
-                "Time by shard", caption, {"seconds": means}, "shard", "seconds", is_minor=True
+                "Time by shard",
+                caption,
+                {"seconds": self._seconds},
+                "shard",
+                "seconds",
+                is_minor=True,
             )
-        slowest = heapq.nlargest(_SLOWEST, self._seconds.items(), key=lambda item: item[1])
+        slowest = self._seconds.nlargest(_SLOWEST)
         yield Bars(
             "The slowest shards",
             "A cluster can't finish sooner than its slowest shard.",
-            [Bar(str(shard), seconds, _brief_time(seconds)) for shard, seconds in slowest],
-            ("shard", "time"),
+            pd.DataFrame({"shard": slowest.index.astype(str), "seconds": slowest.to_numpy()}),
         )
         busiest = self._by_worker.most_common(MOST_BARS)
         yield Bars(
             "Workers" if len(busiest) == len(self._by_worker) else "The busiest workers",
             "Each is a process, named by its host and its id, and may have many cores.",
-            [Bar(worker, shards, f"{shards:,}") for worker, shards in busiest],
-            ("worker", "shards"),
+            pd.DataFrame(busiest, columns=["worker", "shards"]),
         )
 
     def _busy_seconds(self) -> float:

@@ -14,8 +14,8 @@ def test_time_at_work_counts_an_overlap_once_and_leaves_out_a_pause(swept):
     ):
         changes = {"ended": f"2030-01-{ended}+00:00", "seconds": seconds, "worker": worker}
         path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-    course = RunTimings(pipeline.open_run(out))
-    facts, (slowest, workers) = course.facts(), course.figures()
+    timings = RunTimings(pipeline.open_run(out))
+    facts, (slowest, workers) = timings.facts(), timings.figures()
     assert (facts["Time at work"], facts["Summed over shards"]) == ("42 seconds", "44 seconds")
-    assert [bar.label for bar in slowest.bars] == ["2", "0", "1"]
-    assert [(bar.label, bar.length) for bar in workers.bars] == [("a:1", 2), ("b:2", 1)]
+    assert slowest.bars["shard"].tolist() == ["2", "0", "1"]
+    assert workers.bars.to_numpy().tolist() == [["a:1", 2], ["b:2", 1]]

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from jobs import statistics
+from pipeline.analysis import display
 from pipeline.puzzles.hanoi import Hanoi
 from tests import commands
 from tests.commands import SWEEP, contents, started, sweep
@@ -50,7 +50,7 @@ def test_stats_prints_the_findings_and_names_the_tables():
 
 @pytest.mark.parametrize("page", [2, 3, 1000])
 def test_a_table_is_the_same_as_csv_and_as_json_however_it_is_paged(monkeypatch, page):
-    monkeypatch.setattr(statistics, "_ROWS_AT_ONCE", page)
+    monkeypatch.setattr(display, "_PAGE_ROWS", page)
     table = ["stats", "three", "--table", "by_disk"]
     assert sweep(*table, "--csv").out == "disk,moves\n1,4\n2,2\n3,1\n"
     assert sweep(*table, "--json").json == [

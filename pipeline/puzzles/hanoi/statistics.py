@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-import pandas as pd
-
-from pipeline.analysis.base import Analysis, Pieces, statistic
+from pipeline.analysis.base import Analysis, row_counts
 from pipeline.analysis.display import percent
-from pipeline.analysis.figures import Bars, Figure, Listing, Plot, count_bars
-from pipeline.analysis.grouping import counts
+from pipeline.analysis.figures import Bars, Figure, Listing, Plot
 from pipeline.wording import counted
 
 _PLOTTED, _LISTED = 127, 15
@@ -18,14 +15,10 @@ class HanoiAnalysis(Analysis):
     needs: ClassVar = {"moves": "move disk from_rod to_rod"}
     options = ("disks", "rods")
     shown = ("by_disk", "by_rods")
+    formats: ClassVar = {"move": str}
 
-    @statistic("the moves of each disk")
-    def by_disk(self) -> Pieces:
-        return counts(self.run, "moves", ["disk"], "moves")
-
-    @statistic("the moves from each rod to each other")
-    def by_rods(self) -> Pieces:
-        return counts(self.run, "moves", ["from_rod", "to_rod"], "moves")
+    by_disk = row_counts("the moves of each disk", "moves", "disk")
+    by_rods = row_counts("the moves from each rod to each other", "moves", "from_rod to_rod")
 
     def findings(self) -> dict[str, Any]:
         by_disk = self.table("by_disk")
@@ -39,7 +32,7 @@ class HanoiAnalysis(Analysis):
         yield f"The smallest disk makes {smallest:,} of them ({percent(smallest / moves)})."
 
     def figures(self) -> Iterator[Figure]:
-        first = pd.DataFrame(self.run.head("moves", _PLOTTED))
+        first = self.head("moves", _PLOTTED)
         if len(first) > 1:
             yield Plot(
                 "Which disk moves",
@@ -48,11 +41,10 @@ class HanoiAnalysis(Analysis):
                 "place in the run",
                 "disk",
             )
-        by_disk, by_rods = self.table("by_disk"), self.table("by_rods")
-        bars = count_bars(by_disk["disk"], by_disk["moves"])
-        yield Bars("Moves by disk", "Disk 1 is the smallest.", bars, ("disk", "moves"))
-        bars = count_bars(by_rods["from_rod"] + " to " + by_rods["to_rod"], by_rods["moves"])
-        yield Bars("Moves between rods", "The tower starts on rod A.", bars, ("rods", "moves"))
+        yield Bars("Moves by disk", "Disk 1 is the smallest.", self.table("by_disk"))
+        moves = self.table("by_rods")
+        moves = moves.assign(rods=moves["from_rod"] + " to " + moves["to_rod"])[["rods", "moves"]]
+        yield Bars("Moves between rods", "The tower starts on rod A.", moves)
         yield Listing("The first moves", "From the table moves.", first.head(_LISTED))
 
 

@@ -4,49 +4,28 @@ import math
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-import pyarrow.compute as pc
+import pandas as pd
 
-from pipeline.analysis.base import Analysis, Pieces, statistic
-from pipeline.analysis.cells import cell_counts
+from pipeline.analysis.base import Pieces, statistic
 from pipeline.analysis.display import listed
-from pipeline.analysis.distances import (
-    distance_bars,
-    distance_caption,
-    distance_findings,
-    nearest_rows,
-)
-from pipeline.analysis.figures import (
-    Bars,
-    Board,
-    Boards,
-    Cell,
-    Figure,
-    HeatMap,
-    Spot,
-    count_bars,
-    square,
-)
-from pipeline.analysis.grouping import counts, frames, sums
+from pipeline.analysis.distances import DistancesAnalysis, distance_caption
+from pipeline.analysis.figures import Bars, Board, Boards, Figure, HeatMap, Spot, square
+from pipeline.analysis.queries import cell_counts
 from pipeline.puzzles.distances import describe_distances
-from pipeline.runs.run import chunks
 
 _KINDS = ("canonical", "pandiagonal", "associative")
-_DISTANCE = "how many rows, columns and main diagonals miss the sum"
 _MOST_ROWS_MAPPED = 5_000_000  # Splitting every square into its cells would hold up the report.
 
 
-class MagicCountAnalysis(Analysis):
+class MagicCountAnalysis(DistancesAnalysis):
     needs: ClassVar = {"subtotals": "distance squares"}
     options = ("order", "sum", "unique")
-    shown = ("by_distance",)
+    formats: ClassVar = {"number": str}
 
     @statistic("the squares at each distance")
     def by_distance(self) -> Pieces:
-        columns = ["distance", "squares"]
-        return frames(sums(lambda: chunks(self.run, "subtotals", columns), ["distance"]))
-
-    def findings(self) -> dict[str, Any]:
-        return distance_findings(self.table("by_distance"), "squares")
+        return self.sql("""
+            SELECT distance, sum(squares) AS squares FROM subtotals GROUP BY ALL ORDER BY ALL""")
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         options = self.run.options
@@ -54,7 +33,7 @@ class MagicCountAnalysis(Analysis):
         yield f"{describe_distances(found, noun)}, with the sum {options['sum']}."
 
     def figures(self) -> Iterator[Figure]:
-        yield distance_bars(self.table("by_distance"), "squares", _DISTANCE)
+        yield self.distance_bars("how many rows, columns and main diagonals miss the sum")
 
 
 class MagicAnalysis(MagicCountAnalysis):
@@ -62,17 +41,15 @@ class MagicAnalysis(MagicCountAnalysis):
 
     @statistic("the squares at each distance, and how many are of each kind")
     def by_distance(self) -> Pieces:
-        return counts(self.run, "squares", ["distance"], "squares", _KINDS)
+        kinds = ", ".join(f"count_if({kind}) AS {kind}" for kind in _KINDS)
+        return self.sql(f"""
+            SELECT distance, count(*) AS squares, {kinds} FROM squares GROUP BY ALL ORDER BY ALL""")
 
     @statistic("how many magic squares have each number in each cell")
     def by_cell(self) -> Pieces:
-        magic = (
-            chunk["cells"].filter(pc.equal(chunk["distance"], 0))
-            for chunk in chunks(self.run, "squares", ["cells", "distance"])
-        )
-        cells = cell_counts(magic, self.run.options["order"], "squares")
-        numbered = cells.rename(columns={"symbol": "number"}).astype({"number": "int64"})
-        yield numbered.sort_values(["row", "column", "number"])
+        magic = "SELECT split(cells, ' ')::BIGINT[] AS symbols FROM squares WHERE distance = 0"
+        for cells in self.sql(cell_counts(magic, self.run.options["order"], "squares")):
+            yield cells.rename(columns={"symbol": "number"})
 
     def findings(self) -> dict[str, Any]:
         magic = self.table("by_distance").query("distance == 0")
@@ -84,22 +61,14 @@ class MagicAnalysis(MagicCountAnalysis):
             yield f"Of the magic squares: {listed(f'{found[kind]:,} {kind}' for kind in _KINDS)}."
 
     def figures(self) -> Iterator[Figure]:
-        found = self.findings()
-        rows = nearest_rows(self.run, "squares", self.table("by_distance"), 3)
-        yield Boards(
-            "Some squares",
-            "In a near miss, the lines that miss the sum are marked.",
-            [_board(row, self.run.options["sum"]) for row in rows],
-        )
+        boards = [_board(row, self.run.options["sum"]) for row in self.nearest_rows("squares", 3)]
+        yield Boards("Some squares", "In a near miss, the lines that miss are marked.", boards)
         yield from super().figures()
-        if not found["solutions"]:
+        if not self.found["solutions"]:
             return
-        yield Bars(
-            "Kinds of magic square",
-            "A square may be of several kinds.",
-            count_bars(["all", *_KINDS], [found[name] for name in ("solutions", *_KINDS)]),
-            ("kind", "squares"),
-        )
+        squares = [self.found[name] for name in ("solutions", *_KINDS)]
+        kinds = pd.DataFrame({"kind": ["all", *_KINDS], "squares": squares})
+        yield Bars("Kinds of magic square", "A square may be of several kinds.", kinds)
         if self.run.rows["squares"] <= _MOST_ROWS_MAPPED:
             yield self._places_of_the_least()
 
@@ -132,8 +101,8 @@ def _board(row: dict[str, Any], total: int) -> Board:
         range(side - 1, area - 1, side - 1),
     ]
     wrong = {cell for line in lines if sum(numbers[at] for at in line) != total for cell in line}
-    cells = [Cell(str(number), "wrong" * (at in wrong)) for at, number in enumerate(numbers)]
-    return Board(distance_caption(row["distance"]), square(cells, side))
+    styles = {"wrong": lambda down, across: down * side + across in wrong}
+    return Board(distance_caption(row["distance"]), square(numbers, side), styles)
 
 
 ANALYSES = {"magic": [MagicAnalysis, MagicCountAnalysis]}

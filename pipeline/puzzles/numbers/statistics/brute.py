@@ -5,17 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from pipeline.analysis.base import Pieces, statistic
-from pipeline.analysis.display import percent
-from pipeline.analysis.figures import Bars, Figure, count_bars
-from pipeline.analysis.grouping import counts, frames, sums
-from pipeline.puzzles.numbers.statistics.expressions import ExpressionsAnalysis
-from pipeline.runs.run import chunks
+from pipeline.analysis.display import as_records, percent
+from pipeline.analysis.figures import Bars, Figure
+from pipeline.analysis.queries import counts
+from pipeline.puzzles.numbers.statistics.expressions import HITS, ExpressionsAnalysis
 from pipeline.wording import counted
 
-_SUMMED = ("candidates", "legal", "solutions", "near_misses")
+_TRIED = "coalesce(sum(candidates), 0) AS candidates, coalesce(sum(legal), 0) AS legal"
 
 
 class BruteAnalysis(ExpressionsAnalysis):
@@ -38,15 +36,13 @@ class BruteAnalysis(ExpressionsAnalysis):
 
     @statistic("the candidates, legal ones, solutions and near misses of each selection")
     def by_tiles(self) -> Pieces:
-        def both_tables() -> Iterator[pa.Table]:
-            yield from map(_widened, chunks(self.run, "subtotals", ["tiles", *_SUMMED[:2]]))
-            yield from map(_widened, self.hits_and_misses("tiles"))
-
-        return frames(sums(both_tables, ["tiles"]))
+        return self.sql(f"""
+            SELECT tiles, {_TRIED}, {HITS} FROM (FROM subtotals UNION ALL BY NAME FROM solutions)
+            GROUP BY ALL ORDER BY ALL""")
 
     def findings(self) -> dict[str, Any]:
-        (totals,) = sums(lambda: chunks(self.run, "subtotals", _SUMMED[:2]), [])
-        return {**totals.to_pylist()[0], **self.target_findings()}
+        (totals,) = self.sql(f"SELECT {_TRIED} FROM subtotals")
+        return as_records(totals)[0] | self.target_findings()
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         yield (
@@ -60,19 +56,11 @@ class BruteAnalysis(ExpressionsAnalysis):
         yield from self.describe_targets(found)
 
     def figures(self) -> Iterator[Figure]:
-        found = self.findings()
         stages = ["candidates", "legal", "near_misses", "solutions"]
+        rows = [(stage.replace("_", " "), self.found[stage]) for stage in stages]
         yield Bars(
             "From candidates to solutions",
             "A candidate is legal if each of its steps gives a positive whole number.",
-            count_bars((name.replace("_", " ") for name in stages), map(found.__getitem__, stages)),
-            ("", "expressions"),
+            pd.DataFrame(rows, columns=["", "expressions"]),
         )
         yield from self.expression_figures()
-
-
-def _widened(rows: pa.Table) -> pa.Table:
-    """With zeros for the columns that the other table brings."""
-    zeros = np.zeros(len(rows), np.int64)
-    summed = {name: rows[name] if name in rows.column_names else zeros for name in _SUMMED}
-    return pa.table({"tiles": rows["tiles"], **summed})

@@ -14,9 +14,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.analysis.base import Analysis
-from pipeline.analysis.display import listed
-from pipeline.analysis.figures import HeatMap, Spot, thinned
-from pipeline.analysis.grouping import decoded, top
+from pipeline.analysis.display import listed, percent
+from pipeline.analysis.figures import Bars, HeatMap, Spot, thinned
 from pipeline.errors import SweepError
 from pipeline.options import expanded
 from pipeline.runs.run import chunks
@@ -41,11 +40,14 @@ class Block(NamedTuple):
     def selections(self, *columns: str) -> pd.DataFrame:
         """A row for each selection, with columns that don't depend on the target."""
         firsts = self.rows.select(columns).take(np.arange(0, len(self.rows), self.targets))
-        return pa.table(list(map(decoded, firsts.columns)), list(columns)).to_pandas()
+        return firsts.to_pandas().astype({"tiles": "str"})
 
 
 class GamesAnalysis(Analysis):
     options: ClassVar[tuple[str, ...]] = ("targets",)
+    formats: ClassVar = dict.fromkeys(("share", "chance"), percent) | dict.fromkeys(
+        ("target", "value", "closest"), str
+    )
 
     @functools.cached_property
     def targets(self) -> NDArray[np.int64]:
@@ -78,8 +80,16 @@ class Extremes:
         self.most = self.least = pd.DataFrame()
 
     def add(self, selections: pd.DataFrame) -> None:
-        self.most = top([self.most, selections], EXTREMES, self._column)
-        self.least = top([self.least, selections], EXTREMES, self._column, ascending=True)
+        self.most = self._first([self.most, selections], ascending=False)
+        self.least = self._first([self.least, selections], ascending=True)
+
+    def _first(self, pieces: list[pd.DataFrame], *, ascending: bool) -> pd.DataFrame:
+        rows = pd.concat([piece[["tiles", self._column]] for piece in pieces if piece.columns.size])
+        return rows.sort_values(self._column, ascending=ascending, kind="stable").head(EXTREMES)
+
+    def bars(self, what: str, full: int | None = None) -> Iterator[Bars]:
+        for rank, end, rows in (("best", "most", self.most), ("worst", "fewest", self.least)):
+            yield Bars(f"The {rank} selections", f"The first with the {end} {what}.", rows, full)
 
 
 def ratio(part: Any, whole: Any) -> Matrix:

@@ -7,19 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pipeline.analysis.base import Pieces, as_records, statistic
-from pipeline.analysis.display import listed, percent
-from pipeline.analysis.figures import (
-    Bar,
-    Bars,
-    Figure,
-    Listing,
-    Plot,
-    count_bars,
-    smoothing_for,
-    thinned,
-)
-from pipeline.analysis.grouping import counts
+from pipeline.analysis.base import Pieces, row_counts, statistic
+from pipeline.analysis.display import as_records, listed, percent
+from pipeline.analysis.figures import Bars, Figure, Listing, Plot
 from pipeline.puzzles.numbers.game import MOST_TILES
 from pipeline.puzzles.numbers.statistics.games import (
     EXTREMES,
@@ -66,10 +56,9 @@ class _Totals:
             self.solved[count] += solved[chosen].sum(axis=0)
             self.selections[count] += chosen.sum()
             self.perfect[count] += (scores[chosen] == self.targets).sum()
-            self.deals[count] += weights[chosen].astype(object).sum()
-            self.deals_solved[count] += weights[chosen].astype(object) @ scores[chosen].astype(
-                object
-            )
+            deals = weights[chosen].astype(object)
+            self.deals[count] += deals.sum()
+            self.deals_solved[count] += deals @ scores[chosen].astype(object)
         self.weight_solved += weights.astype(float) @ solved
         self.tiles_used += np.bincount(block.matrix("tiles_used")[solved], minlength=MOST_TILES + 1)
         self.distances += np.bincount(np.minimum(distances, _FAR + 1).ravel(), minlength=_FAR + 2)
@@ -123,10 +112,7 @@ class ReachAnalysis(GamesAnalysis):
         for block in self.blocks("reach", ["tiles", "large", "weight", "distance"]):
             yield _selections(block, block.matrix("distance") == 0)
 
-    @statistic("the games at each distance")
-    def by_distance(self) -> Pieces:
-        for piece in counts(self.run, "reach", ["distance"], "games"):
-            yield piece.assign(share=piece["games"] / self.run.rows["reach"])
+    by_distance = row_counts("the games at each distance", "reach", "distance", "games", share=True)
 
     @statistic("the solved games, by the fewest tiles that solve them")
     def by_tiles_used(self) -> Pieces:
@@ -155,8 +141,8 @@ class ReachAnalysis(GamesAnalysis):
             "perfect_selections": int(totals.perfect.sum()),
             "hardest": extreme_targets(by_target, "solved", by_target["solved"].min()),
             "easiest": extreme_targets(by_target, "solved", by_target["solved"].max()),
-            "worst_selections": as_records(totals.extremes.least[["tiles", "solved"]]),
-            "best_selections": as_records(totals.extremes.most[["tiles", "solved"]]),
+            "worst_selections": as_records(totals.extremes.least),
+            "best_selections": as_records(totals.extremes.most),
             "by_distance": totals.distances[:-1].tolist(),
             "further": int(totals.distances[-1]),
         }
@@ -186,35 +172,27 @@ class ReachAnalysis(GamesAnalysis):
             yield self._listing("The games", "The closest value to each target.")
         if totals.selections.sum() > 1:
             yield from self._target_figures() if totals.targets > 1 else ()
-            yield Bars(
-                "Large tiles",
-                "The share of games that can be solved, by how many tiles are over 10.",
-                _share_bars(self.table("by_large"), "large"),
-                ("large", "solved"),
-                full=1,
-            )
+            caption = "The share of games that can be solved, by how many tiles are over 10."
+            yield Bars("Large tiles", caption, self.table("by_large")[["large", "share"]], full=1)
         elif totals.targets > _GAMES_LISTED:
             yield from self._figures_of_one_selection()
-        yield Bars(
-            "How many tiles it takes",
-            "The solved games, by the fewest tiles that make the target.",
-            count_bars(used["tiles_used"], used["games"]),
-            ("tiles", "games"),
-        )
+        caption = "The solved games, by the fewest tiles that make the target."
+        yield Bars("How many tiles it takes", caption, used)
         if totals.distances[1:].any():
+            labels = [*range(1, _FAR + 1), f"over {_FAR}"]
             yield Bars(
                 "How near the misses come",
                 "The games that can't be solved, by how far the closest value is from the target.",
-                count_bars([*range(1, _FAR + 1), f"over {_FAR}"], totals.distances[1:].tolist()),
-                ("distance", "games"),
+                pd.DataFrame({"distance": labels, "games": totals.distances[1:]}),
             )
         if totals.targets > 1 and totals.selections.sum() > 1:
-            yield from self._extreme_figures()
+            hardest = self.table("by_target").nsmallest(EXTREMES, "solved")[["target", "share"]]
+            yield Bars("The hardest targets", "Those that the fewest selections make.", hardest, 1)
+            yield from totals.extremes.bars("targets solved", totals.targets)
 
     def _listing(self, title: str, caption: str, **equal: int) -> Listing:
-        rows = self.run.head("reach", _GAMES_LISTED, **equal)
-        columns = ["tiles", "target", "closest", "expression"]
-        return Listing(title, caption, pd.DataFrame(rows, columns=columns))
+        columns = "tiles target closest expression"
+        return Listing(title, caption, self.head("reach", _GAMES_LISTED, columns, **equal))
 
     def _figures_of_one_selection(self) -> Iterator[Figure]:
         games = self.run.read("reach", columns=["target", "distance"]).set_index("target")
@@ -228,20 +206,18 @@ class ReachAnalysis(GamesAnalysis):
 
     def _target_figures(self) -> Iterator[Figure]:
         series = {
-            f"{piece['large'].iloc[0]} large": thinned(piece.set_index("target")["share"])
+            f"{piece['large'].iloc[0]} large": piece.set_index("target")["share"]
             for piece in self.by_large_and_target()
             if len(piece)
         }
-        smoothing = smoothing_for(len(self.targets))
-        dots = " Each line is a running mean of its dots." if smoothing > 1 else ""
         yield Plot(
             "Reach by target",
-            f"The share of selections that make each target, by their number of large tiles.{dots}",
+            "The share of selections that make each target, by their number of large tiles.",
             series,
             "target",
             "selections that reach it",
             is_share=True,
-            smoothing=smoothing,
+            is_noisy=True,
         )
         yield target_heat_map(
             "The hard targets",
@@ -250,29 +226,6 @@ class ReachAnalysis(GamesAnalysis):
             percent,
             hot_is_low=True,
         )
-
-    def _extreme_figures(self) -> Iterator[Figure]:
-        totals = self._totals
-        hardest = self.table("by_target").nsmallest(EXTREMES, "solved")
-        yield Bars(
-            "The hardest targets",
-            "Those that the fewest selections make.",
-            _share_bars(hardest, "target"),
-            ("target", "selections"),
-            full=1,
-        )
-        perfect = totals.perfect.sum()
-        best = f"The first of the {perfect:,} that reach every target."
-        for title, caption, selections in (
-            ("The worst selections", "Those that reach the fewest targets.", totals.extremes.least),
-            (
-                "The best selections",
-                best if perfect > EXTREMES else "Those that reach the most targets.",
-                totals.extremes.most,
-            ),
-        ):
-            bars = count_bars(selections["tiles"], selections["solved"])
-            yield Bars(title, caption, bars, ("tiles", "targets"), full=totals.targets)
 
 
 def _describe_extremes(found: dict[str, Any]) -> Iterator[str]:
@@ -287,8 +240,3 @@ def _describe_extremes(found: dict[str, Any]) -> Iterator[str]:
         yield f"The best selection, {best['tiles']}, reaches {counted(best['solved'], 'target')}."
     if worst["solved"] < best["solved"]:
         yield f"The worst, {worst['tiles']}, reaches {counted(worst['solved'], 'target')}."
-
-
-def _share_bars(frame: pd.DataFrame, label: str) -> list[Bar]:
-    rows = zip(frame[label], frame["share"], strict=True)
-    return [Bar(str(name), share, percent(share)) for name, share in rows]

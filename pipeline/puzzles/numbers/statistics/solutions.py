@@ -6,15 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from pipeline.analysis.base import Pieces, as_records, first_rows, statistic
-from pipeline.analysis.figures import Bars, Figure, Listing, count_bars
-from pipeline.analysis.grouping import counts, decoded
+from pipeline.analysis.base import Pieces, row_counts, statistic
+from pipeline.analysis.display import as_records
+from pipeline.analysis.figures import Bars, Figure, Listing
 from pipeline.puzzles.numbers.statistics.expressions import ExpressionsAnalysis
 from pipeline.puzzles.numbers.statistics.games import EXTREMES, Block, Extremes
-from pipeline.runs.run import chunks
 from pipeline.wording import counted
 
 _COLUMNS = ["tiles", "weight", "solutions", "near_misses"]
@@ -78,17 +75,13 @@ class SolutionsAnalysis(ExpressionsAnalysis):
     def by_tiles(self) -> Pieces:
         return map(_selections, self.blocks("counts", ["tiles", "weight", "solutions"]))
 
-    @statistic("how many games have each number of solutions")
-    def by_solutions(self) -> Pieces:
-        return counts(self.run, "counts", ["solutions"], "games")
+    by_solutions = row_counts(
+        "how many games have each number of solutions", "counts", "solutions", "games"
+    )
 
     @statistic("the games with exactly one solution")
     def one_solution(self) -> Pieces:
-        for chunk in chunks(self.run, "counts", ["tiles", "target", "solutions"]):
-            games = chunk.filter(pc.equal(chunk["solutions"], 1))
-            yield pa.table(
-                {"tiles": decoded(games["tiles"]), "target": games["target"]}
-            ).to_pandas()
+        return self.sql("SELECT tiles, target FROM counts WHERE solutions = 1")
 
     def findings(self) -> dict[str, Any]:
         totals = self._totals
@@ -98,7 +91,7 @@ class SolutionsAnalysis(ExpressionsAnalysis):
             "solved": int(totals.by_target["solved"].sum()),
             "one_solution": totals.bands[1],
             **self.target_findings(),
-            "best_selections": as_records(totals.extremes.most[["tiles", "solutions"]]),
+            "best_selections": as_records(totals.extremes.most),
         }
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
@@ -121,21 +114,9 @@ class SolutionsAnalysis(ExpressionsAnalysis):
         totals = self._totals
         yield from self.expression_figures()
         if self.run.rows["counts"] > 1:
-            yield Bars(
-                "Ways to solve a game",
-                "The games, by their number of solutions.",
-                count_bars(_BANDS, totals.bands),
-                ("solutions", "games"),
-            )
-            yield Listing(
-                "Games with one solution",
-                f"The first of {totals.bands[1]:,}.",
-                first_rows(self.one_solution(), EXTREMES),
-            )
+            bands = pd.DataFrame({"solutions": list(_BANDS), "games": totals.bands})
+            yield Bars("Ways to solve a game", "The games, by their number of solutions.", bands)
+            games = self.head("counts", EXTREMES, "tiles target", solutions=1)
+            yield Listing("Games with one solution", f"The first of {totals.bands[1]:,}.", games)
         if totals.selections > 1:
-            for title, end, selections in (
-                ("The best selections", "most", totals.extremes.most),
-                ("The worst selections", "fewest", totals.extremes.least),
-            ):
-                bars = count_bars(selections["tiles"], selections["solutions"])
-                yield Bars(title, f"Those with the {end} solutions.", bars, ("tiles", "solutions"))
+            yield from totals.extremes.bars("solutions")

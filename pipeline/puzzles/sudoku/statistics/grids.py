@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pipeline.analysis.base import Analysis, Pieces, statistic
-from pipeline.analysis.cells import cell_counts
 from pipeline.analysis.figures import Boards, Figure
+from pipeline.analysis.queries import cell_counts
 from pipeline.puzzles.sudoku.statistics.solve import sudoku_board
-from pipeline.runs.run import chunks
 from pipeline.wording import counted
 
 _DRAWN = 4
@@ -19,15 +18,13 @@ class GridCountAnalysis(Analysis):
     needs: ClassVar = {"subtotals": "grids"}
     options = ("side", "puzzle")
 
-    def _count(self) -> int:
-        return sum(int(rows["grids"].to_numpy().sum()) for rows in chunks(self.run, "subtotals"))
-
     @statistic("the number of grids")
     def totals(self) -> Pieces:
-        yield pd.DataFrame({"side": [self.run.options["side"]], "grids": [self._count()]})
+        count = "coalesce(sum(grids), 0) AS grids FROM subtotals"
+        return self.sql(f"SELECT {self.run.options['side']:d}::BIGINT AS side, {count}")
 
     def findings(self) -> dict[str, Any]:
-        return {"grids": self._count()}
+        return {"grids": int(self.table("totals")["grids"][0])}
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         options = self.run.options
@@ -42,13 +39,14 @@ class GridCountAnalysis(Analysis):
 class GridsAnalysis(GridCountAnalysis):
     needs: ClassVar = {"grids": "grid"}
 
-    def _count(self) -> int:
-        return self.run.rows["grids"]
+    @statistic("the number of grids")
+    def totals(self) -> Pieces:
+        yield pd.DataFrame({"side": [self.run.options["side"]], "grids": self.run.rows["grids"]})
 
     @statistic("how many grids have each symbol in each cell")
     def by_cell(self) -> Pieces:
-        grids = (chunk["grid"] for chunk in chunks(self.run, "grids"))
-        yield cell_counts(grids, self.run.options["side"], "grids")
+        grids = "SELECT split(grid, if(' ' IN grid, ' ', '')) AS symbols FROM grids"
+        return self.sql(cell_counts(grids, self.run.options["side"], "grids"))
 
     def figures(self) -> Iterator[Figure]:
         yield from super().figures()

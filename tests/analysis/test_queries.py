@@ -1,0 +1,52 @@
+import os
+import signal
+import tempfile
+import threading
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import pipeline
+from pipeline.analysis import queries
+from pipeline.analysis.queries import query
+
+ROWS = pa.table({"key": [2, 1, 2]})
+
+
+def test_a_sum_is_an_int64_and_a_result_with_no_row_keeps_its_columns():
+    (total,) = query("SELECT sum(key) AS total FROM given", given=[ROWS, ROWS])
+    assert total.equals(pa.table({"total": [10]}))
+    (nothing,) = query("FROM given WHERE key > 2", given=[ROWS])
+    assert nothing.equals(ROWS[:0])
+
+
+@pytest.mark.parametrize("sql", ["SELECT sum(key) FROM given", "FROM given"])
+@pytest.mark.parametrize("error", [pipeline.SweepError("a damaged part"), KeyboardInterrupt()])
+def test_an_error_in_a_stream_comes_out_as_itself(sql, error):
+    def stream():
+        yield from [pa.table({"key": np.arange(200_000)})] * 5
+        raise error
+
+    with pytest.raises(type(error)) as raised:
+        list(query(sql, given=stream()))
+    assert raised.value is error
+
+
+def test_an_interrupt_during_a_query_is_an_interrupt():
+    timer = threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        list(query("SELECT sum(hash(range) % 2) FROM range(100_000_000_000)"))
+
+
+def test_groups_that_do_not_fit_in_memory_go_to_files_that_are_removed(monkeypatch, tmp_path):
+    monkeypatch.setitem(queries._SETTINGS, "memory_limit", "48MB")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    keys = np.random.default_rng(0).permutation(3_000_000)
+    stream = (pa.table({"key": some}) for some in np.split(keys, 30))
+    pieces = query("SELECT key, count(*) FROM given GROUP BY ALL ORDER BY ALL", given=stream)
+    first = next(pieces)
+    assert list(tmp_path.glob("*/*"))
+    assert np.array_equal(pa.concat_tables([first, *pieces])["key"], np.arange(len(keys)))
+    assert not list(tmp_path.iterdir())
