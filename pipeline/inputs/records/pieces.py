@@ -1,0 +1,111 @@
+"""Cuts files into pieces at their rows, and reads the cells of a piece.
+
+Only a pass from the top can tell where a row of CSV begins, since a field may hold line breaks, or
+what number a row has. So planning makes that pass, and a piece carries both.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import pyarrow as pa
+
+from pipeline.inputs.files import File, open_text
+from pipeline.inputs.pieces import is_splittable
+from pipeline.inputs.records import parquet
+from pipeline.inputs.records.columns import pick
+from pipeline.inputs.records.headers import PARQUET, Header, Layout, blamed_on
+from pipeline.inputs.records.text import Broken, Position
+
+Cells: TypeAlias = list[Any] | pa.Array
+"""A column of some rows, with None where a row has no value."""
+Piece: TypeAlias = tuple[tuple[Any, ...], tuple[Any, ...], range, Position | None]
+"""A file, its layout, some of its rows, and where the first begins if one can seek to there."""
+
+_BATCH_ROWS, _BATCH_BYTES = 2**14, 2**22
+_MOST_MARKS, _BYTES_FOR_A_MARK = 4096, 2**12
+_MOST_REREADS = 8
+"""Into how many pieces to cut what can only be read from its top, such as a compressed file."""
+
+
+class Index(NamedTuple):
+    file: File
+    layout: Layout
+    rows: int
+    marks: Sequence[tuple[int, Position | None]]
+    """The rows at which a piece may begin."""
+
+
+class Records(NamedTuple):
+    """Some consecutive rows of a file."""
+
+    source: str
+    first_row: int
+    columns: list[Cells]
+    problems: dict[int, str]
+    """Why a row can't be parsed, by its place among these."""
+
+
+def index(header: Header) -> Index:
+    """Count the rows of a file that has all the wanted columns."""
+    file, layout = header.file, header.layout
+    if layout.format == PARQUET:
+        with parquet.open_rows(file) as table:
+            return Index(
+                file, layout, table.count, [(row, None) for row in table.cuts(_MOST_REREADS)]
+            )
+    can_seek = is_splittable(file)
+    most = min(max(file.size // _BYTES_FOR_A_MARK * can_seek, _MOST_REREADS), _MOST_MARKS)
+    marks: list[tuple[int, Position | None]] = [(0, None)]
+    count, stride = 0, 1
+    with open_text(file, newline="") as stream, blamed_on(file):
+        rows = layout.rows(stream)
+        for count, _ in enumerate(rows, 1):
+            if not count % stride:
+                marks.append((count, rows.position() if can_seek else None))
+                if len(marks) > most:
+                    marks, stride = marks[::2], stride * 2
+    return Index(file, layout, count, [mark for mark in marks if mark[0] < count])
+
+
+def cut(indexes: Sequence[Index], about: int) -> list[tuple[Piece, ...]]:
+    """Shards of about equally many rows: pieces of a large file, or many small files together."""
+    total = sum(each.rows for each in indexes)
+    shards: dict[int, list[Piece]] = {}
+    before = 0
+    for file, layout, count, marks in indexes:
+        firsts: dict[int, tuple[int, Position | None]] = {}
+        for mark in marks:
+            firsts.setdefault((before + mark[0]) * about // total, mark)
+        stops = [*(row for row, _ in firsts.values()), count][1:]
+        for (shard, (row, position)), stop in zip(firsts.items(), stops, strict=True):
+            piece = (tuple(file), tuple(layout), range(row, stop), position)
+            shards.setdefault(shard, []).append(piece)
+        before += count
+    return [tuple(pieces) for pieces in shards.values()] or [()]
+
+
+def read(piece: Piece) -> Iterator[Records]:
+    file, layout, span, position = File(*piece[0]), Layout(*piece[1]), piece[2], piece[3]
+    row = span.start
+    if layout.format == PARQUET:
+        with parquet.open_rows(file) as table:
+            for columns in table.batches(span, layout.paths, _BATCH_ROWS, _BATCH_BYTES):
+                yield Records(file.name, row, columns, {})
+                row += len(columns[0])
+        return
+    with open_text(file, newline="") as stream, blamed_on(file):
+        rows = layout.rows(stream, position)
+        skipped = 0 if position else span.start
+        wanted = itertools.islice(rows, skipped, skipped + len(span))
+        while batch := [rows.record(each) for each in rows.some(wanted, _BATCH_ROWS, _BATCH_BYTES)]:
+            problems = {at: each.problem for at, each in enumerate(batch) if type(each) is Broken}
+            for place in problems:
+                batch[place] = None
+            columns = [[pick(record, path) for record in batch] for path in layout.paths]
+            yield Records(file.name, row, columns, problems)
+            row += len(batch)
+
+
+def as_list(cells: Cells) -> list[Any]:
+    return cells if isinstance(cells, list) else cells.to_pylist()
