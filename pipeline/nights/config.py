@@ -1,13 +1,13 @@
 """Reads a TOML config into jobs and a cluster. All of it is checked before anything runs."""
 
 import dataclasses
-import json
 import os
-import tomllib
 from pathlib import Path
 
 from pipeline.clusters.cluster import ClusterOptions
-from pipeline.errors import InputError
+from pipeline.inputs.files import read_text
+from pipeline.inputs.sources import named_file
+from pipeline.nights import toml
 from pipeline.nights.jobs import NIGHT_KEYS, Job, job_tables, night_keys
 from pipeline.nights.keys import CLUSTER_KEYS, Keys, errors_in, known_keys, path_from, read_key
 from pipeline.options import duration, location, option, read_fields, switch
@@ -44,9 +44,10 @@ class Config:
 
 def read_config(path: str, overrides: Overrides | None = None) -> Config:
     given = overrides or Overrides()
+    file = Path(os.path.abspath(location(path)))  # noqa: PTH100 - links keep their names
+    text = read_text(named_file(str(file)), _MAX_BYTES)
     with errors_in(path):
-        file = Path(os.path.abspath(location(path)))  # noqa: PTH100 - links keep their names
-        keys, folder = known_keys(_read_toml(file), _TOP_KEYS), file.parent
+        keys, folder = known_keys(toml.parse(text), _TOP_KEYS), file.parent
         out = path_from(folder, read_key(keys, "out", location, "runs"))
         max_time = read_key(keys, "max_time", duration)
         with errors_in("[cluster]"):
@@ -64,22 +65,6 @@ def read_config(path: str, overrides: Overrides | None = None) -> Config:
 
 def _overwriting(job: Job) -> Job:
     return dataclasses.replace(job, options=dataclasses.replace(job.options, overwrite=True))
-
-
-def _read_toml(path: Path) -> Keys:
-    try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-        if len(content) > _MAX_BYTES:
-            raise InputError("it is over 4 MB, which is too large for a config")
-        return tomllib.loads(content.decode(json.detect_encoding(content)))
-    except OSError as error:
-        raise InputError(f"it can't be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise InputError(f"line {line} is not UTF-8: save the file as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"it is not TOML: {error}. Text, ranges and times need quotes") from None
 
 
 def _cluster_options(table: object, folder: Path) -> ClusterOptions:

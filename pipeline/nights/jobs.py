@@ -18,9 +18,9 @@ from pipeline.nights.keys import (
     known_keys,
     path_from,
     read_key,
-    suggestion,
 )
-from pipeline.options import between, boolean, declared, quoted
+from pipeline.options import between, boolean, build, options_of, quoted
+from pipeline.own_searches import find_search
 from pipeline.search import Search
 
 NIGHTS = "nights"
@@ -51,8 +51,7 @@ class JobTable:
     def load(self, defaults: Keys) -> Job:
         with errors_in(f"[jobs.{self.name}]"):
             cls = self._search_class()
-            fields = dataclasses.fields(cls)
-            options = {field.name: option for field in fields if (option := declared(field))}
+            options = options_of(cls)
             aliases = {
                 alias.lstrip("-").replace("-", "_"): name
                 for name, option in options.items()
@@ -64,18 +63,15 @@ class JobTable:
                 if options[name].paths:
                     own[name] = _rebased(cls, own[name], self.folder)
             run_options = RunOptions(**{name: keys[name] for name in _RUN_KEYS if name in keys})
-            return Job(self.name, cls(**own), run_options, **defaults | night_keys(keys))
+            return Job(self.name, build(cls, own), run_options, **defaults | night_keys(keys))
 
     def _search_class(self) -> type[Search[Any]]:
-        names = puzzles.search_names()
         if "search" not in self.keys:
             close = difflib.get_close_matches("search", self.keys, 1, 0.7)
-            hint = f", not {quoted(close[0])}" if close else f": one of {', '.join(names)}"
+            names = ", ".join(puzzles.search_names())
+            hint = f", not {quoted(close[0])}" if close else f": file.py:Class, or one of {names}"
             raise InputError(f"it needs the key search{hint}")
-        name = " ".join(str(self.keys["search"]).split())
-        if name not in names:
-            raise InputError(f"{quoted(name)} is not a search. {suggestion(name, names)}")
-        return puzzles.search_class(name)
+        return find_search(str(self.keys["search"]), self.folder)
 
 
 def job_tables(tables: object, folder: Path) -> list[JobTable]:

@@ -55,10 +55,31 @@ def test_a_fault_is_named_with_its_place(tmp_path, text, cause):
     assert cause in str(refusal.value) and "\n" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
-def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding):
-    config = read(tmp_path, f'out = "café"\n{JOB}disks = 5\n'.replace("\n", "\r\n"), encoding)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
+    config = read(tmp_path, f'out = "café"\n{JOB}disks = 5\n'.replace("\n", line_end), encoding)
     assert (config.out, config.jobs[0].search.disks) == (str(tmp_path / "café"), 5)
+
+
+def test_a_no_break_space_is_a_space_except_in_a_string(tmp_path):
+    text = f"out\xa0=\u202f'a\xa0b' # it's \"odd\n{JOB}\xa0disks\xa0= 5\xa0\n"
+    config = read(tmp_path, text)
+    assert (config.out, config.jobs[0].search.disks) == (str(tmp_path / "a\xa0b"), 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("out = “runs”", "That is '“', a left double quotation mark"),
+        ('out = "C:\\Users"', "Put a path with backslashes in 'single quotes'"),
+        (JOB + JOB, "twice (at line 3, column 8)"),
+    ],
+)
+def test_the_hint_for_bad_toml_fits_its_cause(tmp_path, text, ending):
+    with pytest.raises(InputError) as refusal:
+        read(tmp_path, text)
+    assert str(refusal.value).endswith(ending)
 
 
 def test_keys_are_spelt_as_flags_or_with_underscores(tmp_path):

@@ -66,6 +66,42 @@ def test_a_fault_in_the_last_job_or_a_dry_run_starts_nothing(config, tmp_path, c
     assert list(contents(tmp_path)) == ["config.toml"]
 
 
+OWN_SEARCH = """
+from dataclasses import dataclass
+from pipeline.search import Column, Search, Table, split
+
+MULTIPLES = Table("multiples", "Multiples.", (Column("value", "int64", "a multiple"),))
+
+@dataclass(frozen=True)
+class Multiples(Search):
+    name = "multiples"
+    of: int
+    how_many: int = 3
+
+    def tables(self):
+        return [MULTIPLES]
+
+    def shards(self, about):
+        return split(self.how_many, about)
+
+    def scan(self, shard):
+        yield MULTIPLES.batch(value=[self.of * number for number in shard])
+"""
+
+
+def test_a_search_of_your_own_is_found_beside_its_config(config, tmp_path, no_reports):
+    (tmp_path / "mine.py").write_text(OWN_SEARCH)
+    job = {"search": "mine.py:Multiples", "of": 7, "how-many": 4}
+    assert states(sweep("nightly", config(j=job), "--json")) == ["finished"]
+    assert states(sweep("nightly", config(j=job), "--json")) == ["skipped"]
+    (tmp_path / "mine.py").write_text(OWN_SEARCH.replace("self.of *", "self.of +"))
+    assert states(sweep("nightly", config(j=job), "--json")) == ["finished"]
+    runs = map(pipeline.open_run, runs_of(tmp_path / "runs/nights/j"))
+    assert [list(run.read("multiples").value) for run in runs] == [[0, 7, 14, 21], [7, 8, 9, 10]]
+    assert "'x' is of the wrong type" in sweep("run", config(j=job | {"of": "x"})).err
+    assert "--of has no default" in sweep("run", config(j={"search": job["search"]})).err
+
+
 def test_a_changed_job_is_refused_until_it_may_overwrite(config, tmp_path):
     sweep("run", config(a={}))
     assert "its --below is 1000, not 5" in sweep("run", config(a={"below": 5})).err

@@ -1,0 +1,39 @@
+"""A config's text as TOML, allowing for what editors and web pages do to it."""
+
+import re
+import tomllib
+import unicodedata
+
+from pipeline.errors import InputError
+from pipeline.nights.keys import Keys
+
+_STRING_OR_COMMENT = (
+    r'"""(?:\\.|[^\\])*?"{3,5}' r"|'''.*?'{3,5}" r'|"(?:\\.|[^"\\\n])*+"' r"|'[^'\n]*'" r"|#[^\n]*"
+)
+_ODD_SPACE = re.compile(rf"({_STRING_OR_COMMENT})|[^\S\n\t ]|[\u200b\ufeff]", re.DOTALL)
+
+
+def parse(text: str) -> Keys:
+    """No error repeats a line, which may hold a secret."""
+    text = _with_plain_spaces(text)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not TOML: {error}{_hint(str(error), text)}") from None
+
+
+def _with_plain_spaces(text: str) -> str:
+    """Outside its strings, a no-break space can only have been meant as a space."""
+    return _ODD_SPACE.sub(lambda found: found[1] or " ", text)
+
+
+def _hint(message: str, text: str) -> str:
+    if place := re.search(r"at line (\d+), column (\d+)", message):
+        line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
+        if not (character := line[column - 1 : column]).isascii():
+            return f". That is {character!r}, a {unicodedata.name(character, 'character').lower()}"
+    if message.startswith("Unescaped") or "hex value" in message:
+        return ". Put a path with backslashes in 'single quotes'"
+    if message.startswith(("Invalid value", "Expected newline")):
+        return ". Text, ranges and times need quotes, and true and false are in lower case"
+    return ""
