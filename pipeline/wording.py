@@ -1,4 +1,6 @@
-"""Counts, sizes and times as messages give them."""
+"""Counts, shares, lists, sizes and times as messages give them."""
+
+from collections.abc import Iterable
 
 _TOLD_EXACTLY_BELOW = 120
 _MILLION_YEARS = 3.2e13
@@ -7,6 +9,21 @@ _MILLION_YEARS = 3.2e13
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """`1 shard`, `1,024 shards`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """`91.22%`. Only all is 100% and only none is 0%, since that is what people look for."""
+    if 0 < share < 0.00005:
+        return "<0.01%"
+    return ">99.99%" if 0.99995 <= share < 1 else f"{share:.2%}"
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """`100, 102 and 104`."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def size_text(size: float) -> str:

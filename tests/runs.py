@@ -65,3 +65,25 @@ class Given(pipeline.Search):
         for place in shard:
             text, number, flag = self.rows[place]
             yield self.tables()[0].batch(text=[text], number=[number], flag=[flag])
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Floats(pipeline.Search):
+    """A table of these floats, which are given as text, under a name that would break a query."""
+
+    name = "floats"
+    COLUMN = 'x" FROM given; --'
+
+    values: list
+    table: str = "floats"
+
+    def tables(self):
+        return [
+            pipeline.Table(self.table, "Floats.", [pipeline.Column(self.COLUMN, "float64", "")])
+        ]
+
+    def shards(self, about):
+        return pipeline.split(len(self.values), about)
+
+    def scan(self, shard):
+        yield self.tables()[0].batch(**{self.COLUMN: [float(self.values[at]) for at in shard]})

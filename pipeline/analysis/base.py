@@ -7,10 +7,11 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import pandas as pd
 
-from pipeline.analysis.display import Formats, percent
+from pipeline.analysis.display import Formats
 from pipeline.analysis.figures import Figure
 from pipeline.analysis.queries import counts, query_run
 from pipeline.runs.run import Run
+from pipeline.wording import percent
 
 Pieces = Iterable[pd.DataFrame]
 """A table in order, as at least one piece. Some tables are as long as a run, so all can stream."""

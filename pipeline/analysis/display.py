@@ -14,21 +14,6 @@ _PAGE_ROWS = 2**15
 _A_FORMULA = r"^([=+\-@\t\r])"
 
 
-def percent(share: float) -> str:
-    """`91.22%`. Only all is 100% and only none is 0%, since that is what people look for."""
-    if 0 < share < 0.00005:
-        return "<0.01%"
-    return ">99.99%" if 0.99995 <= share < 1 else f"{share:.2%}"
-
-
-def listed(items: Iterable[object], most: int = 6) -> str:
-    """`100, 102 and 104`."""
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
 def value_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.2f}" if not value or 0.1 <= abs(value) < 1e15 else f"{value:.3g}"

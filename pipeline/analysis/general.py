@@ -7,12 +7,11 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pipeline.analysis.base import Analysis, Pieces, Statistic
-from pipeline.analysis.display import listed
 from pipeline.analysis.figures import Bars, Figure, Listing, first_and_rest
 from pipeline.analysis.queries import by_place, counts, query
 from pipeline.runs.run import chunks
 from pipeline.tables import Table
-from pipeline.wording import counted
+from pipeline.wording import counted, listed
 
 _LISTED = 10
 _AS_A_NUMBER = {"string": "NULL::INT", "bool": "{}::INT", "float64": "nullif({}, 'NaN')"}

@@ -12,7 +12,7 @@ from pipeline.analysis import matching
 from pipeline.puzzles.hanoi import Hanoi
 from pipeline.puzzles.magic import Magic
 from pipeline.puzzles.numbers import Reach
-from tests.runs import SEARCHES, Given
+from tests.runs import SEARCHES, Floats, Given
 
 SCHEMA = pa.schema({"text": pa.string(), "number": pa.int64(), "other": pa.int32()})
 ROWS = [(f"thing {number}", number, number % 2 == 0) for number in range(30)]
@@ -103,6 +103,25 @@ def test_subtotals_are_compared_by_their_sums(swept):
         "subtotals: other sums:",
         "  + distance=2 squares=176",
     ]
+
+
+def test_a_nan_equals_a_nan_and_every_digit_of_a_float_counts(swept):
+    first = swept(Floats(values=["nan", "0", "0.25", "inf"]), 1)
+    for same in (["nan", "0", "0.25", "inf"], ["inf", "-nan", "0.25", "-0"]):
+        assert pipeline.diff(first, swept(Floats(values=same))).same
+    other = swept(Floats(values=["1", "0", "0.25000000000000006", "inf"]))
+    found = pipeline.diff(first, other).summary()["tables"]["floats"]
+    assert [row[Floats.COLUMN] for row in found["only_in_first"]] == [None, 0.25]
+    assert [row[Floats.COLUMN] for row in found["only_in_second"]] == [1, 0.25000000000000006]
+
+
+def test_subtotals_of_floats_agree_but_for_rounding(swept):
+    parts, whole, more = (
+        swept(Floats(values=values, table="subtotals"))
+        for values in (["0.1", "0.2"], ["0.3"], ["0.3000001"])
+    )
+    assert pipeline.diff(parts, whole).same
+    assert not pipeline.diff(parts, more).same
 
 
 def test_other_tables_or_columns_are_a_difference(swept):

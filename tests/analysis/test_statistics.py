@@ -13,7 +13,7 @@ import pipeline
 from pipeline.puzzles.hanoi import Hanoi
 from pipeline.puzzles.numbers import Reach
 from pipeline.puzzles.tiles import Tiles
-from tests.runs import SEARCHES, Given, search_for
+from tests.runs import SEARCHES, Floats, Given, search_for
 from tests.searches import Squares
 
 
@@ -263,6 +263,17 @@ def test_a_users_own_search_gets_statistics_from_its_declared_tables(swept, tiny
     assert columns["average"].tolist()[1:] == pytest.approx([(2 * big - 5) / 3, 2 / 3])
     assert stats["by_text"].fillna("null").to_numpy().tolist() == [["null", 1], ["b", 2]]
     assert stats["by_flag"].to_numpy().tolist() == [[False, 1], [True, 2]]
+
+
+def test_a_nan_is_a_null_in_the_statistics_of_a_float(swept):
+    stats = pipeline.stats(swept(Floats(values=["nan", "2.5", "-0.5", "nan", "2.5"])))
+    (summary,) = stats["columns"].itertuples()
+    assert (summary.nulls, summary.least, summary.greatest, summary.average) == (2, -0.5, 2.5, 1.5)
+    assert stats[f"by_{Floats.COLUMN}"].fillna(9).to_numpy().tolist() == [
+        [-0.5, 1],
+        [2.5, 2],
+        [9, 2],
+    ]
 
 
 def test_a_users_search_with_a_built_in_name_is_not_taken_for_it(swept):

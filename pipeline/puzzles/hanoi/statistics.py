@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from pipeline.analysis.base import Analysis, row_counts
-from pipeline.analysis.display import percent
 from pipeline.analysis.figures import Bars, Figure, Listing, Plot
-from pipeline.wording import counted
+from pipeline.wording import counted, percent
 
 _PLOTTED, _LISTED = 127, 15
 

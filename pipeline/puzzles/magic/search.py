@@ -5,7 +5,7 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, 
 
 _SUBSPACES_SAMPLED = 3
 _SECONDS_PER_CELL, _BYTES_PER_CELL = 1.2e-8, 0.65
-_KINDS = ("canonical", "pandiagonal", "associative")
+KINDS = ("canonical", "pandiagonal", "associative")
 
 _DISTANCE = Column(
     "distance", "int32", "How many rows, columns and main diagonals miss the sum.", "dictionary"
@@ -122,18 +122,14 @@ class Magic(Search[range]):
             return findings
         # Subspaces come in order of distance, so the first row is one of the nearest.
         example = next(iter(results.head(_SQUARES.name, 1)), None)
-        return findings | {kind: results.tally[kind] for kind in _KINDS} | {"example": example}
+        return findings | {kind: results.tally[kind] for kind in KINDS} | {"example": example}
 
     def describe(self, findings: Findings) -> Iterable[str]:
-        noun = "canonical magic square" if self.unique else "magic square"
-        yield f"{describe_distances(findings, noun)}, with the sum {self.sum}."
-        if not findings["solutions"]:
-            if reason := self._puzzle.why_no_total() or self._puzzle.why_no_centre():
-                yield f"No square can be magic: {reason}."
-        elif not self.count_only:
-            kinds = _KINDS[1:] if self.unique else _KINDS
-            counts = ", ".join(f"{findings[kind]:,} {kind}" for kind in kinds)
-            yield f"Of the magic squares: {counts}."
+        yield from describe_squares(findings, self.options())
+        if not findings["solutions"] and (
+            reason := self._puzzle.why_no_total() or self._puzzle.why_no_centre()
+        ):
+            yield f"No square can be magic: {reason}."
         if example := findings.get("example"):
             distance = example["distance"]
             yield f"One at distance {distance}:" if distance else "One of them:"
@@ -255,7 +251,15 @@ class Magic(Search[range]):
                 yield _SQUARES.batch(cells=numbers.join(squares), distance=distances, **flags)
                 yield Counter({distance_key(subspace.distance): len(squares)})
                 if not subspace.distance:
-                    yield Counter({kind: int(flags[kind].sum()) for kind in _KINDS})
+                    yield Counter({kind: int(flags[kind].sum()) for kind in KINDS})
+
+
+def describe_squares(found: Findings, options: dict[str, Any]) -> Iterator[str]:
+    noun = "canonical magic square" if options["unique"] else "magic square"
+    yield f"{describe_distances(found, noun)}, with the sum {options['sum']}."
+    if found["solutions"] and KINDS[0] in found:
+        kinds = KINDS[1:] if options["unique"] else KINDS
+        yield f"Of the magic squares: {', '.join(f'{found[kind]:,} {kind}' for kind in kinds)}."
 
 
 def _draw(cells: list[str], order: int) -> Iterator[str]:

@@ -7,13 +7,11 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pipeline.analysis.base import Pieces, statistic
-from pipeline.analysis.display import listed
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, HeatMap, Spot, square
 from pipeline.analysis.queries import cell_counts
-from pipeline.puzzles.distances import describe_distances
+from pipeline.puzzles.magic.search import KINDS, describe_squares
 
-_KINDS = ("canonical", "pandiagonal", "associative")
 _MOST_ROWS_MAPPED = 5_000_000  # Splitting every square into its cells would hold up the report.
 
 
@@ -28,20 +26,18 @@ class MagicCountAnalysis(DistancesAnalysis):
             SELECT distance, sum(squares) AS squares FROM subtotals GROUP BY ALL ORDER BY ALL""")
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        options = self.run.options
-        noun = "canonical magic square" if options["unique"] else "magic square"
-        yield f"{describe_distances(found, noun)}, with the sum {options['sum']}."
+        return describe_squares(found, self.run.options)
 
     def figures(self) -> Iterator[Figure]:
         yield self.distance_bars("how many rows, columns and main diagonals miss the sum")
 
 
 class MagicAnalysis(MagicCountAnalysis):
-    needs: ClassVar = {"squares": f"cells distance {' '.join(_KINDS)}"}
+    needs: ClassVar = {"squares": f"cells distance {' '.join(KINDS)}"}
 
     @statistic("the squares at each distance, and how many are of each kind")
     def by_distance(self) -> Pieces:
-        kinds = ", ".join(f"count_if({kind}) AS {kind}" for kind in _KINDS)
+        kinds = ", ".join(f"count_if({kind}) AS {kind}" for kind in KINDS)
         return self.sql(f"""
             SELECT distance, count(*) AS squares, {kinds} FROM squares GROUP BY ALL ORDER BY ALL""")
 
@@ -53,12 +49,7 @@ class MagicAnalysis(MagicCountAnalysis):
 
     def findings(self) -> dict[str, Any]:
         magic = self.table("by_distance").query("distance == 0")
-        return super().findings() | {kind: int(magic[kind].sum()) for kind in _KINDS}
-
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield from super().describe(found)
-        if found["solutions"]:
-            yield f"Of the magic squares: {listed(f'{found[kind]:,} {kind}' for kind in _KINDS)}."
+        return super().findings() | {kind: int(magic[kind].sum()) for kind in KINDS}
 
     def figures(self) -> Iterator[Figure]:
         boards = [_board(row, self.run.options["sum"]) for row in self.nearest_rows("squares", 3)]
@@ -66,8 +57,8 @@ class MagicAnalysis(MagicCountAnalysis):
         yield from super().figures()
         if not self.found["solutions"]:
             return
-        squares = [self.found[name] for name in ("solutions", *_KINDS)]
-        kinds = pd.DataFrame({"kind": ["all", *_KINDS], "squares": squares})
+        squares = [self.found[name] for name in ("solutions", *KINDS)]
+        kinds = pd.DataFrame({"kind": ["all", *KINDS], "squares": squares})
         yield Bars("Kinds of magic square", "A square may be of several kinds.", kinds)
         if self.run.rows["squares"] <= _MOST_ROWS_MAPPED:
             yield self._places_of_the_least()

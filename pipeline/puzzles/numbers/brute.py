@@ -9,7 +9,7 @@ import numpy as np
 
 from pipeline.puzzles.numbers.candidates import Span, space_size, spans_from
 from pipeline.puzzles.numbers.game import TILES, tiles_column
-from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch
+from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch, describe_hits
 from pipeline.puzzles.numbers.selections import Selection, tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table, split
 from pipeline.tables import strings
@@ -118,8 +118,7 @@ class Brute(HitsSearch):
                 yield f"  calculation {number}:  {row['expression']} = {row['value']}{away}"
         yield (
             f"{counted(findings['candidates'], 'candidate')}, {findings['legal']:,} of them legal: "
-            f"{counted(findings['solutions'], 'solution')} and "
-            f"{counted(findings['near_misses'], 'near miss', 'near misses')}."
+            f"{describe_hits(findings)}."
         )
         if self._target_count > 1 and self.near:
             yield NEAR_MISS_NOTE

@@ -6,7 +6,8 @@ import statistics
 
 from pipeline.options import between, merged, option, ranges
 from pipeline.puzzles.numbers.game import TILES, NumbersSearch
-from pipeline.search import Column
+from pipeline.search import Column, Findings
+from pipeline.wording import counted
 
 HIT_COLUMNS = (
     TILES,
@@ -33,6 +34,11 @@ class HitsSearch(NumbersSearch):
             range(max(1, s.start - self.near), s.stop + self.near) for s in ranges(self.targets)
         )
         return sum(_share_below(span.stop) - _share_below(span.start) for span in merged(spans))
+
+
+def describe_hits(found: Findings) -> str:
+    near_misses = counted(found["near_misses"], "near miss", "near misses")
+    return f"{counted(found['solutions'], 'solution')} and {near_misses}"
 
 
 def _share_below(value: int) -> float:

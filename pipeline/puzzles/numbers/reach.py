@@ -13,7 +13,7 @@ from pipeline.puzzles.numbers.rules import rule_option
 from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import labels, strings
-from pipeline.wording import counted
+from pipeline.wording import counted, percent
 
 REACH = Table(
     "reach",
@@ -102,24 +102,27 @@ class Reach(NumbersSearch):
         }
 
     def describe(self, findings: Findings) -> Iterator[str]:
-        games, solved = findings["games"], findings["solved"]
         for game in findings["answers"]:
             away = f"  ({game['distance']:,} from {game['target']})" if game["distance"] else ""
             yield f"{game['tiles']}:  {game['expression']} = {game['closest']}{away}"
-        yield (
-            f"{solved:,} of {counted(games, 'game')} can be solved ({solved / games:.2%}): "
-            f"{counted(findings['selections'], 'selection')}, "
-            f"{counted(findings['targets'], 'target')}."
-        )
-        if findings["weighted_games"] != games:
-            chance = findings["weighted_solved"] / findings["weighted_games"]
-            yield f"Weighted by the deal, the chance is {chance:.2%}."
+        yield from describe_solved(findings)
         if findings["selections"] > 1 and findings["targets"] > 1:
             yield f"Selections that reach every target: {findings['perfect_selections']:,}."
 
     @property
     def _search_seconds(self) -> float:
         return self._total(_FRACTION_SECONDS if self.fractions else _SELECTION_SECONDS)
+
+
+def describe_solved(found: Findings) -> Iterator[str]:
+    games, solved = found["games"], found["solved"]
+    yield (
+        f"{solved:,} of {counted(games, 'game')} can be solved ({percent(solved / games)}): "
+        f"{counted(found['selections'], 'selection')}, {counted(found['targets'], 'target')}."
+    )
+    if found["weighted_games"] != games:
+        chance = percent(found["weighted_solved"] / found["weighted_games"])
+        yield f"Weighted by the deal, the chance is {chance}."
 
 
 def _repeated(values: NDArray[Any], times: int) -> NDArray[Any]:

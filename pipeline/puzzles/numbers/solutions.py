@@ -13,10 +13,9 @@ import numpy as np
 
 from pipeline.options import switch
 from pipeline.puzzles.numbers.game import TILES, WEIGHT, tiles_column
-from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch
+from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch, describe_hits
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import strings
-from pipeline.wording import counted
 
 SOLUTIONS = Table(
     "solutions", f"Every distinct expression near a target, once. {NEAR_MISS_NOTE}", HIT_COLUMNS
@@ -115,10 +114,7 @@ class Solutions(HitsSearch):
 
     def describe(self, findings: Findings) -> Iterator[str]:
         yield from (f"{row['expression']} = {row['value']}" for row in findings["first"])
-        yield (
-            f"{counted(findings['solutions'], 'solution')} and "
-            f"{counted(findings['near_misses'], 'near miss', 'near misses')}."
-        )
+        yield f"{describe_hits(findings)}."
         if findings["games"] > 1:
             yield f"{findings['solved']:,} of {findings['games']:,} games can be solved."
         if findings["targets"] > 1 and self.near:

@@ -56,9 +56,13 @@ def describe(found: Findings) -> Iterator[str]:
         yield f"No puzzle is in {', '.join(names[:_EXAMPLES])}{more}."
 
 
-def _many_puzzles(found: Findings) -> Iterator[str]:
+def describe_statuses(found: Findings) -> str:
     counts = [f"{found[name]:,} {name.replace('_', ' ')}" for name in STATUSES if found[name]]
-    yield f"{counted(found['puzzles'], 'puzzle')}: {', '.join(counts)}."
+    return f"{counted(found['puzzles'], 'puzzle')}: {', '.join(counts) or 'the sources are empty'}."
+
+
+def _many_puzzles(found: Findings) -> Iterator[str]:
+    yield describe_statuses(found)
     for row in found["first_invalid"]:
         yield f"  {row['source']}, line {row['line']}: {row['problem']}"
     if more := found["invalid"] - len(found["first_invalid"]):

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pipeline.analysis.base import Pieces, statistic
-from pipeline.analysis.display import as_records, percent
+from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Figure
 from pipeline.analysis.queries import counts
+from pipeline.puzzles.numbers.hits import describe_hits
 from pipeline.puzzles.numbers.statistics.expressions import HITS, ExpressionsAnalysis
-from pipeline.wording import counted
+from pipeline.wording import counted, percent
 
 _TRIED = "coalesce(sum(candidates), 0) AS candidates, coalesce(sum(legal), 0) AS legal"
 
@@ -45,11 +46,7 @@ class BruteAnalysis(ExpressionsAnalysis):
         return as_records(totals)[0] | self.target_findings()
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield (
-            f"{counted(found['solutions'], 'solution')} and "
-            f"{counted(found['near_misses'], 'near miss', 'near misses')}, "
-            f"for {counted(found['targets'], 'target')}."
-        )
+        yield f"{describe_hits(found)}, for {counted(found['targets'], 'target')}."
         share = percent(found["legal"] / (found["candidates"] or 1))
         candidates = counted(found["candidates"], "candidate")
         yield f"Legal: {found['legal']:,} of {candidates} ({share})."

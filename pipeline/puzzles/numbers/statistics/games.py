@@ -14,12 +14,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.analysis.base import Analysis
-from pipeline.analysis.display import listed, percent
 from pipeline.analysis.figures import Bars, HeatMap, Spot, thinned
 from pipeline.errors import SweepError
 from pipeline.options import expanded
 from pipeline.runs.run import chunks
-from pipeline.wording import counted
+from pipeline.wording import counted, listed, percent
 
 Matrix = NDArray[Any]
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pipeline.analysis.base import Pieces, row_counts, statistic
-from pipeline.analysis.display import as_records, listed, percent
+from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Figure, Listing, Plot
 from pipeline.puzzles.numbers.game import MOST_TILES
+from pipeline.puzzles.numbers.reach import describe_solved
 from pipeline.puzzles.numbers.statistics.games import (
     EXTREMES,
     Block,
@@ -22,7 +23,7 @@ from pipeline.puzzles.numbers.statistics.games import (
     ratio,
     target_heat_map,
 )
-from pipeline.wording import counted
+from pipeline.wording import counted, listed, percent
 
 _FAR = 10
 """The findings count the games at each distance up to this, and those beyond it together."""
@@ -149,14 +150,7 @@ class ReachAnalysis(GamesAnalysis):
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         games, solved = found["games"], found["solved"]
-        yield (
-            f"{solved:,} of {counted(games, 'game')} can be solved ({percent(solved / games)}): "
-            f"{counted(found['selections'], 'selection')}, {counted(found['targets'], 'target')}."
-        )
-        if (dealt := found["weighted_games"]) != games:
-            won = found["weighted_solved"]
-            chance = f"{percent(won / dealt)}: {won:,} of {dealt:,}"
-            yield f"Weighted by the deal, the chance is {chance}."
+        yield from describe_solved(found)
         if found["selections"] > 1 and found["targets"] > 1:
             yield from _describe_extremes(found)
         if solved < games:

@@ -10,6 +10,7 @@ import pandas as pd
 from pipeline.analysis.base import Pieces, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Figure, Listing
+from pipeline.puzzles.numbers.hits import describe_hits
 from pipeline.puzzles.numbers.statistics.expressions import ExpressionsAnalysis
 from pipeline.puzzles.numbers.statistics.games import EXTREMES, Block, Extremes
 from pipeline.wording import counted
@@ -96,8 +97,7 @@ class SolutionsAnalysis(ExpressionsAnalysis):
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         yield (
-            f"{counted(found['solutions'], 'solution')} and "
-            f"{counted(found['near_misses'], 'near miss', 'near misses')}: "
+            f"{describe_hits(found)}: "
             f"{counted(found['selections'], 'selection')}, {counted(found['targets'], 'target')}."
         )
         yield (

@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pipeline.analysis.base import Analysis, Pieces, row_counts, statistic
-from pipeline.analysis.display import as_records, listed, percent
+from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import MOST_BARS, Bars, Board, Boards, Figure, Listing, Plot, square
 from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.puzzles.sudoku.solve_tables import STATUSES
-from pipeline.wording import counted
+from pipeline.puzzles.sudoku.verdicts import describe_statuses
+from pipeline.wording import counted, percent
 
 _HARDEST = 20
 _DRAWN, _LISTED = 3, 10
@@ -63,8 +64,7 @@ class SudokuAnalysis(Analysis):
         }
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        each = (f"{found[name]:,} {name.replace('_', ' ')}" for name in STATUSES if found[name])
-        yield f"{counted(found['puzzles'], 'puzzle')}: {listed(each) or 'the sources are empty'}."
+        yield describe_statuses(found)
         if solved := sum(found[status] for status in _SOLVED):
             share = percent(found["no_guess"] / solved)
             yield f"Of the {solved:,} solved, {found['no_guess']:,} took no guess ({share})."
