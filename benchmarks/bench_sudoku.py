@@ -53,8 +53,7 @@ def _sets() -> dict[str, Cells]:
 
 def _read(path: str) -> Cells:
     ((piece,),) = Solve(sources=path).shards(1)
-    assert piece.layout
-    return np.concatenate([page.grids for page in pages(piece, piece.layout)])
+    return np.concatenate([page.grids for page in pages(piece)])
 
 
 def _disguised(puzzles: Cells, count: int, seed: int = 0) -> Cells:

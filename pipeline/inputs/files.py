@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 from pipeline.errors import InputError
 from pipeline.inputs.locations import file_system
 
-SAMPLE_BYTES = 2**17
+SAMPLE_BYTES = 2**16
 """How much of a file decides its encoding."""
 
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252"
@@ -82,7 +82,14 @@ def read_text(file: File, most_bytes: int) -> str:
     data = read_head(file, most_bytes + 1)
     if len(data) > most_bytes:
         raise InputError(f"{file.name} is too large: it is over {most_bytes:,} bytes")
-    return io.TextIOWrapper(io.BytesIO(data), encoding_of(file, data), "replace").read()
+    return _decoded(file, data)
+
+
+def head_lines(file: File, most_bytes: int) -> list[str]:
+    """The lines in the first bytes, without a last one that is cut short, unless it is alone."""
+    data = read_head(file, most_bytes)
+    *lines, last = _decoded(file, data).split("\n")
+    return [*lines, last] if last and (len(data) < most_bytes or not lines) else lines
 
 
 def encoding_of(file: File, head: bytes) -> str:
@@ -93,6 +100,10 @@ def encoding_of(file: File, head: bytes) -> str:
     if not found["encoding"]:
         raise NotTextError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252")
     return found["encoding"].lower().replace("ascii", "utf-8")  # The rest may hold more.
+
+
+def _decoded(file: File, data: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(data), encoding_of(file, data), "replace").read()
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ import functools
 import glob
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -51,11 +51,15 @@ def absolute(source: str) -> str:
     return os.path.abspath(os.path.expanduser(source))  # noqa: PTH100, PTH111 - links keep names
 
 
-def find_files(sources: Sequence[str], selection: Selection | None = None) -> list[File]:
-    """Each file once, in order. `NoInputError` if there is none at all."""
+def find_files(sources: Sequence[str], selection: Selection | None = None, given: Mapping[str, File] | None = None) -> list[File]:
+    """Each file once, in order. `NoInputError` if there is none at all.
+
+    `given` has the files of any sources that the caller has made into files itself.
+    """
     files: dict[str, File] = {}
     for source in sources:
-        for file in [stdin_file(source)] if is_stdin(source) else _listed(source, selection):
+        own = stdin_file(source) if is_stdin(source) else (given or {}).get(source)
+        for file in [own] if own else _listed(source, selection):
             files.setdefault(file.location, file)
     if sources and not files:
         raise NoInputError(f"no file is found in {' or '.join(map(display_name, sources))}")
@@ -68,8 +72,8 @@ def named_file(source: str) -> File:
 
 
 def locations(files: Iterable[File]) -> list[str]:
-    """For `Search.inputs`. Stdin is left out, since the options hold its digest."""
-    return [file.location for file in files if file.name != STDIN]
+    """For `Search.inputs`. What was piped or typed is left out, since the options hold it."""
+    return [file.location for file in files if file.location and file.name != STDIN]
 
 
 def _listed(source: str, selection: Selection | None) -> list[File]:

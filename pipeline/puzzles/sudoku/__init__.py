@@ -1,6 +1,7 @@
-"""Sudoku: solve files of puzzles, and list or count a grid's completions."""
+"""Sudoku: solve one puzzle or files of them, and list or count a grid's completions."""
 
 from pipeline.puzzles.sudoku.grids import Grids
-from pipeline.puzzles.sudoku.solve import Solve
+from pipeline.puzzles.sudoku.solve_search import Solve
+from pipeline.puzzles.sudoku.solving import Answer, solve
 
-__all__ = ["Grids", "Solve"]
+__all__ = ["Answer", "Grids", "Solve", "solve"]

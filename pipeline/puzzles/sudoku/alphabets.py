@@ -21,8 +21,12 @@ class Alphabet:
     symbols: tuple[str, ...]
 
     @property
+    def side(self) -> int:
+        return len(self.symbols)
+
+    @property
     def shape(self) -> Shape:
-        return SHAPES[len(self.symbols)]
+        return SHAPES[self.side]
 
     @cached_property
     def digits(self) -> dict[str, int]:

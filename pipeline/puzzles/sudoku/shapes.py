@@ -9,6 +9,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.errors import InputError
+from pipeline.options import integer
+
 Cells = NDArray[np.uint8]
 
 
@@ -61,3 +64,10 @@ class Shape:
 
 SHAPES = {4: Shape(2, 2), 6: Shape(2, 3), 9: Shape(3, 3), 16: Shape(4, 4), 25: Shape(5, 5)}
 SIDE_OF_AREA = {shape.area: side for side, shape in SHAPES.items()}
+
+
+def read_side(value: object) -> int:
+    side = integer(value)
+    if side not in SHAPES:
+        raise InputError(f"{side} is not a sudoku's side: it must be 4, 6, 9, 16 or 25")
+    return side

@@ -10,8 +10,9 @@ import pytest
 
 import pipeline
 from pipeline.errors import InputError, NoInputError
+from pipeline.inputs import stdin
+from pipeline.nights.config import read_config
 from pipeline.puzzles.sudoku import Solve, solvers
-from pipeline.puzzles.sudoku.reading import sources
 from tests.reference import sudoku as plain
 from tests.scanning import scan
 
@@ -27,9 +28,9 @@ def only_row(puzzle, **options):
     return row
 
 
-def sweep(*arguments, cwd, stdin=""):
+def sweep(*arguments, cwd):
     command = [sys.executable, "-m", "jobs", "sudoku", *map(str, arguments)]
-    return subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, text=True)
+    return subprocess.run(command, cwd=cwd, input="", capture_output=True, text=True)
 
 
 @pytest.mark.parametrize(
@@ -143,11 +144,14 @@ def test_a_file_is_the_same_question_from_any_folder_and_needs_not_exist_to_be_n
         search.inputs()
 
 
-def test_a_config_joins_only_paths_to_its_folder():
-    for value in (SMALL, "0,0,2,3 0,0,0,0 0,0,0,0 3,4,0,0", "s3://bucket/a.txt", "/a.txt", "-"):
-        assert Solve._rebased(value, "/configs") == value
-    assert Solve._rebased("inbox/*.txt", "/configs") == "/configs/inbox/*.txt"
-    assert Solve._rebased("2026-01-01-0001/*", "/configs") == "/configs/2026-01-01-0001/*"
+def test_a_config_joins_only_paths_to_its_folder(tmp_path):
+    kept = [SMALL, "0,0,2,3 0,0,0,0 0,0,0,0 3,4,0,0", "s3://bucket/a.txt", "/a.txt", "-"]
+    joined = ["inbox/*.txt", "2026-01-01-0001/*", "20260101000000"]
+    (tmp_path / joined[-1]).touch()
+    config = tmp_path / "config.toml"
+    config.write_text(f'[jobs.j]\nsearch = "sudoku solve"\nsources = {json.dumps(kept + joined)}')
+    (job,) = read_config(str(config)).jobs
+    assert job.search.sources == [SMALL, SMALL, *kept[2:], *(f"{tmp_path}/{at}" for at in joined)]
 
 
 def test_folders_and_globs_give_their_files_once_each_in_order(tmp_path):
@@ -166,7 +170,8 @@ def test_folders_and_globs_give_their_files_once_each_in_order(tmp_path):
     assert names("*") == names(".")
     with pytest.raises(InputError, match=r"notes\.md holds no puzzle"):
         names("b.txt", "notes.md")
-    with pytest.raises(InputError, match=r"no file in .* holds a puzzle"):
+    assert names("*.csv", "b.*") == ["b.txt"]
+    with pytest.raises(NoInputError, match=r"no file in .* holds a puzzle"):
         names("*.md")
 
 
@@ -208,12 +213,14 @@ def test_a_url_is_read_in_pieces_through_its_file_system():
 
 @pytest.mark.parametrize("carried_bytes", [0, 2**20])
 def test_stdin_is_part_of_the_question(carried_bytes, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "_spool", lambda: tmp_path)
-    monkeypatch.setattr(sources, "_CARRIED_BYTES", carried_bytes)
+    monkeypatch.setattr(stdin, "_folder", lambda: tmp_path)
+    monkeypatch.setattr(stdin, "_CARRIED_BYTES", carried_bytes)
 
     def piped(text):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-        return Solve(sources="-")
+        search = Solve(sources="-")
+        assert sys.stdin.buffer.tell() == 0
+        return Solve(**search.options())
 
     search = piped(f"{TWO_WAYS}\n{IMPOSSIBLE}\n")
     assert search == piped(f"{TWO_WAYS}\n{IMPOSSIBLE}\n") != piped(TWO_WAYS)

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 from pandas.testing import assert_frame_equal
 
+from pipeline.inputs import pieces
 from pipeline.puzzles.sudoku import Solve
-from pipeline.puzzles.sudoku.reading import blocks, pages, streams
+from pipeline.puzzles.sudoku.reading import blocks, pages
 from tests.scanning import scan
 
 PUZZLES = (Path(__file__).parents[3] / "data/sudoku/puzzles.txt").read_text().splitlines()[1:]
@@ -55,7 +56,7 @@ def test_rows_do_not_depend_on_the_cuts_or_on_which_reader_takes_a_line(
 
     assert len(Solve(sources=path).shards(150)) > 100
     assert_frame_equal(rows(path, 150), whole)
-    monkeypatch.setattr(streams, "_CHUNK_BYTES", 300)
+    monkeypatch.setattr(pieces, "_CHUNK_BYTES", 300)
     assert_frame_equal(rows(path, 5), whole)
     monkeypatch.setattr(pages, "_LARGEST_DIGIT_SIDE", 0)
     assert_frame_equal(rows(path), whole)
@@ -65,7 +66,7 @@ def test_rows_do_not_depend_on_the_cuts_or_on_which_reader_takes_a_line(
 def test_common_forms_never_reach_the_python_reader(setting, tmp_path, monkeypatch):
     path = tmp_path / "input"
     path.write_text("".join(map(SETTINGS[setting], PUZZLES)))
-    monkeypatch.setattr(pages, "decoded", None)
+    monkeypatch.setattr(pages, "entries", lambda lines, layout: iter(()))
     assert rows(path).puzzle.tolist() == PUZZLES
 
 

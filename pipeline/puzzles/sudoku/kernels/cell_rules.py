@@ -5,6 +5,15 @@ queue is empty come hidden singles, and when those stall, locked candidates. Eac
 to the *blame* of the cells that met it, which tells the search where to guess.
 
 Steps take the queue's length and return its new length, or `FAILED` on a contradiction.
+
+    grid    [ 0b0110, 0b1111, 0b1000, ... ]     a mask for each cell; bit 0 is the digit 1
+              2 or 3  open    a placed 4
+
+    +-------+-------+-------+     a *segment* is the cells that a line shares with a box
+    | S S S | l l l | l l l |     S  a segment
+    | b b b |       |       |     l  its line mates
+    | b b b |       |       |     b  its box mates
+    +-------+-------+-------+
 """
 
 from typing import NamedTuple

@@ -4,6 +4,11 @@ The stack holds a whole grid for each guess, so backtracking is free. A guess go
 the fewest candidates for its blame. A search that is lost in a barren subtree thus turns to the
 cells that cause the trouble, and soon climbs out. Everything is kept in arrays, so that a kernel
 can return to Python at any step and go on later.
+
+    height   stack, a mask for each cell      guessed
+      3      [ 4    1    2 7  ... ]                      in hand: cell 1 is guessed to be 1
+      2      [ 4    5 9  2 7  ... ]           cell 1     what is left if that fails
+      1      [ 6 8  1 5 9  2 7  ... ]         cell 0     what is left if the 4 fails
 """
 
 from typing import NamedTuple

@@ -4,6 +4,16 @@ A *plane* is a set of cells, held as three masks of 27 bits: one for the top row
 one for their middle rows and one for their bottom rows. In each mask a box has three neighbouring
 bits, at `9 * stack + 3 * band`. A puzzle is nine planes: the cells where each digit may still go.
 
+    the bits of a plane's cells           board: a column for each lane
+
+    mask 0   0 1 2 |  9 10 11 | 18 19 20      rows  0-26   digits 1 to 9, three masks each
+    mask 1   0 1 2 |  9 10 11 | 18 19 20      rows 27-29   OPEN
+    mask 2   0 1 2 |  9 10 11 | 18 19 20      rows 30-32   PAIRS
+             ------+----------+---------      rows 33-59   each digit's lone places
+    mask 0   3 4 5 | 12 13 14 | 21 22 23
+    ...
+    mask 2   6 7 8 | 15 16 17 | 24 25 26
+
 A *triad* is the three cells that a box shares with a row or a column. In a band or a stack, a
 digit takes three triads, no two in one box or one line. Dropping the triads that are in no such
 choice finds all locked candidates, and leaves every hidden single alone in its box. It also clears

@@ -5,6 +5,13 @@ scalar code tends the few lanes that need it. One that has stalled guesses, and 
 branch on its own stack. One that has failed or is solved takes a branch back from its stack, or
 else the next puzzle. Lanes never affect each other, so answers don't depend on a puzzle's
 neighbours. A *spot* is a cell's place in a plane: 32 times its mask, plus its bit.
+
+             lane 0     lane 1    ...  lane 15
+    board    60 masks   60 masks       60 masks     a row is one vector
+    puzzle   41         57             56           its row in the task
+    depth    2          0              1            the branches on its stack
+    stacks   branch                    branch       30 masks each: the digits' planes, and OPEN
+             branch
 """
 
 from typing import NamedTuple

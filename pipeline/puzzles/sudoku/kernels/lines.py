@@ -2,6 +2,12 @@
 
 It takes only the lines that are beyond doubt, and must read them just as the Python reader would.
 That reader gets the rest: titles, comments, broken puzzles and other sizes.
+
+    text     T i t l e \\n 7 , . . 2 3 ... \\n 8 , 1 . . 4 ... \\n     one buffer of many lines
+    starts   ^            ^                  ^
+    ends               ^                  ^                  ^
+    taken    False        True               True
+    grids                 [0 0 2 3 ...]      [1 0 0 4 ...]         a row for each line taken
 """
 
 from typing import NamedTuple
@@ -77,7 +83,7 @@ def _read_word(line: Array, form: Format, grid: Array) -> bool:
 @step
 def _read_field(line: Array, form: Format, grid: Array) -> bool:
     start = _field_start(line, form)
-    if start == _NOWHERE:
+    if start == _NOWHERE or _has_an_open_quote(line):
         return False
     quotes = int(line[start] == _QUOTE)
     end = start + len(grid) + 2 * quotes
@@ -87,6 +93,14 @@ def _read_field(line: Array, form: Format, grid: Array) -> bool:
     if not ends_line and line[end] != form.delimiter:
         return False
     return _read_cells(line[start + quotes : end - quotes], form, grid)
+
+
+@step
+def _has_an_open_quote(line: Array) -> bool:
+    quotes = np.uint8(0)
+    for at in range(len(line)):
+        quotes = np.uint8(quotes + (line[at] == _QUOTE))
+    return bool(quotes & 1)
 
 
 @step

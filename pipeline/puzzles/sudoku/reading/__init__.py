@@ -1,6 +1,11 @@
 """Reads puzzles from files as they are found in the wild.
 
-`sources` finds the files and cuts them into pieces, and `layout` tells from a file's head how it
-is set out. On a worker, `streams` fetches a piece's bytes, `entries` finds the puzzles in them with
-the help of `lines`, `blocks` and `notation`, and `pages` gathers those into arrays.
+`formats` lists the formats, in the order in which a file's first lines are tried against them.
+Each has a rule that recognises it, and a function that finds the puzzles in its lines.
+
+    survey   files -> their layouts -> shards             when a run is planned
+    pages    a piece of a file -> arrays of puzzles       on a worker
+    formats  -> tables, text, opensudoku, parquet
+    text     -> sheets (crops lines), lines (classifies them), blocks and cutting (rows -> grids)
+    notation text -> cells -> a puzzle
 """

@@ -1,103 +1,75 @@
-"""Gathers rows into puzzles, so that a lost or spoilt row costs only its own puzzle.
+"""Gathers rows into stretches that hold whole grids, for `cutting` to cut apart.
 
-A *run* is rows with no gap between them. Short runs are a grid's bands, and are joined. `cutting`
-then finds the grids in what has been gathered.
+A gap ends a stretch, unless the rows on both sides of it are bands, or make one grid together.
 """
 
+import itertools
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Iterable, Iterator
 
-from pipeline.puzzles.sudoku.reading.cutting import (
-    BLOCKS_AHEAD,
-    LONGEST_COUNT,
-    Entry,
-    Row,
-    entry_of,
-    grids_of,
-)
-from pipeline.puzzles.sudoku.reading.lines import Line
-from pipeline.puzzles.sudoku.reading.notation import (
-    broken,
-)
+from pipeline.puzzles.sudoku.reading.cutting import LONGEST_COUNT, entry_of, grids_of, is_border
+from pipeline.puzzles.sudoku.reading.layout import Entry, Layout
+from pipeline.puzzles.sudoku.reading.lines import Kind, Line
+from pipeline.puzzles.sudoku.reading.notation import broken
 from pipeline.puzzles.sudoku.shapes import SHAPES
 
 FEWEST_ROWS = 3
 """Fewer rows than this are more likely a count or a date than what is left of a grid."""
 
 _MOST_HELD = 20_000
+_GRIDS_READ_AGAIN = 4
 
 
-class Blocks:
-    """Takes a file's rows and gaps in order, and gives back the entries that they complete."""
-
-    def __init__(self, side: int, listed_from: int | None) -> None:
-        """`listed_from` is the first puzzle's line, if the file has a puzzle to a line."""
-        self._side, self._listed_from = side, listed_from
-        self._run: list[Row] = []
-        self._held: list[Row] = []
-        self._held_side: int | None = None
-        self._holds_bands = False
-
-    def add(self, row: Row) -> Iterator[Entry]:
-        self._run.append(row)
-        if len(self._run) > _MOST_HELD:
-            yield from self._release()
-            self._run = yield from self._all_but_the_last(self._run)
-
-    def gap(self) -> Iterator[Entry]:
-        run, self._run = self._run, []
-        if not run or (len(run) == 1 and run[0].may_be_a_border and self._side != run[0].length):
-            return
-        side = _side_of(run)
-        is_band = side is not None and len(run) <= side // 2
-        completes = len(self._held) + len(run) == side
-        if side != self._held_side or not (completes or (is_band and self._holds_bands)):
-            yield from self._release()
-            self._held_side, self._holds_bands = side, is_band
-        self._held += run
-        if len(self._held) > _MOST_HELD:
-            self._held = yield from self._all_but_the_last(self._held)
-
-    def close(self) -> Iterator[Entry]:
-        """Nothing that follows can belong with the rows so far."""
-        yield from self.gap()
-        yield from self._release()
-
-    def _release(self) -> list[Entry]:
-        rows, self._held, self._held_side = self._held, [], None
-        return self._entries(rows) if rows else []
-
-    def _all_but_the_last(self, rows: list[Row]) -> Generator[Entry, None, list[Row]]:
-        """Keep memory flat in an endless stretch of rows. Returns those that are still needed."""
-        entries = self._entries(rows, ended=False)[:-BLOCKS_AHEAD]
-        if not entries:
-            return []
-        yield from entries[:-1]
-        return [row for row in rows if row.number >= entries[-1].line]
-
-    def _entries(self, rows: list[Row], ended: bool = True) -> list[Entry]:
-        side = _side_of(rows)
-        expected = side == self._side and self._listed_from is None
-        if side is None or (len(rows) < FEWEST_ROWS and not expected):
-            return self._strays(rows)
-        return grids_of(rows, side, ended)
-
-    def _strays(self, rows: list[Row]) -> list[Entry]:
-        """Rows that make no grid: puzzles cut short, a grid of no known size, or mere numbers."""
-        rows = [row for row in rows if row.line.sound and not row.may_be_a_border]
-        if self._listed_from is not None:
-            return [
-                Entry(number, broken(line.text, _cut_short(line, self._side)))
-                for number, line in rows
-                if number > self._listed_from or len(line.cells) > LONGEST_COUNT
-            ]
-        return [entry_of(rows, self._side)] if len(rows) >= FEWEST_ROWS else []
+def block_entries(lines: Iterable[Line], layout: Layout) -> Iterator[Entry]:
+    """The puzzles in rows and gaps that have no title among them."""
+    held: list[Line] = []
+    for row in _rows_and_ends(lines, layout.side):
+        if row is None:
+            yield from _entries(held, layout)
+            held = []
+            continue
+        held.append(row)
+        if len(held) > _MOST_HELD:  # Memory stays flat in a stretch with no end.
+            sure = _entries(held, layout, ended=False)[: 1 - _GRIDS_READ_AGAIN]
+            yield from sure[:-1]
+            held = [row for row in held if sure and row.number >= sure[-1].line]
 
 
-def _cut_short(line: Line, side: int) -> str:
-    return f"it has {len(line.cells)} of a puzzle's {side * side} cells"
+def _rows_and_ends(lines: Iterable[Line], usual_side: int) -> Iterator[Line | None]:
+    """The rows, with None after each stretch."""
+    count, side, are_bands = 0, None, False
+    for kind, rest in itertools.groupby(lines, lambda line: line.kind):
+        run = list(itertools.islice(rest, _MOST_HELD)) if kind is Kind.ROW else []
+        if not run or (len(run) == 1 and is_border(run[0]) and len(run[0].cells) != usual_side):
+            continue
+        own_side = _side_of(run)
+        is_band = own_side is not None and len(run) <= own_side // 2
+        if own_side != side or not (count + len(run) == side or (is_band and are_bands)):
+            yield None
+            count, side, are_bands = 0, own_side, is_band
+        count += len(run)
+        yield from run
+        yield from rest  # noqa: B031 - it goes on where `run` ended
+    yield None
 
 
-def _side_of(rows: list[Row]) -> int | None:
-    lengths = Counter(row.length for row in rows if row.line.sound and row.length in SHAPES)
+def _entries(rows: list[Line], layout: Layout, ended: bool = True) -> list[Entry]:
+    side = _side_of(rows)
+    is_expected = side == layout.side and layout.format != "list"
+    if side and (is_expected or len(rows) >= FEWEST_ROWS):
+        return list(grids_of(rows, SHAPES[side], ended))
+    # What is left are puzzles cut short, a grid of no known size, or mere numbers.
+    rows = [row for row in rows if row.sound and not is_border(row)]
+    if layout.format != "list":
+        return [entry_of(rows, layout.side)] if len(rows) >= FEWEST_ROWS else []
+    problem = f"it has {{}} of a puzzle's {layout.side**2} cells"
+    return [
+        Entry(row.number, broken(row.text, problem.format(len(row.cells))))
+        for row in rows
+        if row.number > layout.first_line or len(row.cells) > LONGEST_COUNT
+    ]
+
+
+def _side_of(rows: list[Line]) -> int | None:
+    lengths = Counter(len(row.cells) for row in rows if row.sound and len(row.cells) in SHAPES)
     return max(lengths, key=lambda side: (lengths[side], side), default=None)

@@ -1,214 +1,168 @@
-"""Cuts a stretch of rows into grids, though rows may be missing, or be spacers or labels.
+"""Cuts a stretch of rows into grids, though some rows may be missing, or be no part of a grid.
 
-The clues show where the cuts belong: rows taken from two grids nearly always clash.
+A *spare* row could be left out: it is empty, or a count, or a label. The rules, in order:
+
+1. If there is just one way to space the grids evenly, with only spare rows left over, that is it.
+2. Otherwise each grid lies where it can with no clash in a column or a box. If that is in two
+   places it is invalid, and if in none it ends where the next grid can begin.
 """
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from pipeline.puzzles.sudoku.alphabets import BLANKS
+from pipeline.puzzles.sudoku.reading.layout import Entry
 from pipeline.puzzles.sudoku.reading.lines import Line
 from pipeline.puzzles.sudoku.reading.notation import (
-    Broken,
-    Puzzle,
     broken,
     number_share,
     numbers_the_columns,
     read_cells,
 )
-from pipeline.puzzles.sudoku.shapes import SHAPES
+from pipeline.puzzles.sudoku.shapes import Shape
 from pipeline.wording import counted
 
-BLOCKS_AHEAD = 3
 LONGEST_COUNT = 10
-_MOST_SPACERS = 4
+_MOST_SPARE_ROWS = 4
 _BORDER_CELLS = ("-", "_", "*", "")
 _EDGE_IS_UNCLEAR = "its first or last row could be a spacer or a label: write its blanks as 0"
+_END_IS_UNCLEAR = "a row is missing from it or from the next grid: put an empty line between them"
 
 
-class Entry(NamedTuple):
-    line: int
-    content: Puzzle | Broken
+def grids_of(rows: list[Line], shape: Shape, ended: bool) -> Iterator[Entry]:
+    """Unless the rows have `ended`, the last grids may be wrong, and are to be read again."""
+    # Where the blanks are written in another way, an empty row is a border.
+    if any(map(is_border, rows)):
+        written = {cell for row in rows if not is_border(row) for cell in row.cells}
+        rows = [row for row in rows if not is_border(row) or row.cells[0] in written]
+    if len(rows) == shape.side:
+        return iter([entry_of(rows, shape.side)])
+    stretch = _Stretch(rows, shape)
+    if starts := stretch.even_starts(ended):
+        return (entry_of(rows[start : start + shape.side], shape.side) for start in starts)
+    return stretch.one_by_one()
 
 
-class Row(NamedTuple):
-    number: int
-    line: Line
-
-    @property
-    def length(self) -> int:
-        return len(self.line.cells)
-
-    @property
-    def may_be_a_border(self) -> bool:
-        cells = self.line.cells
-        return cells[0] in _BORDER_CELLS and len(set(cells)) == 1
-
-
-def grids_of(rows: list[Row], side: int, ended: bool) -> list[Entry]:
-    """The entries of the likeliest reading. Unless the rows have `ended`, the last may be short."""
-    if len(rows) == side and not any(row.may_be_a_border for row in rows):
-        return [entry_of(rows, side)]
-    # Where the blanks are written in another way, an empty row is no part of a grid.
-    blanks = {cell for row in rows if not row.may_be_a_border for cell in row.line.cells}
-    rows = [row for row in rows if not row.may_be_a_border or row.line.cells[0] in blanks]
-    best: tuple[list[list[Row]], list[Entry]] = [], []
-    best_score = (-1, 0)
-    for reading in filter(None, _readings(rows, side, ended)):
-        blocks = list(_cut(reading, side, ended))
-        entries = [entry_of(block, side) for block in blocks]
-        is_real = [isinstance(each, Puzzle) and any(each.grid) for _, each in entries]
-        sound = sum(_reads_well(block, side) for block in itertools.compress(blocks, is_real))
-        if sound == len(blocks):
-            return list(_checked(blocks, entries, rows, side))
-        if (score := (sound, -is_real.count(False))) > best_score:
-            best, best_score = (blocks, entries), score
-    return list(_checked(*best, rows, side))
-
-
-def _checked(
-    blocks: list[list[Row]], entries: list[Entry], rows: list[Row], side: int
-) -> Iterator[Entry]:
-    """Where the spacers follow no pattern, a grid may fit as well a row higher or lower."""
-    places = {row.number: at for at, row in enumerate(rows)}
-    starts = [places[block[0].number] for block in blocks]
-    strides = [after - start for start, after in itertools.pairwise(starts)]
-    is_regular = len(strides) > 1 and len(set(strides)) == 1
-    taken = {row.number for block in blocks for row in block}
-
-    def could_move(block: list[Row], start: int) -> bool:
-        if len(block) != side or start < 0:
-            return False
-        moved = rows[start : start + side]
-        left = [row for row in block if row not in moved]
-        first, *others = block[0].line.cells
-        if len(blocks) == 1 and left == block[:1] and first not in BLANKS and not any(others):
-            left = []  # That may be the grid's number.
-        entered = [row for row in moved if row not in block]
-        are_empty = all(row.may_be_a_border for row in left + entered)
-        are_free = taken.isdisjoint(row.number for row in entered)
-        return are_empty and are_free and _reads_well(moved, side)
-
-    for block, entry, start in zip(blocks, entries, starts, strict=True):
-        if not is_regular and (could_move(block, start - 1) or could_move(block, start + 1)):
-            text = " ".join(row.line.text for row in block)
-            yield Entry(entry.line, broken(text, _EDGE_IS_UNCLEAR))
-        else:
-            yield entry
-
-
-def _readings(rows: list[Row], side: int, ended: bool) -> Iterator[list[Row]]:
-    """The rows without those that may be borders, spacers or labels: the likeliest ways first."""
-    yield from _evenly_spaced(rows, side, ended)
-    yield rows
-    fitting = [row for row in rows if not _is_a_count(row, side)]
-    if len(fitting) < len(rows):
-        yield fitting
-    if any(row.may_be_a_border for row in fitting):
-        yield _unevenly_spaced(fitting, side)
-        yield [row for row in fitting if not row.may_be_a_border]
-
-
-def _evenly_spaced(rows: list[Row], side: int, ended: bool) -> Iterator[list[Row]]:
-    """Each way to drop some spacers on top, and as many after every grid as after the first."""
-    filled = [at for at, row in enumerate(rows) if not row.may_be_a_border]
-    solid = [at for at in filled if not _is_a_count(rows[at], side)]
-    end, spacers = max(solid, default=-1) + 1, range(_MOST_SPACERS + 1)
-    labelled = []
-    for between, above in itertools.product(spacers[1:], spacers):
-        starts = range(above, end, side + between)
-        if not starts or (ended and starts[-1] + side > len(rows)):
-            continue
-        labels = _outside(starts, side, solid)
-        if not all(at < starts[-1] and _may_be_a_label(rows[at]) for at in labels):
-            continue
-        reading = [row for start in starts for row in rows[start : start + side]]
-        if not list(_outside(starts, side, solid)):
-            yield reading
-        elif len(list(_outside(starts, side, filled))) >= len(starts):  # Every grid has one.
-            labelled.append(reading)
-    yield from labelled  # Last, since a label is also a possible row.
-
-
-def _outside(starts: range, side: int, places: list[int]) -> Iterator[int]:
-    """The places that lie in none of the grids with these starts."""
-    for at in places:
-        depth = (at - starts.start) % starts.step
-        if depth >= side or at - depth not in starts:
-            yield at
-
-
-def _unevenly_spaced(rows: list[Row], side: int) -> list[Row]:
-    """Drop the empty rows above each grid, but for those without which its clues would clash."""
-    kept: list[Row] = []
-    end = 0
-    for first, row in enumerate(rows):
-        if first >= end and not row.may_be_a_border:
-            starts = range(first, max(end, first - side + 1) - 1, -1)
-            start = next((at for at in starts if _reads_well(rows[at : at + side], side)), first)
-            end = start + side
-            kept += rows[start:end]
-    return kept
-
-
-def _may_be_a_label(row: Row) -> bool:
-    """The columns' numbers, or the grid's own in a spreadsheet's first cell."""
-    return not any(row.line.cells[1:]) or numbers_the_columns(row.line.cells)
-
-
-def _is_a_count(row: Row, side: int) -> bool:
-    is_too_long = row.length > LONGEST_COUNT and number_share(row.line.cells) == 1
-    return row.length != side and not is_too_long
-
-
-def _cut(rows: list[Row], side: int, ended: bool) -> Iterator[list[Row]]:
-    start = 0
-    while start < len(rows):
-        comes_out_even = ended and (len(rows) - start) % side == 0
-        height = side if comes_out_even else _likeliest_height(rows, start, side)
-        yield rows[start : start + height]
-        start += height
-
-
-def _likeliest_height(rows: list[Row], start: int, side: int) -> int:
-    """How many rows the block at `start` has, judged by how well the next few then read."""
-
-    def faults(height: int) -> int:
-        ahead = range(start + height, len(rows), side)[:BLOCKS_AHEAD]
-        blocks = [rows[start : start + height], *(rows[at : at + side] for at in ahead)]
-        return sum(not _reads_well(block, side) for block in blocks)
-
-    if _reads_well(rows[start : start + side], side):
-        return side
-    heights = range(1, min(2 * side, len(rows) - start + 1))
-    return min(heights, key=lambda height: (faults(height), abs(height - side)))
-
-
-def _reads_well(rows: Sequence[Row], side: int) -> bool:
-    """Whether these make a grid with no clue twice in a column or a box."""
-    if len(rows) != side or any(row.length != side for row in rows):
-        return False
-    shape = SHAPES[side]
-    clues = [
-        (cell, column, (at // shape.box_height, column // shape.box_width))
-        for at, row in enumerate(rows)
-        for column, cell in enumerate(row.line.cells)
-        if cell not in BLANKS
-    ]
-    in_columns = {(cell, column) for cell, column, _ in clues}
-    in_boxes = {(cell, box) for cell, _, box in clues}
-    return len(in_columns) == len(in_boxes) == len(clues)
-
-
-def entry_of(rows: Sequence[Row], side: int) -> Entry:
-    text = " ".join(row.line.text for row in rows)
-    odd = next((row for row in rows if row.length != side), None)
-    content: Puzzle | Broken
-    if odd:
-        content = broken(text, f"line {odd.number} has {odd.length} cells, not {side}")
+def entry_of(rows: Sequence[Line], side: int, problem: str | None = None) -> Entry:
+    text = " ".join(row.text for row in rows)
+    if odd := next((row for row in rows if len(row.cells) != side), None):
+        problem = f"line {odd.number} has {len(odd.cells)} cells, not {side}"
     elif len(rows) != side:
-        content = broken(text, f"it has {counted(len(rows), 'row')}, not {side}")
-    else:
-        content = read_cells([cell for row in rows for cell in row.line.cells], text)
-    return Entry(rows[0].number, content)
+        problem = f"it has {counted(len(rows), 'row')}, not {side}"
+    if problem:
+        return Entry(rows[0].number, broken(text, problem))
+    return Entry(rows[0].number, read_cells([cell for row in rows for cell in row.cells], text))
+
+
+def is_border(row: Line) -> bool:
+    """Whether a row could be one. It could also be an empty row of a grid."""
+    return row.cells[0] in _BORDER_CELLS and len(set(row.cells)) == 1
+
+
+class _Stretch:
+    def __init__(self, rows: list[Line], shape: Shape) -> None:
+        self.rows, self.shape, self.side = rows, shape, shape.side
+        self.labels = {at for at, row in enumerate(rows) if _may_be_a_label(row)}
+        self.counts = {at for at, row in enumerate(rows) if _may_be_a_count(row, shape.side)}
+        borders = {at for at, row in enumerate(rows) if is_border(row)}
+        self.spare = self.labels | self.counts | borders
+
+    def even_starts(self, ended: bool) -> Sequence[int]:
+        """Where the grids begin, if rule 1 settles it."""
+        end = max(set(range(len(self.rows))) - self.spare, default=-1) + 1
+        found = set()
+        for above, between in itertools.product(range(_MOST_SPARE_ROWS + 1), repeat=2):
+            starts = range(above, end, self.side + between)
+            if starts and self._fit(starts, ended):
+                found.add(starts)
+        return found.pop() if len(found) == 1 else ()
+
+    def one_by_one(self) -> Iterator[Entry]:
+        """Rule 2."""
+        blocks: list[tuple[range, str | None]] = []
+        end = 0
+        for first in range(len(self.rows)):
+            if first < end or first in self.spare:
+                continue
+            if starts := [at for at in self._starts_round(first, end) if self._is_sound(at)]:
+                block = range(starts[0], starts[0] + self.side)
+                blocks.append((block, _EDGE_IS_UNCLEAR if len(starts) > 1 else None))
+            else:
+                block = self._broken_block(min(first, max(end, len(self.rows) - self.side)))
+                if blocks and len(block) < self.side and self._is_sound(block.stop - self.side):
+                    blocks[-1] = blocks[-1][0], _END_IS_UNCLEAR
+                blocks.append((block, None))
+            end = block.stop
+        for block, problem in blocks:
+            yield entry_of(self.rows[block.start : block.stop], self.side, problem)
+
+    def _fit(self, starts: range, ended: bool) -> bool:
+        if ended and starts[-1] + self.side > len(self.rows):
+            return False
+        stops = [0, *(start + self.side for start in starts)]
+        gaps = [set(range(*ends)) for ends in zip(stops, [*starts, len(self.rows)], strict=True)]
+        if not all(gap <= self.spare for gap in gaps):
+            return False
+        # A label is also a possible row. It is one only if every grid has a label above it.
+        labelled = [not gap.isdisjoint(self.labels) for gap in gaps]
+        if any(labelled) and (not all(labelled[:-1]) or (ended and labelled[-1])):
+            return False
+        if not ended:  # The count of rows says nothing yet, so a lost row shows only as a clash.
+            return all(map(self._is_sound, starts[:-1]))
+        return not any(map(self._is_misplaced, starts))
+
+    def _is_misplaced(self, start: int) -> bool:
+        """Whether a grid clashes here, and would not with other spare rows at its edges."""
+        own = [at for at in range(start, start + self.side) if at not in self.spare]
+        if not own:
+            return True
+        others = set(self._starts_round(own[0], 0)) - {start}
+        moves = [at for at in others if self._differ_in_spare_rows(at, start)]
+        return any(map(self._is_sound, moves)) and not self._is_sound(start)
+
+    def _differ_in_spare_rows(self, one: int, other: int) -> bool:
+        return set(range(one, one + self.side)) ^ set(range(other, other + self.side)) <= self.spare
+
+    def _starts_round(self, first: int, lowest: int) -> range:
+        """Where a grid could begin if this is the first of its rows that is not spare."""
+        start = first
+        while start > max(lowest, first - self.side + 1) and start - 1 in self.spare:
+            start -= 1
+        return range(start, first + 1)
+
+    def _broken_block(self, start: int) -> range:
+        """It is as near to a grid's height as lets a sound grid, or nothing, follow it."""
+        for height in sorted(range(1, 2 * self.side), key=lambda height: abs(height - self.side)):
+            stop = start + height
+            following = (at for at in range(stop, len(self.rows)) if at not in self.spare)
+            first = next(following, None)
+            if first is None or any(map(self._is_sound, self._starts_round(first, stop))):
+                return range(start, min(stop, len(self.rows)))
+        return range(start, start + self.side)
+
+    def _is_sound(self, start: int) -> bool:
+        """Whether a grid begins here that has no clue twice in a column or a box."""
+        rows = self.rows[start : start + self.side] if start >= 0 else []
+        if len(rows) != self.side or any(len(row.cells) != self.side for row in rows):
+            return False
+        height, width = self.shape.box_height, self.shape.box_width
+        clues = [
+            (cell, column, (at // height, column // width))
+            for at, row in enumerate(rows)
+            for column, cell in enumerate(row.cells)
+            if cell not in BLANKS
+        ]
+        in_columns = {(cell, column) for cell, column, _ in clues}
+        return len(in_columns) == len({(cell, box) for cell, _, box in clues}) == len(clues)
+
+
+def _may_be_a_label(row: Line) -> bool:
+    """The columns' numbers, or the grid's own in a spreadsheet's first cell."""
+    is_lone_number = row.cells[0] not in BLANKS and row.cells[-1] == "" and not any(row.cells[1:])
+    return is_lone_number or numbers_the_columns(row.cells)
+
+
+def _may_be_a_count(row: Line, side: int) -> bool:
+    if len(row.cells) == side:
+        return False
+    return len(row.cells) <= LONGEST_COUNT or number_share(row.cells) < 1

@@ -40,6 +40,7 @@ class Kind(enum.Enum):
 
 
 class Line(NamedTuple):
+    number: int
     kind: Kind
     text: str = ""
     cells: Sequence[str] = ()
@@ -67,38 +68,34 @@ def repeats_a_clue(cells: Sequence[str]) -> bool:
     return len(set(clues)) < len(clues)
 
 
-def classify(text: str, side: int) -> Line:
-    """`side` is that of most of the file's puzzles, and settles what the line alone can't."""
+def classify(text: str, side: int, number: int) -> Line:
+    """By the first rule that fits. `side` is the file's, and settles what the line alone can't."""
     if is_comment(text) or not text.strip(" \r\n"):
-        return Line(Kind.GAP)
+        return Line(number, Kind.GAP)
     if row := _USUAL_ROW.fullmatch(text):  # Only a short cut: what follows would agree.
-        return Line(Kind.ROW, row[1], row[1].replace(" ", ""))
+        return Line(number, Kind.ROW, row[1], row[1].replace(" ", ""))
     text = plain(text)
     if _DATE.fullmatch(text):
-        return Line(Kind.TITLE)
+        return Line(number, Kind.TITLE)
     if fields := _row_with_a_word(text):
-        return Line(Kind.ROW, text.strip(), fields, sound=False)
-    found = _puzzle_word(text, side)
+        return Line(number, Kind.ROW, text.strip(), fields, sound=False)
+    words = _puzzle_words(text, side)
     text = _REMARK.sub("", text).strip(" \r\n")
     cells = cells_of(text)
-    if not found and not any(map(str.isalnum, text)):
-        return _clueless(text, cells, side)
     share = number_share(cells)
     sound = share == 1 or (len(cells) >= 16 and is_lettered(text, cells))
-    if found:
-        # The long word may be only part of a puzzle that has a space or two in it.
-        whole = sound and len(cells) == side * side
-        return Line(Kind.PUZZLE, text, cells) if whole else found
-    if len(cells) > _LONGEST_ROW:
-        is_puzzle = share > _MOSTLY or (sound and len(cells) in SIDE_OF_AREA)
-        is_puzzle = is_puzzle and not numbers_the_columns(cells)
-        return Line(Kind.PUZZLE, text, cells) if is_puzzle else Line(Kind.TITLE)
-    if len(cells) == 16 and share == 1 and _is_small_puzzle(cells, side):
-        return Line(Kind.PUZZLE, text, cells)
+    # A long word may be only part of a puzzle that has a space or two in it.
+    if words and not (sound and len(cells) == side * side):
+        return Line(number, Kind.PUZZLE, words[0], words[0], others=words[1:])
+    if not words and not any(map(str.isalnum, text)):
+        return Line(number, _clueless_kind(text, cells, side), text, cells)
+    if words or _is_spaced_puzzle(cells, side, share, sound):
+        return Line(number, Kind.PUZZLE, text, cells)
     near_side = side >= 16 and abs(len(cells) - side) <= 2 and len(words_of(text)) == 1
-    if share > _MOSTLY or near_side or (sound and len(cells) in (16, 25)):
-        return Line(Kind.ROW, text, cells, sound)
-    return Line(Kind.TITLE)
+    is_row = share > _MOSTLY or near_side or (sound and len(cells) in SHAPES)
+    if is_row and len(cells) <= _LONGEST_ROW:
+        return Line(number, Kind.ROW, text, cells, sound)
+    return Line(number, Kind.TITLE)
 
 
 def _row_with_a_word(text: str) -> list[str] | None:
@@ -113,35 +110,32 @@ def _row_with_a_word(text: str) -> list[str] | None:
     return fields if is_one_word and clues and not is_title else None
 
 
-def _is_small_puzzle(cells: Sequence[str], side: int) -> bool:
-    """Whether sixteen numbers are a 4×4, and not a row of a 16×16."""
-    return side == 4 or (fits_side_four(cells) and (side != 16 or repeats_a_clue(cells)))
+def _is_spaced_puzzle(cells: Sequence[str], side: int, share: float, sound: bool) -> bool:
+    """It has more cells than a row has, or sixteen that are no row of a 16×16."""
+    if len(cells) == 16 and share == 1:
+        return side == 4 or (fits_side_four(cells) and (side != 16 or repeats_a_clue(cells)))
+    is_data = share > _MOSTLY or (sound and len(cells) in SIDE_OF_AREA)
+    return len(cells) > _LONGEST_ROW and is_data and not numbers_the_columns(cells)
 
 
-def _clueless(text: str, cells: Sequence[str], side: int) -> Line:
-    """A line with no letter or digit: a gap, an empty row or a spaced empty grid."""
+def _clueless_kind(text: str, cells: Sequence[str], side: int) -> Kind:
+    """A line with no letter or digit is a gap, unless it is a row or a grid of one blank."""
     if len(set(cells)) != 1 or cells[0] not in BLANKS or "+" in text:
-        return Line(Kind.GAP)
-    is_grid = len(cells) in SIDE_OF_AREA and (len(cells) != 16 or side == 4)
-    if is_grid and not is_rule(text) and cells[0] in (".", "_"):
-        return Line(Kind.PUZZLE, text, cells)
-    if not is_grid and len(cells) in SHAPES:
-        return Line(Kind.ROW, text, cells)
-    return Line(Kind.GAP)
+        return Kind.GAP
+    if len(cells) in SIDE_OF_AREA and (len(cells) != 16 or side == 4):
+        return Kind.PUZZLE if cells[0] in (".", "_") and not is_rule(text) else Kind.GAP
+    return Kind.ROW if len(cells) in SHAPES else Kind.GAP
 
 
-def _puzzle_word(text: str, side: int) -> Line | None:
-    """The puzzle, if it is one word among ids, ratings and remarks."""
+def _puzzle_words(text: str, side: int) -> list[str]:
+    """The first long word of cells among ids, ratings and remarks, and any unsolved like it."""
     words = [
         word for word in words_of(text) if len(word) >= long_word(side) and not _is_border(word)
     ]
     likely = [word for word in words if _is_meant_for_a_puzzle(word, side)]
     likely = likely or [word for word in words if number_share(word) > 0.9]
-    if not likely:
-        return None
-    first, *rest = likely
-    others = [word for word in rest if len(word) == len(first) and not BLANKS.isdisjoint(word)]
-    return Line(Kind.PUZZLE, first, first, others=others)
+    others = [word for word in likely[1:] if len(word) == len(likely[0])]
+    return likely[:1] + [word for word in others if not BLANKS.isdisjoint(word)]
 
 
 def _is_border(word: str) -> bool:

@@ -28,6 +28,15 @@ class Puzzle(NamedTuple):
     alphabet: Alphabet
     grid: bytes
 
+    @property
+    def side(self) -> int:
+        return self.alphabet.side
+
+    @property
+    def text(self) -> str:
+        """Its canonical form."""
+        return self.alphabet.text(self.grid)
+
 
 class Broken(NamedTuple):
     """What was meant for a puzzle, and can't be read as one."""
@@ -121,7 +130,8 @@ def is_rule(text: str) -> bool:
 
 def numbers_the_columns(cells: Sequence[str]) -> bool:
     """Whether these count up from 0, as pandas heads columns, or from 1."""
-    return any(all(cell == str(at) for at, cell in enumerate(cells, first)) for first in (0, 1))
+    first = int(cells[0] == "1")
+    return cells[0] in ("0", "1") and all(cell == str(at) for at, cell in enumerate(cells, first))
 
 
 def is_rounded(text: str) -> bool:

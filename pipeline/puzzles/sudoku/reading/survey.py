@@ -1,35 +1,28 @@
 """Looks at the head of each file, and from that cuts all the files into shards."""
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import IO
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
 
-import pyarrow as pa
-
-from pipeline.errors import InputError
-from pipeline.puzzles.sudoku.reading.entries import entries
-from pipeline.puzzles.sudoku.reading.layout import Form, Layout, find_layout, puzzle_column
-from pipeline.puzzles.sudoku.reading.notation import SHEET_DELIMITERS, Broken, Puzzle, cells_of
-from pipeline.puzzles.sudoku.reading.sources import TYPED, find_files
-from pipeline.puzzles.sudoku.reading.streams import (
-    File,
-    Piece,
-    decoded,
-    is_seekable_text,
-    open_raw,
-    seams,
-    unpacked,
-)
+from pipeline.errors import InputError, NoInputError
+from pipeline.inputs.files import File, NotTextError, head_lines, read_head
+from pipeline.inputs.locations import display_name
+from pipeline.inputs.pieces import is_splittable
+from pipeline.inputs.sources import find_files
+from pipeline.puzzles.sudoku.reading import parquet
+from pipeline.puzzles.sudoku.reading.formats import FORMATS, entries, find_layout
+from pipeline.puzzles.sudoku.reading.layout import Layout
+from pipeline.puzzles.sudoku.reading.typed import TYPED, is_typed
 from pipeline.search import split
+
+Piece: TypeAlias = tuple[tuple[str, str, int, bytes | None], tuple[Any, ...] | None, int, int | None]
+"""A file's name, location, size and content; its layout, or None if it holds no puzzle; and the
+start and the stop of a range of its bytes or rows. No stop is the file's end."""
 
 _HEADS = ((2**16, 64), (2**20, 20_000))
 """How many bytes and lines are looked at: first a few, and more if those hold no puzzle."""
 _OFFICE_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PACKING_RATIO = 3
-_SAMPLE_ROWS = 32
-_MOST_STRAY_NULS = 2
+_COMPRESSION_RATIO = 3
 _WHAT_IS_SOUGHT = "none is on a line, in a block of rows or in a table's column"
 
 # Rough costs on one core, writing included. They only set the number of shards.
@@ -38,10 +31,9 @@ _SECONDS_TO_READ_A_BLOCK = 1e-4
 _SECONDS_TO_OPEN = 2e-3
 
 
-@dataclass(frozen=True)
-class Surveyed:
+class Surveyed(NamedTuple):
     file: File
-    layout: Layout | None
+    layout: Layout | None = None
     puzzles: int = 0
     """Roughly."""
     extent: int = 0
@@ -51,29 +43,34 @@ class Surveyed:
     def seconds(self) -> float:
         if self.layout is None:
             return 0.0
-        is_quick = self.layout.form in (Form.LIST, Form.TABLE, Form.PARQUET)
-        each = _SECONDS_TO_SOLVE[self.layout.side] + (0 if is_quick else _SECONDS_TO_READ_A_BLOCK)
-        return _SECONDS_TO_OPEN + self.puzzles * each
+        reading = 0 if FORMATS[self.layout.format].has_kernel else _SECONDS_TO_READ_A_BLOCK
+        return _SECONDS_TO_OPEN + self.puzzles * (_SECONDS_TO_SOLVE[self.layout.side] + reading)
 
     def pieces(self, about: int) -> list[Piece]:
+        file = self.file.name, self.file.location, self.file.size, self.file.content
+        layout = tuple(self.layout) if self.layout else None
         cuts = split(self.extent, min(about, self.puzzles))
-        stops = [*(cut.stop for cut in cuts[:-1]), None]
-        return [
-            Piece(self.file, self.layout, cut.start, stop)
-            for cut, stop in zip(cuts, stops, strict=True)
-        ]
+        return [(file, layout, cut.start, cut.stop or None) for cut in cuts]
 
 
-def survey(sources: list[str], side: int | None) -> list[Surveyed]:
+def survey(sources: Sequence[str], side: int | None) -> list[Surveyed]:
     """A file that holds no puzzle is refused, unless a folder or glob found it among others."""
+    typed = [source for source in sources if is_typed(source)]
     found = []
-    for file, named in find_files(sources):
-        found.append(_look_at(file, side, named))
-        if named and found[-1].layout is None:
+    for file in find_files(sources, given=dict.fromkeys(typed, typed_file(typed).file)):
+        found.append(typed_file(typed) if file.name == TYPED else _look_at(file, side))
+        if file.named and found[-1].layout is None:
             raise InputError(f"{file.name} holds no puzzle: {_WHAT_IS_SOUGHT}")
     if not any(each.layout for each in found):
-        raise InputError(f"no file in {', '.join(sources)} holds a puzzle: {_WHAT_IS_SOUGHT}")
+        names = ", ".join(map(display_name, sources))
+        raise NoInputError(f"no file in {names} holds a puzzle: {_WHAT_IS_SOUGHT}")
     return found
+
+
+def typed_file(puzzles: Sequence[str]) -> Surveyed:
+    """Puzzles in their canonical form, as a file with one to a line."""
+    content = "\n".join(puzzles).encode()
+    return Surveyed(File(TYPED, "", len(content), content=content), Layout(TYPED), len(puzzles))
 
 
 def cut(files: Sequence[Surveyed], about: int) -> list[tuple[Piece, ...]]:
@@ -93,82 +90,34 @@ def cut(files: Sequence[Surveyed], about: int) -> list[tuple[Piece, ...]]:
     return [tuple(pieces) for pieces in shards]
 
 
-def _look_at(file: File, side: int | None, named: bool) -> Surveyed:
-    if file.name == TYPED and file.content:
-        return Surveyed(file, Layout(Form.TYPED), len(file.content.splitlines()))
-    with open_raw(file) as raw:
-        magic = raw.read(4)
-        raw.seek(0)
-        try:
-            if magic in _OFFICE_MARKS and named:
-                raise InputError("it is a workbook or a zip archive: save it as CSV, or unpack it")
-            return (
-                _look_at_parquet(file, raw) if magic == b"PAR1" else _look_at_text(file, raw, side)
-            )
-        except (InputError, pa.ArrowException) as error:
-            raise InputError(f"{file.name}: {error}") from None
-
-
-def _look_at_text(file: File, raw: IO[bytes], side: int | None) -> Surveyed:
-    is_plain = is_seekable_text(raw)
-    stream = unpacked(raw)
-    data = b""
+def _look_at(file: File, side: int | None) -> Surveyed:
+    start = read_head(file, 8)
+    if start.startswith(parquet.MAGIC):
+        layout, rows = parquet.recognize(file)
+        return Surveyed(file, layout, rows, rows) if layout else Surveyed(file)
+    if start.startswith(_OFFICE_MARKS) and file.named:
+        raise InputError(f"{file.name} is a workbook or a zip archive: save it as CSV, or unpack it")
     for most_bytes, most_lines in _HEADS:
-        data += stream.read(most_bytes - len(data))
-        head = list(itertools.islice(_lines(data, len(data) < most_bytes), most_lines))
-        lines = [decoded(line).rstrip("\r") for line in head]
-        is_binary = data[:1024].count(0) > _MOST_STRAY_NULS
-        layout = None if is_binary else find_layout(lines, side)
-        found = [each.content for each in entries(enumerate(lines, 1), layout)] if layout else []
-        if layout and _are_meant_for_puzzles(found, layout):
-            size = file.size if is_plain else max(file.size * _PACKING_RATIO, len(data))
-            puzzles = math.ceil(len(found) * max(1, size / sum(len(line) + 1 for line in head)))
-            has_seams = layout.form in (Form.LIST, Form.TABLE, Form.BLOCKS) and any(
-                itertools.islice(seams(lines, layout), len(lines) // 2, None)
-            )
-            return Surveyed(file, layout, puzzles, file.size if is_plain and has_seams else 0)
-    return Surveyed(file, None)
+        try:
+            lines = head_lines(file, most_bytes)
+        except NotTextError:
+            break
+        if found := _look_at_text(file, lines[:most_lines], side):
+            return found
+    return Surveyed(file)
 
 
-def _are_meant_for_puzzles(found: Sequence[Puzzle | Broken], layout: Layout) -> bool:
-    """Tells a file whose puzzles are all broken from one that merely holds numbers."""
-    spoilt = [each.text for each in found if isinstance(each, Broken)]
-    if len(spoilt) < len(found) or layout.form not in (Form.LIST, Form.BLOCKS):
-        return bool(found)
-    area = layout.side**2
-    sizes = [len(cells_of(text)) for text in spoilt]
-    # A spreadsheet's blanks are empty fields, of which only the delimiters are left.
-    sizes += [sum(map(text.count, SHEET_DELIMITERS)) + layout.side for text in spoilt]
-    nearly_whole = any(abs(size - area) <= area // 4 for size in sizes)
-    return nearly_whole and (layout.side >= 9 or len(spoilt) == 1)
-
-
-def _lines(data: bytes, is_whole: bool) -> Iterator[bytes]:
-    """The lines of a file's head, without a last one that may be cut short."""
-    *lines, last = data.split(b"\n")
-    yield from lines
-    if last and (is_whole or not lines):
-        yield last
-
-
-def _look_at_parquet(file: File, raw: IO[bytes]) -> Surveyed:
-    import pyarrow.parquet as pq
-
-    table = pq.ParquetFile(raw, pre_buffer=False, buffer_size=2**20)
-    sample = next(table.iter_batches(_SAMPLE_ROWS, use_threads=False), None)
-    if sample is None:
-        return Surveyed(file, None)
-    names = [field.name for field in sample.schema if _holds_text(field.type)]
-    columns = [sample[name].cast(pa.string()).to_pylist() for name in names]
-    rows = [[value or "" for value in row] for row in zip(*columns, strict=True)]
-    found = puzzle_column(names, rows)
-    if found is None:
-        return Surveyed(file, None)
-    column, side = found
-    count = table.metadata.num_rows
-    return Surveyed(file, Layout(Form.PARQUET, side, heading=names[column]), count, count)
-
-
-def _holds_text(kind: pa.DataType) -> bool:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+def _look_at_text(file: File, head: list[str], side: int | None) -> Surveyed | None:
+    try:
+        layout = find_layout(head, side)
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None
+    count = sum(1 for _ in entries(enumerate(head, 1), layout)) if layout else 0
+    if not (layout and count):
+        return None
+    is_plain, seams = is_splittable(file), FORMATS[layout.format].seams
+    size = file.size * (1 if is_plain else _COMPRESSION_RATIO)
+    heads = size / sum(len(line) + 1 for line in head) if len(head) >= _HEADS[0][1] or is_plain else 1
+    has_seams = seams and any(2 * at > len(head) for at in seams(enumerate(head, 1), layout))
+    puzzles = math.ceil(count * max(1, heads))
+    return Surveyed(file, layout, puzzles, file.size if is_plain and has_seams else 0)

@@ -9,22 +9,16 @@ from typing import Any, ClassVar
 from pipeline.errors import InputError
 from pipeline.options import between, integer, option, switch
 from pipeline.puzzles.sudoku import verdicts
-from pipeline.puzzles.sudoku.reading.sources import STDIN, TYPED, read_sources, rebased
-from pipeline.puzzles.sudoku.reading.streams import Piece
-from pipeline.puzzles.sudoku.reading.survey import Surveyed, cut, survey
-from pipeline.puzzles.sudoku.shapes import SHAPES
+from pipeline.inputs.sources import locations
+from pipeline.inputs.stdin import pin_stdin
+from pipeline.puzzles.sudoku.reading.survey import Piece, Surveyed, cut, survey
+from pipeline.puzzles.sudoku.reading.typed import looks_typed, read_sources
+from pipeline.puzzles.sudoku.shapes import read_side
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS
 from pipeline.search import Batch, Estimate, Findings, Results, Search, Table
 
 _LIMIT, _LIMIT_FOR_ALL = 2, 1000
 _BYTES_FOR_A_CELL = 0.8
-
-
-def read_side(value: object) -> int:
-    side = integer(value)
-    if side not in SHAPES:
-        raise InputError(f"{side} is not a sudoku's side: it must be 4, 6, 9, 16 or 25")
-    return side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,10 +35,11 @@ class Solve(Search[tuple[Piece, ...]]):
     sources: Any = option(
         (),
         read_sources,
-        "A file (also gzipped), a folder, a glob, - for stdin, or a puzzle typed out.",
+        "A file (also compressed), a folder, a glob, - for stdin, or a puzzle typed out.",
         metavar="SOURCE",
         positional=True,
         paths=True,
+        is_inline=looks_typed,
     )
     limit: int | None = option(
         None,
@@ -72,8 +67,10 @@ class Solve(Search[tuple[Piece, ...]]):
         return (PUZZLES, NEAR_MISSES, SOLUTIONS) if self.all else (PUZZLES, NEAR_MISSES)
 
     def inputs(self) -> Sequence[str]:
-        # What was typed or piped is part of the options, and so is checked with them.
-        return [each.file.location for each in self._files if each.file.name not in (TYPED, STDIN)]
+        return locations(each.file for each in self._files)
+
+    def options(self) -> dict[str, Any]:
+        return super().options() | {"sources": pin_stdin(self.sources)}
 
     def estimate(self) -> Estimate:
         puzzles = sum(each.puzzles for each in self._files)
@@ -96,21 +93,18 @@ class Solve(Search[tuple[Piece, ...]]):
         assert self.limit is not None
         effort = Effort(self.limit, self.max_guesses, bool(self.near), self.all)
         for piece in shard:
-            if piece.layout is None:
-                yield Counter([verdicts.PASSED_OVER + piece.file.name])
+            (name, *_), layout, _, _ = piece
+            if layout is None:
+                yield Counter([verdicts.PASSED_OVER + name])
                 continue
-            for page in pages(piece, piece.layout):
-                yield from page_rows(piece.file.name, page, effort)
+            for page in pages(piece):
+                yield from page_rows(name, page, effort)
 
     def findings(self, results: Results) -> Findings:
         return verdicts.findings(results, self.limit)
 
     def describe(self, findings: Findings) -> Iterable[str]:
         return verdicts.describe(findings)
-
-    @classmethod
-    def _rebased(cls, value: str, folder: str) -> str:
-        return rebased(value, folder)
 
     @cached_property
     def _files(self) -> list[Surveyed]:

@@ -1,0 +1,35 @@
+"""OpenSudoku's XML: each `<game>` tag holds a puzzle in its `data`."""
+
+import html.parser
+import re
+from collections.abc import Iterator, Sequence
+
+from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
+from pipeline.puzzles.sudoku.reading.notation import broken, read_text
+
+
+class _Games(html.parser.HTMLParser):
+    """An XML parser would stop at the first slip, and lose every game after it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: list[Entry] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "game":
+            self.found.append(Entry(self.getpos()[0], read_text(dict(attrs).get("data") or "")))
+
+
+def recognize(head: Sequence[str], side: int | None) -> Layout | None:
+    has_tag = any(re.search(r"<(opensudoku|game)\b", line) for line in head)
+    return Layout("opensudoku") if has_tag else None
+
+
+def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
+    games = _Games()
+    for _, text in lines:
+        games.feed(text + "\n")
+        yield from games.found
+        games.found.clear()
+    if "<game" in games.rawdata:
+        yield Entry(games.getpos()[0], broken(games.rawdata, "its tag is never closed"))

@@ -1,0 +1,71 @@
+"""One puzzle, answered in this process: no run, no cluster and no file."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from pipeline.errors import InputError
+from pipeline.puzzles.sudoku.reading.formats import entries, find_layout
+from pipeline.puzzles.sudoku.reading.notation import Broken, Puzzle, read_text
+from pipeline.puzzles.sudoku.reading.survey import typed_file
+from pipeline.puzzles.sudoku.reading.typed import read_puzzle
+from pipeline.puzzles.sudoku.solve_search import Solve
+from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES
+
+_MOST_CHARACTERS = 2**16
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Answer:
+    """What `solve` found. The fields mean what the columns of `sudoku solve` do."""
+
+    puzzle: str
+    """As it was read: one line in its own symbols, with `.` for a blank."""
+    side: int
+    status: str
+    solution: str | None
+    solutions: int
+    guesses: int
+    problem: str | None
+    dropped: tuple[str, ...]
+    """If there is no solution, each clue without which there is one, such as `r3c4`."""
+
+
+def solve(text: Any, *, limit: int = 2, max_guesses: int = 1_000_000) -> Answer:
+    """Solve one puzzle: text in any format that a file may have, or a list of cells or of rows.
+
+    The text is never taken for a path. If it is not one puzzle, that is an `InputError`.
+    """
+    return solve_watched(text, lambda: None, limit=limit, max_guesses=max_guesses)
+
+
+def solve_watched(text: Any, watch: Callable[[], object], **options: Any) -> Answer:
+    """`solve`, which calls `watch` several times a second. That may raise, to stop the search."""
+    puzzle = _only_puzzle(text).text
+    search = Solve(sources=puzzle, **options)
+    rows: dict[str, list[dict[str, Any]]] = {table.name: [] for table in search.tables()}
+    for item in search.scan(tuple(typed_file([puzzle]).pieces(1))):
+        watch()
+        if not isinstance(item, Counter):
+            rows[item.table] += item.rows.to_pylist()
+    (row,) = rows[PUZZLES.name]
+    row["dropped"] = tuple(miss["dropped"] for miss in rows[NEAR_MISSES.name])
+    return Answer(**{field.name: row[field.name] for field in dataclasses.fields(Answer)})
+
+
+def _only_puzzle(value: Any) -> Puzzle:
+    """It is read as a file would be, or else as it would be on the command line."""
+    text = value if isinstance(value, str) else ""
+    if len(text) > _MOST_CHARACTERS:
+        raise InputError(f"the text is too long: the limit is {_MOST_CHARACTERS:,} characters")
+    lines = text.splitlines()
+    layout = find_layout(lines, None)
+    match [content for _, content in entries(enumerate(lines, 1), layout)] if layout else []:
+        case [Puzzle() as puzzle]:
+            return puzzle
+        case [Broken() as content] if isinstance(read_text(text), Broken):
+            raise InputError(f"the text is not a puzzle: {content.problem}")
+        case [_, _, *_] as found if isinstance(read_text(text), Broken):
+            raise InputError(f"the text holds {len(found)} puzzles: give one")
+    return read_puzzle(value)

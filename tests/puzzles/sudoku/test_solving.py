@@ -1,0 +1,84 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pipeline.errors import InputError
+from pipeline.puzzles.sudoku import Answer, solve
+from pipeline.puzzles.sudoku.solving import solve_watched
+from tests.reference import sudoku as plain
+
+DATA = Path(__file__).parents[3] / "data" / "sudoku"
+PUZZLES = (DATA / "puzzles.txt").read_text().splitlines()[1:]
+SMALL = "..23........34.."
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        SMALL,
+        "..23/..../..../34..",
+        "A small one\r\n..23\r\n....\r\n....\r\n34..\r\n",
+        np.reshape(plain.grid_of(SMALL), (4, 4)),
+    ],
+)
+def test_one_puzzle_is_answered_however_it_is_given(given):
+    assert solve(given) == Answer(
+        puzzle=SMALL,
+        side=4,
+        status="unique",
+        solution="4123234112343412",
+        solutions=1,
+        guesses=0,
+        problem=None,
+        dropped=(),
+    )
+
+
+@pytest.mark.parametrize("name", ["boxed.ss", "saved-game.sdk", "spreadsheet-grid.csv"])
+def test_a_files_text_may_be_pasted(name):
+    assert solve((DATA / "formats" / name).read_text()).puzzle == PUZZLES[0]
+
+
+def test_a_wrong_clue_is_named():
+    assert solve((DATA / "typo.txt").read_text()).dropped == ("r8c7",)
+    answer = solve("11" + "." * 14)
+    assert (answer.problem, answer.dropped) == ("two 1s in row 1", ("r1c1", "r1c2"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "it is empty"),
+        ("-", "not a puzzle"),
+        (str(DATA / "typo.txt"), "not a puzzle"),
+        (PUZZLES[0][1:], "it has 80 cells"),
+        ("\n".join(PUZZLES[:3]), "holds 3 puzzles"),
+        ("1" * 100_000, "too long"),
+    ],
+    ids=range(6),
+)
+def test_text_that_is_not_one_puzzle_is_refused_and_never_opened(text, message):
+    with pytest.raises(InputError, match=message):
+        solve(text)
+
+
+def test_a_file_that_is_named_like_the_puzzle_is_not_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(SMALL).write_text(PUZZLES[0])
+    assert solve(SMALL).puzzle == SMALL
+
+
+def test_threads_do_not_disturb_each_other():
+    with ThreadPoolExecutor(8) as pool:
+        for puzzle, answer in zip(PUZZLES, pool.map(solve, PUZZLES), strict=True):
+            assert plain.solves(plain.grid_of(answer.solution), plain.grid_of(puzzle))
+
+
+def test_a_watcher_can_stop_a_search_with_no_end():
+    def stop():
+        raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        solve_watched("." * 256, stop, limit=10**15, max_guesses=10**15)
