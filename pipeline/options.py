@@ -42,6 +42,8 @@ class Option:
     """An argument of the command, with no flag."""
     paths: bool = False
     """Its values may be paths: in a config, relative ones start at the config's folder."""
+    is_inline: Callable[[str], bool] | None = None
+    """Tells which of such values are no path but the input itself, such as a typed puzzle."""
 
 
 def option(default: Any, read: Reader, help: str, **details: Any) -> Any:

@@ -51,7 +51,11 @@ def absolute(source: str) -> str:
     return os.path.abspath(os.path.expanduser(source))  # noqa: PTH100, PTH111 - links keep names
 
 
-def find_files(sources: Sequence[str], selection: Selection | None = None, given: Mapping[str, File] | None = None) -> list[File]:
+def find_files(
+    sources: Sequence[str],
+    selection: Selection | None = None,
+    given: Mapping[str, File] | None = None,
+) -> list[File]:
     """Each file once, in order. `NoInputError` if there is none at all.
 
     `given` has the files of any sources that the caller has made into files itself.

@@ -19,7 +19,7 @@ from pipeline.nights.keys import (
     path_from,
     read_key,
 )
-from pipeline.options import between, boolean, build, options_of, quoted
+from pipeline.options import Option, between, boolean, build, options_of, quoted
 from pipeline.own_searches import find_search
 from pipeline.search import Search
 
@@ -61,7 +61,7 @@ class JobTable:
             own = {name: keys.pop(name) for name in options if name in keys}
             for name in own:
                 if options[name].paths:
-                    own[name] = _rebased(cls, own[name], self.folder)
+                    own[name] = _rebased(options[name], own[name], self.folder)
             run_options = RunOptions(**{name: keys[name] for name in _RUN_KEYS if name in keys})
             return Job(self.name, build(cls, own), run_options, **defaults | night_keys(keys))
 
@@ -96,15 +96,14 @@ def night_keys(keys: Keys) -> Keys:
     return {name: read_key(keys, name, read) for name, read in NIGHT_KEYS.items() if name in keys}
 
 
-def _rebased(cls: type[Search[Any]], value: object, folder: Path) -> object:
+def _rebased(option: Option, value: object, folder: Path) -> object:
     """An option's value, with the relative paths and globs in it starting at the folder."""
     if isinstance(value, list):
-        return [_rebased(cls, item, folder) for item in value]
+        return [_rebased(option, item, folder) for item in value]
     if not isinstance(value, str) or not value.strip() or "\0" in value:
         return value  # The option's reader will say what is wrong with it.
-    # The search may know that this is no plain path: a puzzle that is typed out, say.
-    own_way = getattr(cls, "_rebased", None)
-    if own_way and (own := own_way(value, str(folder))) != str(folder / value):
-        return own
-    is_glob = glob.has_magic(value) and not os.path.lexists(path_from(folder, value))
+    exists = os.path.lexists(path_from(folder, value))
+    if value == "-" or (option.is_inline and option.is_inline(value) and not exists):
+        return value
+    is_glob = glob.has_magic(value) and not exists
     return path_from(Path(glob.escape(str(folder))) if is_glob else folder, value)

@@ -22,8 +22,7 @@ from pipeline.puzzles.sudoku.alphabets import numbers
 from pipeline.puzzles.sudoku.drawing import side_by_side
 from pipeline.puzzles.sudoku.reading.notation import Puzzle
 from pipeline.puzzles.sudoku.reading.typed import read_puzzle
-from pipeline.puzzles.sudoku.shapes import Cells, Shape
-from pipeline.puzzles.sudoku.shapes import read_side
+from pipeline.puzzles.sudoku.shapes import Cells, Shape, read_side
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table
 from pipeline.wording import counted
 

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from pipeline.errors import InputError
-from pipeline.options import between, integer, option, switch
-from pipeline.puzzles.sudoku import verdicts
 from pipeline.inputs.sources import locations
 from pipeline.inputs.stdin import pin_stdin
+from pipeline.options import between, option, switch
+from pipeline.puzzles.sudoku import verdicts
 from pipeline.puzzles.sudoku.reading.survey import Piece, Surveyed, cut, survey
 from pipeline.puzzles.sudoku.reading.typed import looks_typed, read_sources
 from pipeline.puzzles.sudoku.shapes import read_side

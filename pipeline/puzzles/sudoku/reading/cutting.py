@@ -1,13 +1,17 @@
 """Cuts a stretch of rows into grids, though some rows may be missing, or be no part of a grid.
 
-A *spare* row could be left out: it is empty, or a count, or a label. The rules, in order:
+A *spare* row could be left out: it is empty, or a count, or a label. A grid is *sound* if no clue
+is twice in a column or a box. Rows that are taken from two grids seldom are. The rules, in order:
 
-1. If there is just one way to space the grids evenly, with only spare rows left over, that is it.
-2. Otherwise each grid lies where it can with no clash in a column or a box. If that is in two
-   places it is invalid, and if in none it ends where the next grid can begin.
+1. If there is just one way to space the grids evenly, that is it. Only spare rows may be left
+   over, and a grid that takes one in must be sound.
+2. Otherwise, of all the ways to cut the rows, those count that leave the fewest grids unsound,
+   and then make the fewest. A grid on which they disagree is invalid.
 """
 
+import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pipeline.puzzles.sudoku.alphabets import BLANKS
@@ -23,10 +27,10 @@ from pipeline.puzzles.sudoku.shapes import Shape
 from pipeline.wording import counted
 
 LONGEST_COUNT = 10
-_MOST_SPARE_ROWS = 4
+_MOST_SPARE_ROWS, _MOST_EXTRA_ROWS = 4, 2
 _BORDER_CELLS = ("-", "_", "*", "")
 _EDGE_IS_UNCLEAR = "its first or last row could be a spacer or a label: write its blanks as 0"
-_END_IS_UNCLEAR = "a row is missing from it or from the next grid: put an empty line between them"
+_END_IS_UNCLEAR = "a row is missing or extra in it or in a grid beside it: put a line between them"
 
 
 def grids_of(rows: list[Line], shape: Shape, ended: bool) -> Iterator[Entry]:
@@ -40,11 +44,11 @@ def grids_of(rows: list[Line], shape: Shape, ended: bool) -> Iterator[Entry]:
     stretch = _Stretch(rows, shape)
     if starts := stretch.even_starts(ended):
         return (entry_of(rows[start : start + shape.side], shape.side) for start in starts)
-    return stretch.one_by_one()
+    return stretch.agreed_entries()
 
 
 def entry_of(rows: Sequence[Line], side: int, problem: str | None = None) -> Entry:
-    text = " ".join(row.text for row in rows)
+    text = " ".join(row.text for row in rows).replace("\t", ",")
     if odd := next((row for row in rows if len(row.cells) != side), None):
         problem = f"line {odd.number} has {len(odd.cells)} cells, not {side}"
     elif len(rows) != side:
@@ -63,9 +67,10 @@ class _Stretch:
     def __init__(self, rows: list[Line], shape: Shape) -> None:
         self.rows, self.shape, self.side = rows, shape, shape.side
         self.labels = {at for at, row in enumerate(rows) if _may_be_a_label(row)}
-        self.counts = {at for at, row in enumerate(rows) if _may_be_a_count(row, shape.side)}
-        borders = {at for at, row in enumerate(rows) if is_border(row)}
-        self.spare = self.labels | self.counts | borders
+        counts = {at for at, row in enumerate(rows) if _may_be_a_count(row, shape.side)}
+        self.borders = {at for at, row in enumerate(rows) if is_border(row)}
+        self.spare = self.labels | counts | self.borders
+        self.is_sound = functools.cache(self._is_sound)
 
     def even_starts(self, ended: bool) -> Sequence[int]:
         """Where the grids begin, if rule 1 settles it."""
@@ -77,24 +82,50 @@ class _Stretch:
                 found.add(starts)
         return found.pop() if len(found) == 1 else ()
 
-    def one_by_one(self) -> Iterator[Entry]:
-        """Rule 2."""
-        blocks: list[tuple[range, str | None]] = []
-        end = 0
-        for first in range(len(self.rows)):
-            if first < end or first in self.spare:
-                continue
-            if starts := [at for at in self._starts_round(first, end) if self._is_sound(at)]:
-                block = range(starts[0], starts[0] + self.side)
-                blocks.append((block, _EDGE_IS_UNCLEAR if len(starts) > 1 else None))
-            else:
-                block = self._broken_block(min(first, max(end, len(self.rows) - self.side)))
-                if blocks and len(block) < self.side and self._is_sound(block.stop - self.side):
-                    blocks[-1] = blocks[-1][0], _END_IS_UNCLEAR
-                blocks.append((block, None))
-            end = block.stop
-        for block, problem in blocks:
-            yield entry_of(self.rows[block.start : block.stop], self.side, problem)
+    def agreed_entries(self) -> Iterator[Entry]:
+        """Rule 2. The ways to cut are the paths from the first row to past the last."""
+        count = len(self.rows)
+        fewest = [(0, 0)] * (count + 1)  # Unsound grids and all grids, from each row on.
+        best: list[list[int]] = [[] for _ in range(count)]
+        for start in reversed(range(count)):
+            ways = {
+                stop: (fewest[stop][0] + unsound, fewest[stop][1] + grids)
+                for stop, unsound, grids in self._steps(start)
+            }
+            fewest[start] = min(ways.values())
+            best[start] = [stop for stop in ways if ways[stop] == fewest[start]]
+        reached, blocks_of = {0}, defaultdict(list)
+        for start in filter(reached.__contains__, range(count)):
+            reached.update(best[start])
+            for block in (range(start, stop) for stop in best[start]):
+                for at in set(block) - self.spare:
+                    blocks_of[at].append(block)
+        start = 0
+        while start < count:
+            block = range(start, best[start][0])
+            if rivals := {each for at in block for each in blocks_of[at]}:
+                yield entry_of(self.rows[start : block.stop], self.side, self._doubt(block, rivals))
+            start = block.stop
+
+    def _steps(self, start: int) -> Iterator[tuple[int, int, int]]:
+        """Each place to cut next, with the unsound grids and the grids that it makes."""
+        whole = range(start, start + self.side)
+        if whole.stop <= len(self.rows) and not self.spare.issuperset(whole):
+            yield whole.stop, not self.is_sound(start), 1
+        if start in self.spare:
+            yield start + 1, 0, 0
+            return
+        for stop in range(min(whole.stop + _MOST_EXTRA_ROWS, len(self.rows)), start, -1):
+            if stop != whole.stop and stop - 1 not in self.spare:
+                yield stop, 1, 1
+
+    def _doubt(self, block: range, rivals: set[range]) -> str | None:
+        if not self.is_sound(block.start):
+            rivals = {each for each in rivals if len(each) == self.side}
+        if rivals <= {block}:
+            return None
+        are_shifts = all(set(each) ^ set(block) <= self.spare for each in rivals)
+        return _EDGE_IS_UNCLEAR if are_shifts else _END_IS_UNCLEAR
 
     def _fit(self, starts: range, ended: bool) -> bool:
         if ended and starts[-1] + self.side > len(self.rows):
@@ -104,45 +135,19 @@ class _Stretch:
         if not all(gap <= self.spare for gap in gaps):
             return False
         # A label is also a possible row. It is one only if every grid has a label above it.
-        labelled = [not gap.isdisjoint(self.labels) for gap in gaps]
-        if any(labelled) and (not all(labelled[:-1]) or (ended and labelled[-1])):
+        if any(gap & self.labels for gap in gaps):
+            labelled = [bool(gap - self.borders) for gap in gaps]
+            if not all(labelled[:-1]) or (ended and labelled[-1]):
+                return False
+        with_spare = (at for at in starts if not self.spare.isdisjoint(range(at, at + self.side)))
+        if not all(map(self.is_sound, (at for at in with_spare if ended or at != starts[-1]))):
             return False
-        if not ended:  # The count of rows says nothing yet, so a lost row shows only as a clash.
-            return all(map(self._is_sound, starts[:-1]))
-        return not any(map(self._is_misplaced, starts))
-
-    def _is_misplaced(self, start: int) -> bool:
-        """Whether a grid clashes here, and would not with other spare rows at its edges."""
-        own = [at for at in range(start, start + self.side) if at not in self.spare]
-        if not own:
-            return True
-        others = set(self._starts_round(own[0], 0)) - {start}
-        moves = [at for at in others if self._differ_in_spare_rows(at, start)]
-        return any(map(self._is_sound, moves)) and not self._is_sound(start)
-
-    def _differ_in_spare_rows(self, one: int, other: int) -> bool:
-        return set(range(one, one + self.side)) ^ set(range(other, other + self.side)) <= self.spare
-
-    def _starts_round(self, first: int, lowest: int) -> range:
-        """Where a grid could begin if this is the first of its rows that is not spare."""
-        start = first
-        while start > max(lowest, first - self.side + 1) and start - 1 in self.spare:
-            start -= 1
-        return range(start, first + 1)
-
-    def _broken_block(self, start: int) -> range:
-        """It is as near to a grid's height as lets a sound grid, or nothing, follow it."""
-        for height in sorted(range(1, 2 * self.side), key=lambda height: abs(height - self.side)):
-            stop = start + height
-            following = (at for at in range(stop, len(self.rows)) if at not in self.spare)
-            first = next(following, None)
-            if first is None or any(map(self._is_sound, self._starts_round(first, stop))):
-                return range(start, min(stop, len(self.rows)))
-        return range(start, start + self.side)
+        # Before the end the count of rows says nothing: a lost row shows as clash after clash.
+        pairs = itertools.pairwise(() if ended else starts[:-1])
+        return all(self.is_sound(one) or self.is_sound(other) for one, other in pairs)
 
     def _is_sound(self, start: int) -> bool:
-        """Whether a grid begins here that has no clue twice in a column or a box."""
-        rows = self.rows[start : start + self.side] if start >= 0 else []
+        rows = self.rows[start : start + self.side]
         if len(rows) != self.side or any(len(row.cells) != self.side for row in rows):
             return False
         height, width = self.shape.box_height, self.shape.box_width

@@ -56,7 +56,9 @@ def pages(piece: Piece) -> Iterator[Page]:
     (name, location, size, content), values, start, stop = piece
     assert values is not None
     file, layout = File(name, location, size, content=content), Layout(*values)
-    spans = (_parquet_spans if layout.format == "parquet" else _text_spans)(file, layout, start, stop)
+    spans = (_parquet_spans if layout.format == "parquet" else _text_spans)(
+        file, layout, start, stop
+    )
     waiting: list[tuple[int, str]] = []
     if FORMATS[layout.format].has_kernel and layout.side <= _LARGEST_DIGIT_SIDE:
         for span in spans:

@@ -28,7 +28,9 @@ def recognize(file: File) -> tuple[Layout | None, int]:
         columns = [sample[name].cast(pa.string()).to_pylist() for name in names]
         rows = [[value or "" for value in row] for row in zip(*columns, strict=True)]
         found = puzzle_column(names, rows)
-        return found and Layout("parquet", found[1], heading=names[found[0]]), table.metadata.num_rows
+        return found and Layout(
+            "parquet", found[1], heading=names[found[0]]
+        ), table.metadata.num_rows
 
 
 def strings(file: File, heading: str, rows: range) -> Iterator[tuple[int, pa.Array]]:

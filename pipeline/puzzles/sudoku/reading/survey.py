@@ -15,7 +15,9 @@ from pipeline.puzzles.sudoku.reading.layout import Layout
 from pipeline.puzzles.sudoku.reading.typed import TYPED, is_typed
 from pipeline.search import split
 
-Piece: TypeAlias = tuple[tuple[str, str, int, bytes | None], tuple[Any, ...] | None, int, int | None]
+Piece: TypeAlias = tuple[
+    tuple[str, str, int, bytes | None], tuple[Any, ...] | None, int, int | None
+]
 """A file's name, location, size and content; its layout, or None if it holds no puzzle; and the
 start and the stop of a range of its bytes or rows. No stop is the file's end."""
 
@@ -96,7 +98,9 @@ def _look_at(file: File, side: int | None) -> Surveyed:
         layout, rows = parquet.recognize(file)
         return Surveyed(file, layout, rows, rows) if layout else Surveyed(file)
     if start.startswith(_OFFICE_MARKS) and file.named:
-        raise InputError(f"{file.name} is a workbook or a zip archive: save it as CSV, or unpack it")
+        raise InputError(
+            f"{file.name} is a workbook or a zip archive: save it as CSV, or unpack it"
+        )
     for most_bytes, most_lines in _HEADS:
         try:
             lines = head_lines(file, most_bytes)
@@ -117,7 +121,9 @@ def _look_at_text(file: File, head: list[str], side: int | None) -> Surveyed | N
         return None
     is_plain, seams = is_splittable(file), FORMATS[layout.format].seams
     size = file.size * (1 if is_plain else _COMPRESSION_RATIO)
-    heads = size / sum(len(line) + 1 for line in head) if len(head) >= _HEADS[0][1] or is_plain else 1
+    heads = (
+        size / sum(len(line) + 1 for line in head) if len(head) >= _HEADS[0][1] or is_plain else 1
+    )
     has_seams = seams and any(2 * at > len(head) for at in seams(enumerate(head, 1), layout))
     puzzles = math.ceil(count * max(1, heads))
     return Surveyed(file, layout, puzzles, file.size if is_plain and has_seams else 0)

@@ -85,7 +85,9 @@ def puzzle_column(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> tup
         *named,
         *(grids if len(grids) == 1 else ()),
     ):
-        return column, statistics.mode([each.side for each in grids.get(column, [])] or [USUAL_SIDE])
+        return column, statistics.mode(
+            [each.side for each in grids.get(column, [])] or [USUAL_SIDE]
+        )
     return None
 
 
@@ -161,7 +163,9 @@ def _grids_by_column(rows: Sequence[Sequence[str]]) -> dict[int, list[Puzzle]]:
                 found.setdefault(column, []).append(puzzle)
     # An id or a date may happen to read as a grid, but then as a smaller one than the puzzles.
     sides = {column: statistics.mode(each.side for each in found[column]) for column in found}
-    return {column: found[column] for column in sorted(found) if sides[column] == max(sides.values())}
+    return {
+        column: found[column] for column in sorted(found) if sides[column] == max(sides.values())
+    }
 
 
 def _is_data(field: str) -> bool:
