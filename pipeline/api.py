@@ -14,7 +14,6 @@ from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.engine.planning import RunOptions
 from pipeline.engine.runner import Outcome, sweep
 from pipeline.errors import InputError, SweepError
-from pipeline.options import quoted
 from pipeline.own_searches import check_search
 from pipeline.runs.run import Run, RunOrPath, opened
 from pipeline.search import Search, checked_scan
@@ -37,6 +36,7 @@ def run(
     *,
     client: "Client | None" = None,
     workers: int | None = None,
+    processes: bool = False,
     scheduler: str | os.PathLike[str] | None = None,
     wait: float | str | None = None,
     shards: int | None = None,
@@ -59,9 +59,9 @@ def run(
     options = _made(
         RunOptions, out=out, shards=shards, max_time=max_time, overwrite=overwrite, force=force
     )
-    cluster_options = _made(ClusterOptions, workers=workers, scheduler=scheduler, wait=wait)
-    if client is not None:
-        _check_client(client, cluster_options)
+    cluster_options = _made(
+        ClusterOptions, workers=workers, processes=processes, scheduler=scheduler, wait=wait
+    )
     tell = on_progress or (lambda done, in_all: None)
     with Cluster(cluster_options, client) as cluster:
         outcome = sweep(search, options, cluster, lambda done, in_all: tell(done.shards, in_all))
@@ -126,17 +126,6 @@ def analysis_of(run: Run) -> "Analysis":
 
 def _made(cls: type, **given: object) -> Any:
     return cls(**{name: value for name, value in given.items() if value is not None})
-
-
-def _check_client(client: object, options: ClusterOptions) -> None:
-    from distributed import Client
-
-    if options.workers or options.scheduler:
-        raise InputError("client gives the cluster, so workers and scheduler can't also")
-    if not isinstance(client, Client):
-        raise InputError(f"client: {quoted(client)} is not a distributed.Client")
-    if client.asynchronous:
-        raise InputError("client: it is asynchronous, and pipeline.run needs one that blocks")
 
 
 def _error(outcome: Outcome) -> SweepError:

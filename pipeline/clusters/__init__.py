@@ -1,1 +1,5 @@
-"""Starts or joins a Dask cluster: a local one, an existing one, or one on SLURM."""
+"""Starts or joins a Dask cluster, and runs tasks on it.
+
+The rest of the pipeline uses `cluster` (which cluster, and its workers) and `tasks` (the work),
+and never Dask itself. `local`, `processes`, `existing` and `slurm` are the kinds of cluster.
+"""

@@ -1,68 +1,86 @@
 """Connects to a scheduler that is someone else's, and may be absent or frozen."""
 
-import concurrent.futures
 import contextlib
 import json
 import logging
 import re
-import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from distributed import Client
-from distributed.utils import silence_logging_cmgr
 
+from pipeline.clusters.backend import Backend, within
+from pipeline.clusters.dask_internals import silenced_logs
 from pipeline.errors import InputError, SweepError
 from pipeline.wording import time_text
 
-_Result = TypeVar("_Result")
+_log = logging.getLogger(__name__)
+
 _CLOSE_TIMEOUT_SECONDS = 2
-_ADDRESS = re.compile(r"([a-z]+://)?(\[[0-9a-fA-F:.]+\]|[\w.-]+):(?P<port>[0-9]{1,5})/?")
+_POLL_SECONDS = 0.2
+_LONGEST_FILE_BYTES = 2**24
+_ADDRESS = re.compile(r"([a-z]+://)?(\[[0-9a-fA-F:.]+\]|[\w.-]+):(?P<port>[0-9]+)/?")
 
 
 @contextlib.contextmanager
-def joined_client(scheduler: str, patience: float) -> Iterator[Client]:
-    address = _address(scheduler)
-    # Dask would tell of a lost scheduler in tracebacks, and we tell of it in a line.
-    with silence_logging_cmgr(logging.CRITICAL):
+def existing_cluster(address: str, timeout: float) -> Iterator[Backend]:
+    # Dask would report a lost scheduler in tracebacks, and we report it in a line.
+    with silenced_logs(logging.CRITICAL):
         try:
-            client = _within(
-                patience + 1, lambda: Client(address, timeout=patience, set_as_default=False)
+            client = within(
+                timeout + 1, lambda: Client(address, timeout=timeout, set_as_default=False)
             )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             reason = str(error.__cause__ or error).rpartition(">: ")[2].strip()
-            reason = reason or f"it said nothing for {time_text(patience)}"
+            reason = reason or f"it said nothing for {time_text(timeout)}"
             raise SweepError(f"the scheduler at {address} doesn't answer: {reason}") from None
         try:
-            yield client
+            yield Backend(client)
         finally:
             with contextlib.suppress(OSError):
-                _within(_CLOSE_TIMEOUT_SECONDS, client.close)
+                within(_CLOSE_TIMEOUT_SECONDS, client.close)
 
 
-def _address(scheduler: str) -> str:
-    """Read here, since Dask would wait for ever for a scheduler file that is missing or cut."""
+def scheduler_address(scheduler: str, wait: float) -> str:
+    """The address itself, or the one in a scheduler file, for which Dask would wait for ever."""
     found = _ADDRESS.fullmatch(scheduler)
     if found and int(found["port"]) < 2**16:
         return scheduler
+    deadline = time.monotonic() + wait
     try:
-        return str(json.loads(Path(scheduler).expanduser().read_bytes())["address"])
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError):
+        if "://" in scheduler or (found and not Path(scheduler).exists()):
+            raise ValueError
+        path = Path(scheduler).expanduser()
+        if not (address := _address_in(path)):
+            _log.info("Waiting up to %s for the scheduler file %s.", time_text(wait), scheduler)
+        while not address and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            address = _address_in(path)
+    except OSError as error:
+        raise InputError(f"--scheduler: {scheduler} can't be read: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError, RuntimeError):
         raise InputError(
             f"--scheduler: {scheduler} is neither an address with a port nor a scheduler file"
         ) from None
+    if not address:
+        raise SweepError(
+            f"no scheduler wrote the file {scheduler} in {time_text(wait)} (see --wait). "
+            "If that was meant as an address, add its port"
+        )
+    return address
 
 
-def _within(seconds: float, work: Callable[[], _Result]) -> _Result:
-    """Do work that may never end in a thread that can be left behind, or raise `TimeoutError`."""
-    result: concurrent.futures.Future[_Result] = concurrent.futures.Future()
-
-    def attempt() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=attempt, daemon=True).start()
-    return result.result(seconds)
+def _address_in(path: Path) -> str | None:
+    """None if the scheduler has yet to write the file, or to finish writing it."""
+    if not path.exists():
+        return None
+    if not path.is_file() or path.stat().st_size > _LONGEST_FILE_BYTES:
+        raise ValueError
+    text = path.read_text("utf-8-sig").strip()
+    try:
+        return str(json.loads(text)["address"])
+    except json.JSONDecodeError:
+        if text[:1] in "{":
+            return None
+        raise

@@ -1,6 +1,6 @@
-"""The local cluster: one worker in this process, whose threads fill the cores.
+"""The local cluster: a scheduler in this process and, by default, one worker beside it.
 
-Kernels and Arrow release the GIL, so processes would add nothing but the time to start them.
+Kernels and Arrow release the GIL, so that worker's threads fill the cores.
 """
 
 import contextlib
@@ -10,26 +10,26 @@ from collections.abc import Iterator
 from typing import Any
 
 import dask.config
-from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster, Worker
+from distributed import Client, LocalCluster
 
+from pipeline.clusters.backend import Backend
+from pipeline.clusters.dask_internals import CPU_COUNT, WORK_STEALING, QuickClosingWorker
 from pipeline.errors import SweepError
 
 _log = logging.getLogger(__name__)
 
-_LOOPBACK = "127.0.0.1"
-_CLOSE_TIMEOUT_SECONDS = 2
+# Whoever reaches a scheduler or a worker can run code on it, so every port is on loopback.
+LOOPBACK = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+
 _SETTINGS: dict[str, Any] = {
     "distributed.worker.profile.enabled": False,
-    # The worker can't die without us, and must not be given up because a laptop slept.
-    "distributed.scheduler.worker-ttl": None,
     # Settings that are meant for the user's other clusters.
     "distributed.scheduler.idle-timeout": None,
     "distributed.worker.lifetime.duration": None,
     "distributed.comm.require-encryption": False,
     "scheduler-address": None,
 }
-_NO_PAGES: dict[str, Any] = {
+_WITHOUT_DASHBOARD: dict[str, Any] = {
     # With no dashboard to show them, these measurements would only take the cores from the shards.
     "distributed.admin.system-monitor.interval": "1h",
     "distributed.admin.system-monitor.disk": False,
@@ -42,19 +42,33 @@ _NO_PAGES: dict[str, Any] = {
 _starting = threading.Lock()
 
 
-class _Worker(Worker):
-    async def close(self, timeout: float = 0, **details: Any) -> str | None:  # type: ignore[override]
-        # Nothing can interrupt a thread that is compiling a kernel, and Dask would wait for it.
-        return await super().close(timeout=_CLOSE_TIMEOUT_SECONDS, **details)
+def dask_settings(*, dashboard: bool) -> dict[str, Any]:
+    return _SETTINGS if dashboard else _SETTINGS | _WITHOUT_DASHBOARD
 
 
 @contextlib.contextmanager
-def local_client(cores: int | None, *, dashboard: bool) -> Iterator[Client]:
+def thread_cluster(cores: int | None, *, dashboard: bool) -> Iterator[Backend]:
+    with local_client(cores or CPU_COUNT, dashboard=dashboard) as client:
+        yield Backend(client)
+
+
+@contextlib.contextmanager
+def local_client(threads: int, *, dashboard: bool) -> Iterator[Client]:
+    """A client of a new scheduler, with a worker of this many threads, or for 0 with none."""
+    if dask.config.get("scheduler-address", None):
+        _log.info(
+            "This runs on the local cluster, though DASK_SCHEDULER_ADDRESS names another. "
+            "To use that, add --scheduler %s",
+            dask.config.get("scheduler-address"),
+        )
+    settings = dask_settings(dashboard=dashboard)
+    if threads:  # That worker can't die without us, and must not be dropped if a laptop sleeps.
+        settings = settings | {"distributed.scheduler.worker-ttl": None}
     with contextlib.ExitStack() as stack:
         try:
             # Dask's settings are the whole process's, so ours hold only while they are being read.
-            with _starting, dask.config.set(_SETTINGS if dashboard else _SETTINGS | _NO_PAGES):
-                cluster = stack.enter_context(_cluster(cores or CPU_COUNT, dashboard=dashboard))
+            with _starting, dask.config.set(settings):
+                cluster = stack.enter_context(_cluster(threads, dashboard=dashboard))
                 client = Client(cluster, set_as_default=False)
                 stack.callback(client.close)
         except (OSError, RuntimeError) as error:
@@ -67,19 +81,17 @@ def local_client(cores: int | None, *, dashboard: bool) -> Iterator[Client]:
 
 
 def _cluster(threads: int, *, dashboard: bool) -> LocalCluster:
-    # Whoever reaches a scheduler can run code on it, so every port is on loopback.
+    # The dashboard needs all of Dask's extensions, but one of them keeps something of every task.
+    extensions = None if dashboard else {} if threads else WORK_STEALING
     return LocalCluster(
-        n_workers=1,
-        threads_per_worker=threads,
+        n_workers=min(threads, 1),
+        threads_per_worker=max(threads, 1),
         processes=False,
-        worker_class=_Worker,
+        worker_class=QuickClosingWorker,
         memory_limit=0,
-        protocol="tcp://",
-        host=_LOOPBACK,
-        dashboard_address=f"{_LOOPBACK}:0",
-        worker_dashboard_address=f"{_LOOPBACK}:0",
-        # Only the dashboard uses extensions, and one of them keeps something of every task.
-        scheduler_kwargs={"dashboard": dashboard, "extensions": None if dashboard else {}},
+        worker_dashboard_address=LOOPBACK["dashboard_address"],
+        scheduler_kwargs={"dashboard": dashboard, "extensions": extensions},
         extensions={},
         silence_logs=logging.CRITICAL,
+        **LOOPBACK,
     )

@@ -5,84 +5,95 @@ one that dies in the queue, or before its worker has joined, is never seen by Da
 """
 
 import contextlib
-import inspect
+import functools
 import itertools
 import logging
+import os
 import re
-import shlex
-import signal
 import subprocess
-import sys
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
-from pipeline.errors import InputError, SweepError
-from pipeline.options import between, quoted
+from distributed import Client, Scheduler, SpecCluster
+
+from pipeline.clusters.backend import Backend
+from pipeline.clusters.dask_internals import contact_address
+from pipeline.clusters.slurm_settings import Settings
+from pipeline.errors import SweepError
+from pipeline.options import quoted
 from pipeline.wording import counted
 
 _log = logging.getLogger(__name__)
 
-_NOT_FOR_A_CONFIG = {"self", "scheduler", "loop", "asynchronous", "n_workers", "job_cls"}
-_NOT_FOR_A_CONFIG |= {"scheduler_cls", "host", "dashboard_address"}
 _SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 2, 60
-_ANSWER_SECONDS = 60
+_COMMAND_TIMEOUT_SECONDS = 60
 _TRIES = 3
-
-
-def slurm_keys() -> list[str]:
-    """The settings that `[cluster.slurm]` may have."""
-    return ["jobs", *sorted(set().union(*map(_arguments, _classes())))]
-
-
-def check_slurm(settings: dict[str, Any]) -> None:
-    """Refuse settings from which no job's script could be written."""
-    try:
-        between(1, 10_000)(settings.get("jobs", 1))
-    except InputError as error:
-        raise InputError(f"jobs: {error}") from None
-    _, job_class, base_class = _classes()
-    # A job makes its log directory at once, and its security is an object by then.
-    own = (_arguments(job_class) | _arguments(base_class)) - {"log_directory", "security"}
-    arguments = {key: value for key, value in _with_defaults(settings).items() if key in own}
-    try:
-        job_class("tcp://scheduler:8786", **arguments).job_script()
-    except (ValueError, TypeError, ArithmeticError, AttributeError) as error:
-        lacks_size = "how much cores and memory" in str(error)
-        raise InputError("give each job's `cores` and `memory`" if lacks_size else error) from None
+# `Submitted batch job 12 on cluster b`, or `12;b` if a directive asks for --parsable.
+_SUBMITTED = re.compile(r"(?m)^(?:Submitted batch job )?([0-9]+)(?:(?: on cluster |;)(\S+))?$")
 
 
 @contextlib.contextmanager
-def slurm_jobs(settings: dict[str, Any]) -> Iterator["Jobs"]:
-    from distributed import Client
-
-    arguments = _with_defaults(settings)
-    wanted = int(arguments.pop("jobs", 1))
+def slurm_cluster(values: dict[str, Any], check_time: Callable[[], None]) -> Iterator[Backend]:
+    settings = Settings(values)
     with contextlib.ExitStack() as stack:
         try:
-            cluster = stack.enter_context(_classes()[0](**arguments))
-            stack.callback(_delete_keys, cluster)
+            cluster = SpecCluster(
+                scheduler={"cls": Scheduler, "options": settings.scheduler_arguments()},
+                security=settings.security,
+                silence_logs=settings.get("silence_logs", "critical"),
+            )
+            stack.enter_context(cluster)
             client = stack.enter_context(contextlib.closing(Client(cluster, set_as_default=False)))
-        except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
-            raise SweepError(f"the scheduler for SLURM can't start: {error}") from error
-        jobs = stack.enter_context(contextlib.closing(Jobs(client, wanted)))
+            tls_files = stack.enter_context(_tls_files(settings))
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            reason = error.__cause__ or error
+            raise SweepError(f"the scheduler for SLURM can't start: {reason}") from error
+        address = contact_address(cluster.scheduler)
+        names = (f"sweep-{number}" for number in itertools.count())
+        scripts = map(functools.partial(settings.script, address, tls_files=tls_files), names)
+        jobs = _Jobs(client, settings.get("jobs", 1), scripts, check_time)
+        stack.callback(jobs.close)
         jobs.fill()
-        _log.info("Submitted %s to SLURM.", counted(wanted, "job"))
+        _log.info("Submitted %s to SLURM.", counted(settings.get("jobs", 1), "job"))
         yield jobs
 
 
-class Jobs:
-    def __init__(self, client: Any, wanted: int) -> None:
-        self.client, self._wanted = client, wanted
-        self._jobs: list[Any] = []
-        # An interrupt must not cut `sbatch` short, or we would never learn which job to cancel.
-        self._submitter = ThreadPoolExecutor(1)
-        self._numbers = itertools.count()
-        self._workers = self._failed_starts = 0
-        self._pause, self._looked = _SHORTEST_PAUSE_SECONDS, time.monotonic()
+@contextlib.contextmanager
+def _tls_files(settings: Settings) -> Iterator[dict[str, str]]:
+    """The paths of a worker's keys. Those made for this command are on disk until it ends."""
+    keys = settings.security.get_tls_config_for_role("worker") if settings.protocol == "tls" else {}
+    paths = {role: keys[role] for role in ("ca_file", "cert", "key") if keys.get(role)}
+    folder = Path(os.path.expandvars(settings.get("shared_temp_directory", "."))).expanduser()
+    with contextlib.ExitStack() as stack:
+        for role, key in paths.items():
+            if "\n" in key:  # It is the key itself, and not its path.
+                handle, paths[role] = tempfile.mkstemp(prefix=f".sweep-tls-{role}.", dir=folder)
+                stack.callback(Path(paths[role]).unlink, missing_ok=True)
+                with os.fdopen(handle, "w") as file:
+                    file.write(key)
+        yield paths
 
-    def tend(self, workers: int) -> None:
+
+class _Jobs(Backend):
+    def __init__(
+        self, client: Client, wanted: int, scripts: Iterator[str], check_time: Callable[[], None]
+    ) -> None:
+        super().__init__(client)
+        self._wanted, self._scripts, self._check_time = wanted, scripts, check_time
+        self._jobs: set[tuple[str, str]] = set()
+        """Each job's cluster, which is empty unless `sbatch` named one, and its number there."""
+        self._ended: set[tuple[str, str]] = set()
+        """Those that `squeue` no longer shows. They are cancelled too, in case it hid them."""
+        # An interrupt must not cut `sbatch` short, or we would never learn which job to cancel.
+        self._thread = ThreadPoolExecutor(1)
+        self._workers = self._failed_starts = 0
+        self._pause, self._checked = _SHORTEST_PAUSE_SECONDS, time.monotonic()
+
+    def maintain(self, workers: int) -> None:
         """Replace the jobs that have ended. While nothing changes, SLURM is asked ever less."""
         if workers != self._workers:
             self._workers, self._pause = workers, _SHORTEST_PAUSE_SECONDS
@@ -90,7 +101,7 @@ class Jobs:
             self._failed_starts = 0
         elif self._failed_starts >= _TRIES * self._wanted:
             raise SweepError("SLURM's jobs keep ending with no worker started: see their logs")
-        if time.monotonic() - self._looked < self._pause:
+        if time.monotonic() - self._checked < self._pause:
             return
         self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
         try:
@@ -99,47 +110,71 @@ class Jobs:
                 self.fill()
         except SweepError as error:  # The workers that we have go on, and we will ask again.
             _log.warning("%s", error)
-        self._looked = time.monotonic()
+        self._checked = time.monotonic()
 
     def fill(self) -> None:
-        cluster = self.client.cluster
-        address = cluster.scheduler.contact_address or cluster.scheduler.address
         while len(self._jobs) < self._wanted:
-            name = f"sweep-{next(self._numbers)}"
-            job = cluster.new_spec["cls"](address, name=name, **cluster.new_spec["options"])
-            self._submitter.submit(self._submit, job).result()
+            self._check_time()
+            self._thread.submit(self._submit).result()
 
     def close(self) -> None:
-        self._submitter.shutdown()
-        if numbers := [job.job_id for job in self._jobs]:
-            try:
-                _ask([*shlex.split(self._jobs[0].cancel_command), *numbers])
-            except SweepError as error:
-                _log.warning("SLURM's jobs %s may still be there: %s", " ".join(numbers), error)
+        self._thread.submit(lambda: self._cancel(self._jobs | self._ended))
+        self._thread.shutdown()
 
-    def _submit(self, job: Any) -> None:
-        with job.job_file() as script:
-            answer = _ask([*shlex.split(job.submit_command), script])
-        if not (found := re.search(job.job_id_regexp, answer)):
+    def _submit(self) -> None:
+        try:
+            script = next(self._scripts)
+        except OSError as error:
+            raise SweepError(f"the log directory for SLURM can't be made: {error}") from None
+        answer = _run(["sbatch"], script)
+        if not (found := _SUBMITTED.search(answer)):
             raise SweepError(f"sbatch gave no job's number: {quoted(answer)}")
-        job.job_id = found["job_id"]
-        self._jobs.append(job)
+        self._jobs.add((found[2] or "", found[1]))
 
     def _forget_ended(self) -> None:
-        lines = _ask(["squeue", "--noheader", "--all", "--me", "--format=%i %T"]).splitlines()
-        alive = {line.partition(" ")[0] for line in lines if not line.endswith("COMPLETING")}
-        for job in [job for job in self._jobs if job.job_id not in alive]:
-            _log.info("SLURM job %s has ended.", job.job_id)
+        alive = set()
+        for cluster in {cluster for cluster, _ in self._jobs}:
+            listing = ["squeue", *_on(cluster), "--noheader", "--all", "--me", "--format=%F %T"]
+            lines = (line.partition(" ") for line in _run(listing).splitlines())
+            alive |= {(cluster, number) for number, _, state in lines if state != "COMPLETING"}
+        for job in sorted(self._jobs - alive):
+            _log.info("SLURM job %s has ended.", job[1])
+            self._ended.add(job)
             self._jobs.remove(job)
             self._failed_starts += not self._workers
             self._pause = _SHORTEST_PAUSE_SECONDS
+        self._ended = self._cancel(self._ended)
+
+    def _cancel(self, jobs: set[tuple[str, str]]) -> set[tuple[str, str]]:
+        """Gives those for which `scancel` failed."""
+        failed = set()
+        for cluster, group in itertools.groupby(sorted(jobs), key=lambda job: job[0]):
+            numbers = [number for _, number in group]
+            try:
+                _run(["scancel", *_on(cluster), "--quiet", *numbers])
+            except SweepError as error:
+                _log.warning("SLURM's jobs %s may still be there: %s", " ".join(numbers), error)
+                failed |= {(cluster, number) for number in numbers}
+        return failed
 
 
-def _ask(command: list[str]) -> str:
+def _on(cluster: str) -> list[str]:
+    return [f"--clusters={cluster}"] if cluster else []
+
+
+def _run(command: list[str], stdin: str = "") -> str:
+    # Variables such as SQUEUE_PARTITION are filters, which would hide our jobs.
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
     try:
-        # In a session of its own, so that the terminal's Ctrl-C doesn't reach it.
         done = subprocess.run(
-            command, capture_output=True, text=True, timeout=_ANSWER_SECONDS, start_new_session=True
+            command,
+            input=stdin,
+            env=env,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            timeout=_COMMAND_TIMEOUT_SECONDS,
+            start_new_session=True,  # So that the terminal's Ctrl-C doesn't reach it.
         )
     except (OSError, subprocess.SubprocessError) as error:
         raise SweepError(f"{command[0]} failed: {error}") from None
@@ -147,50 +182,3 @@ def _ask(command: list[str]) -> str:
         reason = " ".join(done.stderr.split()) or f"its exit status was {done.returncode}"
         raise SweepError(f"{command[0]} failed: {reason}")
     return done.stdout
-
-
-def _delete_keys(cluster: Any) -> None:
-    """dask-jobqueue leaves its temporary TLS files to the garbage collector, which may not come."""
-    for name in ("ca_file", "cert", "key"):
-        if file := getattr(cluster, f"_job_{name}", None):
-            with contextlib.suppress(OSError):
-                file.close()
-
-
-def _with_defaults(settings: dict[str, Any]) -> dict[str, Any]:
-    """Ours, unless the config, or Dask's own configuration, says otherwise."""
-    import dask.config
-
-    # Kernels release the GIL, so one process can fill a job's cores.
-    defaults = {"processes": 1, "python": shlex.quote(sys.executable)}
-    defaults = {
-        key: dask.config.get(f"jobqueue.slurm.{key}", None) or value
-        for key, value in defaults.items()
-    }
-    scheduler = {
-        "dashboard_address": "127.0.0.1:0",
-        **dask.config.get("jobqueue.slurm.scheduler-options", {}),
-        **settings.get("scheduler_options", {}),
-    }
-    scheduler = {key.replace("-", "_"): value for key, value in scheduler.items()}
-    return {"silence_logs": "critical", **defaults, **settings, "scheduler_options": scheduler}
-
-
-def _classes() -> tuple[Any, Any, Any]:
-    """`SLURMCluster`, and the two classes to which it hands most of its arguments."""
-    on_interrupt = signal.getsignal(signal.SIGINT)
-    try:
-        from dask_jobqueue.core import Job
-        from dask_jobqueue.slurm import SLURMCluster, SLURMJob
-    except ImportError:
-        raise InputError("it needs dask-jobqueue: install puzzle-sweep's `slurm` extra") from None
-    finally:
-        # Importing dask-jobqueue makes Ctrl-C exit with status 0.
-        if signal.getsignal(signal.SIGINT) is not on_interrupt:
-            signal.signal(signal.SIGINT, on_interrupt)
-    return SLURMCluster, SLURMJob, Job
-
-
-def _arguments(cls: Any) -> set[str]:
-    parameters = inspect.signature(cls.__init__).parameters.values()
-    return {each.name for each in parameters if each.kind != each.VAR_KEYWORD} - _NOT_FOR_A_CONFIG

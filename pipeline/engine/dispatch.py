@@ -1,60 +1,68 @@
 """Feeds shards to a cluster through a bounded window, and tries again those that fail."""
 
-import contextlib
 import functools
-import pickle
-import queue
+import itertools
 import time
-import uuid
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
-from typing import Any
 
 from pipeline.clusters.cluster import Cluster
-from pipeline.engine.assignment import Assignment, pack, sealed, worker_mismatch
+from pipeline.clusters.tasks import MissingPackageError, TaskPool, ask_workers
+from pipeline.engine.assignment import Assignment, dumps, worker_mismatch
 from pipeline.engine.task import sweep_shard
 from pipeline.errors import SweepError
 from pipeline.runs.format import Failure, Record
 
 TRIES = 3
-_TASKS_PER_CORE = 3  # Enough that a core has its next shard before it ends this one.
-_LOOK_SECONDS = 1.0
 
-_Result = Record | Failure | None
+# Three shards a core are enough that it has its next before it ends this one. Short shards get
+# more: they are cheaper to submit in batches, and an adaptive cluster grows by the work in hand.
+_FEWEST_SHARDS_PER_CORE, _MOST_SHARDS_PER_CORE = 3, 32
+_SECONDS_IN_HAND = 15
+_MOST_EXTRA_SHARDS = 2000
 
 
 def check_workers(cluster: Cluster, assignment: Assignment, *, with_folder: bool) -> None:
     """Refuse a cluster with an unfit worker. Each task checks again, for those that join later."""
-    question = functools.partial(worker_mismatch, assignment.packed(), with_folder=with_folder)
-    for address, answer in sorted(cluster.ask_workers(sealed(question)).items()):
-        if answer is not None and not isinstance(answer, OSError):  # That one has just left.
-            reason = _lacks_package(answer) if isinstance(answer, Exception) else answer
-            raise SweepError(f"worker {address}: {reason}")
+    question = functools.partial(worker_mismatch, assignment.pickled(), with_folder=with_folder)
+    for address, answer in sorted(ask_workers(cluster, question).items()):
+        if answer is not None:
+            raise SweepError(f"worker {address}: {answer}")
 
 
 def dispatch(
-    cluster: Cluster, assignment: Assignment, shards: Sequence[object], wanted: Iterator[int]
+    cluster: Cluster,
+    assignment: Assignment,
+    shards: Sequence[object],
+    wanted: Iterator[int],
+    deadline: float,
 ) -> Generator[Record | Failure, None, None]:
     """Yield each wanted shard's record as it ends, or its failure once it has had all its tries.
 
-    Closing the iterator cancels the shards under way.
+    No shard starts after the deadline, on the monotonic clock. Closing the iterator cancels the
+    shards under way.
     """
+    task = functools.partial(sweep_shard, assignment.pickled())
     again: deque[int] = deque()
     failures: Counter[int] = Counter()
-    with contextlib.closing(_Window(cluster, assignment)) as window:
+    shard_seconds = float(_SECONDS_IN_HAND)
+    with TaskPool[Record | Failure | None](cluster) as pool:
         while True:
-            cores = window.cores()
-            in_time = time.time() <= assignment.deadline
-            while in_time and len(window.running) < _TASKS_PER_CORE * max(cores, 1):
-                index = again.popleft() if again else next(wanted, None)
-                if index is None:
-                    break
-                window.submit(index, shards[index])
-            if not window.running or not (in_time or cores):
+            window = _window(pool.cores, shard_seconds)
+            if time.monotonic() >= deadline:
+                pool.start_no_more()
+            elif (room := window - len(pool)) >= window / 4:
+                batch = [again.popleft() for _ in range(min(room, len(again)))]
+                batch += itertools.islice(wanted, room - len(batch))
+                pool.submit({n: functools.partial(task, n, dumps(shards[n])) for n in batch})
+            if not len(pool):
                 return
-            for index, result in window.ended():
-                if isinstance(result, Failure) and not result.fatal:
-                    cluster.cores()  # If the scheduler is gone, that is the fault to report.
+            for index, result in pool.ended():
+                if isinstance(result, Exception):
+                    result = _failure(index, result)
+                if isinstance(result, Record):
+                    shard_seconds = (shard_seconds + result.seconds) / 2
+                elif result and not result.fatal:
                     failures[index] += 1
                     result = result if failures[index] == TRIES else None
                 if result is None:
@@ -63,55 +71,15 @@ def dispatch(
                     yield result
 
 
-class _Window:
-    """The shards that the cluster has been given. Nothing here waits long for the scheduler."""
-
-    def __init__(self, cluster: Cluster, assignment: Assignment) -> None:
-        self._cluster = cluster
-        self._client: Any = cluster.client()
-        self._parcel = assignment.packed()
-        self._ended: queue.SimpleQueue[tuple[int, _Result]] = queue.SimpleQueue()
-        self._cores, self._looked = cluster.cores(), time.monotonic()
-        self.running: dict[int, Any] = {}
-
-    def cores(self) -> int:
-        if time.monotonic() - self._looked >= _LOOK_SECONDS:
-            self._cores, self._looked = self._cluster.cores(), time.monotonic()
-        return self._cores
-
-    def submit(self, index: int, shard: object) -> None:
-        call = sealed(functools.partial(sweep_shard, self._parcel, index, pack(shard)))
-        try:
-            # Equal keys would share a result, with another run or with an earlier try.
-            future = self._client.submit(pickle.loads, call, key=f"shard-{uuid.uuid4().hex}")
-        except Exception:
-            self._cluster.cores()
-            raise
-        self.running[index] = future
-        self._client.loop.add_callback(self._collect, index, future)
-
-    def ended(self) -> Iterator[tuple[int, _Result]]:
-        """The shards that have ended, after a short wait if there are none."""
-        with contextlib.suppress(queue.Empty):
-            for _ in range(max(1, self._ended.qsize())):
-                index, result = self._ended.get(timeout=_LOOK_SECONDS)
-                self.running.pop(index).release()  # Or its result stays on the cluster.
-                yield index, result
-
-    def close(self) -> None:
-        if self.running and self._client.status == "running":
-            self._client.cancel(list(self.running.values()))
-
-    async def _collect(self, index: int, future: Any) -> None:
-        try:
-            result = await future
-        # The task reports its own errors, so these are the cluster's.
-        except ImportError as error:
-            result = Failure(index, _lacks_package(error), fatal=True)
-        except Exception as error:
-            result = Failure(index, f"{type(error).__name__}: {error}")
-        self._ended.put((index, result))
+def _window(cores: int, shard_seconds: float) -> int:
+    """How many shards the cluster should have in hand."""
+    cores = max(cores, 1)
+    per_core = int(min(_SECONDS_IN_HAND / max(shard_seconds, 1e-3), _MOST_SHARDS_PER_CORE))
+    return max(cores * _FEWEST_SHARDS_PER_CORE, min(cores * per_core, _MOST_EXTRA_SHARDS))
 
 
-def _lacks_package(error: Exception) -> str:
-    return f"it can't import puzzle-sweep ({error}): install the client's version there"
+def _failure(index: int, error: Exception) -> Failure:
+    """A task reports its own errors, so this one is the cluster's."""
+    if isinstance(error, MissingPackageError):
+        return Failure(index, str(error), fatal=True)
+    return Failure(index, f"{type(error).__name__}: {error}")

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 _PACKAGE = __name__.partition(".")[0]
-_GLIMPSE_BYTES = 2**16
+_END_BYTES = 2**16
 
 
 def _digest_sources() -> str:
@@ -52,6 +52,6 @@ def module_digest(cls: type) -> str:
 def head_tail_digest(path: str) -> str:
     """A file's size and a digest of its ends: every worker reading it whole would swamp a disk."""
     with Path(path).open("rb") as file:
-        head, size = file.read(_GLIMPSE_BYTES), file.seek(0, os.SEEK_END)
-        file.seek(max(0, size - _GLIMPSE_BYTES))
+        head, size = file.read(_END_BYTES), file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - _END_BYTES))
         return f"{size}:{hashlib.sha256(head + file.read()).hexdigest()[:16]}"

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pipeline.clusters.cluster import Cluster
+from pipeline.clusters.tasks import await_worker
 from pipeline.engine.assignment import Assignment
 from pipeline.engine.dispatch import check_workers, dispatch
 from pipeline.engine.planning import Plan, RunOptions, make_plan
@@ -78,7 +79,7 @@ def sweep(
     cluster: Cluster,
     on_progress: OnProgress = lambda totals, shards: None,
 ) -> Outcome:
-    """Begin or resume a run. Once it has begun, faults and interrupts are told in the outcome."""
+    """Begin or resume a run. Once it has begun, faults and interrupts go in the outcome."""
     began = time.perf_counter()
     outcome = carry_out(make_plan(search, options), cluster, on_progress)
     outcome.seconds = time.perf_counter() - began
@@ -91,7 +92,7 @@ def carry_out(plan: Plan, cluster: Cluster, on_progress: OnProgress) -> Outcome:
         if not outcome.survey.finished:
             needs_no_shard = outcome.survey.complete and plan.store.inputs_are_checked
             plan.check_room(outcome.survey.done.count(False))
-            deadline = math.inf if needs_no_shard else _get_ready(plan, cluster)
+            deadline = math.inf if needs_no_shard else _prepare_cluster(plan, cluster)
             with _claimed(plan) as claimed:
                 outcome = outcome if claimed is plan else _survey(claimed)
                 _work(outcome, cluster, deadline, on_progress)
@@ -104,17 +105,20 @@ def carry_out(plan: Plan, cluster: Cluster, on_progress: OnProgress) -> Outcome:
     return outcome
 
 
-def _get_ready(plan: Plan, cluster: Cluster) -> float:
-    """Have a cluster that is fit for the work, before an old run is deleted. Gives the deadline."""
-    assignment = Assignment(plan.search, plan.store, math.inf)
-    assignment.packed()  # A search that can't be sent is refused before a cluster starts.
+def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:
+    """Have a cluster that is fit for the work, before an old run is deleted.
+
+    Gives the time on the monotonic clock after which no shard is to start.
+    """
+    assignment = Assignment(plan.search, plan.store)
+    assignment.pickled()  # A search that can't be sent is refused before a cluster starts.
     cluster.client()
     max_time = plan.options.max_time
-    deadline = math.inf if max_time is None else time.time() + max_time
-    if not cluster.is_local:
-        cluster.await_worker(math.inf if plan.replaces else deadline)
+    deadline = math.inf if max_time is None else time.monotonic() + max_time
+    if not cluster.in_process:
+        await_worker(cluster, math.inf if plan.replaces else deadline)
         trial = dataclasses.replace(
-            assignment.for_other_machines(), store=plan.replaces or plan.store
+            assignment.with_fingerprints(), store=plan.replaces or plan.store
         )
         check_workers(cluster, trial, with_folder=plan.resumes or plan.replaces is not None)
     return deadline
@@ -185,7 +189,7 @@ def _inputs_checked(outcome: Outcome) -> Iterator[None]:
 
 
 def _reload_progress(outcome: Outcome) -> None:
-    """It has the last word, and not what the workers said."""
+    """What the folder holds counts, and not what the workers said."""
     store, seemed_complete = outcome.plan.store, outcome.survey.complete
     store.check_current()
     outcome.survey = store.survey()
@@ -198,30 +202,31 @@ def _sweep_what_is_left(
     outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnProgress
 ) -> None:
     plan, survey = outcome.plan, outcome.survey
-    assignment = Assignment(plan.search, plan.store, deadline)
-    if not cluster.is_local:
-        assignment = assignment.for_other_machines()
+    assignment = Assignment(plan.search, plan.store)
+    if not cluster.in_process:
+        assignment = assignment.with_fingerprints()
         check_workers(cluster, assignment, with_folder=True)
     on_progress(survey.totals, len(plan.shards))
     failures_in_a_row = 0
-    with contextlib.closing(dispatch(cluster, assignment, plan.shards, survey.left())) as results:
+    results = dispatch(cluster, assignment, plan.shards, survey.left(), deadline)
+    with contextlib.closing(results):
         for result in results:
             if isinstance(result, Record):
                 survey.add(result)
                 outcome.swept, failures_in_a_row = outcome.swept + 1, 0
                 on_progress(survey.totals, len(plan.shards))
                 continue
-            _note_failure(outcome, result, cluster)
+            _record_failure(outcome, result, cluster)
             if (failures_in_a_row := failures_in_a_row + 1) == _MOST_FAILURES_IN_A_ROW:
                 raise SweepError(f"{failures_in_a_row} shards in a row failed: no more were tried")
 
 
-def _note_failure(outcome: Outcome, failure: Failure, cluster: Cluster) -> None:
+def _record_failure(outcome: Outcome, failure: Failure, cluster: Cluster) -> None:
     store = outcome.plan.store
     if failure.fatal:
         store.check_current()  # If it isn't, that is the cause, and the worker isn't at fault.
         worker = f"worker {failure.worker}" if failure.worker else "a worker"
-        raise SweepError(failure.error if cluster.is_local else f"{worker}: {failure.error}")
+        raise SweepError(failure.error if cluster.in_process else f"{worker}: {failure.error}")
     outcome.failures.append(failure)
-    with contextlib.suppress(OSError):  # The outcome tells of it in any case.
+    with contextlib.suppress(OSError):  # The outcome reports it in any case.
         store.write_failure(failure)

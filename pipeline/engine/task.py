@@ -10,7 +10,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable
 
-from pipeline.engine.assignment import Assignment, PickledAssignment, unpack
+from pipeline.engine.assignment import Assignment, PickledAssignment
 from pipeline.errors import SweepError
 from pipeline.runs.format import Failure, Record, now
 from pipeline.runs.writer import PartWriter
@@ -19,22 +19,22 @@ from pipeline.search import checked_scan
 _DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
-class _UnwantedError(Exception):
+class _CancelledError(Exception):
     """The command that wanted this shard has stopped, or this worker is leaving."""
 
 
-def sweep_shard(parcel: PickledAssignment, index: int, shard: bytes) -> Record | Failure | None:
-    """The Dask task. None means that the shard was left undone, through no fault of its own."""
+def sweep_shard(
+    pickled: PickledAssignment, index: int, shard: bytes, is_cancelled: Callable[[], bool]
+) -> Record | Failure | None:
+    """The task. None means that the shard was left undone, through no fault of its own."""
     try:
-        assignment = unpack(parcel)
-        if time.time() > assignment.deadline:
-            return None
+        assignment = Assignment.unpickled(pickled)
         assignment.check_folder()
         # Another command may have done it, or a worker that died before it could say so.
         if (record := assignment.store.record(index)) and assignment.store.is_whole(record):
             return record
-        return _write_shard(assignment, index, pickle.loads(shard), _watch_for_cancellation())
-    except _UnwantedError:
+        return _write_shard(assignment, index, pickle.loads(shard), is_cancelled)
+    except _CancelledError:
         return None
     except (Exception, SystemExit) as error:
         message, is_fatal = f"{type(error).__name__}: {error}", True
@@ -60,7 +60,7 @@ def _write_shard(
             writers[table.name] = stack.enter_context(contextlib.closing(PartWriter(draft, table)))
         for item in checked_scan(assignment.search, shard):
             if is_cancelled():
-                raise _UnwantedError
+                raise _CancelledError
             if isinstance(item, Counter):
                 tally.update(item)
             else:
@@ -74,16 +74,6 @@ def _write_shard(
     record = Record(store.manifest.id, index, parts, counts, seconds, _worker_name(), now())
     store.write_record(record)
     return record
-
-
-def _watch_for_cancellation() -> Callable[[], bool]:
-    """Dask can't interrupt a task, but it does mark one whose client has left or cancelled it."""
-    from distributed import Status, get_worker
-
-    worker = get_worker()
-    task = worker.state.tasks.get(worker.get_current_task())
-    closing = (Status.closing, Status.closed)
-    return lambda: task is None or task.state == "cancelled" or worker.status in closing
 
 
 def _worker_name() -> str:

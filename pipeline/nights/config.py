@@ -79,13 +79,6 @@ def _cluster_options(table: object, folder: Path) -> ClusterOptions:
 
 
 def _slurm_options(table: object, folder: Path) -> Keys:
-    from pipeline.clusters.slurm import check_slurm, slurm_keys
+    from pipeline.clusters.slurm_settings import known_settings, read_settings
 
-    keys = known_keys(table, slurm_keys())
-    if keys.get("security"):  # Its keys go where the workers can read them, wherever cron starts.
-        keys.setdefault("shared_temp_directory", ".")
-    for name in ("log_directory", "shared_temp_directory"):
-        if (path := read_key(keys, name, location)) and not path.startswith("$"):
-            keys[name] = path_from(folder, path)
-    check_slurm(keys)
-    return keys
+    return read_settings(known_keys(table, known_settings()), lambda path: path_from(folder, path))

@@ -101,7 +101,7 @@ def test_a_worker_that_does_not_see_the_folder_is_named_before_any_shard(staffed
 
 
 @pytest.mark.parametrize(
-    ("theirs", "cause"), [(None, "can't read the input"), ("two", "another file")]
+    ("theirs", "cause"), [(None, "can't read the input"), ("two", "a different file")]
 )
 def test_a_worker_with_another_input_is_refused(staffed, tmp_path, out, theirs, cause):
     name = f"source-{theirs}"
@@ -153,10 +153,8 @@ def altered_copy(tmp_path, package, file):
 
 UNFIT = {
     "can't import puzzle-sweep": lambda tmp: {"dask": DASK_WITHOUT_THE_PACKAGE},
-    "other puzzle-sweep code": lambda tmp: altered_copy(tmp, "pipeline", "search.py"),
-    "other code in the module tests.searches": lambda tmp: altered_copy(
-        tmp, "tests", "searches.py"
-    ),
+    "puzzle-sweep code differs": lambda tmp: altered_copy(tmp, "pipeline", "search.py"),
+    "module tests.searches differs": lambda tmp: altered_copy(tmp, "tests", "searches.py"),
 }
 
 

@@ -287,8 +287,8 @@ def test_a_table_can_be_read_while_a_shard_is_half_written(cluster, out, script)
 
 def test_the_cluster_holds_a_window_of_shards_and_nothing_afterwards(cluster, out):
     tasks, held = cluster.client().cluster.scheduler.tasks, []
-    sweep(Squares(), RunOptions(out=out, shards=80), cluster, lambda *_: held.append(len(tasks)))
-    assert 0 < max(held) <= 30
+    sweep(Squares(), RunOptions(out=out, shards=300), cluster, lambda *_: held.append(len(tasks)))
+    assert 0 < max(held) <= 150, "two cores have up to 64, and as many may await their release"
     wait_until(lambda: not tasks)
 
 

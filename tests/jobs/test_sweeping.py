@@ -101,7 +101,7 @@ def test_an_out_that_holds_something_else_is_left_alone(
         (["--shards", "ten"], "--shards: 'ten' is not a whole number"),
         (["--shards", 1, "--shards", 2], "--shards may be given only once"),
         (["--max-time", "soon"], "--max-time: 'soon' is not a length of time"),
-        (["--scheduler", "missing.json"], "neither an address with a port nor a scheduler file"),
+        (["--scheduler", "tcp://head"], "neither an address with a port nor a scheduler file"),
         (["--scheduler", "127.0.0.1:99999"], "neither an address with a port"),
         (["--scheduler", "a.json", "--workers", 2], "for a local cluster"),
     ],

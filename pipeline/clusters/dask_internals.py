@@ -1,0 +1,100 @@
+"""Every use of a name that Dask or dask-jobqueue doesn't document, and so may move.
+
+tests/clusters/test_dask_internals.py checks each of them.
+"""
+
+import re
+import shlex
+import signal
+from collections.abc import Callable
+from typing import Any
+
+from dask.system import CPU_COUNT
+from distributed import Client, Scheduler, Status, Worker, get_worker
+from distributed.stealing import WorkStealing
+from distributed.utils import silence_logging_cmgr as silenced_logs
+
+__all__ = ["CPU_COUNT", "silenced_logs"]
+
+WORK_STEALING = {"stealing": WorkStealing}
+"""The scheduler's extension that moves a waiting task to an idle worker."""
+
+
+class QuickClosingWorker(Worker):
+    async def close(self, timeout: float = 0, **details: Any) -> str | None:  # type: ignore[override]
+        # Dask would wait for a thread that is compiling a kernel, which nothing can interrupt.
+        return await super().close(timeout=1, **details)
+
+
+def worker_threads(client: Client, timeout: float) -> dict[str, int]:
+    """By address, the threads in which each worker will start tasks: none if it is paused."""
+    if client.status != "running" or client.scheduler is None:
+        raise ConnectionError
+    scheduler = getattr(client.cluster, "scheduler", None)
+    # One in this process is read in place. It would seem silent while a shard held the GIL.
+    if isinstance(scheduler, Scheduler) and scheduler.status == Status.running:
+        workers = list(scheduler.workers.values())
+        return {each.address: each.nthreads * (each.status == Status.running) for each in workers}
+    every = client.sync(client.scheduler.ncores, callback_timeout=timeout)
+    running = client.sync(client.scheduler.ncores_running, callback_timeout=timeout)
+    return dict.fromkeys(every, 0) | running
+
+
+def worker_names(scheduler: Scheduler) -> set[object]:
+    return {each.name for each in list(scheduler.workers.values())}
+
+
+def contact_address(scheduler: Scheduler) -> str:
+    """The address that workers are to be given."""
+    return scheduler.contact_address or scheduler.address
+
+
+def keys_by_worker(client: Client, timeout: float) -> dict[str, list[str]]:
+    """The tasks that each worker has been given. `Client.processing` has no timeout."""
+    scheduler: Any = client.scheduler
+    return client.sync(scheduler.processing, callback_timeout=timeout)
+
+
+def call_on_workers(
+    client: Client, timeout: float, workers: list[str] | None, *call: Any
+) -> dict[str, object]:
+    """Each worker's answer or error. The timeout is an argument of `Client.sync`."""
+    return client.run(*call, workers=workers, on_error="return", callback_timeout=timeout)
+
+
+def worker_of_event(message: dict[str, Any]) -> str:
+    """The scheduler adds this to what a worker gave to `log_event`."""
+    return message["worker"]
+
+
+def cancellation_check() -> Callable[[], bool]:
+    """In a task: a function that says whether it has been cancelled, or its worker is leaving."""
+    worker = get_worker()
+    task = worker.state.tasks.get(worker.get_current_task())
+    closing = (Status.closing, Status.closed)
+    return lambda: task is None or task.state == "cancelled" or worker.status in closing
+
+
+def slurm_job_classes() -> tuple[Any, Any]:
+    """dask-jobqueue's class of a SLURM job, and the base that takes most of its arguments."""
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    try:
+        from dask_jobqueue.core import Job
+        from dask_jobqueue.slurm import SLURMJob
+    finally:
+        # Importing dask-jobqueue makes Ctrl-C exit with status 0.
+        if signal.getsignal(signal.SIGINT) is not on_interrupt:
+            signal.signal(signal.SIGINT, on_interrupt)
+    return SLURMJob, Job
+
+
+def slurm_script(scheduler: str, name: str, arguments: dict[str, Any]) -> str:
+    """The batch script of a job whose workers join this scheduler."""
+    job = slurm_job_classes()[0](scheduler, name=name, **arguments)
+    # dask-jobqueue writes the job's name and its logs' paths unquoted.
+    job.job_header = re.sub(
+        r"(?m)^(#SBATCH -[Jeo] )([^\"'].*)",
+        lambda line: line[1] + shlex.quote(line[2]),
+        job.job_header,
+    )
+    return job.job_script()

@@ -1,0 +1,303 @@
+"""Runs functions on a cluster's workers. Nothing here waits without a limit.
+
+A task publishes its start and its result as Dask events. They cost the client far less than to
+fetch each result, can't be held up by a frozen worker, and tell which tasks have yet to start.
+"""
+
+import contextlib
+import ctypes
+import dataclasses
+import functools
+import logging
+import pickle
+import queue
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Generic, TypeVar
+
+from pipeline.clusters.cluster import Cluster, TimeLimitError
+from pipeline.errors import SweepError
+from pipeline.wording import counted, time_text
+
+_log = logging.getLogger(__name__)
+
+_Result = TypeVar("_Result")
+Task = Callable[[Callable[[], bool]], _Result]
+"""A picklable function. It is given one that says whether it has been cancelled."""
+
+_CHECK_SECONDS = 1.0
+_POLL_SECONDS = 0.1
+_GRACE_SECONDS = 1.5
+_FIRST_NOTE_SECONDS = 60
+_FEWEST_IDLE_CHECKS = 30
+
+_thread_of: dict[str, int] = {}
+"""On a worker: the thread of each task that is running, by its key."""
+_thread_lock = threading.Lock()
+
+
+class MissingPackageError(Exception):
+    """A worker can't import this package."""
+
+    def __init__(self, cause: BaseException) -> None:
+        cure = "install the client's version there"
+        if "'pipeline' is not a package" in str(cause):
+            cure = "a file called pipeline.py hides it there, so start the worker in another folder"
+        super().__init__(f"it can't import puzzle-sweep ({cause}): {cure}")
+
+
+def await_worker(cluster: Cluster, deadline: float) -> None:
+    """Return once there is a worker, or at the deadline, on the monotonic clock."""
+    if any(cluster.workers().values()):
+        return
+    # An adaptive cluster starts no worker until a task is waiting.
+    demand = cluster.client().submit(int, pure=False)
+    try:
+        while time.monotonic() < deadline and not any(cluster.workers().values()):
+            time.sleep(_POLL_SECONDS)
+    finally:
+        demand.release()
+
+
+def ask_workers(
+    cluster: Cluster, question: Callable[[], object], workers: list[str] | None = None
+) -> dict[str, object]:
+    """Each worker's answer or error, by its address. Nothing, if one of them is frozen."""
+    from pipeline.clusters.dask_internals import call_on_workers
+
+    client = cluster.client()
+    try:
+        answers = call_on_workers(
+            client, cluster.timeout(), workers, pickle.loads, _sealed(question)
+        )
+    except (OSError, RuntimeError, AttributeError):
+        return {}
+    return {
+        address: MissingPackageError(answer) if isinstance(answer, ImportError) else answer
+        for address, answer in answers.items()
+        if not isinstance(answer, OSError)  # That one has just left.
+    }
+
+
+class TaskPool(Generic[_Result]):
+    """The shards that a cluster has been given, by number. Leaving it cancels them."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster, self._client = cluster, cluster.client()
+        self._workers = cluster.workers()
+        self._topic = f"sweep-{uuid.uuid4().hex}"
+        self._tasks: dict[str, tuple[int, Any]] = {}
+        self._withdrawn: set[str] = set()
+        self._started_on: dict[str, str] = {}
+        self._results: queue.SimpleQueue[tuple[str, bytes]] = queue.SimpleQueue()
+        self._may_start, self._idle_checks = True, 0
+        self._last_result = time.monotonic()
+        self._next_check, self._note_after = self._last_result + _CHECK_SECONDS, _FIRST_NOTE_SECONDS
+        self._client.subscribe_topic(self._topic, self._on_event)
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    @property
+    def cores(self) -> int:
+        return sum(self._workers.values())
+
+    def submit(self, tasks: Mapping[int, Task[_Result]]) -> None:
+        if not tasks:
+            return
+        # Equal keys would share a result, with another run or with an earlier try.
+        keys = [f"shard-{uuid.uuid4().hex}" for _ in tasks]
+        calls = [
+            _sealed(functools.partial(_run_task, self._topic, key, task))
+            for key, task in zip(keys, tasks.values(), strict=True)
+        ]
+        try:
+            futures = self._client.map(pickle.loads, calls, key=keys, fifo_timeout="0s")
+        except Exception:
+            self._cluster.workers()  # If the scheduler is gone, that is the fault to report.
+            raise
+        self._tasks.update(zip(keys, zip(tasks, futures, strict=True), strict=True))
+
+    def start_no_more(self) -> None:
+        """Withdraw the tasks that have not started, and any whose worker dies from now on."""
+        if self._may_start:
+            self._may_start, self._next_check = False, 0.0
+
+    def ended(self) -> Iterator[tuple[int, _Result | Exception | None]]:
+        """The tasks that have ended, after a short wait if there are none.
+
+        Each comes with its result, or the cluster's error, or None if it was withdrawn.
+        """
+        self._cluster.check_time()
+        if time.monotonic() >= self._next_check:
+            yield from self._check()
+        else:
+            yield from self._take_results(_POLL_SECONDS)
+
+    def __enter__(self) -> "TaskPool[_Result]":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        for key in list(self._tasks):
+            self._tasks.pop(key)[1].release()
+        try:
+            if self._still_running() and kind is TimeLimitError:
+                self._force_stop()
+        finally:
+            with contextlib.suppress(Exception):  # The client may be closed.
+                self._client.unsubscribe_topic(self._topic)
+
+    def _on_event(self, event: tuple[float, dict[str, Any]]) -> None:
+        """Called in the client's thread."""
+        from pipeline.clusters.dask_internals import worker_of_event
+
+        message = event[1]
+        if "result" in message:
+            self._results.put((message["key"], message["result"]))
+            self._started_on.pop(message["key"], None)
+        else:
+            self._started_on[message["key"]] = worker_of_event(message)
+
+    def _take_results(self, timeout: float) -> Iterator[tuple[int, _Result]]:
+        with contextlib.suppress(queue.Empty):
+            for _ in range(max(1, self._results.qsize())):
+                key, result = self._results.get(timeout=timeout)
+                self._last_result, self._note_after = time.monotonic(), _FIRST_NOTE_SECONDS
+                self._idle_checks = 0
+                if key in self._tasks:
+                    yield self._forget(key), pickle.loads(result)
+
+    def _forget(self, key: str) -> int:
+        number, future = self._tasks.pop(key)
+        future.release()
+        self._withdrawn.discard(key)
+        return number
+
+    def _running(self) -> dict[str, str]:
+        """The worker of each task that is running."""
+        started = self._started_on.copy()
+        return {key: worker for key, worker in started.items() if worker in self._workers}
+
+    def _check(self) -> Iterator[tuple[int, _Result | Exception | None]]:
+        """Find the tasks that will publish no result, and withdraw those that are not to start."""
+        # In this order, since a result comes before its future is done, or its task seems idle.
+        done = [key for key, (_, future) in self._tasks.items() if future.done()]
+        self._workers = self._cluster.workers()
+        running = self._running()
+        yield from self._take_results(0)
+        for key in self._withdrawn - running.keys():
+            yield self._forget(key), None
+        for key in (set(done) & self._tasks.keys()) - self._withdrawn:
+            error = _error_of(self._tasks[key][1])
+            self._started_on.pop(key, None)
+            self._client.subscribe_topic(self._topic, self._on_event)  # If it has reconnected.
+            yield self._forget(key), error
+        unwanted = self._on_paused_workers() if self._may_start else self._tasks.keys()
+        withdrawn = (unwanted & self._tasks.keys()) - self._running().keys()
+        for key in withdrawn:
+            self._tasks[key][1].release()
+        # They are given up only at the next check, in case one has just started.
+        self._withdrawn |= withdrawn
+        self._next_check = time.monotonic() + (_POLL_SECONDS if withdrawn else _CHECK_SECONDS)
+        self._watch_progress({key: running[key] for key in running.keys() & self._tasks.keys()})
+
+    def _on_paused_workers(self) -> set[str]:
+        """Dask would leave these tasks there for as long as their workers stay paused."""
+        from pipeline.clusters.dask_internals import keys_by_worker
+
+        if all(self._workers.values()):
+            return set()
+        keys = self._cluster.ask_scheduler(keys_by_worker)
+        paused = (worker for worker, threads in self._workers.items() if not threads)
+        return {key for worker in paused for key in keys.get(worker, ())}
+
+    def _watch_progress(self, running: dict[str, str]) -> None:
+        # Counted in checks, so that the time for which this process was suspended doesn't count.
+        self._idle_checks = self._idle_checks + 1 if self.cores and not running else 0
+        wait = max(self._cluster.options.wait, _FEWEST_IDLE_CHECKS * _CHECK_SECONDS)
+        if self._idle_checks * _CHECK_SECONDS > wait:
+            raise SweepError(
+                f"the cluster's workers have started no shard for {time_text(wait)}: they are "
+                "frozen, or busy with other work (see --wait)"
+            )
+        quiet = time.monotonic() - self._last_result
+        if self.cores and quiet > self._note_after:
+            self._note_after = 2 * quiet
+            awaited = "a worker to start one"
+            if running:
+                first, worker = min((self._tasks[key][0], at) for key, at in running.items())
+                others = f", and {counted(len(running) - 1, 'other')}" * (len(running) > 1)
+                awaited = f"shard {first} on {worker}{others}"
+            _log.info("No shard has ended for %s. Waiting for %s.", time_text(quiet), awaited)
+
+    def _still_running(self) -> dict[str, str]:
+        """The cancelled tasks that have not ended after a moment in which to do so."""
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while self._running() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return self._running()
+
+    def _force_stop(self) -> None:
+        running = self._running()
+        interrupt = functools.partial(_interrupt, list(running))
+        ask_workers(self._cluster, interrupt, sorted(set(running.values())))
+        if stuck := self._still_running():
+            self._cluster.restart(set(stuck.values()))
+
+
+def _error_of(future: Any) -> Exception:
+    try:
+        error = future.exception(_CHECK_SECONDS) if future.status == "error" else None
+    except Exception as unreadable:
+        error = unreadable
+    if isinstance(error, ImportError):  # A task reports its own errors, so this was in loading it.
+        return MissingPackageError(error)
+    return error if isinstance(error, Exception) else SweepError("the cluster lost the task")
+
+
+class _Interrupt(BaseException):
+    """Raised in a task's thread, from outside."""
+
+
+def _run_task(topic: str, key: str, task: Task[object]) -> None:
+    from distributed import get_worker
+
+    from pipeline.clusters.dask_internals import cancellation_check
+
+    worker, result = get_worker(), None
+    worker.log_event(topic, {"key": key})
+    with contextlib.suppress(_Interrupt):
+        try:
+            _thread_of[key] = threading.get_ident()
+            result = task(cancellation_check())
+        finally:
+            with _thread_lock:
+                _thread_of.pop(key, None)
+    worker.log_event(topic, {"key": key, "result": pickle.dumps(result)})
+
+
+def _interrupt(keys: list[str]) -> None:
+    """On a worker: end these tasks as soon as they next run a line of Python."""
+    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+    with _thread_lock:
+        for key in list(_thread_of.keys() & keys):
+            raise_in(ctypes.c_ulong(_thread_of.pop(key)), ctypes.py_object(_Interrupt))
+
+
+@dataclasses.dataclass(frozen=True)
+class _Call:
+    function: Callable[[], object]
+
+    def __reduce__(self) -> tuple[Callable[[], object], tuple[()]]:
+        return self.function, ()
+
+
+def _sealed(function: Callable[[], object]) -> bytes:
+    """Bytes whose unpickling calls the function, for a Dask task that is just `pickle.loads`.
+
+    The scheduler then needs none of our code, and a worker that lacks it reports an ordinary error
+    instead of losing its connection.
+    """
+    return pickle.dumps(_Call(function))
