@@ -67,6 +67,17 @@ def test_options_are_json_and_give_the_same_search_again(search):
     assert pickle.loads(pickle.dumps(search)) == search
 
 
+def is_plain(value):
+    if type(value) in (tuple, list):
+        return all(map(is_plain, value))
+    return type(value) in (int, bool, str, bytes, range, type(None))
+
+
+@made(CASES)
+def test_shards_are_plain_values_so_that_no_refactoring_strands_an_unfinished_run(search):
+    assert is_plain(list(search.shards(5)))
+
+
 @made(CASES + EMPTY)
 def test_a_run_has_its_declared_schemas_for_every_reader(search, client, tmp_path):
     run = pipeline.run(search, out=tmp_path, shards=3, client=client)
