@@ -10,6 +10,7 @@ from benchmarks.harness import CORES, Bench, Contender, command, in_process
 from benchmarks.scans import kernel, pyarrow_alone
 from pipeline.puzzles.numbers import Reach
 from pipeline.puzzles.numbers.kernels.reach import ReachSolver
+from pipeline.puzzles.numbers.rules import Rules
 from pipeline.puzzles.numbers.selections import Tiles
 from tests.reference import numbers as plain
 
@@ -72,7 +73,7 @@ def _command(workers: int) -> Contender:
 
 def _search(selections: Sequence[Tiles]) -> int:
     """Each game's closest value, fewest tiles and way: all of a row but its text."""
-    solver = ReachSolver(_GAME._targets, use_all=False, fractions=False)
+    solver = ReachSolver(_GAME._targets, Rules())
     done = solved = 0
     while done < len(selections):
         count, games = solver.solve(selections[done : done + 128])

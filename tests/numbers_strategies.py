@@ -23,3 +23,12 @@ targets = st.one_of(
     st.sets(st.integers(1, 300), min_size=1, max_size=12).map(sorted),
     st.sets(st.integers(1, 10**7) | st.integers(1, 10**18), min_size=1, max_size=6).map(sorted),
 )
+
+
+def with_zeros(most):
+    """As `selections`, or small tiles of which many are 0 or make it."""
+    tiles = st.lists(st.integers(0, 4) | st.integers(0, 30), min_size=1, max_size=most)
+    return tiles.map(lambda tiles: tuple(sorted(tiles))) | selections(most)
+
+
+targets_from_zero = targets | st.sets(st.integers(0, 40), min_size=1, max_size=8).map(sorted)

@@ -5,14 +5,14 @@ import functools
 import itertools
 import math
 import operator
-from collections import Counter
+from collections import Counter, defaultdict
 from fractions import Fraction
 
 SIGNS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": Fraction}
 _AST_SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 
 
-def step(left, sign, right, fractions=False):
+def step(left, sign, right, fractions=False, zero=False):
     """The result, or None if the step is illegal."""
     if sign == "/" and right == 0:
         return None
@@ -22,7 +22,7 @@ def step(left, sign, right, fractions=False):
     if sign == "/":
         return left // right if left % right == 0 else None
     result = SIGNS[sign](left, right)
-    return result if result > 0 else None
+    return result if result > 0 or (zero and result == 0) else None
 
 
 def subsets(tiles, use_all=False):
@@ -40,25 +40,25 @@ def cuts(tiles):
 
 
 @functools.lru_cache(maxsize=4096)
-def values(tiles, fractions=False):
+def values(tiles, fractions=False, zero=False):
     """Every value that uses exactly these tiles."""
     if len(tiles) == 1:
         return set(tiles)
     return {
-        step(one, sign, other, fractions)
+        step(one, sign, other, fractions, zero)
         for left, right in cuts(tiles)
-        for one in values(left, fractions)
-        for other in values(right, fractions)
+        for one in values(left, fractions, zero)
+        for other in values(right, fractions, zero)
         for sign in SIGNS
     } - {None}
 
 
-def fewest_tiles(tiles, use_all=False, fractions=False):
-    """For each positive whole value that can be made, the fewest tiles that make it."""
+def fewest_tiles(tiles, use_all=False, fractions=False, zero=False):
+    """For each whole value that can be an answer, the fewest tiles that make it."""
     fewest = {}
     for some in subsets(tiles, use_all):
-        for value in values(some, fractions):
-            if value > 0 and value == int(value):
+        for value in values(some, fractions, zero):
+            if (value > 0 or zero) and value == int(value):
                 fewest.setdefault(int(value), len(some))
     return fewest
 
@@ -67,9 +67,9 @@ def nearest(numbers, value):
     return min(numbers, key=lambda number: (abs(number - value), number))
 
 
-def reach(tiles, targets, use_all=False, fractions=False):
+def reach(tiles, targets, use_all=False, fractions=False, zero=False):
     """(target, closest, distance, tiles used) for each target."""
-    fewest = fewest_tiles(tiles, use_all, fractions)
+    fewest = fewest_tiles(tiles, use_all, fractions, zero)
     closest = [target if target in fewest else nearest(fewest, target) for target in targets]
     return [(t, c, abs(t - c), fewest[c]) for t, c in zip(targets, closest, strict=True)]
 
@@ -93,16 +93,16 @@ def _flattened(left, sign, right):
 
 
 @functools.lru_cache(maxsize=512)
-def _forms(tiles, fractions):
+def _forms(tiles, fractions, zero):
     if len(tiles) == 1:
         return {(tiles[0], ("tile", tiles[0], ()))}
     return {
         (value, _flattened(one, sign, other))
         for left, right in cuts(tiles)
-        for one in _forms(left, fractions)
-        for other in _forms(right, fractions)
+        for one in _forms(left, fractions, zero)
+        for other in _forms(right, fractions, zero)
         for sign in SIGNS
-        if (value := step(one[0], sign, other[0], fractions)) is not None
+        if (value := step(one[0], sign, other[0], fractions, zero)) is not None
     }
 
 
@@ -120,30 +120,69 @@ def is_padded(form):
     )
 
 
-def forms(tiles, use_all=False, padded=False, fractions=False):
+def forms(tiles, use_all=False, padded=False, fractions=False, zero=False):
     """Every distinct expression, as (value, flattened expression)."""
     return {
         (value, form)
         for some in subsets(tiles, use_all)
-        for value, form in _forms(some, fractions)
+        for value, form in _forms(some, fractions, zero)
         if padded or use_all or not is_padded(form)
     }
 
 
-def read(expression, fractions=False):
+def read(expression, fractions=False, zero=False):
     """An expression's value, flattened form and tiles. Each step, as written, must be legal."""
 
     def work(node):
         if isinstance(node, ast.Constant):
             return node.value, ("tile", node.value, ())
         left, sign, right = work(node.left), _AST_SIGNS[type(node.op)], work(node.right)
-        value = step(left[0], sign, right[0], fractions)
+        value = step(left[0], sign, right[0], fractions, zero)
         assert value is not None, f"{expression} has an illegal step"
         return value, _flattened(left, sign, right)
 
     tree = ast.parse(expression, mode="eval").body
     tiles = Counter(node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
     return *work(tree), tiles
+
+
+def peak_of(expression):
+    """The greatest result of any step, rounded up. A bare tile's is the tile."""
+
+    def results(node):
+        if isinstance(node, ast.Constant):
+            return node.value, []
+        (left, before), (right, after) = results(node.left), results(node.right)
+        value = SIGNS[_AST_SIGNS[type(node.op)]](left, right)
+        return value, [*before, *after, value]
+
+    value, steps = results(ast.parse(expression, mode="eval").body)
+    return math.ceil(max([value, *steps]))
+
+
+@functools.lru_cache(maxsize=512)
+def _trees(tiles, fractions, zero):
+    """(value, flattened expression, greatest result) of every order of steps on these tiles."""
+    if len(tiles) == 1:
+        return {(tiles[0], ("tile", tiles[0], ()), 0)}
+    return {
+        (value, _flattened(one[:2], sign, other[:2]), max(one[2], other[2], value))
+        for left, right in cuts(tiles)
+        for one in _trees(left, fractions, zero)
+        for other in _trees(right, fractions, zero)
+        for sign in SIGNS
+        if (value := step(one[0], sign, other[0], fractions, zero)) is not None
+    }
+
+
+def least_peaks(tiles, use_all=False, fractions=False, zero=False):
+    """For each value, the least peak of each flattened expression of it, padded or not."""
+    peaks = defaultdict(dict)
+    for some in subsets(tiles, use_all):
+        for value, form, greatest in _trees(some, fractions, zero):
+            peak = math.ceil(max(value, greatest))
+            peaks[value][form] = min(peak, peaks[value].get(form, peak))
+    return peaks
 
 
 def is_tidy(expression):

@@ -15,7 +15,7 @@ from pipeline.errors import InputError
 from pipeline.options import Numbers, between, expanded, number_set, option, ranges, words
 from pipeline.puzzles.numbers.rounds import LARGEST_TARGET as LARGEST_TARGET
 from pipeline.puzzles.numbers.rounds import MOST_TILES as MOST_TILES
-from pipeline.puzzles.numbers.rules import rule_option
+from pipeline.puzzles.numbers.rules import Rules, rule_option
 from pipeline.puzzles.numbers.selections import (
     LARGEST_SMALL_TILE,
     STANDARD_DECK,
@@ -52,7 +52,7 @@ def _read_selections(value: Any) -> tuple[Tiles, ...]:
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     # `["25", "50"]` is one selection, as `[25, 50]` is. `[[25], [50]]` would be two.
     is_one = bool(items) and all(_is_a_bare_tile(item) for item in items)
-    selections = (read_tiles(item, MOST_TILES) for item in ([items] if is_one else items))
+    selections = (read_tiles(item, MOST_TILES, 0) for item in ([items] if is_one else items))
     return tuple(dict.fromkeys(selections))
 
 
@@ -71,7 +71,7 @@ class NumbersSearch(Search[range]):
     )
     deck: Numbers = option(
         STANDARD_DECK,
-        lambda value: deck_text(read_deck(value)),
+        lambda value: deck_text(read_deck(value, 0)),
         "Without --tiles, every selection from this deck (x2: two of each).",
         metavar="TILES",
     )
@@ -85,7 +85,7 @@ class NumbersSearch(Search[range]):
     )
     targets: Numbers = option(
         "100-999",
-        number_set(1, LARGEST_TARGET, most=_MOST_TARGETS),
+        number_set(0, LARGEST_TARGET, most=_MOST_TARGETS),
         "Numbers and ranges.",
         metavar="RANGE",
         aliases=("--target",),
@@ -94,6 +94,8 @@ class NumbersSearch(Search[range]):
     use_all: bool = rule_option("use_all")
 
     def check(self) -> None:
+        if not self._rules.zero:
+            self._refuse_zero()
         if not self._selection_count:
             raise InputError(f"--large {self.large} leaves no selection")
         if self._selection_count > _MOST_SELECTIONS:
@@ -105,19 +107,34 @@ class NumbersSearch(Search[range]):
     def shards(self, about: int) -> Sequence[range]:
         return split(self._selection_count, about)
 
+    @property
+    def _rules(self) -> Rules:
+        return Rules.of(self)
+
+    def _refuse_zero(self) -> None:
+        """An option's reader sees no other option, so it lets 0 pass whatever the rules."""
+        cure = ", unless you give --zero" if hasattr(self, "zero") else ""
+        not_a_tile = f"0 is not a tile: tiles are positive whole numbers{cure}"
+        if any(0 in tiles for tiles in _read_selections(self.tiles)):
+            raise InputError(f"--tiles: {not_a_tile}")
+        if 0 in read_deck(self.deck, 0):
+            raise InputError(f"--deck: {not_a_tile}")
+        if 0 in ranges(self.targets)[0]:
+            raise InputError(f"--targets: 0 is out of range: it must be at least 1{cure}")
+
     @cached_property
     def _selections(self) -> Selections:
         large = range(MOST_TILES + 1) if self.large is None else expanded(self.large)
         return self._listed(large) if self.tiles else self._dealt(large)
 
     def _listed(self, large: Sequence[int]) -> Listed:
-        given = [read_tiles(tiles, self._most_tiles) for tiles in _read_selections(self.tiles)]
+        given = [read_tiles(tiles, self._most_tiles, 0) for tiles in _read_selections(self.tiles)]
         if self.deck != STANDARD_DECK or self.count not in (_STANDARD_COUNT, *map(len, given)):
             raise InputError("--tiles gives the selection, so --deck and --count can't also")
         return Listed([tiles for tiles in given if count_large(tiles) in large])
 
     def _dealt(self, large: Sequence[int]) -> Dealt:
-        deck = read_deck(self.deck)
+        deck = read_deck(self.deck, 0)
         if self.count > deck.total():
             raise InputError(f"--count: {self.count} is more than the deck's {deck.total()} tiles")
         if self.count > self._most_tiles:

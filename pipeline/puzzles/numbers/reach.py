@@ -46,12 +46,14 @@ class Reach(NumbersSearch):
 
         sweep numbers reach --large 2 --targets 100-999
         sweep numbers reach --deck 1-13x4 --count 4 --target 24 --use-all --fractions
+        sweep numbers reach --deck 0-9x4 --count 4 --target 10 --use-all --zero
     """
 
     name = "numbers reach"
     _most_tiles = MOST_TILES
 
     fractions: bool = rule_option("fractions")
+    zero: bool = rule_option("zero")
 
     def tables(self) -> Sequence[Table]:
         return [REACH]
@@ -67,7 +69,7 @@ class Reach(NumbersSearch):
         from pipeline.puzzles.numbers.kernels.reach import ReachSolver
 
         targets = self._targets
-        solver = ReachSolver(targets, use_all=self.use_all, fractions=self.fractions)
+        solver = ReachSolver(targets, self._rules)
         in_time = int(_BATCH_SECONDS * self._selection_count / self._search_seconds)
         most = max(1, min(_BATCH_ROWS // len(targets) + 1, in_time, len(shard)))
         # Every batch begins these two columns alike, so all share one copy.
@@ -102,9 +104,7 @@ class Reach(NumbersSearch):
         }
 
     def describe(self, findings: Findings) -> Iterator[str]:
-        for game in findings["answers"]:
-            away = f"  ({game['distance']:,} from {game['target']})" if game["distance"] else ""
-            yield f"{game['tiles']}:  {game['expression']} = {game['closest']}{away}"
+        yield from map(describe_game, findings["answers"])
         yield from describe_solved(findings)
         if findings["selections"] > 1 and findings["targets"] > 1:
             yield f"Selections that reach every target: {findings['perfect_selections']:,}."
@@ -112,6 +112,11 @@ class Reach(NumbersSearch):
     @property
     def _search_seconds(self) -> float:
         return self._total(_FRACTION_SECONDS if self.fractions else _SELECTION_SECONDS)
+
+
+def describe_game(game: Findings) -> str:
+    away = f"  ({game['distance']:,} from {game['target']})" if game["distance"] else ""
+    return f"{game['tiles']}:  {game['expression']} = {game['closest']}{away}"
 
 
 def describe_solved(found: Findings) -> Iterator[str]:

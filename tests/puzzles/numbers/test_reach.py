@@ -5,16 +5,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pipeline.errors import InputError
 from pipeline.puzzles.numbers import Reach
 from pipeline.puzzles.numbers.kernels import reach as kernel
 from tests import numbers_strategies as some
 from tests.reference import numbers as plain
-from tests.scanning import scan
+from tests.scanning import scan, scan_arrow
 
 
-def assert_expressions_are_right(rows, fractions=False):
+def assert_expressions_are_right(rows, fractions=False, zero=False):
     for row in rows.drop_duplicates(["tiles", "closest"]).itertuples():
-        value, _, used = plain.read(row.expression, fractions)
+        value, _, used = plain.read(row.expression, fractions, zero)
         assert (value, used.total()) == (row.closest, row.tiles_used)
         assert used <= Counter(map(int, row.tiles.split()))
         assert plain.is_tidy(row.expression)
@@ -26,7 +27,7 @@ def assert_as_the_plain_solver(selections, targets, **rules):
     assert list(found) == [
         row for tiles in selections for row in plain.reach(tiles, targets, **rules)
     ]
-    assert_expressions_are_right(rows, rules.get("fractions", False))
+    assert_expressions_are_right(rows, rules.get("fractions", False), rules.get("zero", False))
 
 
 @settings(max_examples=200)
@@ -48,6 +49,51 @@ def test_reach_equals_a_plain_solver_on_six_tiles(tiles, targets, use_all):
 )
 def test_reach_with_fractions_equals_a_plain_solver(selections, targets, use_all):
     assert_as_the_plain_solver(selections, targets, use_all=use_all, fractions=True)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(some.with_zeros(5), min_size=1, max_size=3, unique=True),
+    some.targets_from_zero,
+    st.booleans(),
+)
+def test_reach_with_zero_equals_a_plain_solver(selections, targets, use_all):
+    assert_as_the_plain_solver(selections, targets, use_all=use_all, zero=True)
+
+
+@given(some.with_zeros(4), some.targets_from_zero, st.booleans())
+def test_reach_with_zero_and_fractions_equals_a_plain_solver(tiles, targets, use_all):
+    assert_as_the_plain_solver([tiles], targets, use_all=use_all, zero=True, fractions=True)
+
+
+def solved_games(**options):
+    return scan_arrow(Reach(use_all=True, **options))[1]["solved"]
+
+
+def test_make_10_has_its_known_answers():
+    game = {"deck": "0-9x4", "count": 4, "targets": 10, "zero": True}
+    assert Reach(**game).estimate().size == 715
+    assert (solved_games(**game), solved_games(**game, fractions=True)) == (548, 552)
+
+
+@pytest.mark.slow
+def test_krypto_has_its_known_answers():
+    game = {"deck": "1-25x5", "count": 5, "targets": "1-25"}
+    assert 2_968_875 - solved_games(**game, zero=True) == 61_910  # "Krypto Game Analysis", 2002.
+    assert 2_968_875 - solved_games(**game) == 101_668
+
+
+@pytest.mark.parametrize(("tiles", "target"), [("15 35 15 53", 53), ("4 4 4 4", 4)])
+def test_some_games_need_a_step_of_zero(tiles, target):
+    rules = ({}, {"zero": True}, {"fractions": True})
+    assert [solved_games(tiles=tiles, targets=target, **each) for each in rules] == [0, 1, 1]
+
+
+@pytest.mark.parametrize("options", [{"tiles": "0 5"}, {"deck": "0-9"}, {"targets": "0-9"}])
+@pytest.mark.parametrize("fractions", [False, True])
+def test_a_tile_or_target_of_0_needs_the_rule(options, fractions):
+    with pytest.raises(InputError, match=f"^--{min(options)}: 0 is .* unless you give --zero"):
+        Reach(**options, fractions=fractions)
 
 
 @pytest.mark.slow
@@ -74,9 +120,9 @@ def test_the_longest_expressions_and_largest_values_are_whole():
     assert_expressions_are_right(rows)
 
 
-@pytest.mark.parametrize("fractions", [False, True])
-def test_rows_do_not_depend_on_what_the_kernel_remembers(monkeypatch, fractions):
-    search = Reach(deck="1-4x2,25,50", count=5, fractions=fractions)
+@pytest.mark.parametrize("rules", [{}, {"fractions": True}, {"zero": True, "use_all": True}])
+def test_rows_do_not_depend_on_what_the_kernel_remembers(monkeypatch, rules):
+    search = Reach(deck="1-4x2,25,50", count=5, **rules)
     roomy = scan(search)["reach"]
     monkeypatch.setattr(kernel, "_FIRST_POOL_ENTRIES", 256)
     assert scan(search, shards=7)["reach"].equals(roomy)

@@ -39,9 +39,10 @@ def between(directory: Array, least: int, most: int) -> range:
 
 
 @step
-def prefetch_directory(directory: Array) -> None:
-    for band in range(0, _USUAL_BANDS, _BANDS_A_CACHE_LINE):
-        prefetch(directory, band)
+def prefetch_directory(directories: Array | None, number: int) -> None:
+    if directories is not None:
+        for band in range(0, _USUAL_BANDS, _BANDS_A_CACHE_LINE):
+            prefetch(directories[number], band)
 
 
 @routine

@@ -6,7 +6,7 @@ alike. So a *form* is a shorter form, a sign and one last term, and it is made o
 may come last: no repeat is ever made, and none need be looked for.
 
 Forms are entries in the pool, subset by subset. Equal forms are the same entry, so entries break
-ties between terms of equal value.
+ties between terms of equal value. Fractions go by their numerators: any fixed order will do.
 
     pool      | 2 | 3 | 5 | forms of {2, 3} | of {2, 5} | of {3, 5} | of {2, 3, 5}, if kept |
     a subset  | those that end with + | with - | with * | with / |
@@ -20,6 +20,12 @@ from pipeline.options import INT64_MAX
 from pipeline.puzzles.numbers.kernels import ways
 from pipeline.puzzles.numbers.kernels.arithmetic import result_of
 from pipeline.puzzles.numbers.kernels.indexes import Index, signed, unsigned
+from pipeline.puzzles.numbers.kernels.rationals import (
+    Rational,
+    rational_result,
+    value_of,
+    whole_value,
+)
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     entries_of,
@@ -48,6 +54,8 @@ class Kept(NamedTuple):
     highest: int
     """Forms of the whole selection are kept only if their value is from `lowest` to `highest`."""
     padded: bool
+    fractions: bool
+    """Whether shorter forms may be fractions. In a pool with denominators they may always be 0."""
 
 
 @routine
@@ -55,8 +63,10 @@ def make_forms(pool: Pool, subsets: Subsets, tiles: Array, kept: Kept) -> bool:
     """Fill the pool with a selection's forms, those of fewer tiles first. False if it is full."""
     ways.empty(pool)
     find_canonical(subsets, tiles)
+    shorter = Kept(signed(pool.denominators is None), INT64_MAX, kept.padded, kept.fractions)
+    longest = Kept(kept.lowest, kept.highest, kept.padded, False)
     for size in range(1, len(tiles) + 1):
-        of_size = kept if size == len(tiles) else Kept(1, INT64_MAX, kept.padded)
+        of_size = longest if size == len(tiles) else shorter
         for mask in range(1, 1 << len(tiles)):
             if is_subset_of_size(subsets, mask, size):
                 subsets.starts[mask] = ways.next_entry(pool)
@@ -92,7 +102,7 @@ def _make_forms_with(pool: Pool, subsets: Subsets, mask: int, sign: int, kept: K
             end = _extend(
                 pool, entries_of(subsets, rest), sign, entries_of(subsets, part), kept, end
             )
-    if not kept.padded and sign != ADD:
+    if not kept.padded and (sign != ADD or pool.denominators is not None):
         end = _drop_padded(pool, start, end, sign)
     ways.keep_entries(pool, end)
     return True
@@ -117,11 +127,25 @@ def _extend(pool: Pool, forms: range, sign: int, terms: range, kept: Kept, end: 
 @step
 def _add(pool: Pool, form: Index, sign: int, term: Index, kept: Kept, end: Index) -> Index:
     """The result is written, and kept or not by moving the end: a branch would be mispredicted."""
-    value = result_of(pool.values[form], sign, pool.values[term])
+    value, denominator = _result(pool, pool.denominators, form, sign, term, kept.fractions)
     is_kept = unsigned(value - kept.lowest) <= unsigned(kept.highest - kept.lowest)
     is_kept &= _may_come_last(pool, form, sign, term)
     pool.values[end], pool.ways[end] = value, ways.pair(form, term) + sign
+    ways.set_denominator(pool.denominators, end, denominator)
     return end + unsigned(is_kept)
+
+
+@step
+def _result(
+    pool: Pool, denominators: Array | None, form: Index, sign: int, term: Index, fractions: bool
+) -> Rational:
+    """The numerator of an illegal step is less than that of any legal one."""
+    if denominators is None:
+        return result_of(pool.values[form], sign, pool.values[term]), 1
+    numerator, denominator = rational_result(value_of(pool, form), sign, value_of(pool, term))
+    if fractions and denominator:
+        return numerator, denominator
+    return whole_value(numerator, denominator), 1
 
 
 @step
@@ -130,6 +154,7 @@ def _drop_padded(pool: Pool, start: Index, end: Index, sign: int) -> Index:
     for entry in range(start, end):
         way = pool.ways[entry]
         pool.values[free], pool.ways[free] = pool.values[entry], way
+        ways.set_denominator(pool.denominators, free, value_of(pool, entry)[1])
         free += unsigned(not _pads(pool, left_of(way), sign, right_of(way)))
     return free
 
@@ -157,32 +182,53 @@ def _is_no_larger(pool: Pool, entry: Index, other: Index) -> bool:
 @step
 def _pads(pool: Pool, form: Index, sign: int, term: Index) -> bool:
     """Whether the term makes some terms cancel, but not all, in a form where none did."""
-    if sign >> 1 == PRODUCT and (pool.values[form] == 1 or pool.values[term] == 1):
+    binding, is_rational = sign >> 1, pool.denominators is not None
+    if (binding == PRODUCT or is_rational) and (
+        _is_neutral(pool, form, binding) or _is_neutral(pool, term, binding)
+    ):
         return True
-    if not _is_inverse(sign) or binding_of(pool.ways[form]) != sign >> 1:
+    # A factor can cancel others without dividing only if some are fractions: `(1 - 1/2) * 2`.
+    may_cancel = _is_inverse(sign) or (is_rational and binding == PRODUCT)
+    if not may_cancel or binding_of(pool.ways[form]) != binding:
         return False
-    return _some_terms_make(pool, form, sign >> 1, pool.values[term])
+    return _cancels_some_terms(pool, form, sign, term)
 
 
 @step
-def _some_terms_make(pool: Pool, form: Index, binding: int, goal: int) -> bool:
-    """Whether some, but not all, of a sum's terms or a product's factors come to `goal`."""
+def _is_neutral(pool: Pool, entry: Index, binding: int) -> bool:
+    numerator, denominator = value_of(pool, entry)
+    return numerator == (denominator if binding == PRODUCT else 0)
+
+
+@step
+def _cancels_some_terms(pool: Pool, form: Index, sign: int, term: Index) -> bool:
+    """Whether a term cancels some, but not all, of a sum's terms or a product's factors."""
+    binding = sign >> 1
     joining, neutral = (MULTIPLY, 1) if binding == PRODUCT else (ADD, 0)
     terms, rest = 1, form
     while binding_of(pool.ways[rest]) == binding:
         terms, rest = terms + 1, left_of(pool.ways[rest])
     found = False
     for chosen in range(1, (1 << terms) - 1):
-        # The two sides of an equation: inverse terms join the goal's, to stay whole.
-        made = choose(chosen & 1 == 1, pool.values[rest], neutral)
-        wanted, link = goal, form
+        # The two sides of an equation: inverse terms go on the right, so that nothing is divided.
+        left, right = _if_chosen(pool, rest, chosen, neutral), value_of(pool, term)
+        if not _is_inverse(sign):
+            left, right = rational_result(left, joining, right), (neutral, 1)
+        link = form
         for place in range(1, terms):
             way = pool.ways[link]
-            term = choose(chosen >> place & 1 == 1, pool.values[right_of(way)], neutral)
+            value = _if_chosen(pool, right_of(way), chosen >> place, neutral)
             if _is_inverse(sign_of(way)):
-                wanted = result_of(wanted, joining, term)
+                right = rational_result(right, joining, value)
             else:
-                made = result_of(made, joining, term)
+                left = rational_result(left, joining, value)
             link = left_of(way)
-        found |= made == wanted
+        found |= left[0] * right[1] == right[0] * left[1]
     return found
+
+
+@step
+def _if_chosen(pool: Pool, entry: Index, bits: int, neutral: int) -> Rational:
+    """The entry's value if the lowest bit is set."""
+    numerator, denominator = value_of(pool, entry)
+    return choose(bits & 1 == 1, numerator, neutral), choose(bits & 1 == 1, denominator, 1)

@@ -5,7 +5,7 @@ tiles run out. So the first way found to a value uses the fewest tiles. `values`
 a size needs, `window` or `gaps` finds the closest values, and `ways` renders them.
 
     hands    a row for each selection        games    a row for each selection and target
-             | padding | 3 6 25 50 75 100 |           | selection 0: targets... | selection 1: ... |
+             | 3 6 25 50 75 100 | padding |           | selection 0: targets... | selection 1: ... |
 """
 
 from collections.abc import Sequence
@@ -14,16 +14,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.kernels import Array, kernel, step
-from pipeline.puzzles.numbers.kernels import gaps, values, ways, window
+from pipeline.puzzles.numbers.kernels import gaps, values, ways, window, zeros
 from pipeline.puzzles.numbers.kernels.gaps import Closest
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
+    count_tiles,
     find_canonical,
-    first_tile,
     new_hands,
     new_subsets,
 )
 from pipeline.puzzles.numbers.kernels.ways import Pool
+from pipeline.puzzles.numbers.kernels.window import Window
+from pipeline.puzzles.numbers.rules import Rules
 from pipeline.puzzles.numbers.selections import LARGEST_SMALL_TILE, Tiles
 
 _FIRST_POOL_ENTRIES = 2**22
@@ -47,16 +49,18 @@ class _Workspace(NamedTuple):
     pool: Pool
     memo: values.Memo
     subsets: Subsets
-    window: window.Window
+    window: Window | None
     gaps: gaps.Gaps
+    zeros: Array | None
+    """Where this or `window` is None, its code is not compiled: see `Pool.denominators`."""
     use_all: bool
 
 
 class ReachSolver:
     """Holds what one shard's selections share."""
 
-    def __init__(self, targets: Array, *, use_all: bool, fractions: bool) -> None:
-        self._targets, self._use_all, self._fractions = targets, use_all, fractions
+    def __init__(self, targets: Array, rules: Rules) -> None:
+        self._targets, self._rules = targets, rules
         self._space = self._new_workspace(_FIRST_POOL_ENTRIES)
 
     def solve(self, selections: Sequence[Tiles]) -> tuple[int, Games]:
@@ -80,13 +84,16 @@ class ReachSolver:
         return offsets, text[: offsets[-1]]
 
     def _new_workspace(self, entries: int) -> _Workspace:
+        rules = self._rules
+        # Sets of fractions hold 0 as any other value. For whole numbers, `zeros` adds it.
         return _Workspace(
-            ways.new_pool(entries),
-            values.new_memo(entries, fractions=self._fractions, use_all=self._use_all),
+            ways.new_pool(entries, rational=rules.fractions),
+            values.new_memo(fractions=rules.fractions, use_all=rules.use_all),
             new_subsets(),
-            window.new_window(self._targets, wanted=not self._fractions),
-            gaps.new_gaps(self._targets),
-            self._use_all,
+            None if rules.fractions else window.new_window(self._targets),
+            gaps.new_gaps(self._targets, rules.least_number if rules.fractions else 1),
+            zeros.new_zeros() if rules.zero and not rules.fractions else None,
+            rules.use_all,
         )
 
 
@@ -97,7 +104,7 @@ def _solve(space: _Workspace, hands: Array, games: Games) -> int:
     while index < len(hands):
         rows = slice(index * len(targets), (index + 1) * len(targets))
         closest = Closest(games.closest[rows], games.way[rows], games.tiles_used[rows])
-        if _search(space, hands[index, first_tile(hands[index]) :], closest):
+        if _search(space, hands[index, : count_tiles(hands[index])], closest):
             games.solved[index] = _measure(targets, closest.values, games.distance[rows])
             index += 1
         elif may_clear:
@@ -118,25 +125,38 @@ def _render(pool: Pool, chosen: Array, offsets: Array, text: Array) -> None:
 def _search(space: _Workspace, tiles: Array, closest: Closest) -> bool:
     """Find each target's closest value. False if the pool is full."""
     find_canonical(space.subsets, tiles)
-    outcome = _search_window(space, tiles, closest) if len(space.window.ways) else _UNSETTLED
+    outcome = _search_window(space, space.window, tiles, closest)
     if outcome == _UNSETTLED:
         outcome = _search_gaps(space, tiles, closest)
-    return outcome == _SETTLED
+    return outcome == _SETTLED and _search_zeros(space, space.zeros, tiles, closest)
 
 
 @step
-def _search_window(space: _Workspace, tiles: Array, closest: Closest) -> int:
+def _search_window(space: _Workspace, near: Window | None, tiles: Array, closest: Closest) -> int:
+    if near is None:
+        return _UNSETTLED
+    if not len(near.ways):
+        return _UNSETTLED
     count, targets = len(tiles), space.gaps.targets
-    window.clear(space.window, count if space.use_all else 1)
+    window.clear(near, count if space.use_all else 1)
     for size in range(1, count + 1):
         is_stored = size < count or size == 1
         if is_stored and not values.make_sets(space.pool, space.memo, space.subsets, tiles, size):
             return _POOL_IS_FULL
         if size == count or not space.use_all:
-            window.mark_size(space.window, space.pool, space.memo, space.subsets, count, size)
-            if size < count and window.makes_all(space.window, targets):
+            window.mark_size(near, space.pool, space.memo, space.subsets, count, size)
+            if size < count and window.makes_all(near, targets):
                 break
-    return _SETTLED if window.settle(space.window, targets, closest) else _UNSETTLED
+    return _SETTLED if window.settle(near, targets, closest) else _UNSETTLED
+
+
+@step
+def _search_zeros(space: _Workspace, entries: Array | None, tiles: Array, closest: Closest) -> bool:
+    if entries is None:
+        return True
+    return zeros.improve(
+        closest, space.gaps, space.pool, space.memo, space.subsets, entries, tiles, space.use_all
+    )
 
 
 @step
@@ -152,7 +172,7 @@ def _search_gaps(space: _Workspace, tiles: Array, closest: Closest) -> int:
                 sizes_made += 1
                 if not values.make_sets(space.pool, space.memo, space.subsets, tiles, sizes_made):
                     return _POOL_IS_FULL
-            gaps.offer_size(space.gaps, space.pool, space.memo, space.subsets, count, size, lesser)
+            gaps.offer_size(space.gaps, space.pool, space.subsets, count, size, lesser)
     gaps.settle(space.gaps, closest)
     return _SETTLED
 

@@ -18,8 +18,8 @@ from pipeline.puzzles.numbers.kernels.forms import Kept, make_forms
 from pipeline.puzzles.numbers.kernels.indexes import signed, unsigned
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
+    count_tiles,
     entries_of,
-    first_tile,
     is_subset_of_size,
     new_hands,
     new_subsets,
@@ -62,7 +62,8 @@ class SolutionLister:
     """Lists one group of selections after another, reusing its memory."""
 
     def __init__(self, targets: Array, near: int, *, use_all: bool, padded: bool) -> None:
-        kept = Kept(max(1, int(targets[0]) - near), int(targets[-1]) + near, padded or use_all)
+        lowest, highest = max(1, int(targets[0]) - near), int(targets[-1]) + near
+        kept = Kept(lowest, highest, padded or use_all, fractions=False)
         pool, chosen = _new_room(_FIRST_POOL_ENTRIES)
         self._space = _Workspace(pool, new_subsets(), chosen, targets, near, use_all, kept)
 
@@ -108,7 +109,7 @@ def _list(space: _Workspace, hands: Array, rows: Rows, counts: Counts) -> int:
     """List hands until the next one overfills the pool, or might the rows. Returns how many."""
     start = rows.offsets[0] = 0
     for index in range(len(hands)):
-        tiles = hands[index, first_tile(hands[index]) :]
+        tiles = hands[index, : count_tiles(hands[index])]
         if start + len(space.chosen) > len(rows.value):
             return index
         if not make_forms(space.pool, space.subsets, tiles, space.kept):

@@ -34,17 +34,17 @@ def new_subsets() -> Subsets:
 
 
 def new_hands(selections: Sequence[tuple[int, ...]]) -> Array:
-    """Selections of any sizes as the rows of a matrix, with zeros in front."""
-    return np.array([(0,) * (_MOST_TILES - len(tiles)) + tiles for tiles in selections], np.int64)
+    """Selections of any sizes as the rows of a matrix, each followed by -1 as padding."""
+    return np.array([tiles + (-1,) * (_MOST_TILES - len(tiles)) for tiles in selections], np.int64)
 
 
 @step
-def first_tile(hand: Array) -> int:
-    """Where the tiles begin in a row of `new_hands`."""
-    place = 0
-    while not hand[place]:
-        place += 1
-    return place
+def count_tiles(hand: Array) -> int:
+    """Where the padding begins in a row of `new_hands`."""
+    count = len(hand)
+    while hand[count - 1] < 0:
+        count -= 1
+    return count
 
 
 @routine

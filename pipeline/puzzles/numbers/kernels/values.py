@@ -4,12 +4,14 @@ They don't depend on the selection round those tiles, and neighbouring selection
 their subsets. So each set of values is made once, as a run of entries in the pool, and found again
 through a hash table whose key is (the set without its highest tile, that tile).
 
+Sets of whole numbers never hold 0, so that of any tiles with a 0 among them is empty: see `zeros`.
+
     table[hash of the key] --> number <-- numbers[mask], for the selection in hand
     sets[number]           =   | lower set | tile | start | end |
     pool                       ... | set 1 | set 2 | set 3 | free ...      | drafts of the next |
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,35 +50,27 @@ class Memo(NamedTuple):
     """The hash table of sets' numbers, which count from 1. 0 is a free slot, and the empty set."""
     sets: Array
     """For each number, the set's key and where it lies in the pool."""
-    directories: Array
-    """For each number, the directory of the set's `bands`. Sets of fractions have none."""
+    directories: Any
+    """For each number, the directory of the set's `bands`. None for sets of fractions."""
     set_count: Array
     numbers: Array
     """For each mask of the selection in hand, its set's number."""
     seen: Array
     """Scratch space for dropping repeats."""
-    denominators: Array
-    """Of each entry's value, when steps may give fractions. Else it is empty."""
     drops_known: bool
     """Whether a set may leave out values that fewer of its tiles make."""
 
 
-def new_memo(entries: int, *, fractions: bool, use_all: bool) -> Memo:
+def new_memo(*, fractions: bool, use_all: bool) -> Memo:
     return Memo(
         np.zeros(_SLOTS, np.int16),
         np.empty((_MOST_SETS, 4), np.int64),
-        new_directories(0 if fractions else _MOST_SETS),
+        None if fractions else new_directories(_MOST_SETS),
         np.zeros(1, np.int64),
         np.zeros(MASKS, np.int64),
         np.empty(_MOST_SEEN, np.int64),
-        np.empty(entries if fractions else 0, np.int64),
         not (use_all or fractions),
     )
-
-
-@step
-def allows_fractions(memo: Memo) -> bool:
-    return len(memo.denominators) > 0
 
 
 @routine
@@ -107,8 +101,7 @@ def make_sets(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, size: int)
             known[_END] = ways.next_entry(pool)
             memo.table[slot] = memo.set_count[0] = number
         subsets.starts[mask], subsets.ends[mask] = known[_START], known[_END]
-        if not allows_fractions(memo):
-            prefetch_directory(memo.directories[number])
+        prefetch_directory(memo.directories, number)
     return True
 
 
@@ -125,57 +118,56 @@ def _slot_of(memo: Memo, lower_set: int, tile: int) -> int:
 
 @step
 def _make_set(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, mask: int) -> bool:
-    start, pairs = ways.next_entry(pool), count_pairs(subsets, mask)
-    if start + 8 * pairs + 1 > len(pool.values):
+    if ways.next_entry(pool) + 8 * count_pairs(subsets, mask) + 1 > len(pool.values):
         return False
-    if count_bits(mask) == 1:
-        end = _add_tile(pool, memo, mask, tiles[lowest_bit(mask)])
-    elif allows_fractions(memo):
-        end = _add_fractions(pool, memo, subsets, mask, pairs)
-    else:
-        end = _add_wholes(pool, memo, subsets, mask, pairs)
-    ways.keep_entries(pool, end)
+    # One of these two is given None, and compiles to nothing.
+    _add_wholes(pool, memo, memo.directories, subsets, tiles, mask)
+    _add_fractions(pool, memo, pool.denominators, subsets, tiles, mask)
     return True
 
 
 @step
-def _add_tile(pool: Pool, memo: Memo, mask: int, tile: int) -> int:
-    entry = ways.add_tile(pool, tile)
-    if allows_fractions(memo):
-        memo.denominators[entry] = 1
-    else:
-        alone = range(unsigned(entry), unsigned(entry + 1))
-        sort_into_bands(pool, alone, entry, memo.directories[memo.numbers[mask]])
-    return entry + 1
-
-
-@step
-def _add_fractions(pool: Pool, memo: Memo, subsets: Subsets, mask: int, pairs: int) -> int:
-    seen, end = memo.seen[: _clear_seen(memo, pairs)], unsigned(ways.next_entry(pool))
+def _add_fractions(
+    pool: Pool, memo: Memo, denominators: Array | None, subsets: Subsets, tiles: Array, mask: int
+) -> None:
+    if denominators is None:
+        return
+    if count_bits(mask) == 1:
+        ways.add_tile(pool, tiles[lowest_bit(mask)])
+    seen = memo.seen[: _clear_seen(memo, count_pairs(subsets, mask))]
+    end = unsigned(ways.next_entry(pool))
     for part in range(1, mask):
         if is_lesser_part(subsets, mask, part):
             firsts = entries_of(subsets, part)
             seconds = entries_of(subsets, rest_of(subsets, mask, part))
-            end = join_fractions(pool, memo.denominators, seen, firsts, seconds, end)
-    return signed(end)
+            end = join_fractions(pool, denominators, seen, firsts, seconds, end)
+    ways.keep_entries(pool, signed(end))
 
 
 @step
-def _add_wholes(pool: Pool, memo: Memo, subsets: Subsets, mask: int, pairs: int) -> int:
+def _add_wholes(
+    pool: Pool, memo: Memo, directories: Array | None, subsets: Subsets, tiles: Array, mask: int
+) -> None:
+    if directories is None:
+        return
+    pairs, tile = count_pairs(subsets, mask), tiles[lowest_bit(mask)]
     seen = memo.seen[: _clear_seen(memo, pairs)]
     if memo.drops_known:
         for part in range(1, mask):
             if is_part(subsets, mask, part):
                 mark_seen(pool, seen, entries_of(subsets, part))
     # Drafts go at the pool's far end, which stays in the cache from one set to the next.
-    start = end = unsigned(len(pool.values) - 4 * pairs - 1)
+    first, start = ways.next_entry(pool), unsigned(len(pool.values) - 4 * pairs - 1)
+    end = start
+    if count_bits(mask) == 1 and tile:
+        pool.values[end], pool.ways[end] = tile, ways.pair(first, first) + ways.BARE
+        end += unsigned(1)
     for part in range(mask - 1, 0, -1):  # The first way to a value stays: see `window.mark_size`.
         if is_lesser_part(subsets, mask, part):
-            seconds = memo.directories[memo.numbers[rest_of(subsets, mask, part)]]
+            seconds = directories[memo.numbers[rest_of(subsets, mask, part)]]
             end = join_wholes(pool, seen, entries_of(subsets, part), seconds, end)
-    return sort_into_bands(
-        pool, range(start, end), ways.next_entry(pool), memo.directories[memo.numbers[mask]]
-    )
+    directory = directories[memo.numbers[mask]]
+    ways.keep_entries(pool, sort_into_bands(pool, range(start, end), first, directory))
 
 
 @step

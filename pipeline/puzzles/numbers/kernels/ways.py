@@ -14,7 +14,7 @@ A *text reference* says where an entry's text is kept. 0 stands for no entry, no
     text        6100...
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,20 +43,29 @@ _ENTRIES, _TEXT_BYTES = range(2)
 _OPENS, _LENGTH, _CLOSES, _JOINT_BYTES = range(5, 9)
 
 
-def _joint(sign: int, left_binding: int, right_binding: int) -> bytes:
+def _joint(sign: int, left_binding: int, right_binding: int, keeps_grouping: bool) -> bytes:
     """What lies between two operands, such as `) * (`, then its length and the outer brackets."""
-    # `a + (b - c)` and `a * (b / c)` need no brackets, and each step is still legal without them.
-    opens, closes = left_binding < sign // 2, right_binding < (sign + 1) // 2
+    # `a + (b - c)` and `a * (b / c)` are still legal without their brackets, but have other steps.
+    opens = left_binding < sign // 2
+    closes = right_binding <= sign // 2 if keeps_grouping else right_binding < (sign + 1) // 2
     between = f"{')' * opens} {'+-*/'[sign]} {'(' * closes}".encode()
     return between.ljust(_OPENS) + bytes([opens, len(between), closes])
 
 
-_JOINTS = np.array([_joint(*case) for case in np.ndindex(4, 4, 4)]).view(np.uint8)
+def new_joints(*, keeps_grouping: bool) -> Array:
+    return np.array([_joint(*case, keeps_grouping) for case in np.ndindex(4, 4, 4)]).view(np.uint8)
 
 
 class Pool(NamedTuple):
     values: Array
+    denominators: Any
+    """An array, which makes `values` numerators, or None if all are positive and whole.
+
+    Where an argument is None, Numba drops the branch for its being anything else before it
+    compiles. That is why functions take this as an argument of its own, beside the pool.
+    """
     ways: Array
+    joints: Array
     text_refs: Array
     text: Array
     used: Array
@@ -67,13 +76,15 @@ class Pool(NamedTuple):
     """A stack of entries that wait for their operands to be rendered."""
 
 
-def new_pool(entries: int) -> Pool:
+def new_pool(entries: int, *, rational: bool = False) -> Pool:
     if entries > MOST_ENTRIES:
         raise MemoryError("these tiles make more values than can be held")
     values, ways, text_refs = (np.empty(entries, np.int64) for _ in range(3))
     text = np.empty(_MOST_TEXT_FOR_A_CHUNK + 8 * entries, np.uint8)
     unready, pending = np.empty(_CHUNK, np.int64), np.empty(8, np.int64)
-    return Pool(values, ways, text_refs, text, np.array([1, 0]), unready, pending)
+    denominators = np.empty(entries, np.int64) if rational else None
+    joints, used = new_joints(keeps_grouping=False), np.array([1, 0])
+    return Pool(values, denominators, ways, joints, text_refs, text, used, unready, pending)
 
 
 @step
@@ -95,11 +106,31 @@ def keep_entries(pool: Pool, end: int) -> None:
 
 
 @step
-def add_tile(pool: Pool, tile: int) -> int:
+def add_entry(pool: Pool, value: int, way: int) -> int:
+    """Take in one whole number."""
     entry = next_entry(pool)
-    pool.values[entry], pool.ways[entry] = tile, pair(entry, entry) + BARE
+    pool.values[entry], pool.ways[entry] = value, way
+    set_denominator(pool.denominators, entry, 1)
     keep_entries(pool, entry + 1)
     return entry
+
+
+@step
+def add_tile(pool: Pool, tile: int) -> int:
+    return add_entry(pool, tile, pair(next_entry(pool), next_entry(pool)) + BARE)
+
+
+@step
+def denominator_of(denominators: Array | None, entry: Index) -> int:
+    if denominators is None:
+        return 1
+    return signed(denominators[entry])
+
+
+@step
+def set_denominator(denominators: Array | None, entry: Index, denominator: int) -> None:
+    if denominators is not None:
+        denominators[entry] = denominator
 
 
 @step
@@ -144,7 +175,8 @@ def put_ways(pool: Pool, ways: Array, offsets: Array, text: Array) -> None:
     at = signed(offsets[0])
     for start in range(0, len(ways), _CHUNK):
         chunk, ends = ways[start : start + _CHUNK], offsets[start + 1 :]
-        _make_room_for_text(pool)
+        if pool.used[_TEXT_BYTES] + _MOST_TEXT_FOR_A_CHUNK > len(pool.text):
+            clear_text(pool)
         for index in range(_find_unready(pool, chunk)):
             _render_operands(pool, pool.unready[index])
         for row in range(len(chunk)):
@@ -154,11 +186,10 @@ def put_ways(pool: Pool, ways: Array, offsets: Array, text: Array) -> None:
 
 
 @step
-def _make_room_for_text(pool: Pool) -> None:
-    if pool.used[_TEXT_BYTES] + _MOST_TEXT_FOR_A_CHUNK > len(pool.text):
-        pool.used[_TEXT_BYTES] = 0
-        for entry in range(next_entry(pool)):
-            pool.text_refs[entry] = 0
+def clear_text(pool: Pool) -> None:
+    pool.used[_TEXT_BYTES] = 0
+    for entry in range(unsigned(next_entry(pool))):
+        pool.text_refs[entry] = 0
 
 
 @step
@@ -214,11 +245,11 @@ def _put_rendered_way(pool: Pool, way: int, text: Array, at: int) -> int:
         return _put_kept(pool, left, text, at)
     joint = ((sign * 4 + (left & 3)) * 4 + (right & 3)) * _JOINT_BYTES
     put_character(text, at, _OPEN)
-    at = _put_kept(pool, left, text, at + _JOINTS[joint + _OPENS])
-    copy_block(text, at, _JOINTS, joint, _JOINT_BYTES)
-    at = _put_kept(pool, right, text, at + _JOINTS[joint + _LENGTH])
+    at = _put_kept(pool, left, text, at + pool.joints[joint + _OPENS])
+    copy_block(text, at, pool.joints, joint, _JOINT_BYTES)
+    at = _put_kept(pool, right, text, at + pool.joints[joint + _LENGTH])
     put_character(text, at, _CLOSE)
-    return at + signed(_JOINTS[joint + _CLOSES])
+    return at + signed(pool.joints[joint + _CLOSES])
 
 
 @step

@@ -57,11 +57,11 @@ class Window(NamedTuple):
     """How many tiles that is. It rises by one with each size, until the slot is filled."""
 
 
-def new_window(targets: Array, *, wanted: bool) -> Window:
-    """A window round the targets. It is empty if it isn't wanted, or would be mostly gaps."""
+def new_window(targets: Array) -> Window:
+    """A window round the targets. It is empty if it would be mostly gaps, or would hold 0."""
     lowest = max(1, int(targets[0]) - _MARGIN_BELOW)
     width = int(targets[-1]) + _MARGIN_ABOVE - lowest
-    if not wanted or width > _WIDEST_SPARSE + 4 * len(targets):
+    if targets[0] == 0 or width > _WIDEST_SPARSE + 4 * len(targets):
         width = 0
     return Window(
         lowest, lowest + width, *(np.zeros(slots, np.int64) for slots in (width + 1, width, width))
