@@ -23,6 +23,7 @@ _SECTIONS = {
     "Look at runs": {
         "status": "checking",
         "verify": "checking",
+        "show": "reading",
         "stats": "reading",
         "report": "reading",
         "diff": "reading",

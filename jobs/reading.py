@@ -1,21 +1,16 @@
-"""`sweep stats`, `sweep report` and `sweep diff`: answers from a run's Parquet.
+"""`sweep show`, `stats`, `report` and `diff`: answers from a run's Parquet.
 
 The analysis needs pandas, so it is imported only when a command runs, and not for `--help`.
 """
 
-import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from jobs import terminal
 from jobs.terminal import AsJson, Status, examples
 from pipeline.errors import InputError
-from pipeline.options import quoted
-
-if TYPE_CHECKING:
-    from pipeline.analysis.base import Pieces
-    from pipeline.analysis.display import Formats
+from pipeline.options import between
 
 app = typer.Typer()
 
@@ -26,52 +21,100 @@ _Run = Annotated[str, typer.Argument(metavar="RUN", help=_RUN_HELP)]
 _Partial = Annotated[
     bool, typer.Option("--partial", help="Accept an unfinished run, and use the shards it has.")
 ]
+_AsCsv = Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")]
+_Sort = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAMES", help="Sort by these columns. A - in front of one descends."),
+]
+_Limit = Annotated[str, typer.Option(metavar="N", help="The most rows to print, or all.")]
 
 
 @app.command(
-    epilog=examples("sweep stats runs/game", "sweep stats runs/game --table by_target --csv")
+    epilog=examples(
+        'sweep show runs/game --where "tiles=25 50 75 100 3 6" --where "distance>0"',
+        "sweep show runs/game --sort -distance --columns tiles,target,closest --limit 100 --csv",
+        "sweep show runs/sudoku --sort -guesses --limit 3 --draw",
+    )
+)
+def show(
+    run: _Run,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The table. By default, the main one.")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CONDITION",
+            help='Only rows such as "distance=0", with = != < <= > or >=. May be repeated.',
+        ),
+    ] = None,
+    columns: Annotated[
+        list[str] | None, typer.Option(metavar="NAMES", help="Only these, such as tiles,target.")
+    ] = None,
+    sort: _Sort = None,
+    limit: _Limit = "20",
+    as_csv: _AsCsv = False,
+    as_json: AsJson = False,
+    draw: Annotated[bool, typer.Option("--draw", help="Draw grids, squares and boards.")] = False,
+    partial: _Partial = False,
+) -> None:
+    """Print some rows of one of a run's tables."""
+    from jobs import printing
+    from pipeline.analysis.rows import RowQuery
+    from pipeline.api import analysis_of
+    from pipeline.runs.run import opened
+
+    form, most = _format(csv=as_csv, json=as_json, draw=draw), _read_limit(limit)
+    analysis = analysis_of(opened(run, partial=partial, remedy=_OR_PARTIAL))
+    rows = RowQuery(analysis, table, where=where or (), columns=columns or (), sort=sort or ())
+    printing.print_rows(rows, most, form)
+
+
+@app.command(
+    epilog=examples(
+        "sweep stats runs/game",
+        "sweep stats runs/game --table by_target --sort chance --limit 10",
+        "sweep stats runs/game runs/other-deck --table by_large --csv",
+    )
 )
 def stats(
-    run: _Run,
+    runs: Annotated[
+        list[str],
+        typer.Argument(metavar="RUN...", help=f"{_RUN_HELP} Several are set side by side."),
+    ],
     table: Annotated[
         str | None, typer.Option(metavar="NAME", help="Print this table of statistics.")
     ] = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")] = False,
+    sort: _Sort = None,
+    limit: _Limit = "all",
+    as_csv: _AsCsv = False,
     as_json: AsJson = False,
     partial: _Partial = False,
 ) -> None:
     """Print a run's findings, or one table of its statistics."""
-    from pipeline.analysis.statistics import summary, summary_lines
+    from jobs import printing
     from pipeline.api import analysis_of
     from pipeline.runs.run import opened
 
-    if as_csv and as_json:
-        raise InputError("--csv and --json are two formats: give only one")
-    analysis = analysis_of(opened(run, partial=partial, remedy=_OR_PARTIAL))
-    tables = analysis.statistics
-    if table is not None and table not in tables:
-        raise InputError(f"--table: {quoted(table)} is not one of {', '.join(tables)}")
-    if table is not None:
-        _print_table(tables[table].pieces(), analysis.formats, as_csv=as_csv, as_json=as_json)
-    elif as_csv:
-        raise InputError(f"--csv needs a --table: one of {', '.join(tables)}")
-    elif as_json:
-        terminal.say_json(summary(analysis))
-    else:
-        terminal.say(summary_lines(analysis))
+    form, most = _format(csv=as_csv, json=as_json), _read_limit(limit)
+    analyses = {run: analysis_of(opened(run, partial=partial, remedy=_OR_PARTIAL)) for run in runs}
+    if len(analyses) < len(runs):
+        raise InputError(f"{max(runs, key=runs.count)} is given twice")
+    printing.print_statistics(analyses, table, sort or (), most, form)
 
 
-def _print_table(pieces: "Pieces", formats: "Formats", *, as_csv: bool, as_json: bool) -> None:
-    from pipeline.analysis import display
+def _format(**given: bool) -> str:
+    chosen = [name for name, is_given in given.items() if is_given]
+    if len(chosen) > 1:
+        raise InputError(f"--{chosen[0]} and --{chosen[1]} are two formats: give only one")
+    return chosen[0] if chosen else "text"
 
-    if as_json:
-        sys.stdout.writelines(display.json_text(pieces))
-    elif not as_csv:
-        terminal.say(display.table_lines(pieces, formats))
-    elif sys.stdout.isatty():
-        terminal.say(text.removesuffix("\n") for text in display.csv_text(pieces))
-    else:
-        sys.stdout.writelines(display.csv_text(pieces))
+
+def _read_limit(text: str) -> int | None:
+    try:
+        return None if text.strip().lower() == "all" else between(1)(text)
+    except InputError as error:
+        raise InputError(f"--limit: {error}; for every row, give --limit all") from None
 
 
 @app.command(epilog=examples("sweep report runs/game", "sweep report runs/game --out game.html"))

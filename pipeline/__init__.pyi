@@ -1,6 +1,7 @@
 from .analysis.diff import Comparison as Comparison
 from .analysis.diff import diff as diff
 from .analysis.statistics import Stats as Stats
+from .api import open_run as open_run
 from .api import report as report
 from .api import run as run
 from .api import scan as scan
@@ -11,7 +12,6 @@ from .options import option as option
 from .options import switch as switch
 from .puzzles.numbers.statistics.near_misses import near as near
 from .runs.run import Run as Run
-from .runs.run import open_run as open_run
 from .search import Estimate as Estimate
 from .search import Results as Results
 from .search import Search as Search

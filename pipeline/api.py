@@ -15,7 +15,7 @@ from pipeline.engine.planning import RunOptions
 from pipeline.engine.runner import Outcome, sweep
 from pipeline.errors import InputError, SweepError
 from pipeline.own_searches import check_search
-from pipeline.runs.run import Run, RunOrPath, opened
+from pipeline.runs.run import Run, RunOrPath, opened, with_speller
 from pipeline.search import Search, checked_scan
 from pipeline.tables import Batch
 
@@ -69,7 +69,13 @@ def run(
         raise KeyboardInterrupt
     if outcome.errors:
         raise _error(outcome)
-    return outcome.results
+    return with_speller(outcome.results, _canonical)
+
+
+def open_run(out: str | os.PathLike[str], *, partial: bool = False) -> Run:
+    """The run in a folder, at a path or a URL. One that is unfinished needs `partial=True`."""
+    found = opened(out, partial=partial, remedy=", or open it with partial=True")
+    return with_speller(found, _canonical)
 
 
 def scan(search: Search[Any]) -> "dict[str, pd.DataFrame]":
@@ -122,6 +128,10 @@ def analysis_of(run: Run) -> "Analysis":
         if hasattr(package, "__path__") and find_spec(name := f"{package.__name__}.statistics"):
             offered = importlib.import_module(name).ANALYSES.get(run.search, [])
     return next((cls for cls in offered if cls.suits(run)), GeneralAnalysis)(run)
+
+
+def _canonical(run: Run, column: str, value: object) -> object:
+    return analysis_of(run).canonical(column, value)
 
 
 def _made(cls: type, **given: object) -> Any:

@@ -1,5 +1,6 @@
 """What the analysis of each kind of run offers: statistics, findings and figures."""
 
+import contextlib
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +11,7 @@ import pandas as pd
 from pipeline.analysis.display import Formats
 from pipeline.analysis.figures import Figure
 from pipeline.analysis.queries import counts, query_run
+from pipeline.errors import InputError
 from pipeline.runs.run import Run
 from pipeline.wording import percent
 
@@ -22,6 +24,14 @@ _Method = TypeVar("_Method", bound=Callable[[Any], Pieces])
 class Statistic(NamedTuple):
     meaning: str
     pieces: Callable[[], Pieces]
+
+
+class Drawing(NamedTuple):
+    """How a row is drawn for a terminal."""
+
+    columns: str
+    lines: Callable[..., Iterable[str]]
+    """It is given the values of those columns."""
 
 
 def statistic(meaning: str) -> Callable[[_Method], _Method]:
@@ -57,6 +67,10 @@ class Analysis(ABC):
     """The statistics that are brief enough to print with the findings."""
     formats: ClassVar[Formats] = {"share": percent}
     """How some columns are written for people. `str` suits a number that is a name."""
+    drawings: ClassVar[dict[str, Drawing]] = {}
+    """By table, for `sweep show --draw`."""
+    spellings: ClassVar[dict[str, Callable[[Any], str]]] = {}
+    """By column, what turns a value as people give it into the text that the column holds."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -97,6 +111,16 @@ class Analysis(ABC):
         """Some columns of `Run.head`, or all."""
         names = columns.split() or self.run.tables[table].schema.names
         return pd.DataFrame(self.run.head(table, count, **equal), columns=names)
+
+    def canonical(self, column: str, value: Any) -> Any:
+        """A value to look for in a column. One that can't be respelled is in no row."""
+        with contextlib.suppress(InputError):
+            return self.spellings[column](value) if column in self.spellings else value
+        return value
+
+    def overview(self) -> dict[str, Any]:
+        """The figures by which to compare runs. By default, the findings that are numbers."""
+        return {name: value for name, value in self.found.items() if isinstance(value, int | float)}
 
     def options_in_force(self) -> dict[str, Any]:
         """The run's options, but for those that are off, empty or beside the point."""

@@ -11,13 +11,20 @@ Formats = Mapping[str, Callable[[Any], str]]
 """By a column's name, what writes its values."""
 
 _PAGE_ROWS = 2**15
+_LONGEST_OPTION = 300
 _A_FORMULA = r"^([=+\-@\t\r])"
 
 
 def value_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.2f}" if not value or 0.1 <= abs(value) < 1e15 else f"{value:.3g}"
-    return f"{value:,}" if type(value) is int else str(value).replace("\n", "\\n")
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+def option_text(value: object) -> str:
+    items = ["yes"] if value is True else value if isinstance(value, list) else [value]
+    text = ", ".join(map(str, items))
+    return text if len(text) <= _LONGEST_OPTION else text[:_LONGEST_OPTION] + "…"
 
 
 def cell_texts(frame: pd.DataFrame, formats: Formats) -> list[tuple[str, ...]]:
@@ -26,7 +33,7 @@ def cell_texts(frame: pd.DataFrame, formats: Formats) -> list[tuple[str, ...]]:
     def texts(name: str) -> list[str]:
         write, cells = formats.get(name, value_text), frame[name]
         pairs = zip(cells.tolist(), cells.isna(), strict=True)
-        return ["" if is_null else write(value) for value, is_null in pairs]
+        return ["" if is_null else write(value).replace("\n", "\\n") for value, is_null in pairs]
 
     return list(zip(*map(texts, frame.columns), strict=True))
 
@@ -38,7 +45,7 @@ def numeric(frame: pd.DataFrame) -> list[bool]:
 
 def table_lines(pieces: Iterable[pd.DataFrame], formats: Formats) -> Iterator[str]:
     """Aligned columns. A table of rich's takes a hundred times as long for each row."""
-    for page in _pages(pieces):
+    for page in pages(pieces):
         rows = [tuple(page.columns), *cell_texts(page, formats)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         aligners = [str.rjust if is_number else str.ljust for is_number in numeric(page)]
@@ -49,7 +56,7 @@ def table_lines(pieces: Iterable[pd.DataFrame], formats: Formats) -> Iterator[st
 
 def csv_text(pieces: Iterable[pd.DataFrame]) -> Iterator[str]:
     """Text that begins as a formula does gets a `'`, or else a spreadsheet would run it."""
-    for number, page in enumerate(_pages(pieces)):
+    for number, page in enumerate(pages(pieces)):
         safe = page.replace(_A_FORMULA, r"'\1", regex=True)
         yield safe.to_csv(index=False, header=not number, lineterminator="\n")
 
@@ -57,7 +64,7 @@ def csv_text(pieces: Iterable[pd.DataFrame]) -> Iterator[str]:
 def json_text(pieces: Iterable[pd.DataFrame]) -> Iterator[str]:
     """A list of records, one on each line."""
     opening = "["
-    for page in filter(len, _pages(pieces)):
+    for page in filter(len, pages(pieces)):
         yield opening + ",\n".join(map(json.dumps, as_records(page)))
         opening = ",\n"
     yield "[]\n" if opening == "[" else "]\n"
@@ -75,7 +82,7 @@ def plain_json(row: Mapping[Any, Any]) -> dict[str, Any]:
     return {**row, **{name: None if math.isnan(row[name]) else str(row[name]) for name in odd}}
 
 
-def _pages(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+def pages(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     """The same rows in pages of one size, so that all but the longest tables are one page."""
     held, is_first = pd.DataFrame(), True
     for piece in pieces:

@@ -61,6 +61,11 @@ class GeneralAnalysis(Analysis):
     def findings(self) -> dict[str, Any]:
         return {"rows": self.run.rows, "tally": dict(self.run.tally)}
 
+    def overview(self) -> dict[str, Any]:
+        return {f"rows_in_{name}": rows for name, rows in self.run.rows.items()} | self.found[
+            "tally"
+        ]
+
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         rows = (f"{counted(count, 'row')} in {table}" for table, count in found["rows"].items())
         yield f"{listed(rows)}."

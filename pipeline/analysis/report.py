@@ -18,8 +18,6 @@ from pipeline.runs.format import REPORT
 from pipeline.runs.run import Run, store_of
 from pipeline.runs.store import folder_at
 
-_LONGEST_OPTION = 300
-
 
 def write_report(analysis: Analysis, out: str | os.PathLike[str] | None = None) -> str:
     run = analysis.run
@@ -72,7 +70,8 @@ def report_page(analysis: Analysis) -> str:
             facts=timings.facts(),
             timings=[figure for figure in timings.figures() if not figure.is_empty],
             options={
-                name.replace("_", "-"): _option_text(value) for name, value in options.items()
+                name.replace("_", "-"): display.option_text(value)
+                for name, value in options.items()
             },
             reading={
                 name: json.dumps(f"{run.out}/{name}", ensure_ascii=False) for name in run.tables
@@ -80,12 +79,6 @@ def report_page(analysis: Analysis) -> str:
             versions=store_of(run).manifest.versions,
         )
     )
-
-
-def _option_text(value: object) -> str:
-    items = ["yes"] if value is True else value if isinstance(value, list) else [value]
-    text = ", ".join(map(str, items))
-    return text if len(text) <= _LONGEST_OPTION else text[:_LONGEST_OPTION] + "…"
 
 
 def _environment(formats: display.Formats) -> jinja2.Environment:

@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 import pyarrow as pa
@@ -22,6 +22,32 @@ Filters: TypeAlias = Any
 
 _BATCH_ROWS = 2**16
 _CHUNK_BYTES = 2**23
+
+
+@dataclasses.dataclass(frozen=True)
+class RowGroup:
+    """Some rows of a part, none of which has been read. It lasts until the next is asked for."""
+
+    start: int
+    """The place in the table of its first row."""
+    _path: str
+    _file: pq.ParquetFile
+    _number: int
+
+    @property
+    def rows(self) -> int:
+        return self._file.metadata.row_group(self._number).num_rows
+
+    def ends(self, column: str) -> tuple[Any, Any] | None:
+        """A column's least and greatest values, if the part records them."""
+        place = self._file.schema.names.index(column)
+        known = self._file.metadata.row_group(self._number).column(place).statistics
+        return (known.min, known.max) if known and known.has_min_max else None
+
+    def read(self, columns: Sequence[str]) -> pa.Table:
+        """Strings that are stored as a dictionary come as one."""
+        with _damage_explained(self._path):
+            return self._file.read_row_group(self._number, columns).select(columns)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,11 +94,9 @@ class Query:
         With `coded`, strings that are stored as a dictionary come as one, which is far quicker to
         read and to group by.
         """
-        schema = batch_schema(self.table) if coded else self.table.schema
-        dictionaries = [field.name for field in schema if pa.types.is_dictionary(field.type)]
         for part in parts:
             with self._opened(part) as file:
-                parquet = pq.ParquetFile(file, read_dictionary=dictionaries, pre_buffer=False)
+                parquet = self._parquet(file, coded)
                 for batch in parquet.iter_batches(_BATCH_ROWS, columns=self.columns):
                     yield batch.select(self.columns)
 
@@ -89,15 +113,48 @@ class Query:
         elif is_first:
             yield self.no_rows()
 
+    def row_groups(self, parts: Iterable[str]) -> Iterator[RowGroup]:
+        """For a reader that can pass over most of them."""
+        start = 0
+        for part in parts:
+            with self._opened(part) as file:
+                parquet = self._parquet(file, coded=True)
+                for number in range(parquet.num_row_groups):
+                    group = RowGroup(start, f"{self.folder.location}/{part}", parquet, number)
+                    yield group
+                    start += group.rows
+
+    def _parquet(self, file: BinaryIO, coded: bool) -> pq.ParquetFile:
+        schema = batch_schema(self.table) if coded else self.table.schema
+        dictionaries = [field.name for field in schema if pa.types.is_dictionary(field.type)]
+        return pq.ParquetFile(file, read_dictionary=dictionaries, pre_buffer=False)
+
     @contextlib.contextmanager
     def _opened(self, part: str) -> Iterator[BinaryIO]:
-        """A part can rot and keep its size. Arrow's error would name neither file nor cure."""
-        try:
-            with self.folder.open(part) as file:
-                yield file
-        except (OSError, KeyError, pa.ArrowInvalid) as error:
-            path, reason = f"{self.folder.location}/{part}", str(error).strip().partition("\n")[0]
-            raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
+        with _damage_explained(f"{self.folder.location}/{part}"), self.folder.open(part) as file:
+            yield file
+
+
+@contextlib.contextmanager
+def _damage_explained(path: str) -> Iterator[None]:
+    """A part can rot and keep its size. Arrow's error would name neither file nor cure."""
+    try:
+        yield
+    except (OSError, KeyError, pa.ArrowInvalid) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
+
+
+def respelled(filters: Filters, canonical: Callable[[str, Any], Any]) -> Filters:
+    """The same filters, with each value that a column is to equal, or not, in canonical form."""
+    match filters:
+        case [str(column), "=" | "==" | "!=" as sign, value]:
+            return column, sign, canonical(column, value)
+        case [str(column), "in" | "not in" as sign, list() | tuple() | set() as values]:
+            return column, sign, [canonical(column, value) for value in values]
+        case [list() | tuple(), *_]:
+            return [respelled(each, canonical) for each in filters]
+    return filters
 
 
 def rows_equal_to(batch: pa.RecordBatch, column: Column, value: object) -> pa.RecordBatch:

@@ -3,7 +3,7 @@
 import copy
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 RunOrPath: TypeAlias = "Run | str | os.PathLike[str]"
+Speller: TypeAlias = Callable[["Run", str, Any], Any]
+"""Takes a column's name and a value that it is to equal. Gives the value as the column has it."""
 
 _READERS = 4
 
@@ -34,6 +36,7 @@ class Run:
 
     def __init__(self, store: Store, survey: Survey) -> None:
         self._store, self._survey, self._manifest = store, survey, store.manifest
+        self._speller: Speller | None = None
 
     @property
     def out(self) -> str:
@@ -123,6 +126,7 @@ class Run:
         """A table's first `count` rows among those whose columns have the values in `equal`."""
         declared = self._query(table, list(equal))[0].table
         columns = {column.name: column for column in declared.columns}
+        equal = {name: self._canonical(name, value) for name, value in equal.items()}
         found: list[dict[str, Any]] = []
         for batch in self.batches(table):
             for name, value in equal.items():
@@ -137,23 +141,25 @@ class Run:
         state = "" if self.finished else f"; {self.shards_done:,} of {self.shards:,} shards done"
         return f"<Run of {self.search} in {self.out}; {rows}{state}>"
 
+    def _canonical(self, column: str, value: object) -> object:
+        return self._speller(self, column, value) if self._speller else value
+
     def _query(
         self, table: str | None, columns: Sequence[str] | None, filters: reader.Filters = None
     ) -> tuple[reader.Query, list[str]]:
         """A checked request, and the parts that it is to read."""
-        name = next(iter(self.tables)) if table is None else table
-        if name not in self.tables:
-            raise InputError(
-                f"{self.out} has no table {quoted(name)}: it has {', '.join(self.tables)}"
-            )
-        query = reader.Query.of(self._store, self.tables[name], columns, filters)
+        declared = table_of(self, table)
+        filters = reader.respelled(filters, self._canonical)
+        query = reader.Query.of(self._store, declared, columns, filters)
         done = (shard for shard, is_done in enumerate(self._survey.done) if is_done)
-        return query, [self._manifest.part_name(name, shard) for shard in done]
+        return query, [self._manifest.part_name(declared.name, shard) for shard in done]
 
 
-def open_run(out: str | os.PathLike[str], *, partial: bool = False) -> Run:
-    """The run in a folder, at a path or a URL. One that is unfinished needs `partial=True`."""
-    return opened(out, partial=partial, remedy=", or open it with partial=True")
+def with_speller(run: Run, speller: Speller) -> Run:
+    """The same run, whose `head` and `read` take values as people spell them."""
+    run = copy.copy(run)
+    run._speller = speller
+    return run
 
 
 def opened(run: RunOrPath, *, partial: bool = False, remedy: str = "") -> Run:
@@ -184,6 +190,19 @@ def argument(name: str, value: object, least: int, most: int) -> int:
 
 def store_of(run: Run) -> Store:
     return run._store
+
+
+def table_of(run: Run, name: str | None) -> Table:
+    """The table with this name, or else the main one."""
+    name = next(iter(run.tables)) if name is None else name
+    if name not in run.tables:
+        raise InputError(f"{run.out} has no table {quoted(name)}: it has {', '.join(run.tables)}")
+    return run.tables[name]
+
+
+def row_groups(run: Run, table: str) -> Iterator[reader.RowGroup]:
+    query, names = run._query(table, None)
+    return query.row_groups(names if run.rows[table] else [])
 
 
 def chunks(

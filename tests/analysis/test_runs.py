@@ -8,6 +8,7 @@ import pytest
 
 import pipeline
 from pipeline.puzzles.hanoi import Hanoi
+from tests.commands import sweep
 from tests.engine.test_s3 import s3  # noqa: F401 - a fixture
 from tests.runs import search_for
 from tests.searches import Squares
@@ -63,6 +64,17 @@ def test_a_bad_request_names_what_there_is(run_of, details, message):
             read(**details)
 
 
+@pytest.mark.parametrize("tiles", ["1 2 25 50", "50 2 25 1", "[25, 1,50,  2]", (50, 25, 2, 1)])
+def test_tiles_may_be_given_in_any_order(run_of, tiles):
+    plain = pd.read_parquet(f"{run_of('reach').out}/reach").query("tiles == '1 2 25 50'")
+    for run in (run_of("reach"), pipeline.open_run(run_of("reach").out)):
+        assert run.head(tiles=tiles) == plain.head().to_dict("records")
+        for filters in ([("tiles", "==", tiles)], [[("tiles", "in", [tiles, "9 9"])]]):
+            assert run.read(filters=filters).equals(plain.reset_index(drop=True))
+        assert len(run.read(filters=[("tiles", "!=", tiles)])) == run.rows["reach"] - len(plain)
+        assert run.head(tiles="no tiles") == []
+
+
 def test_only_parts_with_a_record_are_read(swept):
     out = Path(swept(Squares(below=9)).out)
     shutil.copy(out / "squares/part-00000.parquet", out / "squares/copy.parquet")
@@ -108,6 +120,8 @@ def test_a_run_in_s3_is_read_compared_and_reported(s3, run_of):  # noqa: F811
     assert pipeline.near(url, 30).equals(pipeline.near(local, 30))
     assert pipeline.stats(url).findings == pipeline.stats(local).findings
     assert pipeline.diff(url, local).same
+    request = ["--where", "distance>0", "--sort", "-value", "--json"]
+    assert sweep("show", url, *request).json == sweep("show", local.out, *request).json != []
     for out, key in ((None, "run/_report.html"), (f"s3://{bucket}/page.html", "page.html")):
         assert pipeline.report(url, out) == f"s3://{bucket}/{key}"
         assert b"The rich targets" in s3.get_object(Bucket=bucket, Key=key)["Body"].read()

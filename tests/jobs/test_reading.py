@@ -1,7 +1,8 @@
-"""`sweep stats`, `sweep report` and `sweep diff`."""
+"""`sweep show`, `stats`, `report` and `diff`."""
 
 import csv
 import io
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -12,9 +13,10 @@ import pytest
 import pipeline
 from pipeline.analysis import display
 from pipeline.puzzles.hanoi import Hanoi
+from pipeline.puzzles.tiles import Tiles
 from tests import commands
 from tests.commands import SWEEP, contents, started, sweep
-from tests.runs import Given
+from tests.runs import Given, search_for
 from tests.searches import Squares
 
 TEXTS = [None, "\x1b[2J", "+1", "-1", "=SUM(A1)", "@me", 'a, "b"\nc', "plain"]
@@ -75,6 +77,76 @@ def test_text_stays_text_in_every_format():
     assert numbers["number"].tolist() == [-1]
 
 
+def test_show_prints_the_rows_that_are_asked_for_and_says_if_there_are_more():
+    request = ["show", "four", "--where", "disk>1", "--where", "to_rod = C", "--sort", "-disk,move"]
+    first = sweep(*request, "--columns", "move,disk", "--limit", "2")
+    assert first.out == "move  disk\n   8     4\n  12     3\n"
+    assert first.err == "There are more than 2 rows: see --limit.\n"
+    for limit in ("4", "all"):
+        every = sweep(*request, "--columns", "move", "--limit", limit, "--csv")
+        assert (every.out, every.err) == ("move\n8\n12\n2\n14\n", "")
+    assert sweep(*request, "--json").json[0] == {
+        "move": 8,
+        "disk": 4,
+        "from_rod": "A",
+        "to_rod": "C",
+    }
+
+
+def test_show_with_no_row_keeps_its_heading():
+    result = sweep("show", "empty", "--sort", "text")
+    assert (result.status, result.out, result.err) == (0, "text  number  flag\n", "No row.\n")
+    assert sweep("show", "three", "--where", "disk=9", "--json").json == []
+
+
+def test_show_keeps_text_as_text():
+    assert [row["text"] for row in sweep("show", "texts", "--json").json] == TEXTS
+    assert "\n'=SUM(A1),-1,True\n" in sweep("show", "texts", "--csv").out
+    assert "\x1b" not in (text := sweep("show", "texts").out)
+    assert text.count("\n") == len(TEXTS) + 1
+    assert len(sweep("show", "texts", "--where", "text==SUM(A1)", "--json").json) == 0
+    assert len(sweep("show", "texts", "--where", "text='=SUM(A1)'", "--json").json) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "details", "drawing"),
+    [
+        ("grids", [], "1 2 | 3 4\n3 4 | 1 2\n----+----\n"),
+        ("invalid sudoku", ["--columns", "status"], "status=invalid\n1 1 . | . . . | . . .\n"),
+        ("magic", ["--columns", "distance"], "distance=0\n   4   9   8\n"),
+        ("tiles", ["--columns", "distance"], "distance=0\n+---+"),
+    ],
+)
+def test_show_draws_with_the_puzzles_own_drawing(tmp_path, name, details, drawing):
+    pipeline.run(search_for(name), tmp_path)
+    assert sweep("show", tmp_path, "--draw", "--limit", "1", *details).out.startswith(drawing)
+
+
+def test_stats_sets_runs_side_by_side():
+    assert sweep("stats", "three", "four", "--sort", "-moves", "--csv").out == (
+        "run,options,moves,moves_of_smallest\nfour,disks 4,15,8\nthree,disks 3,7,4\n"
+    )
+    table = ["--table", "by_disk", "--sort", "-moves", "--limit", "3", "--csv"]
+    assert sweep("stats", "three", "four", *table).out == (
+        "run,disk,moves\nfour,1,8\nthree,1,4\nfour,2,4\n"
+    )
+    rows = sweep("stats", "three", "unfinished", "--partial", "--json").json
+    assert [(row["finished"], row["moves"]) for row in rows] == [(True, 7), (False, 5)]
+
+
+def test_names_that_are_not_utf_8_are_shown_escaped(tmp_path):
+    source, out = (tmp_path / os.fsdecode(name) for name in (b"caf\xe9.toml", b"r\xe9sultat"))
+    source.write_text('across = ["07", "70"]')
+    pipeline.run(Tiles(files=[source]), out)
+    (row,) = sweep("stats", out, "--table", "by_puzzle", "--json").json
+    assert row["puzzle"].endswith("caf\\xe9.toml") and row["solutions"] == 2
+    assert sweep("stats", out).status == sweep("report", out).status == 0
+    assert "caf\\xe9.toml" in (out / "_report.html").read_text(encoding="utf-8")
+    assert sweep("show", out, "--where", f"puzzle={row['puzzle']}", "--json").json
+    copy = shutil.copytree(out, tmp_path / "copy")
+    assert sweep("stats", out, copy, "--json").json[0]["run"].endswith("r\\xe9sultat")
+
+
 def test_a_reader_that_stops_early_gets_no_traceback(tmp_path):
     pipeline.run(Squares(below=100_000), tmp_path, shards=1)
     with started([*SWEEP, "stats", tmp_path, "--table", "by_number", "--csv"]) as process:
@@ -95,6 +167,23 @@ def test_a_reader_that_stops_early_gets_no_traceback(tmp_path):
             "stats unfinished",
             "2 of 3 shards done: finish it by repeating its command, or add --part",
         ),
+        ("stats three --sort moves", "--sort needs a --table"),
+        ("stats three --table by_disk --sort peg", "--sort: 'peg' is not one of disk, moves"),
+        ("stats three texts", "three is a run of hanoi, and texts of given"),
+        ("stats three four three", "three is given twice"),
+        ("show three --table pegs", "has no table 'pegs': it has moves"),
+        ("show three --columns move,peg", "has no column 'peg': it has move, disk"),
+        ("show three --sort -peg", "--sort: 'peg' is not one of move, disk"),
+        ("show three --where disk", "--where: 'disk' is not a column, a sign and a value"),
+        ("show three --where peg=1", "--where: table moves has no column 'peg'"),
+        ("show three --where disk=1+1", "disk is int32, and '1+1' is not a whole number"),
+        ("show three --where disk=1,move=2", "give each condition apart"),
+        ("show three --where to_rod<null", "a null is compared only with = or !="),
+        ("show texts --where flag=maybe", "'maybe' is not true or false"),
+        ("show three --limit 0", "give --limit all"),
+        ("show three --draw", "table moves has no grid, square or board"),
+        ("show three --draw --csv", "--csv and --draw are two formats"),
+        ("show unfinished", "--partial"),
         ("report unfinished", "--partial"),
         ("report three --out three/_run.json", "ends in .html"),
         ("report three --out three/moves/page.html", "is in a table"),

@@ -133,7 +133,7 @@ class Magic(Search[range]):
         if example := findings.get("example"):
             distance = example["distance"]
             yield f"One at distance {distance}:" if distance else "One of them:"
-            yield from _draw(example["cells"].split(), self.order)
+            yield from draw(example["cells"].split(), self.order)
 
     @functools.cached_property
     def _puzzle(self) -> Puzzle:
@@ -262,7 +262,7 @@ def describe_squares(found: Findings, options: dict[str, Any]) -> Iterator[str]:
         yield f"Of the magic squares: {', '.join(f'{found[kind]:,} {kind}' for kind in kinds)}."
 
 
-def _draw(cells: list[str], order: int) -> Iterator[str]:
+def draw(cells: list[str], order: int) -> Iterator[str]:
     width = max(map(len, cells))
     for start in range(0, len(cells), order):
         yield "".join(cell.rjust(width + 2) for cell in cells[start : start + order])

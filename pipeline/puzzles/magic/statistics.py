@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Pieces, statistic
+from pipeline.analysis.base import Drawing, Pieces, statistic
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, HeatMap, Spot, square
 from pipeline.analysis.queries import cell_counts
-from pipeline.puzzles.magic.search import KINDS, describe_squares
+from pipeline.puzzles.magic.search import KINDS, describe_squares, draw
 
 _MOST_ROWS_MAPPED = 5_000_000  # Splitting every square into its cells would hold up the report.
 
@@ -34,6 +34,9 @@ class MagicCountAnalysis(DistancesAnalysis):
 
 class MagicAnalysis(MagicCountAnalysis):
     needs: ClassVar = {"squares": f"cells distance {' '.join(KINDS)}"}
+    drawings: ClassVar = {
+        "squares": Drawing("cells", lambda text: draw(text.split(), math.isqrt(len(text.split()))))
+    }
 
     @statistic("the squares at each distance, and how many are of each kind")
     def by_distance(self) -> Pieces:

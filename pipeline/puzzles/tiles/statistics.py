@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from pipeline.analysis.base import Pieces, row_counts, statistic
+from pipeline.analysis.base import Drawing, Pieces, row_counts, statistic
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Board, Boards, Figure, Listing
 from pipeline.analysis.queries import query
 from pipeline.puzzles.distances import describe_distances
-from pipeline.puzzles.tiles.drawing import placed_cells
+from pipeline.puzzles.tiles.drawing import draw, placed_cells
 from pipeline.runs.run import chunks
+from pipeline.tables import Column, array_of
 from pipeline.wording import counted
 
 _PUZZLES_SHOWN = 20
@@ -21,13 +22,16 @@ _PUZZLES_SHOWN = 20
 class TilesAnalysis(DistancesAnalysis):
     needs: ClassVar = {"boards": "puzzle rows placement distance"}
     shown = ("by_distance", "by_puzzle")
+    drawings: ClassVar = {"boards": Drawing("placement", draw)}
 
     by_distance = row_counts("the boards at each distance", "boards", "distance")
 
     @statistic("the solutions and near misses of each puzzle")
     def by_puzzle(self) -> Pieces:
         # A puzzle with no board has no row, but the tally names it.
-        names = pa.array([json.loads(key)[0] for key in self.run.tally], pa.string())
+        names = array_of(
+            Column("puzzle", "string", ""), [json.loads(key)[0] for key in self.run.tally]
+        )
         sql = """
             SELECT puzzle, count(*) FILTER (distance = 0) AS solutions,
                 count(*) FILTER (distance > 0) AS near_misses

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from pipeline.analysis.base import Analysis
 from pipeline.analysis.figures import Bars, HeatMap, Spot, thinned
 from pipeline.errors import SweepError
-from pipeline.options import expanded
+from pipeline.options import Numbers, expanded, integer, words
+from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.runs.run import chunks
 from pipeline.wording import counted, listed, percent
 
@@ -24,6 +25,13 @@ Matrix = NDArray[Any]
 
 EXTREMES = 10
 _HEAT_COLUMNS, _HEAT_GROUP = 50, 10
+
+
+def _ascending(tiles: Numbers) -> str:
+    return tiles_text(sorted(map(integer, words(tiles))))
+
+
+SPELLINGS = dict.fromkeys(("tiles", "large_tiles"), _ascending)
 
 
 class Block(NamedTuple):
@@ -44,9 +52,11 @@ class Block(NamedTuple):
 
 class GamesAnalysis(Analysis):
     options: ClassVar[tuple[str, ...]] = ("targets",)
-    formats: ClassVar = dict.fromkeys(("share", "chance"), percent) | dict.fromkeys(
-        ("target", "value", "closest"), str
-    )
+    formats: ClassVar = {
+        **dict.fromkeys(("share", "chance"), percent),
+        **dict.fromkeys(("target", "value", "closest"), str),
+    }
+    spellings: ClassVar = SPELLINGS
 
     @functools.cached_property
     def targets(self) -> NDArray[np.int64]:

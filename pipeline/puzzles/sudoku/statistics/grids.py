@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Analysis, Pieces, statistic
+from pipeline.analysis.base import Analysis, Drawing, Pieces, statistic
 from pipeline.analysis.figures import Boards, Figure
 from pipeline.analysis.queries import cell_counts
-from pipeline.puzzles.sudoku.statistics.solve import sudoku_board
+from pipeline.puzzles.sudoku.statistics.solve import draw_grids, sudoku_board
 from pipeline.wording import counted
 
 _DRAWN = 4
@@ -38,6 +38,7 @@ class GridCountAnalysis(Analysis):
 
 class GridsAnalysis(GridCountAnalysis):
     needs: ClassVar = {"grids": "grid"}
+    drawings: ClassVar = {"grids": Drawing("grid", draw_grids)}
 
     @statistic("the number of grids")
     def totals(self) -> Pieces:

@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Analysis, Pieces, row_counts, statistic
+from pipeline.analysis.base import Analysis, Drawing, Pieces, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import MOST_BARS, Bars, Board, Boards, Figure, Listing, Plot, square
+from pipeline.puzzles.sudoku.drawing import side_by_side
 from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.puzzles.sudoku.solve_tables import STATUSES
 from pipeline.puzzles.sudoku.verdicts import describe_statuses
@@ -19,6 +20,10 @@ _DRAWN, _LISTED = 3, 10
 _SOLVED = ("unique", "multiple", "solved")
 
 
+def draw_grids(*grids: str | None) -> Iterator[str]:
+    return side_by_side([grid for grid in grids if grid])
+
+
 class SudokuAnalysis(Analysis):
     needs: ClassVar = {
         "puzzles": "source line side clues status guesses puzzle solution problem",
@@ -26,6 +31,13 @@ class SudokuAnalysis(Analysis):
     }
     shown = ("by_status",)
     formats: ClassVar = {**Analysis.formats, "line": str}
+    drawings: ClassVar = {
+        # The text of a puzzle that can't be read is no grid.
+        "puzzles": Drawing(
+            "side puzzle solution", lambda side, *grids: draw_grids(*grids) if side else grids[:1]
+        ),
+        **dict.fromkeys(("near_misses", "solutions"), Drawing("solution", draw_grids)),
+    }
 
     by_status = row_counts("the puzzles with each status", "puzzles", "status", share=True)
 

@@ -1,0 +1,76 @@
+"""What `sweep show` and `sweep stats` print. A table may be very long, so it comes in pieces."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from jobs import terminal
+from pipeline.analysis import display, side_by_side
+from pipeline.analysis.base import Analysis, Pieces
+from pipeline.analysis.rows import RowQuery
+from pipeline.analysis.sorting import sorted_frames
+from pipeline.analysis.statistics import summary, summary_lines
+from pipeline.errors import InputError
+from pipeline.options import quoted
+from pipeline.wording import counted
+
+
+def print_rows(rows: RowQuery, limit: int | None, form: str) -> None:
+    seen = 0
+
+    def pieces(query: RowQuery) -> Iterator[pd.DataFrame]:
+        nonlocal seen
+        for piece in query.pieces(limit and limit + 1):  # The last only tells that there are more.
+            yield piece[: limit and limit - seen]
+            seen += len(piece)
+
+    if form == "draw":
+        wider, lines = rows.with_drawings()
+        terminal.say(line for piece in pieces(wider) for line in lines(piece))
+    else:
+        _print_table(pieces(rows), dict.fromkeys(rows.columns, str), form)
+    sys.stdout.flush()
+    if limit and seen > limit:
+        terminal.warn(f"There are more than {counted(limit, 'row')}: see --limit.")
+    elif not seen and form in ("text", "draw"):
+        terminal.warn("No row.")
+
+
+def print_statistics(
+    analyses: dict[str, Analysis],
+    table: str | None,
+    sort: Sequence[str],
+    limit: int | None,
+    form: str,
+) -> None:
+    side_by_side.check_alike(analyses)
+    first, *others = analyses.values()
+    names = ", ".join(first.statistics)
+    if table is None and others:
+        pieces = sorted_frames([side_by_side.overview(analyses)], sort, limit)
+        _print_table(pieces, first.formats, form)
+        terminal.say(["", f"For --table: {names}."] if form == "text" else [])
+    elif table in first.statistics:
+        rows = side_by_side.stacked(analyses, table) if others else first.statistics[table].pieces()
+        _print_table(sorted_frames(rows, sort, limit), first.formats, form)
+    elif table is not None:
+        raise InputError(f"--table: {quoted(table)} is not one of {names}")
+    elif form == "csv" or sort or limit:
+        flag = "--sort" if sort else "--limit" if limit else "--csv"
+        raise InputError(f"{flag} needs a --table: one of {names}")
+    elif form == "json":
+        terminal.say_json(summary(first))
+    else:
+        terminal.say(summary_lines(first))
+
+
+def _print_table(pieces: Pieces, formats: display.Formats, form: str) -> None:
+    if form == "json":
+        sys.stdout.writelines(display.json_text(pieces))
+    elif form == "text":
+        terminal.say(display.table_lines(pieces, formats))
+    elif sys.stdout.isatty():
+        terminal.say(text.removesuffix("\n") for text in display.csv_text(pieces))
+    else:
+        sys.stdout.writelines(display.csv_text(pieces))

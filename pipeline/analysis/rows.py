@@ -1,0 +1,135 @@
+"""The rows that `sweep show` prints: filtered, sorted and paged, in memory that doesn't grow.
+
+Text takes most of the time to read. So the columns that choose and order the rows are read first,
+and the others only from the row groups in which a wanted row turns out to be.
+"""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pipeline.analysis import sorting
+from pipeline.analysis.base import Analysis
+from pipeline.analysis.conditions import column_named, read_condition
+from pipeline.analysis.display import as_records
+from pipeline.errors import InputError
+from pipeline.runs.reader import RowGroup
+from pipeline.runs.run import row_groups, table_of
+
+_Places = NDArray[np.intp]
+
+
+class RowQuery:
+    """A checked request for a table's rows. The arguments are the flags of the same names."""
+
+    def __init__(
+        self,
+        analysis: Analysis,
+        table: str | None = None,
+        *,
+        where: Sequence[str] = (),
+        columns: Sequence[str] = (),
+        sort: Sequence[str] = (),
+    ) -> None:
+        self._run, self.table = analysis.run, table_of(analysis.run, table)
+        self._drawings = analysis.drawings
+        known = self.table.schema.names
+        try:
+            self._where = [read_condition(text, self.table, analysis.canonical) for text in where]
+        except InputError as error:
+            raise InputError(f"--where: {error}") from None
+        self._asked = sorting.listed_names(columns, known)
+        self.columns = [column_named(name, self.table).name for name in self._asked or known]
+        self._keys = sorting.read_sort(sort, known)
+
+    def count(self) -> int:
+        """How many rows meet the conditions."""
+        if not self._where:
+            return self._run.rows[self.table.name]
+        return sum(len(places) for _, places in self._matches())
+
+    def pieces(self, limit: int | None = None, offset: int = 0) -> Iterator[pd.DataFrame]:
+        """Up to `limit` rows after the first `offset`, in at least one piece."""
+        keys = [key.column for key in self._keys]
+        if not keys:
+            stream = self._in_order(self.columns, limit, offset)
+        elif limit is not None and limit <= sorting.MOST_HELD:
+            stream = self._by_key_first(keys, limit, offset)
+        else:
+            everything = self._in_order(list(dict.fromkeys(self.columns + keys)))
+            stream = sorting.sorted_rows(everything, self._keys, limit, offset)
+        return (rows.select(self.columns).to_pandas() for rows in stream)
+
+    def with_drawings(self) -> tuple["RowQuery", Callable[[pd.DataFrame], Iterator[str]]]:
+        """A query that also reads what a drawing needs, and what draws the rows of its pieces."""
+        if not (drawing := self._drawings.get(self.table.name)):
+            raise InputError(f"--draw: table {self.table.name} has no grid, square or board")
+        drawn, wider = drawing.columns.split(), copy.copy(self)
+        wider.columns = list(dict.fromkeys(self.columns + drawn))
+        named = self._asked or [name for name in self.columns if name not in drawn]
+
+        def lines(piece: pd.DataFrame) -> Iterator[str]:
+            for row in as_records(piece):
+                if facts := [f"{name}={row[name]}" for name in named if row[name] is not None]:
+                    yield "  ".join(facts)
+                yield from drawing.lines(*(row[name] for name in drawn))
+                yield ""
+
+        return wider, lines
+
+    def _matches(self) -> Iterator[tuple[RowGroup, _Places]]:
+        """Each row group with rows that meet the conditions, and their places in it."""
+        for group in row_groups(self._run, self.table.name):
+            if not all(each.may_hold(group.ends(each.column)) for each in self._where):
+                continue
+            meets = np.ones(group.rows, bool)
+            for each in self._where:
+                if meets.any():
+                    values = group.read([each.column])[0].combine_chunks()
+                    meets &= each.mask(values).to_numpy(zero_copy_only=False)
+            if meets.any():
+                yield group, np.flatnonzero(meets)
+
+    def _in_order(
+        self, columns: list[str], limit: int | None = None, offset: int = 0
+    ) -> Iterator[pa.Table]:
+        yield self._no_rows(columns)
+        for group, places in self._matches():
+            wanted = places[offset:][:limit]
+            offset = max(0, offset - len(places))
+            if len(wanted):
+                yield self._taken(group, columns, wanted)
+            if limit is not None and not (limit := limit - len(wanted)):
+                return
+
+    def _by_key_first(self, keys: list[str], limit: int, offset: int) -> Iterator[pa.Table]:
+        keys = list(dict.fromkeys(keys))
+        place = "_".join(keys) + "_place"  # Longer than any of them, and so unlike them.
+
+        def keyed() -> Iterator[pa.Table]:
+            yield self._no_rows(keys).append_column(place, pa.array([], pa.int64()))
+            for group, places in self._matches():
+                yield self._taken(group, keys, places).append_column(place, [group.start + places])
+
+        chosen = pa.concat_tables(sorting.sorted_rows(keyed(), self._keys, limit, offset))
+        wanted = chosen[place].to_numpy()
+        left, found = np.sort(wanted), [self._no_rows(self.columns)]
+        for group in row_groups(self._run, self.table.name):
+            here, left = np.split(left, [np.searchsorted(left, group.start + group.rows)])
+            if len(here):
+                found.append(self._taken(group, self.columns, here - group.start))
+            if not len(left):
+                break
+        yield pa.concat_tables(found).take(np.argsort(np.argsort(wanted)))
+
+    def _taken(self, group: RowGroup, columns: list[str], places: _Places) -> pa.Table:
+        rows = group.read(columns)
+        rows = rows if len(places) == len(rows) else rows.take(places)
+        return rows.cast(self._no_rows(columns).schema)
+
+    def _no_rows(self, columns: list[str]) -> pa.Table:
+        return self.table.schema.empty_table().select(columns)

@@ -1,0 +1,59 @@
+"""The statistics of several runs of one search, as one table with a `run` column."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from pipeline.analysis.base import Analysis
+from pipeline.analysis.display import option_text
+from pipeline.errors import InputError
+from pipeline.inputs.locations import display_name
+
+
+def check_alike(analyses: Mapping[str, Analysis]) -> None:
+    (name, first), *others = analyses.items()
+    for other_name, other in others:
+        if other.run.search != first.run.search:
+            raise InputError(
+                f"{name} is a run of {first.run.search}, and {other_name} of {other.run.search}: "
+                "only runs of one search can be set side by side"
+            )
+        if type(other) is not type(first) or list(other.statistics) != list(first.statistics):
+            raise InputError(
+                f"{name} and {other_name} have different tables, so they don't compare"
+            )
+
+
+def stacked(analyses: Mapping[str, Analysis], statistic: str) -> Iterator[pd.DataFrame]:
+    """One statistic of each run, after another's."""
+    for name, analysis in analyses.items():
+        for piece in analysis.statistics[statistic].pieces():
+            yield _with_first_column(piece, "run", display_name(name))
+
+
+def overview(analyses: Mapping[str, Analysis]) -> pd.DataFrame:
+    """A row for each run: the options in which the runs differ, and its main figures."""
+    rows = [each.overview() if each.found else {} for each in analyses.values()]
+    frame = pd.DataFrame(rows, dtype=object).infer_objects()
+    if not all(each.run.finished for each in analyses.values()):
+        frame = _with_first_column(frame, "finished", [e.run.finished for e in analyses.values()])
+    options = [each.options_in_force() for each in analyses.values()]
+    differing = [
+        "; ".join(
+            f"{name.replace('_', '-')} {option_text(value)}"
+            for name, value in ours.items()
+            if any(theirs.get(name) != value for theirs in options)
+        )
+        for ours in options
+    ]
+    return _with_first_column(
+        _with_first_column(frame, "options", differing), "run", [*map(display_name, analyses)]
+    )
+
+
+def _with_first_column(
+    frame: pd.DataFrame, name: str, values: str | list[str] | list[bool]
+) -> pd.DataFrame:
+    while name in frame.columns:  # A user's own search may have taken the name.
+        name += "_"
+    return frame.assign(**{name: values})[[name, *frame.columns]]
