@@ -1,4 +1,4 @@
-"""`stats`, `report` and `diff` on the whole game, from the shell, beside plain pandas."""
+"""`show`, `stats`, `report` and `diff` on the whole game, from the shell, beside plain pandas."""
 
 import json
 import re
@@ -18,12 +18,12 @@ print((games.distance == 0).groupby(games.target).sum().sum())
 
 
 def measure(bench: Bench) -> None:
-    _measure(bench, "reach", "solved", 10_871_986)
+    _measure(bench, "reach", "solved", 10_871_986, furthest=999 - 81)
     if bench.long:
-        _measure(bench, "solutions", "solutions", 173_384_041)
+        _measure(bench, "solutions", "solutions", 173_384_041, furthest=9)
 
 
-def _measure(bench: Bench, search: str, finding: str, expect: int) -> None:
+def _measure(bench: Bench, search: str, finding: str, expect: int, furthest: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         run, other = (str(Path(scratch, name)) for name in ("run", "other"))
         for extra in (["--out", run], ["--out", other, "--shards", "37"]):
@@ -36,6 +36,10 @@ def _measure(bench: Bench, search: str, finding: str, expect: int) -> None:
             "diff, sharded in two ways": _shell(
                 [*SWEEP, "diff", run, other, "--json"], lambda text: json.loads(text)["same"]
             ),
+            "show, the furthest 20": _shell(
+                [*SWEEP, "show", run, "--sort", "-distance", "--json"],
+                lambda text: json.loads(text)[0]["distance"],
+            ),
         }
         if search == "reach":
             contenders["pandas, by target only"] = _shell([sys.executable, "-c", _PANDAS, run], int)
@@ -43,7 +47,7 @@ def _measure(bench: Bench, search: str, finding: str, expect: int) -> None:
             f"Analysis: the whole game's {search}",
             contenders,
             expect=expect,
-            expect_of={"diff, sharded in two ways": True},
+            expect_of={"diff, sharded in two ways": True, "show, the furthest 20": furthest},
         )
 
 

@@ -13,7 +13,6 @@ from pipeline.analysis.sorting import sorted_frames
 from pipeline.analysis.statistics import summary, summary_lines
 from pipeline.errors import InputError
 from pipeline.options import quoted
-from pipeline.wording import counted
 
 
 def print_rows(rows: RowQuery, limit: int | None, form: str) -> None:
@@ -32,7 +31,7 @@ def print_rows(rows: RowQuery, limit: int | None, form: str) -> None:
         _print_table(pieces(rows), dict.fromkeys(rows.columns, str), form)
     sys.stdout.flush()
     if limit and seen > limit:
-        terminal.warn(f"There are more than {counted(limit, 'row')}: see --limit.")
+        terminal.warn(f"More rows follow: raise --limit, which is {limit:,}.")
     elif not seen and form in ("text", "draw"):
         terminal.warn("No row.")
 

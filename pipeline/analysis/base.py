@@ -63,7 +63,7 @@ class Analysis(ABC):
     """By table, the columns that it reads. A user's search may have a built-in one's name."""
     options: ClassVar[tuple[str, ...]] = ()
     """The options that it reads."""
-    shown: ClassVar[tuple[str, ...]] = ()
+    shown: tuple[str, ...] = ()
     """The statistics that are brief enough to print with the findings."""
     formats: ClassVar[Formats] = {"share": percent}
     """How some columns are written for people. `str` suits a number that is a name."""

@@ -23,7 +23,7 @@ def value_text(value: object) -> str:
 
 def option_text(value: object) -> str:
     items = ["yes"] if value is True else value if isinstance(value, list) else [value]
-    text = ", ".join(map(str, items))
+    text = ", ".join(" ".join(map(str, x)) if isinstance(x, list) else str(x) for x in items)
     return text if len(text) <= _LONGEST_OPTION else text[:_LONGEST_OPTION] + "…"
 
 

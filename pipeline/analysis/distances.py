@@ -1,6 +1,6 @@
 """What the analysis of every search with solutions, and near misses at a small distance, has."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from pipeline.analysis.base import Analysis
 from pipeline.analysis.figures import Bars
@@ -9,7 +9,7 @@ from pipeline.analysis.figures import Bars
 class DistancesAnalysis(Analysis):
     """A subclass has the statistic `by_distance`, whose second column is the count."""
 
-    shown: ClassVar[tuple[str, ...]] = ("by_distance",)
+    shown: tuple[str, ...] = ("by_distance",)
 
     def findings(self) -> dict[str, Any]:
         counts = dict(self.table("by_distance").iloc[:, :2].to_numpy().tolist())

@@ -1,6 +1,8 @@
 """What a report can show, as plain data. `templates/figures.html` draws each kind."""
 
 import dataclasses
+import functools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +13,8 @@ from pipeline.analysis.display import table_lines
 MOST_BARS = 24
 MOST_POINTS = 1000
 _MOST_UNSMOOTHED = 100
+_LEAST_SEEN = 0.01
+"""A bar that is less than this share of the longest can't be told from none."""
 _MOST_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE = 10, 60
 
 
@@ -41,13 +45,36 @@ class Bars(Figure):
     full: float | None = None
     """The length that fills the row. By default, that of the longest bar."""
 
-    @property
+    @functools.cached_property
     def bars(self) -> pd.DataFrame:
         return first_and_rest([self.frame])
 
     @property
+    def _lengths(self) -> list[float]:
+        return self.bars.iloc[:, 1].fillna(0).tolist()
+
+    @property
+    def is_level(self) -> bool:
+        """One bar, or equal ones, compare nothing: the page has a sentence in their place."""
+        return len(set(self._lengths)) == 1
+
+    @property
+    def is_logarithmic(self) -> bool:
+        least = _LEAST_SEEN * max(self._lengths)
+        return self.full is None and any(0 < length < least for length in self._lengths)
+
+    @property
+    def widths(self) -> list[float]:
+        """From 0 to 1."""
+        lengths = self._lengths
+        if self.is_logarithmic:
+            unit = min(1, *(length for length in lengths if length > 0))
+            lengths = [math.log1p(max(0, length) / unit) for length in lengths]
+        return [length / (self.full or max(lengths) or 1) for length in lengths]
+
+    @property
     def is_broad(self) -> bool:
-        return False
+        return self.is_level
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,6 +102,7 @@ class Spot(NamedTuple):
     """From 0 to 1."""
     tip: str
     text: str = ""
+    """In a map of many columns it is seen only on a phone, which has ten spots in a row."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -113,6 +141,13 @@ class Listing(Figure):
     @property
     def is_broad(self) -> bool:
         return max(map(len, table_lines([self.frame], {}))) > _WIDEST_LINE_IN_HALF_A_PAGE
+
+
+@dataclasses.dataclass(frozen=True)
+class Columns(Figure):
+    """Many short texts, set in columns."""
+
+    items: Sequence[str]
 
 
 def first_and_rest(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:

@@ -3,8 +3,10 @@
 import functools
 import json
 import os
+import re
 
 import jinja2
+from markupsafe import Markup, escape
 
 from pipeline.analysis import display
 from pipeline.analysis.base import Analysis
@@ -81,6 +83,15 @@ def report_page(analysis: Analysis) -> str:
     )
 
 
+def _singular(noun: str) -> str:
+    return re.sub(r"(?<=ss)es$|(?<!s)s$", "", noun)
+
+
+def _with_code(text: str) -> Markup:
+    """A meaning or a caption, in which backticks mark code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def _environment(formats: display.Formats) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("pipeline.analysis"),
@@ -90,5 +101,8 @@ def _environment(formats: display.Formats) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     cell_texts = functools.partial(display.cell_texts, formats=formats)
-    environment.globals.update(plot_svg=plot_svg, cell_texts=cell_texts, numeric=display.numeric)
+    environment.globals.update(
+        plot_svg=plot_svg, cell_texts=cell_texts, numeric=display.numeric, singular=_singular
+    )
+    environment.filters.update(with_code=_with_code)
     return environment

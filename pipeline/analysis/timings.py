@@ -54,18 +54,18 @@ class RunTimings:
                 "seconds",
                 is_minor=True,
             )
-        slowest = self._seconds.nlargest(_SLOWEST)
-        yield Bars(
-            "The slowest shards",
-            "A cluster can't finish sooner than its slowest shard.",
-            pd.DataFrame({"shard": slowest.index.astype(str), "seconds": slowest.to_numpy()}),
-        )
-        busiest = self._by_worker.most_common(MOST_BARS)
-        yield Bars(
-            "Workers" if len(busiest) == len(self._by_worker) else "The busiest workers",
-            "Each is a process, named by its host and its id, and may have many cores.",
-            pd.DataFrame(busiest, columns=["worker", "shards"]),
-        )
+        if len(slowest := self._seconds.nlargest(_SLOWEST)) > 1:
+            yield Bars(
+                "The slowest shards",
+                "A cluster can't finish sooner than its slowest shard.",
+                pd.DataFrame({"shard": slowest.index.astype(str), "seconds": slowest.to_numpy()}),
+            )
+        if len(busiest := self._by_worker.most_common(MOST_BARS)) > 1:
+            yield Bars(
+                "Workers" if len(busiest) == len(self._by_worker) else "The busiest workers",
+                "Each is a process, named by its host and its id, and may have many cores.",
+                pd.DataFrame(busiest, columns=["worker", "shards"]),
+            )
 
     def _busy_seconds(self) -> float:
         """The time in which some shard was under way: a pause before a resume doesn't count."""

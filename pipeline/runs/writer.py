@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 from pathlib import Path
 
 import pyarrow as pa
@@ -41,7 +42,7 @@ def parquet_writer(sink: object, table: Table) -> pq.ParquetWriter:
 class PartWriter:
     def __init__(self, path: Path, table: Table) -> None:
         self.path = path
-        self._file = pa.OSFile(str(path), "wb")
+        self._file = pa.OSFile(os.fsencode(path), "wb")
         self._writer = parquet_writer(self._file, table)
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_rows = self._waiting_bytes = self._rows = 0

@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 
 import pipeline
 from pipeline.puzzles.hanoi import Hanoi
+from pipeline.puzzles.numbers import Reach, check
 from pipeline.puzzles.sudoku import Solve
 from tests.commands import ROOT
 from tests.runs import SEARCHES, Given
@@ -86,7 +87,8 @@ def test_every_search_has_a_report_that_fits_a_phone(visit, run_of, name):
     page = visit(run_of(name), PHONE)
     shown = page.locator("#findings .lead, #findings > ul li").all_inner_texts()
     assert shown == pipeline.stats(run_of(name)).lines()
-    assert figure(page, "The slowest shards").is_visible()
+    assert page.locator("#timings .facts").is_visible()
+    assert "`" not in page.text_content("body")
     assert not re.search(r"\b(nan|None|inf)\b", page.inner_text("body"))
     assert overflow(page) == 0
 
@@ -106,7 +108,62 @@ def test_the_pictures_of_reach_show_its_statistics(visit, run_of):
         .locator(".track i")
         .evaluate_all("bars => bars.map(bar => bar.offsetWidth / bar.parentNode.offsetWidth)")
     )
-    assert shares == pytest.approx(stats["by_large"]["share"].tolist(), abs=0.01)
+    assert shares == pytest.approx(stats["by_large"]["chance"].tolist(), abs=0.01)
+
+
+def cells(listing):
+    return [row.locator("td").all_inner_texts() for row in listing.locator("tr").all()[1:]]
+
+
+@pytest.mark.parametrize("name", ["reach", "solutions"])
+def test_the_hardest_games_are_shown_with_right_answers(visit, run_of, name):
+    run = run_of(name)
+    shown = cells(figure(visit(run), "The hardest games"))
+    assert len(shown) == 10
+    games = run.read("reach" if name == "reach" else "solutions").query("distance == 0")
+    solved = games.groupby("target").size()
+    assert solved[int(shown[0][1])] == solved.min()
+    for tiles, target, expression in shown:
+        assert check(expression, tiles, target).right
+        rivals = games[games["target"] == int(target)]
+        used = rivals["tiles_used"][rivals["tiles"] == tiles].tolist()
+        assert used == [rivals["tiles_used"].max()] if name == "reach" else len(used) == 1
+
+
+def test_the_heat_map_names_each_target_on_a_phone(visit, run_of):
+    spots = figure(visit(run_of("reach"), PHONE), "The hard targets").locator(".heat i")
+    assert spots.all_inner_texts() == [*map(str, range(1, 131)), "1000"]
+    assert spots.first.bounding_box()["width"] > 24
+    assert float(style(spots, "fontSize").removesuffix("px")) > 11
+
+
+def test_a_game_of_cards_lists_its_unsolvable_hands_and_has_no_large_tiles(visit, swept):
+    run = swept(Reach(deck="1-13x4", count=4, targets=24, use_all=True))
+    page, hands = visit(run, PHONE), run.read().query("distance > 0")["tiles"].tolist()
+    assert (
+        figure(page, "The selections that can't make 24").locator("li").all_inner_texts() == hands
+    )
+    assert "large" not in page.inner_text("#findings").lower()
+    assert overflow(page) == 0
+
+
+def test_bars_that_compare_nothing_are_a_sentence_and_tiny_ones_get_a_log_scale(visit, swept):
+    rows = [("common", 1, True)] * 999 + [("rare", 1, True)] * 9
+    page = visit(swept(Given(rows=rows)))
+    assert figure(page, "Rows by flag").locator(".level").inner_text() == "1,008 rows (flag: True)."
+    assert not figure(page, "Rows by flag").locator(".track").count()
+    assert "log scale" in figure(page, "Rows by text").inner_text()
+    common, rare = figure(page, "Rows by text").locator(".track i").all()
+    assert rare.bounding_box()["width"] / common.bounding_box()["width"] == pytest.approx(
+        1 / 3, 0.01
+    )
+    equal = figure(visit(swept(Given(rows=[("a", 1, True), (None, 1, True)]))), "Rows by text")
+    assert equal.locator(".level").inner_text() == "1 row for each of these:"
+    assert equal.locator("li").all_inner_texts() == ["(none)", "a"]
+
+
+def test_backticks_in_a_meaning_mark_code(visit, run_of):
+    assert "value" in visit(run_of("solutions")).locator("summary code").all_inner_texts()
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -42,6 +42,8 @@ def cells(grids, side, symbol, name):
 
 def plain_reach(options, reach):
     reach = reach.assign(solved=reach.distance == 0, won=(reach.distance == 0) * reach.weight)
+    points = reach.distance.map(lambda d: 10 if d == 0 else 7 if d <= 5 else 5 if d <= 10 else 0)
+    reach = reach.assign(points=points * reach.weight)
 
     def by(keys, **order):
         groups = reach.groupby(keys, **order)
@@ -52,17 +54,23 @@ def plain_reach(options, reach):
             solved=("solved", "sum"),
             share=("solved", "mean"),
         )
-        return found.assign(chance=groups.won.sum() / groups.weight.sum()).reset_index()
+        weights = groups.weight.sum()
+        found = found.assign(chance=groups.won.sum() / weights, score=groups.points.sum() / weights)
+        return found.reset_index()
 
     by_tiles = by(["tiles", "large", "weight"], sort=False)
     perfect = (by_tiles.solved == by_tiles.targets).groupby(by_tiles.large).sum()
+    by_large = by("large").drop(columns="targets")
+    by_large.insert(len(by_large.columns) - 1, "perfect", perfect.to_numpy())
     return {
         "by_target": by("target").drop(columns=["targets", "games"]),
-        "by_large": by("large").drop(columns="targets").assign(perfect=perfect.to_numpy()),
+        "by_large": by_large,
         "by_tiles": by_tiles.drop(columns=["selections", "games", "chance"]),
         "by_distance": with_share(counted(reach, "distance", "games"), "games"),
         "by_tiles_used": with_share(counted(reach[reach.solved], "tiles_used", "games"), "games"),
-        "by_large_and_target": by(["large", "target"]).drop(columns=["targets", "games", "chance"]),
+        "by_large_and_target": by(["large", "target"]).drop(
+            columns=["targets", "games", "chance", "score"]
+        ),
     }
 
 
@@ -319,6 +327,7 @@ def test_the_whole_game_has_its_published_figures(swept):
     assert found["easiest"] == {"targets": [100, 102, 104, 108], "tied": 4, "solved": 13_240}
     assert (found["perfect_selections"], found["further"]) == (1226, 104_890)
     assert by_large["solved"].tolist() == [1_966_573, 4_971_884, 3_195_793, 693_971, 43_765]
+    assert by_large["score"].round(5).tolist() == [9.35951, 9.93191, 9.94564, 9.84033, 9.71113]
     assert by_large["perfect"].tolist() == [5, 614, 603, 4, 0]
     assert stats["by_target"].query("target > 100")["solved"].sum() == 10_858_746
     assert (len(stats["by_tiles"]), stats["by_tiles"]["weight"].sum()) == (13_243, 134_596)

@@ -81,7 +81,7 @@ def test_show_prints_the_rows_that_are_asked_for_and_says_if_there_are_more():
     request = ["show", "four", "--where", "disk>1", "--where", "to_rod = C", "--sort", "-disk,move"]
     first = sweep(*request, "--columns", "move,disk", "--limit", "2")
     assert first.out == "move  disk\n   8     4\n  12     3\n"
-    assert first.err == "There are more than 2 rows: see --limit.\n"
+    assert first.err == "More rows follow: raise --limit, which is 2.\n"
     for limit in ("4", "all"):
         every = sweep(*request, "--columns", "move", "--limit", limit, "--csv")
         assert (every.out, every.err) == ("move\n8\n12\n2\n14\n", "")
@@ -113,8 +113,12 @@ def test_show_keeps_text_as_text():
     [
         ("grids", [], "1 2 | 3 4\n3 4 | 1 2\n----+----\n"),
         ("invalid sudoku", ["--columns", "status"], "status=invalid\n1 1 . | . . . | . . .\n"),
-        ("magic", ["--columns", "distance"], "distance=0\n   4   9   8\n"),
-        ("tiles", ["--columns", "distance"], "distance=0\n+---+"),
+        (
+            "magic",
+            ["--columns", "distance"],
+            "distance=0\n   4  11   6\n   9   7   5\n   8   3  10\n",
+        ),
+        ("tiles", ["--columns", "distance"], "distance=1\n+---+---+---+---+\n| 2   7 | 5   0 |\n"),
     ],
 )
 def test_show_draws_with_the_puzzles_own_drawing(tmp_path, name, details, drawing):

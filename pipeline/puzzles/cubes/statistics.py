@@ -10,7 +10,7 @@ from pipeline.analysis.display import as_records
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure
 from pipeline.puzzles.distances import describe_distances
-from pipeline.wording import counted
+from pipeline.wording import counted, listed
 
 _SHOWN = 10
 
@@ -42,8 +42,10 @@ class CubesAnalysis(DistancesAnalysis):
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         yield f"{describe_distances(found)}."
-        for cube in found["most_used"][:1]:
-            yield f"The most useful cube is {cube['cube']}, with {counted(cube['uses'], 'use')}."
+        if used := found["most_used"]:
+            cubes = self.table("by_cube").query(f"uses == {used[0]['uses']:d}")["cube"]
+            which = "cube is" if len(cubes) == 1 else "cubes are"
+            yield f"The most useful {which} {listed(cubes)}, with {counted(used[0]['uses'], 'use')}."
         for row in found["most_missed"][:1]:
             misses = counted(row["near_misses"], "near miss", "near misses")
             yield f"The number most often missing is {row['number']}, from {misses}."

@@ -20,7 +20,7 @@ HITS = "count(*) FILTER (distance = 0) AS solutions, count(*) FILTER (distance >
 class ExpressionsAnalysis(GamesAnalysis):
     """A subclass has the statistic `by_target`, with the column `solutions`."""
 
-    options = ("targets", "near")
+    options = (*GamesAnalysis.options, "near")
 
     by_distance = row_counts(
         "the rows at each distance from their nearest target",
@@ -52,7 +52,7 @@ class ExpressionsAnalysis(GamesAnalysis):
 
     def expression_figures(self) -> Iterator[Figure]:
         solutions = self.table("by_target").set_index("target")["solutions"]
-        if len(solutions) > 1:
+        if solutions.nunique() > 1:
             caption, series = "Each target's, over all selections.", {"solutions": solutions}
             yield Plot("Solutions by target", caption, series, "target", "solutions", is_noisy=True)
             caption = "The stronger the colour, the more solutions."

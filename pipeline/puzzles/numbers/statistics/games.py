@@ -14,10 +14,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.analysis.base import Analysis
-from pipeline.analysis.figures import Bars, HeatMap, Spot, thinned
+from pipeline.analysis.figures import Bars, HeatMap, Listing, Spot, thinned
 from pipeline.errors import SweepError
 from pipeline.options import Numbers, expanded, integer, words
-from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.puzzles.numbers.selections import LARGEST_SMALL_TILE, read_deck, tiles_text
 from pipeline.runs.run import chunks
 from pipeline.wording import counted, listed, percent
 
@@ -25,6 +25,7 @@ Matrix = NDArray[Any]
 
 EXTREMES = 10
 _HEAT_COLUMNS, _HEAT_GROUP = 50, 10
+_MOST_DIGITS_IN_A_SPOT = 4
 
 
 def _ascending(tiles: Numbers) -> str:
@@ -51,7 +52,7 @@ class Block(NamedTuple):
 
 
 class GamesAnalysis(Analysis):
-    options: ClassVar[tuple[str, ...]] = ("targets",)
+    options: ClassVar[tuple[str, ...]] = ("targets", "deck")
     formats: ClassVar = {
         **dict.fromkeys(("share", "chance"), percent),
         **dict.fromkeys(("target", "value", "closest"), str),
@@ -66,6 +67,30 @@ class GamesAnalysis(Analysis):
         options = super().options_in_force()
         unused = ("deck", "count") if "tiles" in options else ()
         return {name: value for name, value in options.items() if name not in unused}
+
+    @property
+    def has_large_tiles(self) -> bool:
+        """Whether the deck sets some tiles apart as large. One of playing cards, 1-13, does not."""
+        options = self.run.options
+        if options.get("tiles") or options.get("large") is not None:
+            return options.get("large") is not None
+        deck = read_deck(options["deck"], 0)
+        return min(deck) <= LARGEST_SMALL_TILE < max(deck) and max(deck) - min(deck) >= len(deck)
+
+    def example_games(
+        self, title: str, caption: str, table: str, games: Sequence[tuple[str, int]]
+    ) -> Listing:
+        """Some solved games, each a selection and a target, with a solution of each."""
+        columns = ["tiles", "target", "expression"]
+        wanted = pd.DataFrame(games, columns=columns[:2])
+        if not games:
+            return Listing(title, caption, wanted)
+        filters = [
+            [("tiles", "==", tiles), ("target", "==", target), ("distance", "==", 0)]
+            for tiles, target in games
+        ]
+        rows = self.run.read(table, columns=columns, filters=filters)
+        return Listing(title, caption, wanted.merge(rows))
 
     def blocks(self, table: str, columns: Sequence[str]) -> Iterator[Block]:
         rest, width = None, len(self.targets)
@@ -96,9 +121,9 @@ class Extremes:
         rows = pd.concat([piece[["tiles", self._column]] for piece in pieces if piece.columns.size])
         return rows.sort_values(self._column, ascending=ascending, kind="stable").head(EXTREMES)
 
-    def bars(self, what: str, full: int | None = None) -> Iterator[Bars]:
+    def bars(self, what: str) -> Iterator[Bars]:
         for rank, end, rows in (("best", "most", self.most), ("worst", "fewest", self.least)):
-            yield Bars(f"The {rank} selections", f"The first with the {end} {what}.", rows, full)
+            yield Bars(f"The {rank} selections", f"Those with the {end} {what}.", rows)
 
 
 def ratio(part: Any, whole: Any) -> Matrix:
@@ -136,7 +161,11 @@ def target_heat_map(
     coldest, hottest = (means.max(), means.min()) if hot_is_low else (means.min(), means.max())
     onward = "" if len(means) == len(values) else " on"
     spots = [
-        Spot((value - coldest) / (hottest - coldest or 1), f"{target}{onward}: {text(value)}")
+        Spot(
+            (value - coldest) / (hottest - coldest or 1),
+            f"{target}{onward}: {text(value)}",
+            str(target) if len(str(means.index[-1])) <= _MOST_DIGITS_IN_A_SPOT else "",
+        )
         for target, value in means.items()
     ]
     width = _HEAT_COLUMNS if len(spots) > _HEAT_GROUP**2 else _HEAT_GROUP

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pipeline.analysis.base import Pieces, row_counts, statistic
 from pipeline.analysis.display import as_records
-from pipeline.analysis.figures import Bars, Figure, Listing, Plot
+from pipeline.analysis.figures import Bars, Columns, Figure, Listing, Plot
 from pipeline.puzzles.numbers.game import MOST_TILES
 from pipeline.puzzles.numbers.reach import describe_solved
 from pipeline.puzzles.numbers.statistics.games import (
@@ -23,11 +23,14 @@ from pipeline.puzzles.numbers.statistics.games import (
     ratio,
     target_heat_map,
 )
+from pipeline.runs.run import Run
 from pipeline.wording import counted, listed, percent
 
 _FAR = 10
 """The findings count the games at each distance up to this, and those beyond it together."""
-_GAMES_LISTED = 12
+_POINTS = np.array([10, *[7] * 5, *[5] * 5, 0], float)
+"""A game's score, by its distance. The last is for any beyond `_FAR`."""
+_GAMES_LISTED, _HANDS_LISTED = 12, 600
 
 
 class _Totals:
@@ -37,7 +40,8 @@ class _Totals:
         self.targets = targets
         self.solved = np.zeros((MOST_TILES + 1, targets), np.int64)
         """By number of large tiles, and by target."""
-        self.weight_solved = np.zeros(targets)
+        self.weight_solved, self.weight_points = np.zeros((2, targets))
+        self.deals_points = np.zeros(MOST_TILES + 1)
         self.selections = np.zeros(MOST_TILES + 1, np.int64)
         self.perfect = np.zeros(MOST_TILES + 1, np.int64)
         # Python's integers, since weights can add up to more than 2^63.
@@ -46,36 +50,50 @@ class _Totals:
         self.tiles_used = np.zeros(MOST_TILES + 1, np.int64)
         self.distances = np.zeros(_FAR + 2, np.int64)
         self.extremes = Extremes("solved")
+        self.most_used, self.examples = np.zeros(targets, np.int64), np.full(targets, None)
+        """For each target, the most tiles that a solved game needs, and its first selection."""
 
     def add(self, block: Block) -> None:
-        distances = block.matrix("distance")
-        solved = distances == 0
-        selections = _selections(block, solved)
-        large, weights, scores = (selections[n].to_numpy() for n in ("large", "weight", "solved"))
+        distances = np.minimum(block.matrix("distance"), _FAR + 1)
+        solved, points = distances == 0, _POINTS[distances]
+        selections = _selections(block, solved, points)
+        large, weights, reached = (selections[n].to_numpy() for n in ("large", "weight", "solved"))
         for count in np.unique(large):
             chosen = large == count
             self.solved[count] += solved[chosen].sum(axis=0)
             self.selections[count] += chosen.sum()
-            self.perfect[count] += (scores[chosen] == self.targets).sum()
+            self.perfect[count] += (reached[chosen] == self.targets).sum()
             deals = weights[chosen].astype(object)
             self.deals[count] += deals.sum()
-            self.deals_solved[count] += deals @ scores[chosen].astype(object)
+            self.deals_solved[count] += deals @ reached[chosen].astype(object)
+        self.deals_points += np.bincount(large, weights * selections["score"], MOST_TILES + 1)
         self.weight_solved += weights.astype(float) @ solved
-        self.tiles_used += np.bincount(block.matrix("tiles_used")[solved], minlength=MOST_TILES + 1)
-        self.distances += np.bincount(np.minimum(distances, _FAR + 1).ravel(), minlength=_FAR + 2)
+        self.weight_points += weights.astype(float) @ points
+        used = block.matrix("tiles_used") * solved
+        self.tiles_used[1:] += np.bincount(used.ravel(), minlength=MOST_TILES + 1)[1:]
+        self.distances += np.bincount(distances.ravel(), minlength=_FAR + 2)
         self.extremes.add(selections)
+        if len(harder := np.flatnonzero(used.max(axis=0, initial=0) > self.most_used)):
+            self.most_used[harder] = used[:, harder].max(axis=0)
+            self.examples[harder] = selections["tiles"].to_numpy()[used[:, harder].argmax(axis=0)]
 
 
-def _selections(block: Block, solved: Matrix) -> pd.DataFrame:
-    scores = solved.sum(axis=1)
+def _selections(block: Block, solved: Matrix, points: Matrix) -> pd.DataFrame:
+    reached = solved.sum(axis=1)
     return block.selections("tiles", "large", "weight").assign(
-        targets=block.targets, solved=scores, share=scores / block.targets
+        targets=block.targets,
+        solved=reached,
+        share=reached / block.targets,
+        score=points.mean(axis=1),
     )
 
 
 class ReachAnalysis(GamesAnalysis):
     needs: ClassVar = {"reach": "tiles large weight target closest distance tiles_used expression"}
-    shown = ("by_large", "by_tiles_used")
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.shown = ("by_large", "by_tiles_used") if self.has_large_tiles else ("by_tiles_used",)
 
     @functools.cached_property
     def _totals(self) -> _Totals:
@@ -90,7 +108,9 @@ class ReachAnalysis(GamesAnalysis):
         selections, solved = totals.selections.sum(), totals.solved.sum(axis=0)
         columns = {"target": self.targets, "selections": selections, "solved": solved}
         yield pd.DataFrame(columns).assign(
-            share=ratio(solved, selections), chance=ratio(totals.weight_solved, totals.deals.sum())
+            share=ratio(solved, selections),
+            chance=ratio(totals.weight_solved, totals.deals.sum()),
+            score=ratio(totals.weight_points, totals.deals.sum()),
         )
 
     @statistic("the games that can be solved, for each number of large tiles")
@@ -105,13 +125,15 @@ class ReachAnalysis(GamesAnalysis):
             "share": ratio(solved, games),
             "chance": ratio(totals.deals_solved, totals.deals * totals.targets),
             "perfect": totals.perfect,
+            "score": ratio(totals.deals_points, totals.deals),
         }
         yield pd.DataFrame(columns)[games > 0]
 
     @statistic("how many targets each selection reaches")
     def by_tiles(self) -> Pieces:
         for block in self.blocks("reach", ["tiles", "large", "weight", "distance"]):
-            yield _selections(block, block.matrix("distance") == 0)
+            distances = np.minimum(block.matrix("distance"), _FAR + 1)
+            yield _selections(block, distances == 0, _POINTS[distances])
 
     by_distance = row_counts("the games at each distance", "reach", "distance", "games", share=True)
 
@@ -139,6 +161,7 @@ class ReachAnalysis(GamesAnalysis):
             "solved": int(totals.solved.sum()),
             "weighted_games": totals.deals.sum() * totals.targets,
             "weighted_solved": totals.deals_solved.sum(),
+            "score": float(totals.deals_points.sum() / totals.deals.sum()),
             "perfect_selections": int(totals.perfect.sum()),
             "hardest": extreme_targets(by_target, "solved", by_target["solved"].min()),
             "easiest": extreme_targets(by_target, "solved", by_target["solved"].max()),
@@ -148,9 +171,29 @@ class ReachAnalysis(GamesAnalysis):
             "further": int(totals.distances[-1]),
         }
 
+    def overview(self) -> dict[str, Any]:
+        found = self.found
+        return {name: found[name] for name in ("selections", "targets", "games", "solved")} | {
+            "share": found["solved"] / found["games"],
+            "chance": found["weighted_solved"] / found["weighted_games"],
+            "score": found["score"],
+            "perfect": found["perfect_selections"],
+        }
+
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         games, solved = found["games"], found["solved"]
         yield from describe_solved(found)
+        if self._is_by_large and found["weighted_games"] != games:
+            chances = self.table("by_large").set_index("large")["chance"]
+            each = listed(
+                (f"{percent(chances[n])} with {n}" for n in chances.index), MOST_TILES + 1
+            )
+            yield (
+                "That assumes a blind draw. Players choose how many large tiles they get, "
+                f"and the chance is then {each}."
+            )
+        if self.has_large_tiles:
+            yield f"A perfect player scores {found['score']:.2f} of 10 on average."
         if found["selections"] > 1 and found["targets"] > 1:
             yield from _describe_extremes(found)
         if solved < games:
@@ -160,36 +203,75 @@ class ReachAnalysis(GamesAnalysis):
             of_which = f", of which {listed(each)}" if each else ""
             yield f"Games missed: {games - solved:,}{of_which}."
 
+    @property
+    def _is_by_large(self) -> bool:
+        return self.has_large_tiles and len(self.table("by_large")) > 1
+
     def figures(self) -> Iterator[Figure]:
-        totals, used = self._totals, self.table("by_tiles_used")
-        if self.run.rows["reach"] <= _GAMES_LISTED:
+        totals, games = self._totals, self.run.rows["reach"]
+        if games <= _GAMES_LISTED:
             yield self._listing("The games", "The closest value to each target.")
-        if totals.selections.sum() > 1:
-            yield from self._target_figures() if totals.targets > 1 else ()
-            caption = "The share of games that can be solved, by how many tiles are over 10."
-            yield Bars("Large tiles", caption, self.table("by_large")[["large", "share"]], full=1)
-        elif totals.targets > _GAMES_LISTED:
+            return
+        if totals.selections.sum() == 1:
             yield from self._figures_of_one_selection()
+        elif self.table("by_target")["solved"].nunique() > 1:
+            yield from self._target_figures()
+        if self._is_by_large:
+            caption = "The chance of a game that can be solved, by how many large tiles are chosen."
+            yield Bars("Large tiles", caption, self.table("by_large")[["large", "chance"]], full=1)
         caption = "The solved games, by the fewest tiles that make the target."
-        yield Bars("How many tiles it takes", caption, used)
-        if totals.distances[1:].any():
-            labels = [*range(1, _FAR + 1), f"over {_FAR}"]
-            yield Bars(
-                "How near the misses come",
-                "The games that can't be solved, by how far the closest value is from the target.",
-                pd.DataFrame({"distance": labels, "games": totals.distances[1:]}),
+        yield Bars("How many tiles it takes", caption, self.table("by_tiles_used"))
+        misses = pd.DataFrame(
+            {"distance": [*range(1, _FAR + 1), f"over {_FAR}"], "games": totals.distances[1:]}
+        )
+        caption = "The games that can't be solved, by how far the closest value is from the target."
+        yield Bars("How near the misses come", caption, misses.query("games > 0"))
+        if totals.targets == 1:
+            yield from self._figures_of_one_target()
+            return
+        yield self._hardest_games()
+        if totals.selections.sum() > 1:
+            yield from totals.extremes.bars("targets solved")
+
+    def _hardest_games(self) -> Listing:
+        totals = self._totals
+        targets = self.table("by_target").assign(tiles=totals.examples, used=totals.most_used)
+        order = targets.dropna().sort_values(["solved", "used"], ascending=[True, False])
+        hardest = order.head(EXTREMES)
+        return self.example_games(
+            "The hardest games",
+            "For the targets that the fewest selections make, a game that needs the most tiles."
+            if totals.selections.sum() > 1
+            else "The first of those that need the most tiles.",
+            "reach",
+            list(zip(hardest["tiles"], hardest["target"], strict=True)),
+        )
+
+    def _figures_of_one_target(self) -> Iterator[Figure]:
+        target, missed = self.targets[0], self.found["games"] - self.found["solved"]
+        if most := int(self._totals.most_used[0]):
+            rows = self.head("reach", EXTREMES, "tiles expression", distance=0, tiles_used=most)
+            if len(self.table("by_tiles_used")) > 1:
+                yield Listing("The hardest games", "The first that need the most tiles.", rows)
+            else:
+                yield Listing("Some solved games", "The first, each with a way to solve it.", rows)
+        rows = next(self.sql(f"SELECT tiles FROM reach WHERE distance > 0 LIMIT {_HANDS_LISTED}"))
+        caption = f"All {missed:,}."
+        if missed > len(rows):
+            caption = (
+                f"The first {len(rows):,} of {missed:,}. For the rest, use "
+                '`sweep show RUN --where "distance>0"`.'
             )
-        if totals.targets > 1 and totals.selections.sum() > 1:
-            hardest = self.table("by_target").nsmallest(EXTREMES, "solved")[["target", "share"]]
-            yield Bars("The hardest targets", "Those that the fewest selections make.", hardest, 1)
-            yield from totals.extremes.bars("targets solved", totals.targets)
+        yield Columns(f"The selections that can't make {target}", caption, rows["tiles"].tolist())
 
     def _listing(self, title: str, caption: str, **equal: int) -> Listing:
-        columns = "tiles target closest expression"
+        columns = "tiles " * (self.found["selections"] > 1) + "target closest expression"
         return Listing(title, caption, self.head("reach", _GAMES_LISTED, columns, **equal))
 
     def _figures_of_one_selection(self) -> Iterator[Figure]:
         games = self.run.read("reach", columns=["target", "distance"]).set_index("target")
+        if not games["distance"].any():
+            return
         yield target_heat_map(
             "The targets that are missed",
             "How far the closest value is from each target.",
@@ -204,10 +286,13 @@ class ReachAnalysis(GamesAnalysis):
             for piece in self.by_large_and_target()
             if len(piece)
         }
+        by_target = self.table("by_target")
+        shares = by_target.set_index("target")["share"]
+        split = ", by their number of large tiles" if self._is_by_large else ""
         yield Plot(
             "Reach by target",
-            "The share of selections that make each target, by their number of large tiles.",
-            series,
+            f"The share of selections that make each target{split}.",
+            series if split else {"share": shares},
             "target",
             "selections that reach it",
             is_share=True,
@@ -216,10 +301,12 @@ class ReachAnalysis(GamesAnalysis):
         yield target_heat_map(
             "The hard targets",
             "The share of selections that make each target. The stronger the colour, the fewer.",
-            self.table("by_target").set_index("target")["share"],
+            shares,
             percent,
             hot_is_low=True,
         )
+        hardest = by_target.nsmallest(EXTREMES, "solved")[["target", "solved", "share", "chance"]]
+        yield Listing("The hardest targets", "Those that the fewest selections make.", hardest)
 
 
 def _describe_extremes(found: dict[str, Any]) -> Iterator[str]:
@@ -231,6 +318,10 @@ def _describe_extremes(found: dict[str, Any]) -> Iterator[str]:
     if perfect := found["perfect_selections"]:
         yield f"Selections that reach every target: {perfect:,}. The first is {best['tiles']}."
     elif best["solved"]:
-        yield f"The best selection, {best['tiles']}, reaches {counted(best['solved'], 'target')}."
+        yield f"The best selection is {best['tiles']}: it reaches {_targets(best)}."
     if worst["solved"] < best["solved"]:
-        yield f"The worst, {worst['tiles']}, reaches {counted(worst['solved'], 'target')}."
+        yield f"The worst selection is {worst['tiles']}: it reaches {_targets(worst)}."
+
+
+def _targets(selection: dict[str, Any]) -> str:
+    return counted(selection["solved"], "target") if selection["solved"] else "no target"

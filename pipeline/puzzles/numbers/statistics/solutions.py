@@ -9,7 +9,7 @@ import pandas as pd
 
 from pipeline.analysis.base import Pieces, row_counts, statistic
 from pipeline.analysis.display import as_records
-from pipeline.analysis.figures import Bars, Figure, Listing
+from pipeline.analysis.figures import Bars, Figure
 from pipeline.puzzles.numbers.hits import describe_hits
 from pipeline.puzzles.numbers.statistics.expressions import ExpressionsAnalysis
 from pipeline.puzzles.numbers.statistics.games import EXTREMES, Block, Extremes
@@ -31,6 +31,8 @@ class _Totals:
         self.at_least = np.zeros(len(_BANDS), np.int64)
         """For each band, the games that are in it or above it."""
         self.extremes = Extremes("solutions")
+        self.examples = np.full(targets, None)
+        """For each target, the first selection that makes it in exactly one way."""
 
     def add(self, block: Block) -> None:
         solutions = block.matrix("solutions")
@@ -39,7 +41,10 @@ class _Totals:
         self.by_target["solutions"] += solutions.sum(axis=0)
         self.by_target["near_misses"] += block.matrix("near_misses").sum(axis=0)
         self.at_least += [np.count_nonzero(solutions >= least) for least in _BANDS.values()]
-        self.extremes.add(_selections(block))
+        self.extremes.add(selections := _selections(block))
+        is_single = solutions == 1
+        if len(new := np.flatnonzero(is_single.any(axis=0) & pd.isna(self.examples))):
+            self.examples[new] = selections["tiles"].to_numpy()[is_single[:, new].argmax(axis=0)]
 
     @property
     def bands(self) -> list[int]:
@@ -108,7 +113,7 @@ class SolutionsAnalysis(ExpressionsAnalysis):
         if found["selections"] > 1 and found["solutions"]:
             best = found["best_selections"][0]
             solutions = counted(best["solutions"], "solution")
-            yield f"The best selection, {best['tiles']}, has {solutions}."
+            yield f"The best selection is {best['tiles']}: it has {solutions}."
 
     def figures(self) -> Iterator[Figure]:
         totals = self._totals
@@ -116,7 +121,14 @@ class SolutionsAnalysis(ExpressionsAnalysis):
         if self.run.rows["counts"] > 1:
             bands = pd.DataFrame({"solutions": list(_BANDS), "games": totals.bands})
             yield Bars("Ways to solve a game", "The games, by their number of solutions.", bands)
-            games = self.head("counts", EXTREMES, "tiles target", solutions=1)
-            yield Listing("Games with one solution", f"The first of {totals.bands[1]:,}.", games)
+            targets = self.table("by_target").assign(tiles=totals.examples).dropna()
+            poorest = targets.nsmallest(EXTREMES, "solutions")
+            yield self.example_games(
+                "The hardest games",
+                f"Of the {totals.bands[1]:,} with only one solution, one for each of the targets "
+                "that have the fewest.",
+                "solutions",
+                list(zip(poorest["tiles"], poorest["target"], strict=True)),
+            )
         if totals.selections > 1:
             yield from totals.extremes.bars("solutions")
