@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import pandas as pd
@@ -69,7 +69,7 @@ class Analysis(ABC):
     """How some columns are written for people. `str` suits a number that is a name."""
     drawings: ClassVar[dict[str, Drawing]] = {}
     """By table, for `sweep show --draw`."""
-    spellings: ClassVar[dict[str, Callable[[Any], str]]] = {}
+    spellings: ClassVar[Mapping[str, Callable[[Any], str]]] = {}
     """By column, what turns a value as people give it into the text that the column holds."""
 
     def __init__(self, run: Run) -> None:

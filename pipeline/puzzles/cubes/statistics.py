@@ -45,7 +45,8 @@ class CubesAnalysis(DistancesAnalysis):
         if used := found["most_used"]:
             cubes = self.table("by_cube").query(f"uses == {used[0]['uses']:d}")["cube"]
             which = "cube is" if len(cubes) == 1 else "cubes are"
-            yield f"The most useful {which} {listed(cubes)}, with {counted(used[0]['uses'], 'use')}."
+            uses = counted(used[0]["uses"], "use")
+            yield f"The most useful {which} {listed(cubes)}, with {uses}."
         for row in found["most_missed"][:1]:
             misses = counted(row["near_misses"], "near miss", "near misses")
             yield f"The number most often missing is {row['number']}, from {misses}."

@@ -185,12 +185,10 @@ class ReachAnalysis(GamesAnalysis):
         yield from describe_solved(found)
         if self._is_by_large and found["weighted_games"] != games:
             chances = self.table("by_large").set_index("large")["chance"]
-            each = listed(
-                (f"{percent(chances[n])} with {n}" for n in chances.index), MOST_TILES + 1
-            )
+            choices = (f"{percent(chances[n])} with {n}" for n in chances.index)
             yield (
                 "That assumes a blind draw. Players choose how many large tiles they get, "
-                f"and the chance is then {each}."
+                f"and the chance is then {listed(choices, MOST_TILES + 1)}."
             )
         if self.has_large_tiles:
             yield f"A perfect player scores {found['score']:.2f} of 10 on average."
