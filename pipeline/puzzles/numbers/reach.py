@@ -1,6 +1,7 @@
 """Which targets each selection can reach, how near it comes to the rest, and with what."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.puzzles.numbers.game import MOST_TILES, TILES, WEIGHT, NumbersSearch
+from pipeline.puzzles.numbers.reach_costs import EASY, OUT_OF_REACH, hardness, selection_seconds
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET
 from pipeline.puzzles.numbers.rules import rule_option
-from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.puzzles.numbers.selections import STANDARD_DECK, tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import labels, strings
 from pipeline.wording import counted, percent
@@ -30,11 +33,10 @@ REACH = Table(
     ),
 )
 
-# Rough costs, which only size the shards and batches.
-_SELECTION_SECONDS = {1: 5e-6, 2: 5e-6, 3: 5e-6, 4: 1e-5, 5: 2e-5, 6: 6e-5, 7: 8e-4, 8: 4e-3}
-_FRACTION_SECONDS = {1: 5e-6, 2: 5e-6, 3: 1e-5, 4: 4e-5, 5: 3e-4, 6: 3e-3, 7: 0.05, 8: 1.0}
 _ROW_SECONDS, _ROW_BYTES = 2e-7, 6
 _BATCH_ROWS, _BATCH_SECONDS = 2**17, 0.2
+_SHARD_SECONDS = 10
+_MOST_TILES_FORESEEN, _GREATEST_TARGET_FORESEEN, _MOST_ERROR = 6, 999, 5
 _GAMES_SHOWN = 10
 
 
@@ -60,9 +62,15 @@ class Reach(NumbersSearch):
 
     def estimate(self) -> Estimate:
         games = self._selection_count * self._target_count
-        seconds = self._search_seconds + games * _ROW_SECONDS
+        seconds = self._seconds(self._hardness)
+        is_known = self._is_time_known()
         return Estimate(
-            size=games, unit="games", rows=games, bytes=games * _ROW_BYTES, seconds=seconds
+            size=games,
+            unit="games",
+            rows=games,
+            bytes=games * _ROW_BYTES,
+            seconds=seconds if is_known else None,
+            min_shards=1 if is_known else math.ceil(seconds / _SHARD_SECONDS),
         )
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
@@ -70,7 +78,7 @@ class Reach(NumbersSearch):
 
         targets = self._targets
         solver = ReachSolver(targets, self._rules)
-        in_time = int(_BATCH_SECONDS * self._selection_count / self._search_seconds)
+        in_time = int(_BATCH_SECONDS * self._selection_count / self._seconds(OUT_OF_REACH))
         most = max(1, min(_BATCH_ROWS // len(targets) + 1, in_time, len(shard)))
         # Every batch begins these two columns alike, so all share one copy.
         places = _repeated(np.arange(most, dtype=np.int32), len(targets))
@@ -110,8 +118,29 @@ class Reach(NumbersSearch):
             yield f"Selections that reach every target: {findings['perfect_selections']:,}."
 
     @property
-    def _search_seconds(self) -> float:
-        return self._total(_FRACTION_SECONDS if self.fractions else _SELECTION_SECONDS)
+    def _hardness(self) -> float:
+        # A target of 0 is looked for only after all else.
+        greatest = int(self._targets[-1]) if self._targets[0] else LARGEST_TARGET
+        return hardness(greatest, self._target_count)
+
+    def _seconds(self, hardness: float) -> float:
+        return sum(
+            selections
+            * (selection_seconds(size, self._rules, hardness) + self._target_count * _ROW_SECONDS)
+            for size, selections in self._selections.sizes
+        )
+
+    def _is_time_known(self) -> bool:
+        least, most = self._seconds(EASY), self._seconds(OUT_OF_REACH)
+        if most < _SHARD_SECONDS:
+            return True
+        are_few = max(size for size, _ in self._selections.sizes) <= _MOST_TILES_FORESEEN
+        if self.tiles or self.deck != STANDARD_DECK:
+            # Other tiles find other targets hard, and make sets of other sizes.
+            return are_few and most < _MOST_ERROR * least
+        # With fractions, the few selections that miss a target cost as much as all the rest.
+        few_miss = self._targets[-1] > _GREATEST_TARGET_FORESEEN and self._hardness < OUT_OF_REACH
+        return are_few or not (self.fractions and few_miss)
 
 
 def describe_game(game: Findings) -> str:

@@ -157,3 +157,24 @@ def test_random_standard_selections_reach_what_a_plain_solver_does():
     deck, dealer = [*range(1, 11), *range(1, 11), 25, 50, 75, 100], random.Random(952)
     selections = [tuple(sorted(dealer.sample(deck, 6))) for _ in range(6)]
     assert_as_the_plain_solver([(1, 1, 2, 2, 3, 3), *selections], range(100, 1000))
+
+
+def seconds_each(**options):
+    search = Reach(**options)
+    return search.estimate().seconds * search._target_count / search.estimate().size
+
+
+def test_the_estimate_allows_for_a_search_that_ends_early_or_never():
+    usual = seconds_each(count=8)
+    assert 5 < seconds_each(count=8, targets=10**9 + 7) / usual < 50  # Measured: 15.
+    assert 2 < seconds_each(count=8, fractions=True) / usual < 20  # Measured: 8.
+    assert seconds_each(count=8, targets=24, use_all=True) > 100 * seconds_each(count=8, targets=24)
+
+
+@pytest.mark.parametrize(
+    "options", [{"deck": "1-30", "count": 8}, {"count": 8, "fractions": True, "targets": 20_011}]
+)
+def test_a_time_that_can_not_be_foreseen_is_unknown_and_still_gets_many_shards(options):
+    estimate = Reach(**options).estimate()
+    assert (estimate.seconds, estimate.rows) == (None, estimate.size)
+    assert estimate.min_shards > 100
