@@ -1,50 +1,25 @@
-"""The `sweep` command, from the start of its process to the end."""
+"""The `sweep` process, from its start to its end."""
 
+import atexit
 import contextlib
 import gc
 import os
+import signal
 import sys
 import threading
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
-
-from jobs import terminal
-from jobs.commands import CommandGroup
-
-app = typer.Typer(
-    cls=CommandGroup,
-    name="sweep",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # Help and usage errors are plain lines, which suit a log too.
-    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
-    epilog=terminal.examples("sweep numbers reach --targets 100-999"),
-)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib import metadata
-
-        print("puzzle-sweep", metadata.version("puzzle-sweep"))
-        raise typer.Exit
-
-
-@app.callback()
-def _sweep(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    """Search a puzzle's whole space on Dask, and write every solution and near miss to Parquet."""
+from jobs import signals
 
 
 def _run_cli() -> None:
     """Do what the command line says, and raise `SystemExit`."""
-    with terminal.attached():
-        app(prog_name="sweep")
+    with signals.stopped_by_signals():
+        from jobs import terminal
+        from jobs.app import app
+
+        with terminal.attached():
+            app(prog_name="sweep")
 
 
 def main() -> None:
@@ -54,12 +29,18 @@ def main() -> None:
     # Imports make a great many objects that live to the end. Looking through them for garbage,
     # as they load and again on exit, would take a fifth of a short command.
     gc.set_threshold(50_000)
+    stops = signals.stop_signals()
+    for number in stops:  # Python's shutdown, after the last of these, would die of the signal.
+        atexit.register(signal.signal, number, signal.SIG_IGN)
     try:
         _run_cli()
     except SystemExit as stop:
+        status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        for number in stops:  # The work is over, so a signal only hurries the exit.
+            signal.signal(number, lambda *_: _exit_at_once(status))
         left_threads = any(thread.daemon for thread in threading.enumerate())
-        if left_threads and isinstance(stop.code, int) and stop.code != terminal.Status.DONE:
-            _exit_at_once(stop.code)
+        if left_threads and isinstance(stop.code, int) and status:
+            _exit_at_once(status)
         raise
     finally:
         gc.freeze()
@@ -68,6 +49,6 @@ def main() -> None:
 def _exit_at_once(status: int) -> NoReturn:
     """Python's own way can crash beside a shard that was left, or wait for a frozen cluster."""
     for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, RuntimeError, ValueError):
             stream.flush()
     os._exit(status)

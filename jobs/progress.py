@@ -1,6 +1,7 @@
 """Shows a run's progress on stderr: a bar on a terminal, and a line now and then elsewhere."""
 
 import contextlib
+import copy
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -25,20 +26,21 @@ class _Pace:
     """Rate and time left, from this command's own shards: a resume didn't earn the others."""
 
     def __init__(self) -> None:
-        self._start: tuple[float, int, int] | None = None
+        self._before: Totals | None = None
+        self._began = 0.0
 
     def describe(self, totals: Totals, shards: int) -> str:
-        now, rows = time.monotonic(), totals.rows.total()
-        self._start = self._start or (now, totals.shards, rows)
-        began, shards_before, rows_before = self._start
-        text = f"{totals.shards:,} of {counted(shards, 'shard')}"
-        if totals.shards == shards_before or now == began:
+        now, text = time.monotonic(), f"{totals.shards:,} of {counted(shards, 'shard')}"
+        before = self._before = self._before or copy.deepcopy(totals)
+        done, rows = totals.shards - before.shards, totals.rows.total() - before.rows.total()
+        if done <= 1:  # The work began with this shard: compiling, or a queue, came before.
+            self._began = max(self._began or now, now - (totals.seconds - before.seconds))
+        if not done or (spent := now - self._began) <= 0:
             return text
-        left = (now - began) * (shards - totals.shards) / (totals.shards - shards_before)
-        rate = f"{(totals.shards - shards_before) / (now - began):,.2f} shards/s"
-        if rows - rows_before > _FEWEST_ROWS_A_SHARD * (totals.shards - shards_before):
-            rate = f"{(rows - rows_before) / (now - began):,.0f} rows/s"
-        return f"{text}, {rate}, {time_text(left)} left"
+        rate = f"{done / spent:,.2f} shards/s"
+        if rows > _FEWEST_ROWS_A_SHARD * done:
+            rate = f"{rows / spent:,.0f} rows/s"
+        return f"{text}, {rate}, {time_text(spent * (shards - totals.shards) / done)} left"
 
 
 @contextlib.contextmanager

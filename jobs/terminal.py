@@ -1,4 +1,4 @@
-"""What every command shares at the terminal: messages, signals and exit statuses."""
+"""What every command shares at the terminal: messages and exit statuses."""
 
 import contextlib
 import enum
@@ -6,13 +6,13 @@ import io
 import json
 import logging
 import re
-import signal
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Annotated, TextIO
 
 import typer
 
+from jobs import signals
 from pipeline.errors import InputError, SweepError
 from pipeline.logs import attach_log_handler
 
@@ -29,7 +29,7 @@ class Status(enum.IntEnum):
     DONE = 0
     FAILED = 1
     BAD_INPUT = 2
-    WORK_LEFT = 3
+    WORK_LEFT = signals.WORK_LEFT
 
 
 def examples(*commands: str) -> str:
@@ -58,26 +58,15 @@ def attached() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with attach_log_handler(_Notes(logging.INFO)), _stopped_by_signals():
+        with attach_log_handler(_Notes(logging.INFO)):
             yield
-        return
     except (InputError, SweepError, OSError) as error:
         warn(f"Error: {error}")
-        status = Status.BAD_INPUT if isinstance(error, InputError) else Status.FAILED
-    except (KeyboardInterrupt, SystemExit) as stop:
-        if isinstance(stop, SystemExit) and stop.code != _TYPERS_STATUS_FOR_AN_INTERRUPT:
-            raise
-        warn("Stopped. To go on, repeat the command.")
-        status = Status.WORK_LEFT
-    sys.exit(status)
-
-
-@contextlib.contextmanager
-def _stopped_by_signals() -> Iterator[None]:
-    with contextlib.ExitStack() as stack:
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, stop, signal.signal(stop, signal.default_int_handler))
-        yield
+        sys.exit(Status.BAD_INPUT if isinstance(error, InputError) else Status.FAILED)
+    except SystemExit as stop:
+        if stop.code == _TYPERS_STATUS_FOR_AN_INTERRUPT:
+            raise KeyboardInterrupt from None
+        raise
 
 
 class _Notes(logging.Handler):

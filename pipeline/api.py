@@ -41,6 +41,7 @@ def run(
     wait: float | str | None = None,
     shards: int | None = None,
     max_time: float | str | None = None,
+    stop_after: float | str | None = None,
     overwrite: bool = False,
     force: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
@@ -53,11 +54,17 @@ def run(
 
     A bad request raises `InputError`, and a failed shard `SweepError`. After either, or after an
     interrupt, the same call goes on from what is done. The run that is returned is finished,
-    unless `max_time` ran out.
+    unless `max_time` or `stop_after` ran out.
     """
     check_search(search)
     options = _made(
-        RunOptions, out=out, shards=shards, max_time=max_time, overwrite=overwrite, force=force
+        RunOptions,
+        out=out,
+        shards=shards,
+        max_time=max_time,
+        stop_after=stop_after,
+        overwrite=overwrite,
+        force=force,
     )
     cluster_options = _made(
         ClusterOptions, workers=workers, processes=processes, scheduler=scheduler, wait=wait

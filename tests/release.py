@@ -16,7 +16,7 @@ from unittest import mock
 import typer
 
 import pipeline
-from jobs.main import app
+from jobs.app import app
 from pipeline import puzzles
 from pipeline.runs.format import FORMAT
 from pipeline.runs.question import default_out

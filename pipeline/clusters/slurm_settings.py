@@ -97,6 +97,7 @@ class Settings:
 
     def get(self, key: str, default: Any = None) -> Any:
         """From the config, or else from dask-jobqueue's own configuration."""
+        slurm_job_classes()  # Importing it loads that configuration.
         section = self.values.get("config_name", "slurm")
         value = self.values.get(key, dask.config.get(f"jobqueue.{section}.{key}", None))
         return default if value is None else value

@@ -28,6 +28,7 @@ def check_workers(cluster: Cluster, assignment: Assignment, *, with_folder: bool
     for address, answer in sorted(ask_workers(cluster, question).items()):
         if answer is not None:
             raise SweepError(f"worker {address}: {answer}")
+    cluster.check_time()
 
 
 def dispatch(

@@ -43,6 +43,9 @@ class RunOptions:
     max_time: float | None = option(
         None, duration, "Start no shard after this long (30s, 90m, 6h).", metavar="TIME"
     )
+    stop_after: float | None = option(
+        None, duration, "Stop after this long, and cancel the shards under way.", metavar="TIME"
+    )
     overwrite: bool = switch("Replace the run in --out. Nothing that is not a run is deleted.")
     force: bool = switch("Start even though the estimate exceeds the free disk.")
 

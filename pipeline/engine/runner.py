@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pipeline.clusters.cluster import Cluster
+from pipeline.clusters.cluster import Cluster, TimeLimitError
 from pipeline.clusters.tasks import await_worker
 from pipeline.engine.assignment import Assignment
 from pipeline.engine.dispatch import check_workers, dispatch
@@ -42,6 +42,8 @@ class Outcome:
     fault: str | None = None
     """What ended the command early, if it was neither time nor an interrupt."""
     interrupted: bool = False
+    timed_out: bool = False
+    """`--stop-after` ran out."""
 
     @property
     def finished(self) -> bool:
@@ -80,22 +82,28 @@ def sweep(
     on_progress: OnProgress = lambda totals, shards: None,
 ) -> Outcome:
     """Begin or resume a run. Once it has begun, faults and interrupts go in the outcome."""
-    began = time.perf_counter()
-    outcome = carry_out(make_plan(search, options), cluster, on_progress)
-    outcome.seconds = time.perf_counter() - began
+    began = time.monotonic()
+    outcome = carry_out(make_plan(search, options), cluster, on_progress, began)
+    outcome.seconds = time.monotonic() - began
     return outcome
 
 
-def carry_out(plan: Plan, cluster: Cluster, on_progress: OnProgress) -> Outcome:
+def carry_out(
+    plan: Plan, cluster: Cluster, on_progress: OnProgress, began: float | None = None
+) -> Outcome:
+    """`--stop-after` counts from `began`, on the monotonic clock, or else from now."""
+    stop_after = math.inf if plan.options.stop_after is None else plan.options.stop_after
+    stop_at = (time.monotonic() if began is None else began) + stop_after
     try:
         outcome = _survey(plan)
         if not outcome.survey.finished:
             needs_no_shard = outcome.survey.complete and plan.store.inputs_are_checked
             plan.check_room(outcome.survey.done.count(False))
-            deadline = math.inf if needs_no_shard else _prepare_cluster(plan, cluster)
-            with _claimed(plan) as claimed:
-                outcome = outcome if claimed is plan else _survey(claimed)
-                _work(outcome, cluster, deadline, on_progress)
+            with cluster.time_limit(stop_at):
+                deadline = math.inf if needs_no_shard else _prepare_cluster(plan, cluster)
+                with _claimed(plan) as claimed:
+                    outcome = outcome if claimed is plan else _survey(claimed)
+                    _work(outcome, cluster, deadline, on_progress)
         if outcome.finished:
             outcome.findings = plan.search.findings(outcome.results)
     except OSError as error:
@@ -112,15 +120,20 @@ def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:
     """
     assignment = Assignment(plan.search, plan.store)
     assignment.pickled()  # A search that can't be sent is refused before a cluster starts.
-    cluster.client()
-    max_time = plan.options.max_time
-    deadline = math.inf if max_time is None else time.monotonic() + max_time
-    if not cluster.in_process:
-        await_worker(cluster, math.inf if plan.replaces else deadline)
-        trial = dataclasses.replace(
-            assignment.with_fingerprints(), store=plan.replaces or plan.store
-        )
-        check_workers(cluster, trial, with_folder=plan.resumes or plan.replaces is not None)
+    max_time, deadline = plan.options.max_time, math.inf
+    try:
+        cluster.client()
+        deadline = math.inf if max_time is None else time.monotonic() + max_time
+        if not cluster.in_process:
+            await_worker(cluster, math.inf if plan.replaces else deadline)
+            store, exists = plan.replaces or plan.store, plan.resumes or plan.replaces is not None
+            trial = dataclasses.replace(assignment.with_fingerprints(), store=store)
+            check_workers(cluster, trial, with_folder=exists)
+    except TimeLimitError:  # The run is still begun, and then stops at once.
+        if plan.replaces:
+            raise SweepError(
+                f"--stop-after ran out before the cluster was ready, so {plan.out} was not replaced"
+            ) from None
     return deadline
 
 
@@ -165,6 +178,9 @@ def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnPr
                     _sweep_what_is_left(outcome, cluster, deadline, on_progress)
             except KeyboardInterrupt:
                 outcome.interrupted = True
+            except TimeLimitError:
+                outcome.timed_out = True
+                _log.info("The time of --stop-after has run out.")
         if outcome.survey.complete or not outcome.interrupted:
             _reload_progress(outcome)
         if outcome.survey.complete:

@@ -10,6 +10,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable
 
+from pipeline.compile_time import compile_seconds
 from pipeline.engine.assignment import Assignment, PickledAssignment
 from pipeline.errors import SweepError
 from pipeline.runs.format import Failure, Record, now
@@ -50,7 +51,7 @@ def sweep_shard(
 def _write_shard(
     assignment: Assignment, index: int, shard: object, is_cancelled: Callable[[], bool]
 ) -> Record:
-    store, began = assignment.store, time.perf_counter()
+    store, began = assignment.store, _work_clock()
     tally: Counter[str] = Counter()
     with contextlib.ExitStack() as stack:
         writers = {}
@@ -70,10 +71,15 @@ def _write_shard(
         for table_name, writer in writers.items():
             store.folder.publish(writer.path, store.manifest.part_name(table_name, index))
     counts = {str(name): int(count) for name, count in tally.items()}
-    seconds = round(time.perf_counter() - began, 4)
+    seconds = round(_work_clock() - began, 4)
     record = Record(store.manifest.id, index, parts, counts, seconds, _worker_name(), now())
     store.write_record(record)
     return record
+
+
+def _work_clock() -> float:
+    """It stands still while kernels compile, or the first shards would pass for the slowest."""
+    return time.perf_counter() - compile_seconds()
 
 
 def _worker_name() -> str:

@@ -118,6 +118,7 @@ class Totals:
 
     shards: int = 0
     bytes: int = 0
+    seconds: float = 0.0
     rows: Counter[str] = dataclasses.field(default_factory=Counter)
     tally: Counter[str] = dataclasses.field(default_factory=Counter)
 
@@ -150,6 +151,7 @@ class Survey:
     def add(self, record: Record) -> None:
         self.done[record.shard] = True
         self.totals.shards += 1
+        self.totals.seconds += record.seconds
         self.totals.tally.update(record.tally)
         for table, part in record.parts.items():
             self.totals.rows[table] += part.rows

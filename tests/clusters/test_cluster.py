@@ -24,6 +24,7 @@ from tests.commands import (
     wait_until,
 )
 from tests.searches import last_pid, tries
+from tests.tls import tls_settings
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 DASK = [sys.executable, "-P", "-m", "dask"]
@@ -168,6 +169,14 @@ def test_an_unfit_worker_is_named_before_anything_is_written(site, job, out, tmp
 
 
 @pytest.mark.slow
+def test_a_file_that_hides_the_package_from_a_worker_is_blamed(site, job):
+    (site.folder / "pipeline.py").touch()
+    site.worker(dask=[sys.executable, "-m", "dask"])
+    failed = sweep(*job, "--scheduler", site.address)
+    assert failed.status == 1 and "pipeline.py hides it" in failed.err
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", UNFIT)
 def test_an_unfit_worker_that_joins_later_writes_nothing(site, job, out, script, tmp_path, cause):
     first = site.worker()
@@ -259,16 +268,7 @@ def test_a_client_that_goes_leaves_the_workers_free(staffed, job, out, script, t
 
 @pytest.mark.slow
 def test_tls_comes_from_dasks_own_configuration(tmp_path, out):
-    from distributed.security import Security
-
-    made = Security.temporary()
-    (tmp_path / "cert.pem").write_text(made.tls_ca_file)
-    (tmp_path / "key.pem").write_text(made.tls_client_key)
-    settings = {"DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True"}
-    settings["DASK_DISTRIBUTED__COMM__TLS__CA_FILE"] = tmp_path / "cert.pem"
-    for role in ("SCHEDULER", "WORKER", "CLIENT"):
-        settings[f"DASK_DISTRIBUTED__COMM__TLS__{role}__CERT"] = tmp_path / "cert.pem"
-        settings[f"DASK_DISTRIBUTED__COMM__TLS__{role}__KEY"] = tmp_path / "key.pem"
+    settings = tls_settings(tmp_path)
     with Site(tmp_path, "--protocol", "tls", **settings) as secure:
         secure.worker()
         assert secure.address.startswith("tls://")

@@ -11,6 +11,7 @@ import pytest
 
 from tests.commands import ROOT, SWEEP, assert_squares, ended, environment, run, started, wait_until
 from tests.searches import last_pid, tries
+from tests.tls import tls_settings
 
 pytestmark = pytest.mark.slow
 
@@ -62,7 +63,7 @@ class Slurm:
         return self.ask("squeue", "--noheader", "--format=%i", f"--states={states}")
 
     def sweep(self, config, *options, **changes):
-        command = [*self.inside, *SWEEP, "run", config, *options]
+        command = [*self.inside, SWEEP[0], "-P", *SWEEP[1:], "run", config, *options]
         return started(command, cwd=config.parent, **self.settings, **changes)
 
 
@@ -129,7 +130,7 @@ def test_a_job_at_its_time_limit_is_replaced_and_all_are_cancelled_at_the_end(
     assert_squares(tmp_path / "runs/j")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
 def test_a_signal_cancels_the_jobs_that_run_and_those_that_wait(slurm, tmp_path, script, stop):
     (script / "hold-0").touch()
     with slurm.sweep(config_in(tmp_path, "jobs = 3\nsecurity = true")) as process:
@@ -185,6 +186,59 @@ def test_jobs_that_cannot_start_end_the_command(slurm, tmp_path, settings, cause
         failed = ended(process)
     assert (failed.status, slurm.jobs()) == (1, [])
     assert cause in failed.err and "Traceback" not in failed.err
+
+
+def test_no_variable_hides_a_job_from_squeue_or_scancel(slurm, tmp_path, script):
+    (script / "hold-0").touch()
+    filters = {"SQUEUE_PARTITION": "other", "SQUEUE_STATES": "F", "SCANCEL_PARTITION": "other"}
+    counting = in_place_of("squeue", tmp_path, '$real "$@"; echo >> asked')
+    asked = tmp_path / "asked"
+    with slurm.sweep(config_in(tmp_path, "jobs = 1"), **filters, **counting) as process:
+        wait_until(lambda: asked.exists() and len(asked.read_text()) > 1, process)
+        process.terminate()
+        stopped = ended(process)
+    assert (stopped.status, "has ended" in stopped.err, slurm.jobs()) == (3, False, [])
+
+
+def test_a_job_on_another_cluster_is_asked_after_and_cancelled_there(slurm, tmp_path, script):
+    # Real --clusters needs a database server, so scripts stand in for that part.
+    (script / "hold-0").touch()
+    in_place_of("sbatch", tmp_path, 'echo "$($real "$@") on cluster far"')
+    there = '[ "$1" = --clusters=far ] || exit 0; shift; $real "$@"; touch $(basename $0).asked'
+    in_place_of("squeue", tmp_path, f'echo "CLUSTER: far"; {there}')
+    with slurm.sweep(config_in(tmp_path, ""), **in_place_of("scancel", tmp_path, there)) as process:
+        wait_until((tmp_path / "squeue.asked").exists, process)
+        process.terminate()
+        stopped = ended(process)
+    assert (stopped.status, "has ended" in stopped.err, slurm.jobs()) == (3, False, [])
+
+
+def test_an_awkward_folder_and_strings_in_place_of_lists_work(slurm, tmp_path):
+    folder = tmp_path / "Jo's #1 runs"
+    (folder / "script").mkdir(parents=True)
+    (folder / "pipeline.py").write_text("raise SystemExit('not the package')")
+    settings = """
+        security = true
+        log-directory = "the logs"
+        local-directory = "$PWD/the scratch"
+        job-name = "a sweep"
+        job-script-prologue = "echo hello"
+        job-extra-directives = "--comment=hello"
+    """
+    with slurm.sweep(config_in(folder, settings)) as process:
+        done = ended(process)
+    assert done.status == 0, done.err
+    assert [log.read_text() for log in folder.glob("the logs/a sweep-*.out")] == ["hello\n"]
+    assert (folder / "the scratch").is_dir()
+    assert_squares(folder / "runs/j")
+
+
+def test_tls_in_dasks_own_configuration_needs_no_security_key(slurm, tmp_path, script):
+    config = config_in(tmp_path, 'security = false\nlog-directory = "logs"')
+    with slurm.sweep(config, **tls_settings(tmp_path)) as process:
+        done = ended(process)
+    assert done.status == 0, done.err
+    assert any("tls://" in log.read_text() for log in tmp_path.glob("logs/*.err"))
 
 
 def test_the_example_config_sweeps_the_whole_game_over_tls(slurm, tmp_path):

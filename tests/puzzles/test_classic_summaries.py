@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from jobs.main import app
+from jobs.app import app
 
 DATA = Path(__file__).parents[2] / "data" / "tiles"
 

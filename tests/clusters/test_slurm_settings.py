@@ -1,0 +1,57 @@
+"""The check of `[cluster.slurm]`. tests/clusters/test_slurm.py runs what it passes."""
+
+import dask.config
+import pytest
+
+from pipeline.clusters.slurm_settings import Settings, read_settings
+from pipeline.errors import InputError
+
+
+def read(**given):
+    return read_settings({"cores": 2, "memory": "1GB"} | given, lambda path: f"/config/{path}")
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"memory": 4000}, "memory: 4000 is only 4,000 bytes"),
+        ({"memory": "4000"}, "is only 4,000 bytes"),
+        ({"memory": ["1GB"]}, "is not a size"),
+        ({"cores": 0}, "cores: 0 is out of range"),
+        ({"cores": 1.5}, "is not a whole number"),
+        ({"processes": 3}, "at most `cores`"),
+        ({"processes": 2, "nanny": False}, "1 with nanny = false"),
+        ({"security": "yes"}, "security: 'yes' is not true or false"),
+        ({"security": True, "protocol": "tcp://"}, "TLS is required"),
+        ({"protocol": "tls"}, "add security = true"),
+        ({"job_script_prologue": {"a": 1}}, "job-script-prologue: {'a': 1} is not a list"),
+        ({"scheduler_options": {"prot": 1}}, "'prot' is not an argument"),
+        ({"scheduler_options": "port"}, "is not a table"),
+    ],
+)
+def test_what_would_fail_later_is_refused_with_its_cause(given, cause):
+    with pytest.raises(InputError) as refused:
+        read(**given)
+    assert cause in str(refused.value)
+
+
+def test_security_false_is_plain_tcp():
+    settings = Settings(read(security=False))
+    assert settings.scheduler_arguments()["protocol"] == "tcp"
+    assert "tls" not in settings.script("tcp://host:1", "name", {})
+
+
+def test_the_check_makes_no_folder_and_resolves_paths(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCRATCH", str(tmp_path))
+    table = {"cores": 1, "memory": "1GB", "log_directory": "$SCRATCH/logs", "security": True}
+    values = read_settings(table, lambda path: str(tmp_path / path))
+    paths = [values["log_directory"], values["shared_temp_directory"]]
+    assert (paths, list(tmp_path.iterdir())) == ([f"{tmp_path}/logs", str(tmp_path)], [])
+
+
+def test_dask_jobqueues_own_configuration_applies():
+    read()  # Its defaults must be loaded before they are changed.
+    theirs = {"cores": 4, "memory": "2GB", "processes": 2, "worker-extra-args": ["--lifetime=1h"]}
+    with dask.config.set({f"jobqueue.slurm.{key}": value for key, value in theirs.items()}):
+        script = Settings(read_settings({}, str)).script("tcp://host:1", "name", {})
+    assert "--nthreads 2 " in script and "--nworkers 2 " in script and "--lifetime=1h" in script
