@@ -1,0 +1,1 @@
+"""Which large tiles make the best game: every deck, counted."""

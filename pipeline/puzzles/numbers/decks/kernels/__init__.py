@@ -1,0 +1,1 @@
+"""Compiled code that counts the targets that selections reach."""
