@@ -1,6 +1,7 @@
 from .brute import Brute as Brute
 from .checking import Verdict as Verdict
 from .checking import check as check
+from .decks.search import Decks as Decks
 from .reach import Reach as Reach
 from .solutions import Solutions as Solutions
 from .solving import Answer as Answer

@@ -130,7 +130,9 @@ def _divide_by_factors(
 
 
 @step
-def _divide_by_values(memory: Array, above: int, below: int, least: int, most: int, end: int) -> int:
+def _divide_by_values(
+    memory: Array, above: int, below: int, least: int, most: int, end: int
+) -> int:
     place = get(memory, above + OCTAVES + highest_bit(least))
     last = get(memory, above + OCTAVES + OCTAVE_COUNT - 1)
     while place < last:

@@ -69,7 +69,13 @@ def count_missed(
 
 @step
 def _shift_bitmaps(
-    memory: Array, headers: Array, cuts: Array, limits: Limits, cut: int, lowest: int, high_term: int
+    memory: Array,
+    headers: Array,
+    cuts: Array,
+    limits: Limits,
+    cut: int,
+    lowest: int,
+    high_term: int,
 ) -> Vector:
     whole, highest = (1 << limits.tile_count) - 1, lowest + WINDOW_BITS - 1
     made, backwards = empty_window(), empty_window()

@@ -101,7 +101,9 @@ def _loader(vector: Any) -> Any:
     def load(_typing: Any, words: Any, _at: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             item = context.get_value_type(vector)
-            return builder.load(_word_address(context, builder, signature, arguments, item), align=4)
+            return builder.load(
+                _word_address(context, builder, signature, arguments, item), align=4
+            )
 
         return vector(words, types.int64), generate
 

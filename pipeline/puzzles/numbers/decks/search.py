@@ -1,0 +1,288 @@
+"""The search: a row of counts for each choice of large tiles."""
+
+import dataclasses
+import heapq
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.errors import InputError
+from pipeline.options import INT64_MAX, Numbers, between, expanded, number_set, option
+from pipeline.puzzles.numbers.decks.choices import choice_blocks
+from pipeline.puzzles.numbers.decks.counters import TargetCounter, fits_bitmaps, new_counter
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
+from pipeline.puzzles.numbers.selections import (
+    Dealt,
+    Selection,
+    Tiles,
+    check_values_fit,
+    deck_text,
+    read_deck,
+    tiles_text,
+)
+from pipeline.puzzles.spaces import Cost, overlaps
+from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
+from pipeline.wording import counted, listed, percent
+
+CHOICES = Table(
+    "choices",
+    "A row for each set of large tiles, over all the ways to fill the selection with small ones.",
+    (
+        Column("large_tiles", "string", "the tiles from the pool, ascending; null for none"),
+        Column("large", "int32", "how many they are", "dictionary"),
+        Column("selections", "int64", "the different selections that hold them", "dictionary"),
+        Column("games", "int64", "those selections times the targets", "dictionary"),
+        Column("solved", "int64", "the games that can be solved"),
+        Column("weighted_games", "int64", "`games`, counting each way to deal", "dictionary"),
+        Column("weighted_solved", "int64", "`solved`, counting each way to deal"),
+    ),
+)
+
+_MOST_POOL_TILES, _MOST_TARGETS = 1000, 1_000_000
+_MOST_FILLINGS, _MOST_CHOICES = 100_000, 10**8
+
+# Rough costs, which only size the shards and batches.
+_BITMAP_SECONDS = {3: 2e-7, 4: 5e-7, 5: 1.5e-6, 6: 6e-6, 7: 5e-5}
+_REACH_SECONDS = {1: 5e-6, 2: 5e-6, 3: 1e-5, 4: 2e-5, 5: 4e-5, 6: 1.5e-4, 7: 2e-3, 8: 2e-2}
+_REACH_GAME_SECONDS, _ROW_SECONDS, _ROW_BYTES = 2e-8, 3e-6, 8
+_BATCH_SELECTIONS, _BATCH_SECONDS = 2**18, 2.0
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Decks(Search[range]):
+    """Count the games that can be solved with every choice of large tiles, to find the best deck.
+
+    A deck is the small tiles and --choose tiles of the pool. With no options this is all 2,555,190
+    decks with four large tiles from 11-100. `sweep stats` then ranks them.
+
+        sweep numbers decks --pool 12,25,37,50,62,75,87,100
+        sweep numbers decks --pool 11-50 --choose 2
+    """
+
+    name = "numbers decks"
+    _warm_ups: ClassVar = (
+        {"pool": "25,50", "choose": 1, "small": "1-3", "count": 3},
+        {"pool": "25,50", "choose": 1, "small": "1-3", "count": 2},
+    )
+
+    pool: Numbers = option(
+        "11-100",
+        number_set(1, most=_MOST_POOL_TILES),
+        "The large tiles to choose from.",
+        metavar="RANGE",
+        repeated=True,
+    )
+    choose: int = option(4, between(1, MOST_TILES), "The large tiles in a deck.")
+    small: Numbers = option(
+        "1-10x2",
+        lambda value: deck_text(read_deck(value)),
+        "The tiles that every deck has (x2: two of each).",
+        metavar="TILES",
+    )
+    count: int = option(6, between(1, MOST_TILES), "The tiles in a selection.")
+    large: Numbers = option(
+        "0-4",
+        number_set(0, MOST_TILES, most=MOST_TILES + 1),
+        "Only selections with this many large tiles, such as 2 or 1-3.",
+        metavar="RANGE",
+        repeated=True,
+    )
+    targets: Numbers = option(
+        "100-999",
+        number_set(1, LARGEST_TARGET, most=_MOST_TARGETS),
+        "Numbers and ranges.",
+        metavar="RANGE",
+        aliases=("--target",),
+        repeated=True,
+    )
+
+    def check(self) -> None:
+        if shared := sorted(self._small.keys() & self._pool):
+            raise InputError(f"--pool and --small both have {listed(shared)}: leave it out of one")
+        if self.choose > len(self._pool):
+            pool = counted(len(self._pool), "tile")
+            raise InputError(f"--choose: {self.choose} is more than the pool's {pool}")
+        if not self._large_counts:
+            raise InputError(
+                f"no selection of {counted(self.count, 'tile')} has --large {self.large}, when a "
+                f"deck has {self.choose} large and {self._small.total():,} small"
+            )
+        check_values_fit(self._highest_selection)
+        self._check_size()
+
+    def _check_size(self) -> None:
+        for things, many, most, remedy in (
+            ("decks", self._deck_count, _MOST_CHOICES, "--pool or --choose"),
+            (
+                "choices of large tiles",
+                sum(self._choice_counts),
+                _MOST_CHOICES,
+                "--pool or --large",
+            ),
+            ("ways to add small tiles", max(self._filling_counts), _MOST_FILLINGS, "--small"),
+        ):
+            if many > most:
+                raise InputError(
+                    f"there are {many:,} {things}, and the limit is {most:,}: "
+                    f"use a smaller {remedy}"
+                )
+        if (
+            math.comb(self._small.total() + self.choose, self.count) * len(self._targets)
+            > INT64_MAX
+        ):
+            raise InputError("a deck's weighted games must be below 2^63: use a smaller --small")
+        if excess := Cost(seconds=self.estimate().seconds).excess():
+            raise InputError(f"this would {excess}: use a smaller --pool, --count or --targets")
+
+    def tables(self) -> Sequence[Table]:
+        return [CHOICES]
+
+    def estimate(self) -> Estimate:
+        selections, rows = sum(self._selection_counts), sum(self._choice_counts)
+        seconds = selections * self._selection_seconds + rows * _ROW_SECONDS
+        return Estimate(
+            size=selections, unit="selections", rows=rows, bytes=rows * _ROW_BYTES, seconds=seconds
+        )
+
+    def shards(self, about: int) -> Sequence[range]:
+        """Ranges of rows that hold about as many selections each."""
+        ends = {self._rows_before(part.stop) for part in split(sum(self._selection_counts), about)}
+        return list(itertools.starmap(range, itertools.pairwise(sorted({0, *ends}))))
+
+    def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
+        counter = new_counter(self._highest_selection, self._targets)
+        most = max(1, min(_BATCH_SELECTIONS, int(_BATCH_SECONDS / self._selection_seconds)))
+        for index, span in overlaps(self._choice_counts, shard):
+            large = self._large_counts[index]
+            fillings = self._fillings(self.count - large)
+            tiles = np.array([filling.tiles for filling in fillings], np.int64)
+            weights = np.array([filling.weight for filling in fillings], np.int64)
+            for block in choice_blocks(self._pool, large, span):
+                for start in range(0, len(block), most):
+                    yield from self._count(
+                        counter, block[start : start + most], tiles, weights, most
+                    )
+
+    def _count(
+        self,
+        counter: TargetCounter,
+        choices: NDArray[np.int64],
+        fillings: NDArray[np.int64],
+        weights: NDArray[np.int64],
+        most_selections: int,
+    ) -> Iterator[Batch | Counter[str]]:
+        rows, large = choices.shape
+        solved, weighted_solved = np.zeros((2, rows), np.int64)
+        for part in split(len(fillings), math.ceil(len(fillings) / (most_selections // rows))):
+            counts = counter.solved(choices, fillings[part])
+            solved += counts.sum(axis=0)
+            weighted_solved += weights[part] @ counts
+            yield Counter()
+        yield CHOICES.batch(
+            large_tiles=[tiles_text(choice) or None for choice in choices.tolist()],
+            large=np.full(rows, large, np.int32),
+            selections=np.full(rows, len(fillings)),
+            games=np.full(rows, len(fillings) * len(self._targets)),
+            solved=solved,
+            weighted_games=np.full(rows, weights.sum() * len(self._targets)),
+            weighted_solved=weighted_solved,
+        )
+        yield Counter({f"solved_{large}": int(solved.sum())})
+
+    def findings(self, results: Results) -> Findings:
+        by_large = [
+            {
+                "large": large,
+                "games": selections * len(self._targets),
+                "solved": results.tally[f"solved_{large}"],
+            }
+            for large, selections in zip(self._large_counts, self._selection_counts, strict=True)
+        ]
+        return {
+            "decks": self._deck_count,
+            "selections": sum(self._selection_counts),
+            "targets": len(self._targets),
+            "games": sum(each["games"] for each in by_large),
+            "solved": sum(each["solved"] for each in by_large),
+            "by_large": by_large,
+        }
+
+    def describe(self, findings: Findings) -> Iterator[str]:
+        yield (
+            f"{_solved_text(findings)}: {counted(findings['decks'], 'deck')}, "
+            f"{counted(findings['selections'], 'selection')}, "
+            f"{counted(findings['targets'], 'target')}."
+        )
+        if len(findings["by_large"]) > 1:
+            for each in findings["by_large"]:
+                yield f"With {counted(each['large'], 'large tile')}, {_solved_text(each)}."
+
+    @cached_property
+    def _pool(self) -> list[int]:
+        return expanded(self.pool)
+
+    @cached_property
+    def _small(self) -> Counter[int]:
+        return read_deck(self.small)
+
+    @cached_property
+    def _targets(self) -> NDArray[np.int64]:
+        return np.array(expanded(self.targets), np.int64)
+
+    @property
+    def _deck_count(self) -> int:
+        return math.comb(len(self._pool), self.choose)
+
+    @cached_property
+    def _large_counts(self) -> list[int]:
+        """Those of `large` that a selection can have. The next three have a count for each."""
+        possible = range(self.count - self._small.total(), min(self.choose, self.count) + 1)
+        return [large for large in expanded(self.large) if large in possible]
+
+    @cached_property
+    def _choice_counts(self) -> list[int]:
+        return [math.comb(len(self._pool), large) for large in self._large_counts]
+
+    @cached_property
+    def _filling_counts(self) -> list[int]:
+        return [self._dealt(self.count - large).sizes[0][1] for large in self._large_counts]
+
+    @cached_property
+    def _selection_counts(self) -> list[int]:
+        return list(map(math.prod, zip(self._choice_counts, self._filling_counts, strict=True)))
+
+    def _dealt(self, size: int) -> Dealt:
+        return Dealt(self._small, size, range(size + 1))
+
+    def _fillings(self, size: int) -> list[Selection]:
+        """Every way to take this many small tiles."""
+        return (
+            list(self._dealt(size).stretch(range(_MOST_FILLINGS))) if size else [Selection((), 1)]
+        )
+
+    def _rows_before(self, selection: int) -> int:
+        parts = overlaps(self._selection_counts, range(selection))
+        return sum(len(part) // self._filling_counts[index] for index, part in parts)
+
+    @cached_property
+    def _highest_selection(self) -> Tiles:
+        """No selection has a higher tile in any place."""
+        large = heapq.nlargest(self._large_counts[-1], self._pool)
+        return tuple(sorted(heapq.nlargest(self.count, [*large, *self._small.elements()])))
+
+    @cached_property
+    def _selection_seconds(self) -> float:
+        if fits_bitmaps(self._highest_selection, int(self._targets[-1])):
+            return _BITMAP_SECONDS[self.count] * max(1, int(self._targets[-1]) / 1000)
+        return _REACH_SECONDS[self.count] + len(self._targets) * _REACH_GAME_SECONDS
+
+
+def _solved_text(counts: dict[str, Any]) -> str:
+    games, solved = counts["games"], counts["solved"]
+    return f"{solved:,} of {counted(games, 'game')} can be solved ({percent(solved / games)})"
