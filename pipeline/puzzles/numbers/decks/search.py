@@ -215,13 +215,13 @@ class Decks(Search[range]):
 
     def describe(self, findings: Findings) -> Iterator[str]:
         yield (
-            f"{_solved_text(findings)}: {counted(findings['decks'], 'deck')}, "
+            f"{solved_text(findings)}: {counted(findings['decks'], 'deck')}, "
             f"{counted(findings['selections'], 'selection')}, "
             f"{counted(findings['targets'], 'target')}."
         )
         if len(findings["by_large"]) > 1:
             for each in findings["by_large"]:
-                yield f"With {counted(each['large'], 'large tile')}, {_solved_text(each)}."
+                yield f"With {counted(each['large'], 'large tile')}, {solved_text(each)}."
 
     @cached_property
     def _pool(self) -> list[int]:
@@ -283,6 +283,6 @@ class Decks(Search[range]):
         return _REACH_SECONDS[self.count] + len(self._targets) * _REACH_GAME_SECONDS
 
 
-def _solved_text(counts: dict[str, Any]) -> str:
+def solved_text(counts: dict[str, Any]) -> str:
     games, solved = counts["games"], counts["solved"]
     return f"{solved:,} of {counted(games, 'game')} can be solved ({percent(solved / games)})"

@@ -1,0 +1,161 @@
+"""`numbers decks`: the best and worst decks, and how each large tile does."""
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from pipeline.analysis.base import Analysis, Pieces, statistic
+from pipeline.analysis.display import as_records
+from pipeline.analysis.figures import Figure, Listing, Plot
+from pipeline.options import expanded
+from pipeline.puzzles.numbers.decks.search import solved_text
+from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.puzzles.numbers.statistics.deck_ranks import (
+    LEAST_FIRST,
+    MOST_FIRST,
+    RANKED,
+    SOLVED,
+    WEIGHTED_SOLVED,
+    Integers,
+    Ranking,
+)
+from pipeline.runs.run import chunks
+from pipeline.wording import counted, percent
+
+_DECK_COLUMNS = {"large": int, "deck": str, "games": int, "solved": int, "share": float, "chance": float}
+_TILE_COLUMNS = {"large": int, "tile": int, "share": float, "chance": float}
+_DECKS_LISTED = 5
+
+
+class DecksAnalysis(Analysis):
+    needs: ClassVar = {
+        "choices": "large_tiles large selections games solved weighted_games weighted_solved"
+    }
+    options = ("pool", "choose")
+    shown = ("by_large",)
+    formats: ClassVar = {"share": percent, "chance": percent, "tile": str}
+
+    @statistic("the games that can be solved, over all choices of each number of large tiles")
+    def by_large(self) -> Pieces:
+        return self.sql("""
+            SELECT large, count(*) AS choices, sum(selections) AS selections, sum(games) AS games,
+                sum(solved) AS solved, sum(solved) / sum(games) AS share,
+                sum(weighted_solved) / sum(weighted_games) AS chance
+            FROM choices GROUP BY large ORDER BY large""")
+
+    @statistic(f"the {RANKED} decks that solve most games, for each number of large tiles")
+    def best_decks(self) -> Pieces:
+        return self._ranked(SOLVED, MOST_FIRST)
+
+    @statistic(f"the {RANKED} decks that solve fewest games, for each number of large tiles")
+    def worst_decks(self) -> Pieces:
+        return self._ranked(SOLVED, LEAST_FIRST)
+
+    @statistic("as best_decks, with games weighted by the deal")
+    def best_decks_by_chance(self) -> Pieces:
+        return self._ranked(WEIGHTED_SOLVED, MOST_FIRST)
+
+    @statistic("as worst_decks, with games weighted by the deal")
+    def worst_decks_by_chance(self) -> Pieces:
+        return self._ranked(WEIGHTED_SOLVED, LEAST_FIRST)
+
+    @statistic("the mean of the decks that hold each tile, for each number of large tiles")
+    def by_tile(self) -> Pieces:
+        yield _no_rows(_TILE_COLUMNS)
+        for large, ranking in self._rankings.items():
+            held = ranking.decks_by_tile > 0
+            means = ranking.counts_by_tile[:, held] / ranking.decks_by_tile[held]
+            share, chance = means / self._deck_games[large]
+            yield pd.DataFrame(
+                {"large": large, "tile": self._pool[held], "share": share, "chance": chance}
+            )
+
+    def findings(self) -> dict[str, Any]:
+        totals = self.table("by_large")
+        return {
+            "decks": math.comb(len(self._pool), self.run.options["choose"]),
+            **{name: int(totals[name].sum()) for name in ("selections", "games", "solved")},
+            "best": as_records(self._first("best_decks", 1)),
+            "worst": as_records(self._first("worst_decks", 1)),
+        }
+
+    def describe(self, found: dict[str, Any]) -> Iterator[str]:
+        yield f"{solved_text(found)}: {counted(found['decks'], 'deck')}."
+        if found["decks"] == 1:
+            return
+        for best, worst in zip(found["best"], found["worst"], strict=True):
+            yield (
+                f"With {counted(best['large'], 'large tile')}, the best deck is {best['deck']} "
+                f"({percent(best['share'])}), and the worst is {worst['deck']} "
+                f"({percent(worst['share'])})."
+            )
+
+    def figures(self) -> Iterator[Figure]:
+        for title, most in (("best", "most"), ("worst", "fewest")):
+            yield Listing(
+                f"The {title} decks",
+                f"For each number of large tiles in a selection, those that solve {most} games.",
+                self._first(f"{title}_decks", _DECKS_LISTED),
+            )
+        shares = self.table("by_tile").pivot_table("share", index="tile", columns="large")
+        yield Plot(
+            "How each tile does",
+            "The share of games that can be solved, as a mean of the decks that hold the tile.",
+            {counted(large, "large tile"): shares[large].dropna() for large in map(int, shares)},
+            "tile",
+            "solved",
+            is_share=True,
+        )
+
+    def _first(self, name: str, count: int) -> pd.DataFrame:
+        return self.table(name).groupby("large").head(count)
+
+    def _ranked(self, count: int, direction: int) -> Pieces:
+        yield _no_rows(_DECK_COLUMNS)
+        for large, ranking in self._rankings.items():
+            extremes, games = ranking.extremes[count, direction], self._deck_games[large]
+            decks = self._pool[ranking.decks.places(extremes[-1])].T
+            share, chance = extremes[:-1] / games
+            columns = large, list(map(tiles_text, decks)), games.item(SOLVED), extremes[SOLVED]
+            yield pd.DataFrame(
+                dict(zip(_DECK_COLUMNS, (*columns, share, chance), strict=True))
+            ).astype(_DECK_COLUMNS)
+
+    @functools.cached_property
+    def _pool(self) -> Integers:
+        return np.array(expanded(self.run.options["pool"]))
+
+    @functools.cached_property
+    def _deck_games(self) -> dict[int, Integers]:
+        """By number of large tiles, a column of a deck's games and weighted games."""
+        sql = "SELECT DISTINCT large, games, weighted_games FROM choices"
+        return {
+            large: math.comb(self.run.options["choose"], large) * np.array([[games], [weighted]])
+            for large, games, weighted in pd.concat(self.sql(sql)).to_numpy().tolist()
+        }
+
+    @functools.cached_property
+    def _rankings(self) -> dict[int, Ranking]:
+        rankings = {
+            large: Ranking(len(self._pool), self.run.options["choose"], large)
+            for large in sorted(self._deck_games.keys() - {0})
+        }
+        names = ["solved", "weighted_solved"]
+        for chunk in chunks(self.run, "choices", ["large_tiles", "large", *names]):
+            for large, ranking in rankings.items():
+                rows = chunk.filter(pc.equal(chunk["large"], large))
+                tiles = pc.list_flatten(pc.split_pattern(rows["large_tiles"], " ")).cast("int64")
+                places = np.searchsorted(self._pool, tiles.to_numpy()).reshape(-1, large).T
+                ranking.add_choices(places, np.array([rows[name].to_numpy() for name in names]))
+        for ranking in rankings.values():
+            ranking.finish()
+        return rankings
+
+
+def _no_rows(columns: dict[str, type]) -> pd.DataFrame:
+    return pd.DataFrame(columns=list(columns)).astype(columns)
