@@ -1,6 +1,7 @@
 """The statistics and reports of the numbers game."""
 
 from pipeline.puzzles.numbers.statistics.brute import BruteAnalysis
+from pipeline.puzzles.numbers.statistics.decks import DecksAnalysis
 from pipeline.puzzles.numbers.statistics.reach import ReachAnalysis
 from pipeline.puzzles.numbers.statistics.solutions import SolutionsAnalysis
 
@@ -8,4 +9,5 @@ ANALYSES = {
     "numbers reach": [ReachAnalysis],
     "numbers solutions": [SolutionsAnalysis],
     "numbers brute": [BruteAnalysis],
+    "numbers decks": [DecksAnalysis],
 }

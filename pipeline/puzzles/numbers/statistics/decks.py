@@ -27,7 +27,14 @@ from pipeline.puzzles.numbers.statistics.deck_ranks import (
 from pipeline.runs.run import chunks
 from pipeline.wording import counted, percent
 
-_DECK_COLUMNS = {"large": int, "deck": str, "games": int, "solved": int, "share": float, "chance": float}
+_DECK_COLUMNS = {
+    "large": int,
+    "deck": str,
+    "games": int,
+    "solved": int,
+    "share": float,
+    "chance": float,
+}
 _TILE_COLUMNS = {"large": int, "tile": int, "share": float, "chance": float}
 _DECKS_LISTED = 5
 
