@@ -14,12 +14,17 @@ import numba
 from numpy.typing import NDArray
 
 from pipeline.kernels.cache import KernelCache
-from pipeline.kernels.numba_internals import NO_REFERENCE_COUNTING, use_cache
+from pipeline.kernels.numba_internals import NO_REFERENCE_COUNTING, KernelCompiler, use_cache
 
 Array: TypeAlias = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_OPTIONS = {**NO_REFERENCE_COUNTING, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    **NO_REFERENCE_COUNTING,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": KernelCompiler,
+}
 
 
 def kernel(function: _Function) -> _Function:

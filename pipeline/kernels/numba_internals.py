@@ -5,18 +5,30 @@
 
 import atexit
 import contextlib
+import gc
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Any, Protocol
 
-from llvmlite.binding import ffi
+from llvmlite.binding import create_new_module_pass_manager, ffi
+from numba import types
 from numba.core import cgutils, serialize
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import models, register_model
 
-__all__ = ["NO_REFERENCE_COUNTING", "AbstractTemplate", "cgutils", "infer_global", "use_cache"]
+__all__ = [
+    "NO_REFERENCE_COUNTING",
+    "AbstractTemplate",
+    "KernelCompiler",
+    "cgutils",
+    "infer_global",
+    "use_cache",
+]
 
 NO_REFERENCE_COUNTING = {"_nrt": False}
 
@@ -40,10 +52,23 @@ def use_cache(dispatcher: Any, cache: Cache) -> None:
     load_or_compile: Callable[[Any], Any] = dispatcher.compile
 
     def compile_in_turn(signature: Any) -> Any:
-        with global_compiler_lock, cache.locked(_key(signature, dispatcher.targetctx)):
+        key = _key(signature, dispatcher.targetctx)
+        with global_compiler_lock, cache.locked(key), _collector_paused():
             return load_or_compile(signature)
 
     dispatcher._cache, dispatcher.compile = _CacheAdapter(cache), compile_in_turn
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes millions of objects that live until it ends."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _CacheAdapter(NullCache):  # type: ignore[misc]
@@ -64,3 +89,68 @@ class _CacheAdapter(NullCache):  # type: ignore[misc]
 
 def _key(signature: Any, context: Any) -> object:
     return str(signature), context.codegen().magic_tuple()
+
+
+class KernelCompiler(Compiler):  # type: ignore[misc]
+    """Optimises and emits a kernel once, with all that it calls.
+
+    Numba would do both for each function apart, and again for each function that it is inlined in.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        kind = _StepLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
+        self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """Just enough to shrink Numba's output, since it is copied into every caller."""
+        module.data_layout = self._codegen._data_layout
+        passes = create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._codegen._pass_builder())
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _StepLibrary(_KernelLibrary):
+    """Code that is only ever linked into a kernel, and has no machine code of its own."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        # Numba asks it to store a pointer in the function's machine code.
+        return SimpleNamespace(set_env=lambda _name, _environment: None)
+
+
+def _pass_our_tuples_whole(kind: Any, model: Any) -> None:
+    """Numba would take a tuple apart at each call: seven arguments for each array in it."""
+
+    class Whole(model):  # type: ignore[misc]
+        def get_argument_type(self) -> Any:
+            return self.get_value_type()
+
+        def as_argument(self, _builder: Any, value: Any) -> Any:
+            return value
+
+        from_argument = as_argument
+
+    @register_model(kind)
+    def choose_model(manager: Any, tuple_type: Any) -> Any:
+        is_ours = tuple_type.instance_class.__module__.startswith("pipeline.")
+        return (Whole if is_ours else model)(manager, tuple_type)
+
+
+_pass_our_tuples_whole(types.NamedTuple, models.TupleModel)
+_pass_our_tuples_whole(types.NamedUniTuple, models.UniTupleModel)
