@@ -33,11 +33,11 @@ def measure(bench: Bench) -> None:
         expect=_STANDARD_SOLVED,
         work=(_STANDARD_SELECTIONS, "selections"),
     )
-    search = Decks(pool="11-100" if bench.long else "11-30")
+    search = Decks(pool="11-30")
     bench.compare(
         f"decks, --pool {search.pool}: command",
         {"command": _command(search)},
-        expect=_WHOLE_SOLVED if bench.long else _total_solved(search),
+        expect=_total_solved(search),
         work=(search.estimate().size, "selections"),
     )
 

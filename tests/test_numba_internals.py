@@ -1,5 +1,6 @@
 """Numba's private names. If one fails after an upgrade, mend kernels/numba_internals.py."""
 
+import gc
 import pkgutil
 import re
 
@@ -7,7 +8,7 @@ import numba
 import numpy as np
 import pytest
 
-from pipeline.kernels import kernel
+from pipeline.kernels import kernel, step
 from tests.commands import ROOT
 
 
@@ -19,6 +20,13 @@ from tests.commands import ROOT
         "numba.core.serialize:dumps",
         "numba.core.caching:NullCache.load_overload",
         "numba.core.caching:NullCache.save_overload",
+        "numba.core.codegen:JITCodeLibrary._optimize_functions",
+        "numba.core.codegen:JITCodeLibrary._optimize_final_module",
+        "numba.core.codegen:JITCodeLibrary._finalize_final_module",
+        "numba.core.codegen:JITCPUCodegen._module_pass_manager",
+        "numba.core.codegen:JITCPUCodegen._pass_builder",
+        "numba.core.codegen:JITCPUCodegen.set_env",
+        "numba.core.compiler:Compiler.compile_extra",
         "numba.core.compiler:CompileResult._rebuild",
         "numba.core.compiler:CompileResult._reduce",
         "numba.core.compiler_lock:global_compiler_lock.__enter__",
@@ -39,6 +47,15 @@ def test_a_dispatcher_still_keeps_its_cache_and_its_processor_where_we_look():
 def test_reference_counting_is_still_off_so_that_a_kernel_cannot_allocate():
     with pytest.raises(Exception, match="NRT"):
         kernel(lambda size: np.zeros(size).sum())(3)
+
+
+def test_a_step_has_no_machine_code_but_in_its_kernel(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    double = step(lambda number: 2 * number)
+    assert kernel(lambda number: double(number) + 1)(20) == 41
+    (compiled,) = double.overloads.values()
+    assert not compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+    assert gc.isenabled()
 
 
 def test_no_other_module_reaches_inside_numba():

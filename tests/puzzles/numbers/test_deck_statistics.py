@@ -60,14 +60,17 @@ def test_decks_are_ranked_by_the_sums_of_their_choices(out, name, column, ascend
     first = decks.groupby("large").head(100).reset_index(drop=True)
     assert 100 < len(first) < len(decks)
     pd.testing.assert_frame_equal(
-        pipeline.stats(pipeline.open_run(out, partial=True))[name], first.assign(deck=first.deck.map(tiles_text))
+        pipeline.stats(pipeline.open_run(out, partial=True))[name],
+        first.assign(deck=first.deck.map(tiles_text)),
     )
 
 
 def test_a_tile_has_the_mean_of_the_decks_that_hold_it(out):
     tiles = every_deck(out).explode("deck").astype({"deck": int}).rename(columns={"deck": "tile"})
     means = tiles.groupby(["large", "tile"])[["share", "chance"]].mean().reset_index()
-    pd.testing.assert_frame_equal(pipeline.stats(pipeline.open_run(out, partial=True))["by_tile"], means)
+    pd.testing.assert_frame_equal(
+        pipeline.stats(pipeline.open_run(out, partial=True))["by_tile"], means
+    )
 
 
 def test_the_findings_and_the_report_name_the_best_and_worst_decks(run, tmp_path):

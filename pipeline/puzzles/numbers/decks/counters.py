@@ -14,7 +14,7 @@ _REACH_BATCH_GAMES = 2**17
 
 class TargetCounter(Protocol):
     def solved(self, choices: NDArray[np.int64], fillings: NDArray[np.int64]) -> NDArray[np.int64]:
-        """How many targets are reached, with a row for each filling and a column for each choice."""
+        """The targets reached, with a row for each filling and a column for each choice."""
 
 
 def fits_bitmaps(highest: Sequence[int], greatest_target: int) -> bool:

@@ -1,79 +1,18 @@
-"""A vector of 32-bit masks as one Numba value, so that a formula serves many puzzles at once.
+"""Loads and stores vectors of 32-bit masks, so that a formula serves many puzzles at once."""
 
-`&`, `|`, `^`, `~`, `-`, `<<` and `>>` work on each lane, and an integer on the right stands for
-itself in every lane. LLVM turns each into the widest instructions that the processor has.
-"""
-
-import operator
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import intrinsic
 
-from pipeline.kernels.numba_internals import AbstractTemplate, cgutils, infer_global
+from pipeline.kernels.numba_internals import cgutils
+from pipeline.kernels.vectors import LANE, VectorType
+from pipeline.kernels.vectors import Vector as Vector
 
 LANES = 16
-Vector: TypeAlias = Any
 
-_MASK = ir.IntType(32)
-_MASKS = ir.VectorType(_MASK, LANES)
-_INSTRUCTIONS = {
-    operator.and_: "and_",
-    operator.or_: "or_",
-    operator.xor: "xor",
-    operator.sub: "sub",
-    operator.lshift: "shl",
-    operator.rshift: "lshr",
-}
-
-
-class _VectorType(types.Type):  # type: ignore[misc]
-    pass
-
-
-_vector = _VectorType(f"masks x {LANES}")
-
-
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _MASKS)
-
-
-def _declare(operation: Callable[..., Any]) -> None:
-    class Typing(AbstractTemplate):  # type: ignore[misc]
-        key = operation
-
-        def generic(self, operands: Any, _keywords: Any) -> Any:
-            return _vector(*operands) if operands[0] == _vector else None
-
-    infer_global(operation)(Typing)
-
-
-def _define(operation: Callable[..., Any], instruction: str) -> None:
-    _declare(operation)
-
-    @lower_builtin(operation, _VectorType, _VectorType)
-    @lower_builtin(operation, _VectorType, types.Integer)
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        left, right = operands
-        if signature.args[1] != _vector:
-            mask = context.cast(builder, right, signature.args[1], types.uint32)
-            first = builder.insert_element(_MASKS(None), mask, _MASK(0))
-            right = builder.shuffle_vector(first, first, _MASKS(None))
-        return getattr(builder, instruction)(left, right)
-
-
-for _operation, _instruction in _INSTRUCTIONS.items():
-    _define(_operation, _instruction)
-_declare(operator.invert)
-
-
-@lower_builtin(operator.invert, _VectorType)
-def _invert(_context: Any, builder: Any, _signature: Any, operands: Any) -> Any:
-    return builder.xor(operands[0], _MASKS([-1] * LANES))
+_vector, _MASKS = VectorType(LANES), ir.VectorType(LANE, LANES)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

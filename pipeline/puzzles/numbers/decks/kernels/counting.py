@@ -70,7 +70,7 @@ class BitmapCounter:
         self._memory = _aligned(shared + _SHARED_WORDS + selection_words)
 
     def solved(self, choices: Array, fillings: Array) -> Array:
-        """How many targets are reached, with a row for each filling and a column for each choice."""
+        """The targets reached, with a row for each filling and a column for each choice."""
         large, small = _number_subsets(choices), _number_subsets(fillings)
         directory = np.zeros((small.numbers.max() + 1, large.numbers.max() + 1), np.int32)
         lacked = np.full(directory.shape[1], 0, np.int32)

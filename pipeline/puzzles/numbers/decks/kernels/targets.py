@@ -7,6 +7,7 @@
 
 from pipeline.kernels import Array, step
 from pipeline.kernels.machine import choose, count_bits, lowest_bit
+from pipeline.kernels.vectors import Vector
 from pipeline.puzzles.numbers.decks.kernels.joins import list_products, list_sums
 from pipeline.puzzles.numbers.decks.kernels.layout import (
     DRAFTS,
@@ -19,7 +20,6 @@ from pipeline.puzzles.numbers.decks.kernels.layout import (
 from pipeline.puzzles.numbers.decks.kernels.vectors import (
     WINDOW_BITS,
     WINDOW_WORDS,
-    Vector,
     empty_window,
     get,
     mirrored,

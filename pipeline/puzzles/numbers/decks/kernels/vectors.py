@@ -1,83 +1,29 @@
-"""Vectors of 32-bit lanes as Numba values: a few of a set's values, or a window of its bitmap.
+"""Vectors of a few of a set's values, and of a window of its bitmap, in an array of words."""
 
-`+`, `-`, `*`, `&`, `|` and `^` work on each lane, and an integer on the right stands for itself in
-every lane. LLVM turns each into the widest instructions that the processor has.
-"""
-
-import operator
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import intrinsic
 
-from pipeline.kernels.numba_internals import AbstractTemplate, cgutils, infer_global
+from pipeline.kernels.numba_internals import cgutils
+from pipeline.kernels.vectors import LANE, VectorType, broadcast
 
 LANES = 8
 WINDOW_BITS = 1024
 WINDOW_WORDS = WINDOW_BITS // 32
-Vector: TypeAlias = Any
 
-_BYTE, _WORD, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-_INSTRUCTIONS = {
-    operator.add: "add",
-    operator.sub: "sub",
-    operator.mul: "mul",
-    operator.and_: "and_",
-    operator.or_: "or_",
-    operator.xor: "xor",
-}
-
-
-class _Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self, lanes: int) -> None:
-        super().__init__(f"int32 x {lanes}")
-        self.lanes = lanes
-
-
-_values, _window = _Lanes(LANES), _Lanes(WINDOW_WORDS)
-
-
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, ir.VectorType(_WORD, kind.lanes))
-
-
-def _spread(builder: Any, number: Any, lanes: int) -> Any:
-    """An integer in every lane."""
-    kind = ir.VectorType(_WORD, lanes)
-    first = builder.insert_element(kind(None), builder.trunc(number, _WORD), _WORD(0))
-    return builder.shuffle_vector(first, first, kind(None))
+_BYTE, _LONG = ir.IntType(8), ir.IntType(64)
+_values, _window = VectorType(LANES), VectorType(WINDOW_WORDS)
 
 
 def _as_vectors(builder: Any, operands: Any) -> list[Any]:
     (lanes,) = {each.type.count for each in operands if isinstance(each.type, ir.VectorType)}
     return [
-        each if isinstance(each.type, ir.VectorType) else _spread(builder, each, lanes)
+        each if isinstance(each.type, ir.VectorType) else broadcast(builder, each, lanes)
         for each in operands
     ]
-
-
-def _define(operation: Callable[..., Any], instruction: str) -> None:
-    class Typing(AbstractTemplate):  # type: ignore[misc]
-        key = operation
-
-        def generic(self, operands: Any, _keywords: Any) -> Any:
-            return operands[0](*operands) if isinstance(operands[0], _Lanes) else None
-
-    infer_global(operation)(Typing)
-
-    @lower_builtin(operation, _Lanes, _Lanes)
-    @lower_builtin(operation, _Lanes, types.Integer)
-    def generate(_context: Any, builder: Any, _signature: Any, operands: Any) -> Any:
-        return getattr(builder, instruction)(*_as_vectors(builder, operands))
-
-
-for _operation, _instruction in _INSTRUCTIONS.items():
-    _define(_operation, _instruction)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, byte: Any, item: Any) -> Any:
@@ -140,8 +86,8 @@ def window_at_bit(_typing: Any, words: Any, _bit: Any) -> Any:
 
         byte, bits = builder.ashr(arguments[1], _LONG(3)), builder.and_(arguments[1], _LONG(7))
         # Where the two loads overlap they agree, so no bit need move from one lane to another.
-        low = builder.lshr(load(byte), _spread(builder, bits, WINDOW_WORDS))
-        rest = _spread(builder, builder.sub(_LONG(8), bits), WINDOW_WORDS)
+        low = builder.lshr(load(byte), broadcast(builder, bits, WINDOW_WORDS))
+        rest = broadcast(builder, builder.sub(_LONG(8), bits), WINDOW_WORDS)
         return builder.or_(low, builder.shl(load(builder.add(byte, _LONG(1))), rest))
 
     return _window(words, types.int64), generate
@@ -216,8 +162,8 @@ def append_between(
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         _, at, vector, count, least, most = arguments
-        above = builder.sub(vector, _spread(builder, least, LANES))
-        span = _spread(builder, builder.sub(most, least), LANES)
+        above = builder.sub(vector, broadcast(builder, least, LANES))
+        span = broadcast(builder, builder.sub(most, least), LANES)
         flags = builder.bitcast(builder.icmp_unsigned("<=", above, span), ir.IntType(LANES))
         count = builder.select(builder.icmp_signed("<", count, _LONG(LANES)), count, _LONG(LANES))
         present = builder.sub(builder.shl(_LONG(1), count), _LONG(1))
@@ -227,7 +173,7 @@ def append_between(
         rows = builder.bitcast(table, ir.VectorType(_BYTE, LANES).as_pointer())
         order = builder.zext(builder.load(builder.gep(rows, [kept]), align=1), vector.type)
         packed = vector.type(ir.Undefined)
-        for lane in map(_WORD, range(LANES)):  # LLVM knows this for one permutation.
+        for lane in map(LANE, range(LANES)):  # LLVM knows this for one permutation.
             value = builder.extract_element(vector, builder.extract_element(order, lane))
             packed = builder.insert_element(packed, value, lane)
         address = _word_address(context, builder, signature, arguments, vector.type)
@@ -238,8 +184,8 @@ def append_between(
 
 
 def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    address = _word_address(context, builder, signature, arguments, ir.VectorType(_WORD, 1))
-    return builder.bitcast(address, _WORD.as_pointer())
+    address = _word_address(context, builder, signature, arguments, ir.VectorType(LANE, 1))
+    return builder.bitcast(address, LANE.as_pointer())
 
 
 @intrinsic
@@ -259,7 +205,7 @@ def put(_typing: Any, words: Any, _at: Any, _word: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _word_pointer(context, builder, signature, arguments)
-        builder.store(builder.trunc(arguments[2], _WORD), address)
+        builder.store(builder.trunc(arguments[2], LANE), address)
         return context.get_dummy_value()
 
     return types.none(words, types.int64, types.int64), generate
