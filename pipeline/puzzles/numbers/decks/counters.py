@@ -7,6 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.puzzles.numbers.rules import Rules
+
 _BITMAP_TILE_COUNTS = range(3, 8)
 _GREATEST_BITMAP_TILE, _GREATEST_BITMAP_TARGET = 2**12, 2**14
 _REACH_BATCH_GAMES = 2**17
@@ -42,7 +44,7 @@ class ReachCounter:
     def __init__(self, targets: NDArray[np.int64]) -> None:
         from pipeline.puzzles.numbers.kernels.reach import ReachSolver
 
-        self._solver = ReachSolver(targets, use_all=False, fractions=False)
+        self._solver = ReachSolver(targets, Rules())
         self._batch = _REACH_BATCH_GAMES // len(targets) + 1
 
     def solved(self, choices: NDArray[np.int64], fillings: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -24,6 +24,7 @@ from pipeline.puzzles.numbers.statistics.deck_ranks import (
     Integers,
     Ranking,
 )
+from pipeline.puzzles.numbers.statistics.games import SPELLINGS
 from pipeline.runs.run import chunks
 from pipeline.wording import counted, percent
 
@@ -45,6 +46,7 @@ class DecksAnalysis(Analysis):
     }
     options = ("pool", "choose")
     shown = ("by_large",)
+    spellings: ClassVar = SPELLINGS
     formats: ClassVar = {"share": percent, "chance": percent, "tile": str}
 
     @statistic("the games that can be solved, over all choices of each number of large tiles")
