@@ -11,7 +11,8 @@ from jobs import flags
 from jobs.terminal import AsJson, Status, examples, say, say_json, warn
 from pipeline.errors import InputError
 from pipeline.puzzles import numbers
-from pipeline.puzzles.numbers.parsing import LONGEST_ANSWER
+from pipeline.puzzles.numbers.checking import LONGEST_TEXT
+from pipeline.puzzles.numbers.rules import RULE_HELP
 from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.wording import counted
 
@@ -20,10 +21,10 @@ _SOLVE_EXAMPLE = "sweep numbers solve 25 50 75 100 3 6 --target 952"
 _DASHES_ARE_TEXT = {"ignore_unknown_options": True}
 
 _Target = Annotated[list[str], typer.Option("--target", metavar="N", help="The number to make.")]
-_UseAll = Annotated[bool, typer.Option("--use-all", help="Every tile must be used.")]
-_Fractions = Annotated[
-    bool, typer.Option("--fractions", help="Steps may give fractions and zero, as in the 24 game.")
-]
+_UseAll = Annotated[bool, typer.Option("--use-all", help=RULE_HELP["use_all"])]
+_Fractions = Annotated[bool, typer.Option("--fractions", help=RULE_HELP["fractions"])]
+_Zero = Annotated[bool, typer.Option("--zero", help=RULE_HELP["zero"])]
+_Negatives = Annotated[bool, typer.Option("--negatives", help=RULE_HELP["negatives"])]
 
 app = typer.Typer()
 
@@ -63,18 +64,27 @@ def solve(
     context_settings=_DASHES_ARE_TEXT,
 )
 def check(
-    answer: Annotated[str, typer.Argument(metavar="ANSWER", help="An expression, or - for stdin.")],
+    answer: Annotated[
+        str,
+        typer.Argument(
+            metavar="ANSWER", help="An expression, steps, a whole completion, or - for stdin."
+        ),
+    ],
     tiles: Annotated[list[str], typer.Option("--tiles", metavar="TILES", help="The selection.")],
     target: _Target,
     use_all: _UseAll = False,
     fractions: _Fractions = False,
+    zero: _Zero = False,
+    negatives: _Negatives = False,
     as_json: AsJson = False,
 ) -> None:
     """Judge an answer: exit 0 if it is legal and makes the target, else 1 with the reason."""
     if answer == "-":
-        answer = sys.stdin.read(LONGEST_ANSWER + 1)
+        answer = sys.stdin.read(LONGEST_TEXT + 1)
     hand, goal = flags.only("--tiles", tiles), flags.only("--target", target)
-    verdict = numbers.check(answer, hand, goal, use_all=use_all, fractions=fractions)
+    verdict = numbers.check(
+        answer, hand, goal, use_all=use_all, fractions=fractions, zero=zero, negatives=negatives
+    )
     if as_json:
         say_json(dataclasses.asdict(verdict))
     else:

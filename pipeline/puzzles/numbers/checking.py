@@ -1,15 +1,45 @@
 """Judges an answer to one round, in exact arithmetic."""
 
 import dataclasses
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import functools
+import numbers
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from pipeline.options import Numbers
-from pipeline.puzzles.numbers.parsing import UnreadableError, parse
+from pipeline.errors import InputError
+from pipeline.options import Numbers, quoted
+from pipeline.puzzles.numbers import completions
+from pipeline.puzzles.numbers.parsing import (
+    LONGEST_ANSWER,
+    NEGATE,
+    AnswerLimitError,
+    Equation,
+    Postfix,
+    UnreadableError,
+    parse,
+    unwrapped,
+)
 from pipeline.puzzles.numbers.rounds import MOST_TILES, read_round
-from pipeline.puzzles.numbers.selections import Tiles, tiles_text
-from pipeline.puzzles.numbers.signs import Step, Value, result_of, sum_text
+from pipeline.puzzles.numbers.rules import Rules
+from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.puzzles.numbers.signs import Value, sum_text
 from pipeline.wording import counted
+
+LONGEST_TEXT = 2**20
+
+Fault: TypeAlias = Literal[
+    "no_answer", "unreadable", "wrong_tiles", "unused_tiles", "illegal_step", "wrong_value"
+]
+FAULTS: tuple[Fault, ...] = get_args(Fault)
+"""The first of these that applies is an answer's fault."""
+
+_Step: TypeAlias = tuple[Value, str, Value, Value]
+
+_MISSING = ("None", "nan", "NaN", "<NA>", "NaT")
+"""How Python, NumPy and pandas print a missing value. Importing them to ask would be slow."""
+_UNMARKED = "the text has no <answer> block, \\boxed{} or Answer: line, and is not an answer itself"
+
+_rules = functools.cache(Rules)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,72 +53,160 @@ class Verdict:
     """What the answer makes, if it is legal."""
     steps: tuple[str, ...] = ()
     """Its working, as far as that is legal."""
+    fault: Fault | None = dataclasses.field(default=None, compare=False)
+    """The kind of `reason`."""
+    expression: str | None = dataclasses.field(default=None, compare=False)
+    """The answer that was found in the text."""
 
 
-class _IllegalError(Exception):
-    pass
+class Judgement(NamedTuple):
+    """A verdict with its exact value, and its steps not yet put into words."""
+
+    fault: Fault | None
+    reason: str | None
+    expression: str | None = None
+    value: Value | None = None
+    steps: Sequence[_Step] = ()
 
 
 def check(
-    answer: str,
+    answer: str | float | None,
     tiles: Numbers,
     target: int | str,
     *,
     use_all: bool = False,
     fractions: bool = False,
+    zero: bool = False,
+    negatives: bool = False,
 ) -> Verdict:
     """Judge whether an answer is legal and makes the target.
 
-    An answer that can't be read is wrong. One that is too long or too deep raises `InputError`.
+    `answer` is an expression, a chain of steps, or a whole completion that holds one. If it is
+    missing or can't be read, it is wrong. If it is too long or too deep, that is an
+    `AnswerLimitError`, which is an `InputError`.
     """
-    selection, goal = read_round(tiles, target, MOST_TILES)
-    steps: list[Step] = []
+    rules = _rules(use_all=use_all, fractions=fractions, zero=zero, negatives=negatives)
+    selection, goal = read_round(tiles, target, MOST_TILES, rules.least_number)
+    fault, reason, expression, value, steps = judge(answer_text(answer), selection, goal, rules)
+    if value is not None and (value.denominator > 1 or not (value or rules.zero)):
+        value = None
+    working = [f"{sum_text(left, sign, right)} = {result}" for left, sign, right, result in steps]
+    whole = None if value is None else int(value)
+    return Verdict(fault is None, reason, whole, tuple(working), fault, expression)
+
+
+def answer_text(answer: object) -> str:
+    """An answer as text, which is empty if the answer is missing."""
+    if isinstance(answer, str):
+        return answer
+    if str(answer) in _MISSING:
+        return ""
+    if isinstance(answer, numbers.Real) and not isinstance(answer, bool):
+        return str(answer).removesuffix(".0")  # A bare tile, which a table holds as a number.
+    raise InputError(f"the answer {quoted(answer)} is not text")
+
+
+def judge(text: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgement:
+    """Judge the answer in a text, for a game that is known to be valid."""
+    found = _find(text, rules)
+    if isinstance(found, Judgement):
+        return found
+    expression, equations = found
+    if tile_fault := _tile_fault(equations, tiles, rules):
+        return Judgement(*tile_fault, expression)
+    steps: list[_Step] = []
+    for postfix, claim in equations:
+        value = _work(postfix, rules, steps)
+        if isinstance(value, str):
+            return Judgement("illegal_step", value, expression, None, steps)
+        if claim != value and len(equations) > 1:
+            reason = f"a step makes {value}, but says that it makes {claim}"
+            return Judgement("illegal_step", reason, expression, None, steps)
+    assert not isinstance(value, str)
+    if value != target:
+        reason = f"it makes {value}, not {target}"
+    elif claim not in (None, value):
+        reason = f"it makes {value}, but says that it makes {claim}"
+    else:
+        return Judgement(None, None, expression, value, steps)
+    return Judgement("wrong_value", reason, expression, value, steps)
+
+
+def _find(text: str, rules: Rules) -> tuple[str, list[Equation]] | Judgement:
+    """The answer in a text and its equations, or why there is none that can be read."""
+    if len(text) > LONGEST_TEXT:
+        raise AnswerLimitError(
+            f"the text has {len(text):,} characters: the limit is {LONGEST_ANSWER:,} for an "
+            f"answer, and {LONGEST_TEXT:,} for a completion that holds one"
+        )
+    is_marked = False
+    for find_marked in completions.MARKS:
+        if (marked := find_marked(text)) is None:
+            continue
+        # In `4 * 6 = \boxed{24}` the mark is only part of a text that is all answer.
+        if len(text) <= LONGEST_ANSWER and completions.may_be_an_equation(text):
+            try:
+                return (whole := unwrapped(text)), parse(whole, negatives=rules.negatives)
+            except (UnreadableError, AnswerLimitError):
+                pass
+        text, is_marked = marked, True
+    if not is_marked and completions.is_prose(text):
+        return Judgement("no_answer", _UNMARKED)
+    if not (expression := unwrapped(text)):
+        return Judgement("no_answer", "it is empty")
     try:
-        postfix, claimed = parse(answer)
-        _check_tiles(postfix, selection, use_all)
-        for step in _work(postfix, fractions):
-            steps.append(step)  # One by one, to keep those before an illegal one.
-    except (UnreadableError, _IllegalError) as error:
-        return Verdict(False, str(error), steps=tuple(map(str, steps)))
-    value = steps[-1].result if steps else int(postfix[0])
-    whole = int(value) if value.denominator == 1 and value else None
-    reason = None
-    if value != goal:
-        reason = f"it makes {value}, not {goal}"
-    elif claimed not in (None, value):
-        reason = f"it makes {value}, but says that it makes {claimed}"
-    return Verdict(reason is None, reason, whole, tuple(map(str, steps)))
+        return expression, parse(expression, negatives=rules.negatives)
+    except UnreadableError as error:
+        return Judgement("unreadable", str(error), expression)
 
 
-def _check_tiles(postfix: Sequence[int | str], tiles: Tiles, use_all: bool) -> None:
-    used, dealt = Counter(token for token in postfix if isinstance(token, int)), Counter(tiles)
-    for tile in used - dealt:
-        if tile not in dealt:
-            raise _IllegalError(f"{tile} is not one of the tiles {tiles_text(tiles)}")
-        raise _IllegalError(
-            f"{tile} is used {used[tile]} times, but was dealt {counted(dealt[tile], 'time')}"
-        )
-    if use_all and (unused := dealt - used):
-        raise _IllegalError(
-            f"every tile must be used, and it leaves {tiles_text(unused.elements())}"
-        )
+def _tile_fault(
+    equations: list[Equation], tiles: Sequence[int], rules: Rules
+) -> tuple[Fault, str] | None:
+    """Each number must be a tile, or what an earlier step claims, that hasn't been used."""
+    unused: list[Value] = list(tiles)
+    for postfix, claim in equations:
+        for token in postfix:
+            if not isinstance(token, str):
+                if token not in unused:
+                    return "wrong_tiles", _overused(token, equations, tiles)
+                unused.remove(token)
+        unused.append(claim or 0)
+    unused.pop()  # The result of the whole.
+    if rules.use_all and unused:
+        left = " ".join(map(str, sorted(unused)))
+        return "unused_tiles", f"every tile must be used, and it leaves {left}"
+    return None
 
 
-def _work(postfix: Sequence[int | str], fractions: bool) -> Iterator[Step]:
+def _overused(number: Value, equations: list[Equation], tiles: Sequence[int]) -> str:
+    dealt = tiles.count(number)
+    used = sum(equation.postfix.count(number) for equation in equations)
+    if any(equation.claim == number for equation in equations[:-1]):
+        return f"{number} is used when no tile or earlier result of that value is left"
+    if dealt:
+        return f"{number} is used {used} times, but was dealt {counted(dealt, 'time')}"
+    return f"{number} is not one of the tiles {tiles_text(tiles)}"
+
+
+def _work(postfix: Postfix, rules: Rules, steps: list[_Step]) -> Value | str:
+    """An expression's value, or why a step is illegal. The legal ones are added to `steps`."""
     stack: list[Value] = []
     for token in postfix:
-        if isinstance(token, int):
+        if not isinstance(token, str):
             stack.append(token)
-            continue
-        right, left = stack.pop(), stack.pop()
-        result = result_of(left, token, right, fractions=fractions)
-        if result is None:
-            raise _IllegalError(f"{sum_text(left, token, right)} {_fault(left, token, right)}")
-        stack.append(result)
-        yield Step(left, token, right, result)
+        elif token == NEGATE:
+            stack[-1] = -stack[-1]
+        else:
+            right, left = stack.pop(), stack.pop()
+            if (result := rules.result(left, token, right)) is None:
+                return f"{sum_text(left, token, right)} {_why_illegal(left, token, right)}"
+            stack.append(result)
+            steps.append((left, token, right, result))
+    return stack[0]
 
 
-def _fault(left: Value, sign: str, right: Value) -> str:
+def _why_illegal(left: Value, sign: str, right: Value) -> str:
     if sign == "/":
         return "is not a whole number" if right else "divides by zero"
     return "is negative" if left < right else "is 0, and a step must give a positive number"

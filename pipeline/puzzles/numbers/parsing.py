@@ -1,131 +1,269 @@
-"""Reads an answer as people and language models write it, into postfix. Nothing is evaluated."""
+"""Reads an answer as people and language models write it, into postfix. Nothing is evaluated.
+
+An answer is one equation, or a chain of them. An equation is an expression with, perhaps, `=` and
+the number that it claims to make. No pattern here backtracks.
+"""
 
 import re
-import unicodedata
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
 
 from pipeline.errors import InputError
 from pipeline.options import quoted
-from pipeline.puzzles.numbers.signs import BINDING
+from pipeline.puzzles.numbers.signs import BINDING, Value
 
 LONGEST_ANSWER = 2000
 DEEPEST_NESTING = 50
+NEGATE = "negate"
 
-_SPELLINGS = {
-    r"\\left|\\right|\\[,;! ]|[\u200b\ufeff]": " ",
-    r"\\times|\\cdot|\\\*|[xX×✕✖·⋅∗]\ufe0f?": "*",  # noqa: RUF001
-    r"\\div|[÷∕⁄]": "/",  # noqa: RUF001
-    r"[−–—‐]": "-",  # noqa: RUF001
-}
-# What is wrapped holds no second opening: `$a$ = $b$` is two wrappings, and not one.
-_WRAPPINGS = re.compile(
-    r"```[a-z]+\n(?P<fenced>.+)```|(`+|\$+|\*\*|\"|')(?P<marked>(?:(?!\2).)+)\2"
-    r"|<answer>(?P<tagged>.+)</answer>|\\boxed\{(?P<boxed>(?:(?!\\boxed).)+)\}"
-    r"|\\\((?P<inline>(?:(?!\\\().)+)\\\)|\\\[(?P<shown>(?:(?!\\\[).)+)\\\]|(?P<sentence>.+)\.",
-    re.DOTALL,
+Postfix: TypeAlias = list[Value | str]
+"""Numbers, the four signs, and `NEGATE` for a unary minus."""
+
+_LONGEST_NUMBER = 30
+_FRAC, _DENOMINATOR = "\\frac{", "}{"
+_CLOSERS = {"(": ")", "[": "]", "{": "}", _FRAC: "}", _DENOMINATOR: "}"}
+_CLOSING = frozenset(_CLOSERS.values())
+_BINDING = BINDING | {NEGATE: 2}
+_DIGITS = frozenset("0123456789")
+
+# Only wide characters are folded: folding all would make the power in `5²` a digit.
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+_TOKENS = re.compile(
+    r"[0-9]++(?:,[0-9]{3})*+(?:\.[0-9]++)?|\*\*|//|\\[dt]?frac\s*+\{|\\[A-Za-z]++|\\.|[^\W\d]++|\S"
 )
-_NUMBER = r"[0-9]+(?:,[0-9]{3})*"
-_TOKENS = re.compile(rf"{_NUMBER}(?:\.[0-9]+)?|\*\*|//|[^\W\d]+|\S")
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_SPELLINGS = {
+    "": ["\\left", "\\right", "\\,", "\\;", "\\!", "\\ ", *"\u200b\ufeff\ufe0f"],
+    "*": ["\\times", "\\cdot", "\\*", *"xX×✕✖·⋅∗"],  # noqa: RUF001
+    "/": ["\\div", *"÷∕⁄"],  # noqa: RUF001
+    "-": [*"−–—‐"],  # noqa: RUF001
+    "{": ["\\{"],
+    "}": ["\\}"],
+}
+_PLAIN = {spelling: plain for plain, spellings in _SPELLINGS.items() for spelling in spellings}
+
+_WRAPPINGS = {
+    "**": "**",
+    '"': '"',
+    "'": "'",
+    "<answer>": "</answer>",
+    "\\boxed{": "}",
+    "\\(": "\\)",
+    "\\[": "\\]",
+}
+_OPENING = re.compile("|".join([r"```[a-z]++\n", "`++", r"\$++", *map(re.escape, _WRAPPINGS)]))
+
+# A claim is matched as its tokens with a space after each: 24, 24.0, -3, 8/3 or \frac{8}{3}.
+_WHOLE_CLAIM = re.compile(r"(- )?([0-9,]++)(?:\.0++)? ")
+_FRACTION_CLAIM = re.compile(
+    r"(- )?(?:([0-9]++) / ([0-9]++) |\\frac\{ ([0-9]++) } \{ ([0-9]++) } )"
+)
+# A claim, and what parts it from the next step. `2,500` is one number only if that follows it.
+_STEP_END = re.compile(
+    r"\s*+([0-9]++(?:,[0-9]{3})++(?=[ \t\r]*+[,;\n])|(?:\\[,;]|[^,;\n])*+)[,;\n]"
+)
+
+
+class AnswerLimitError(InputError):
+    """An answer is too long or too deep to be judged. The game that it answers is not at fault."""
 
 
 class UnreadableError(Exception):
-    """The text is not an expression of the game. The message says where it goes wrong."""
+    """The text is not an answer in the game. The message says where it goes wrong."""
 
 
-class Parsed(NamedTuple):
-    postfix: list[int | str]
-    claimed: int | None
+class Equation(NamedTuple):
+    postfix: Postfix
+    claim: Value | None
     """The number on the other side of an `=`."""
 
 
-def parse(answer: str) -> Parsed:
-    if len(answer) > LONGEST_ANSWER:
-        raise InputError(
-            f"the answer has {len(answer):,} characters: the limit is {LONGEST_ANSWER:,}"
-        )
-    whole = _unwrapped(_narrowed(answer)).removesuffix("=")
-    sides = [_in_ascii(_unwrapped(side)) for side in whole.split("=")]
-    if len(sides) == 1:
-        return Parsed(_postfix(sides[0]), None)
-    if len(sides) == 2:
-        for expression, claim in (sides, reversed(sides)):
-            if re.fullmatch(_NUMBER, claim):
-                return Parsed(_postfix(expression), _number(claim))
-    raise UnreadableError("an answer is one expression, which may end with = and a number")
+def parse(answer: str, *, negatives: bool) -> list[Equation]:
+    """The equations of an answer that has been through `unwrapped`."""
+    if answer.endswith("=") and "=" not in (answer := answer[:-1]):
+        answer = unwrapped(answer)
+    if answer.count("=") < 2:
+        equations = [_equation(answer)]
+    else:
+        equations = _linked([_equation(unwrapped(step)) for step in _steps(answer)])
+    if not negatives and any(NEGATE in equation.postfix for equation in equations):
+        raise UnreadableError("a - before a number is no sign in the game without --negatives")
+    return equations
 
 
-def _narrowed(text: str) -> str:
-    """Only wide characters are folded: folding all would make the power in `5²` a digit."""
-    return "".join(
-        unicodedata.normalize("NFKC", c) if unicodedata.east_asian_width(c) == "F" else c
-        for c in text
-    )
-
-
-def _unwrapped(text: str) -> str:
+def unwrapped(text: str) -> str:
+    """Without the quotes, bold, tags, LaTeX delimiters and full stop round all of it."""
     text = text.strip()
+    if len(text) > LONGEST_ANSWER:
+        raise AnswerLimitError(
+            f"the answer has {len(text):,} characters: the limit is {LONGEST_ANSWER:,}"
+        )
+    if not text.isascii():
+        text = text.translate(_NARROW)
     for _ in range(DEEPEST_NESTING):
-        if not (wrapped := _WRAPPINGS.fullmatch(text)):
+        if (inner := _inside(text)) is None:
             break
-        text = next(filter(None, wrapped.groupdict().values())).strip()
+        text = inner.strip()
     return text
 
 
-def _in_ascii(text: str) -> str:
-    for spelling, plain in _SPELLINGS.items():
-        # An `x` in a word is no sign, but one of LaTeX's commands may follow straight on another.
-        text = re.sub(rf"(?:(?=\\)|(?<![A-Za-z]))(?:{spelling})(?![A-Za-z])", plain, text)
-    return text.strip()
+def _inside(text: str) -> str | None:
+    if found := _OPENING.match(text):
+        opening = found[0]
+        if opening[-1] in "`$":  # As many of them as the end has too.
+            opening = opening[: max(len(text) - len(text.rstrip(opening[-1])), 1)]
+        closing = "```" if opening.endswith("\n") else _WRAPPINGS.get(opening, opening)
+        rest = text[len(opening) :]
+        inner = rest.removesuffix(closing)
+        # `$a$ = $b$` is two wrappings, and not one. Only blocks may hold another of their kind.
+        if inner != rest and (opening not in inner or opening.endswith(("\n", ">"))):
+            return inner
+    return text[:-1] if text.endswith(".") else None
 
 
-def _postfix(text: str) -> list[int | str]:
+def _steps(chain: str) -> Iterator[str]:
+    """Between two `=` stand one step's claim and the next step's expression."""
+    expression, *middles, last = chain.split("=")
+    for middle in middles:
+        if not (end := _STEP_END.match(middle)):
+            raise UnreadableError(
+                "an answer is one expression, or steps such as 2+3=5, 5*4=20, with one = in each"
+            )
+        yield f"{expression}={end[1]}"
+        expression = middle[end.end() :]
+    yield f"{expression}={last.rstrip(',;')}"
+
+
+def _linked(chain: list[Equation]) -> list[Equation]:
+    """Where a step spells an earlier result such as `-3` or `8/3`, that is one number."""
+    unused: Counter[Value | None] = Counter()
+    for postfix, claim in chain:
+        place = 0
+        while place < len(postfix):
+            for length, value in _spelled(postfix[place : place + 4]):
+                if unused[value]:
+                    unused[value] -= 1
+                    postfix[place : place + length] = [value]
+                    break
+            place += 1
+        if claim is not None and (claim < 0 or claim.denominator > 1):
+            unused[claim] += 1
+    return chain
+
+
+def _spelled(start: Postfix) -> Iterator[tuple[int, Value]]:
+    """The negative numbers and fractions that postfix may begin with, each after its length."""
+    match start:
+        case [int(top), "negate", int(bottom), "/"] | [int(top), int(bottom), "/", "negate"] if (
+            bottom
+        ):
+            yield 4, Fraction(-top, bottom)
+    match start:
+        case [int(top), int(bottom), "/", *_] if top % (bottom or 1):
+            yield 3, Fraction(top, bottom)
+        case [int(number), "negate", *_]:
+            yield 2, -number
+
+
+def _equation(text: str) -> Equation:
+    if "=" not in text:
+        return Equation(_postfix(_tokens(text)), None)
+    left, right = (_tokens(unwrapped(side)) for side in text.split("="))
+    for read_claim in (_whole_claim, _fraction_claim):
+        for expression, other in ((left, right), (right, left)):
+            if (claim := read_claim(" ".join([*other, ""]))) is not None:
+                return Equation(_postfix(expression), claim)
+    raise UnreadableError("an answer is one expression, which may end with = and a number")
+
+
+def _whole_claim(text: str) -> int | None:
+    if not (found := _WHOLE_CLAIM.fullmatch(text)) or found[2] == ",":
+        return None
+    return -_number(found[2]) if found[1] else _number(found[2])
+
+
+def _fraction_claim(text: str) -> Fraction | None:
+    if not (found := _FRACTION_CLAIM.fullmatch(text)):
+        return None
+    top, bottom = map(_number, filter(None, found.groups()[1:]))
+    return Fraction(-top if found[1] else top, bottom) if top % (bottom or 1) else None
+
+
+def _tokens(text: str) -> list[str]:
+    tokens = _TOKENS.findall(text)
+    if "frac" in text:
+        tokens = [_FRAC if "frac" in token and token[-1] == "{" else token for token in tokens]
+    return [plain for token in tokens if (plain := _PLAIN.get(token, token))]
+
+
+def _postfix(tokens: list[str]) -> Postfix:
     """Dijkstra's shunting yard, which needs no recursion however deep the brackets."""
-    output: list[int | str] = []
+    output: Postfix = []
     waiting: list[str] = []
-    wants_number, previous = True, ""
-    for token in _TOKENS.findall(text):
-        _check_token(token, previous, wants_number)
-        if token in _CLOSERS:
-            waiting.append(token)
-            if sum(each in _CLOSERS for each in waiting) > DEEPEST_NESTING:
-                raise InputError(f"the answer's brackets are more than {DEEPEST_NESTING} deep")
-        elif token in BINDING:
-            while waiting and BINDING.get(waiting[-1], -1) >= BINDING[token]:
-                output.append(waiting.pop())
-            waiting.append(token)
-        elif token in _CLOSERS.values():
-            while waiting and waiting[-1] in BINDING:
-                output.append(waiting.pop())
-            if not waiting or _CLOSERS[waiting.pop()] != token:
-                raise UnreadableError(f"a {token} closes no bracket of its kind")
-        else:
+    wants_number, previous, depth = True, "", 0
+    remaining = iter(tokens)
+    for token in remaining:
+        if wants_number and token[0] in _DIGITS:
             output.append(_number(token))
-        wants_number, previous = token in BINDING or token in _CLOSERS, token
+            wants_number = False
+        elif wants_number and token in _CLOSERS:
+            waiting.append(token)
+            if (depth := depth + 1) > DEEPEST_NESTING:
+                raise AnswerLimitError(
+                    f"the answer's brackets are more than {DEEPEST_NESTING} deep"
+                )
+        elif wants_number and token == "-":
+            waiting.append(NEGATE)
+        elif not wants_number and token in BINDING:
+            while waiting and _BINDING.get(waiting[-1], -1) >= BINDING[token]:
+                output.append(waiting.pop())
+            waiting.append(token)
+            wants_number = True
+        elif not wants_number and token in _CLOSING:
+            opening = _close(token, waiting, output)
+            if wants_number := opening == _FRAC:
+                if next(remaining, None) != "{":
+                    raise UnreadableError("a \\frac has no denominator")
+                waiting.append(_DENOMINATOR)
+            else:
+                depth -= 1
+        else:
+            raise UnreadableError(_misplaced(token, previous, wants_number))
+        previous = token
     if wants_number:
         raise UnreadableError(
             f"a number is missing after {previous}" if previous else "it is empty"
         )
-    if unclosed := [token for token in waiting if token in _CLOSERS]:
-        raise UnreadableError(f"a {unclosed[0]} is never closed")
-    return output + waiting[::-1]
+    if depth:
+        unclosed = next(token for token in waiting if token in _CLOSERS)
+        raise UnreadableError(f"a {unclosed[-1]} is never closed")
+    output.extend(reversed(waiting))
+    return output
 
 
-def _check_token(token: str, previous: str, wants_number: bool) -> None:
-    begins_number = token in _CLOSERS or token[0] in "0123456789"
-    if not (begins_number or token in BINDING or token in _CLOSERS.values()):
-        raise UnreadableError(f"{quoted(token)} is no sign in the game, which has only + - * /")
-    if wants_number and token in "+-":
-        raise UnreadableError(
-            f"a {token} before a number is no sign in the game: it needs two numbers"
-        )
-    if wants_number and not begins_number:
-        raise UnreadableError(f"a number is missing before {token}")
-    if begins_number and not wants_number:
-        raise UnreadableError(f"a sign is missing between {quoted(previous)} and {quoted(token)}")
+def _close(bracket: str, waiting: list[str], output: Postfix) -> str:
+    """Finish what the innermost bracket holds, and return what opened it."""
+    while waiting and waiting[-1] in _BINDING:
+        output.append(waiting.pop())
+    if not waiting or _CLOSERS[opening := waiting.pop()] != bracket:
+        raise UnreadableError(f"a {bracket} closes no bracket of its kind")
+    if opening == _DENOMINATOR:
+        output.append("/")
+    return opening
+
+
+def _misplaced(token: str, previous: str, wants_number: bool) -> str:
+    if token in _CLOSERS or token[0] in _DIGITS:
+        return f"a sign is missing between {quoted(previous)} and {quoted(token)}"
+    if wants_number and token == "+":
+        return "a + before a number is no sign in the game: it needs two numbers"
+    if token in BINDING or token in _CLOSING:
+        return f"a number is missing before {token}"
+    return f"{quoted(token)} is no sign in the game, which has only + - * /"
 
 
 def _number(token: str) -> int:
-    if "." in token or len(token) > 30:
+    if "." in token or len(token) > _LONGEST_NUMBER:
         raise UnreadableError(f"{quoted(token)} can't be a tile")
     return int(token.replace(",", ""))

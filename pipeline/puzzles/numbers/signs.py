@@ -37,5 +37,7 @@ class Step:
 
 
 def sum_text(left: Value, sign: str, right: Value) -> str:
-    """`8 / (1/3)`: a fraction is bracketed, so that its stroke isn't taken for a step."""
-    return f" {sign} ".join(str(v) if v.denominator == 1 else f"({v})" for v in (left, right))
+    """`8 / (1/3)`, `8 - (-3)`: the brackets keep a stroke or a minus from looking like a step."""
+    first = left if left.denominator == 1 else f"({left})"
+    second = right if right.denominator == 1 and right >= 0 else f"({right})"
+    return f"{first} {sign} {second}"

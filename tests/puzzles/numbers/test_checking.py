@@ -1,12 +1,17 @@
 import ast
+import operator
+import subprocess
+import sys
+from fractions import Fraction
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.errors import InputError
-from pipeline.puzzles.numbers import check
-from tests.reference import numbers as plain
+from pipeline.puzzles.numbers import AnswerLimitError, check
 
 
 @pytest.mark.parametrize(
@@ -33,6 +38,27 @@ from tests.reference import numbers as plain
         (r"\boxed{(7 - 4) * 8} = \boxed{24}", "4 7 8 8", 24, {}),
         ("```python\n(7 - 4) * 8\n```", "4 7 8 8", 24, {}),
         ("100 * 25 = 2,500", "25 100", 2500, {}),
+        ("`4 * 6` =", "4 6", 24, {}),
+        ("4 * 6 \uff1d <answer>24</answer>", "4 6", 24, {}),
+        ("```4 * 6` = 24``", "4 6", 24, {}),
+        ("4 * 6 = 24.0", "4 6", 24, {}),
+        ("24 = 48 / 2", "2 48", 24, {}),
+        ("4 * 6\n= 24", "4 6", 24, {}),
+        (24.0, "4 24", 24, {}),
+        (r"\dfrac{50 - 8}{\frac {6}{3}}", "3 6 8 50", 21, {}),
+        (r"48 / \frac{8}{4}", "4 8 48", 24, {}),
+        ("5 - 5 + 9", "5 5 9", 9, {"zero": True}),
+        ("0 * 7", "0 7", 0, {"zero": True}),
+        ("3 - 5 + 9", "3 5 9", 7, {"negatives": True}),
+        ("-(3 - 5) * -2 * -9", "2 3 5 9", 36, {"negatives": True}),
+        ("2+3=5, 5*4=20", "2 3 4", 20, {"use_all": True}),
+        ("2+3=5; 5*5=25.", "2 3 5", 25, {"use_all": True}),
+        ("60+40=100,200+100=300", "40 60 200", 300, {}),
+        ("100*25=2,500, 2,500+1=2,501", "1 25 100", 2501, {}),
+        ("$2 + 3 = 5$\r\n\r\n$(5 + 1) \\times 4 = \\boxed{24}$", "1 2 3 4", 24, {}),
+        ("7*7=49, 2*3=6", "2 3 7 7", 6, {}),
+        ("3-5=-2, -2+9=7", "3 5 9", 7, {"negatives": True, "use_all": True}),
+        (r"8/3=8/3, 3-8/3=\frac{1}{3}, 8/(1/3)=24", "3 3 8 8", 24, {"fractions": True}),
     ],
 )
 def test_right_answers_are_right_however_they_are_written(answer, tiles, target, rules):
@@ -76,41 +102,197 @@ def test_wrong_answers_say_what_is_wrong(answer, tiles, target, rules, reason):
 
 
 @pytest.mark.parametrize(
+    ("answer", "fault"),
+    [
+        (None, "no_answer"),
+        (float("nan"), "no_answer"),
+        (np.float32("nan"), "no_answer"),
+        (pd.NA, "no_answer"),
+        (" \n", "no_answer"),
+        ("<answer> </answer>", "no_answer"),
+        ("Let me try 2 * 3, and " * 500, "no_answer"),
+        ("So it is <answer>2 * 3 * 4", "no_answer"),
+        ("<answer>no such way</answer>", "unreadable"),
+        ("2 ^ 3 * 99", "unreadable"),
+        ("-2 * -3 * 4", "unreadable"),
+        ("2 * 3 * 4 = 6 * 4 = 24", "unreadable"),
+        (r"\frac{4}2", "unreadable"),
+        ("9" * 31, "unreadable"),
+        ("2 - 99", "wrong_tiles"),
+        ("2+3=5, 5*5=25", "wrong_tiles"),
+        ("6*4=24, 2*3=6", "wrong_tiles"),
+        ("2 - 3", "unused_tiles"),
+        ("2*3=6, 4=4", "unused_tiles"),
+        ("2 - 3 + 4 = 24", "illegal_step"),
+        ("2+3=6, 6*4=24", "illegal_step"),
+        ("2*3=6, 6*4=25", "illegal_step"),
+        ("2-3=-1, -1+4=3", "illegal_step"),
+        ("2 * 3 * 4 = 25", "wrong_value"),
+        ("2+3=5, 5*4=20", "wrong_value"),
+        ("2*3=6, 6*4=24", None),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_the_fault_is_the_first_that_applies(answer, fault):
+    verdict = check(answer, [2, 3, 4], 24, use_all=True)
+    assert (verdict.fault, verdict.right, verdict.reason is None) == (fault, not fault, not fault)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<think>Is it <answer>1</answer>?</think><answer>4 * 6</answer> Or \\boxed{2}.\nAnswer: 3",
+        "Write <answer> tags.\n<answer>\n4 * 6\n</answer></answer> and <answer>5",
+        "<answer>So we have $\\boxed{4 * 6}$.</answer>",
+        "First \\boxed{1}, then \\boxed{4 * 6}, or \\boxed{\\frac{2}{\nAnswer: 3",
+        "Answer: 1\n6 + 4 = 10 (no)\nAnswer: 4 * 6\r\nThe answer: 2",
+        "Easy.\n**Answer:** `4 * 6`",
+        "Easy.\n  **ANSWER: 4 * 6**",
+        "word " * 200_000 + "<answer>" + " " * 3000 + "4 * 6</answer>",
+    ],
+    ids=lambda text: text[:30],
+)
+def test_the_answer_is_the_last_block_or_else_box_or_else_line(text):
+    verdict = check(text, "4 6", 24)
+    assert (verdict.right, verdict.expression) == (True, "4 * 6")
+
+
+@pytest.mark.parametrize(
     ("answer", "cause"),
-    [("1+" * 10**6 + "1", "the limit is 2,000"), ("(" * 900 + "1" + ")" * 900, "deep")],
-    ids=["long", "deep"],
+    [
+        ("1+" * 10**6 + "1", "the limit is 2,000"),
+        ("So: <answer>" + "1+" * 1000 + "1</answer>", "2,001 characters"),
+        ("word " * 2**18 + "<answer>1</answer>", "1,048,576 for a completion"),
+        ("(" * 900 + "1" + ")" * 900, "deep"),
+        ("\\frac{1}{" * 51 + "1" + "}" * 51, "deep"),
+    ],
+    ids=["long", "long block", "long text", "deep", "deep fractions"],
 )
 def test_a_huge_answer_is_refused(answer, cause):
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(AnswerLimitError, match=cause):
         check(answer, "1", 1)
 
 
-_EXPRESSIONS = st.recursive(
-    st.integers(1, 30).map(str),
-    lambda inner: st.builds("({} {} {})".format, inner, st.sampled_from("+-*/"), inner),
-    max_leaves=8,
-).map(lambda text: ast.unparse(ast.parse(text)))
+@pytest.mark.parametrize(
+    ("answer", "tiles", "target", "cause"),
+    [("1", "0 1", 1, "0 is not a tile"), ("1", "1", 0, "out of range"), ([1], "1", 1, "not text")],
+)
+def test_a_bad_request_is_an_error_that_is_not_blamed_on_the_answer(answer, tiles, target, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        check(answer, tiles, target)
+    assert not isinstance(refusal.value, AnswerLimitError)
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["<answer>", "</answer>", "\\boxed{", "\\boxed{{}", "}", " ", "\n", "Answer:\n", "`", "1,"],
+)
+def test_a_megabyte_of_one_mark_is_no_answer(unit):
+    # Work that grew with the square of the length would take hours here.
+    text = "no way" + unit * ((2**20 - 6) // len(unit))
+    assert check(text, "1", 1).fault == "no_answer"
+
+
+def test_check_loads_no_heavy_library():
+    code = "import sys; from pipeline.puzzles.numbers import check; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "pipeline.puzzles.numbers.checking" in loaded
+    assert not set(loaded) & {"numpy", "pyarrow", "pandas", "numba", "dask"}
+
+
+_SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+
+
+def plain_steps(node, steps):
+    """The value of a tree of Python's own parser. Its steps are added to `steps`."""
+    if isinstance(node, ast.Constant):
+        return Fraction(node.value)
+    if isinstance(node, ast.UnaryOp):
+        return -plain_steps(node.operand, steps)
+    left, right = plain_steps(node.left, steps), plain_steps(node.right, steps)
+    sign = _SIGNS[type(node.op)]
+    steps.append((left, sign, right, _OPERATIONS[sign](left, right)))
+    return steps[-1][-1]
+
+
+def plain_verdict(tree, target, *, fractions, zero, negatives):
+    """The fault, and the value if the expression is legal."""
+    if not negatives and any(isinstance(node, ast.UnaryOp) for node in ast.walk(tree)):
+        return "unreadable", None
+    steps = []
+    try:
+        value = plain_steps(tree, steps)
+    except ZeroDivisionError:
+        return "illegal_step", None
+    for *_, result in steps:
+        is_too_low = result < 0 or (result == 0 and not (zero or fractions))
+        if (is_too_low and not negatives) or (result.denominator > 1 and not fractions):
+            return "illegal_step", None
+    return None if value == target else "wrong_value", value
+
+
+def in_latex(node):
+    if isinstance(node, ast.Constant):
+        return str(node.value)
+    if isinstance(node, ast.UnaryOp):
+        return f"-{in_latex(node.operand)}"
+    left, sign, right = in_latex(node.left), _SIGNS[type(node.op)], in_latex(node.right)
+    if sign == "/":
+        return rf"\frac{{{left}}}{{{right}}}"
+    return rf"\left({left} {sign} {right}\right)".replace("*", r"\times")
+
+
+def trees(unary):
+    def grown(inner):
+        pairs = st.builds("({} {} {})".format, inner, st.sampled_from("+-*/"), inner)
+        return st.one_of(pairs, pairs, pairs, inner.map("(-{})".format)) if unary else pairs
+
+    texts = st.recursive(st.integers(1, 9).map(str), grown, max_leaves=8)
+    return texts.map(lambda text: ast.parse(text, mode="eval").body)
+
+
+def game_of(tree):
+    """Its tiles, and its value if that can be a target."""
+    tiles = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    value = plain_verdict(tree, 1, fractions=True, zero=True, negatives=True)[1]
+    return tiles, max(1, int(value or 1))
+
+
+_RULES = st.fixed_dictionaries(dict.fromkeys(["fractions", "zero", "negatives"], st.booleans()))
+_FRAMES = ["%s", "I see.\n<answer>%s</answer>", "It is $\\boxed{%s}$.", "1 + 1 = 2\nAnswer: %s"]
 
 
 @settings(max_examples=300)
-@given(_EXPRESSIONS, st.booleans(), st.data())
-def test_generated_answers_are_judged_as_a_plain_reader_judges_them(text, fractions, data):
+@given(trees(unary=True), _RULES, st.sampled_from(_FRAMES), st.randoms(use_true_random=True))
+def test_expressions_are_judged_as_a_plain_evaluator_judges_them(tree, rules, frame, random):
     spellings = {"*": "*x×", "/": "/÷", "-": "-−", " ": ["", " ", "\t", "\xa0"]}
-    written = "".join(data.draw(st.sampled_from(spellings.get(c, c))) for c in text)
-    if data.draw(st.booleans()):
-        written = written.replace("(", "[").replace(")", "]")
-    tiles = [node.value for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant)]
-    try:
-        value = plain.read(text, fractions)[0]
-    except AssertionError:
-        value = 0
-    is_legal = value > 0 and value == int(value)
-    verdict = check(written, tiles, max(1, int(value)), use_all=True, fractions=fractions)
-    assert (verdict.right, verdict.value) == (is_legal, value if is_legal else None)
+    written = "".join(random.choice(spellings.get(c, c)) for c in ast.unparse(tree))
+    tiles, target = game_of(tree)
+    fault, value = plain_verdict(tree, target, **rules)
+    for text in (written, written.replace("(", "[").replace(")", "]"), in_latex(tree)):
+        verdict = check(frame % text, tiles, target, use_all=True, **rules)
+        assert (verdict.fault, verdict.expression) == (fault, text)
+        is_shown = value is not None and value.denominator == 1
+        is_shown = is_shown and (value or rules["zero"] or rules["negatives"])
+        assert verdict.value == (value if is_shown else None)
 
 
-@settings(max_examples=500)
-@given(st.text() | st.text("0123456789+-*/()[]=x., $`\\"))
-def test_any_text_gets_a_verdict(text):
-    verdict = check(text, "1 2 3 4", 24)
-    assert verdict.right != bool(verdict.reason)
+@settings(max_examples=300)
+@given(trees(unary=False), _RULES, st.sampled_from([",", ", ", ";", "\n", ",\r\n"]))
+def test_a_chain_is_judged_as_the_expression_that_it_works_out(tree, rules, separator):
+    tiles, target = game_of(tree)
+    working = check(ast.unparse(tree), tiles, target, fractions=True, negatives=True)
+    if working.fault != "illegal_step" and len(working.steps) > 1:
+        verdict = check(separator.join(working.steps), tiles, target, use_all=True, **rules)
+        assert verdict.fault == plain_verdict(tree, target, **rules)[0]
+
+
+_SCRAPS = [*"0123456789+-*/()[]{}=x.,; $`\\\n", "\\frac{", "\\boxed{", "<answer>", "</answer>"]
+
+
+@settings(max_examples=400)
+@given(st.text() | st.lists(st.sampled_from(_SCRAPS), max_size=40).map("".join), _RULES)
+def test_any_text_gets_a_verdict(text, rules):
+    verdict = check(text, "1 2 3 4", 24, **rules)
+    assert verdict.right != bool(verdict.reason) == bool(verdict.fault)
