@@ -55,7 +55,8 @@ def as_csv(rows, **dialect):
 
 def as_parquet(rows, **options):
     stream = io.BytesIO()
-    pq.write_table(pa.Table.from_pylist(rows), stream, **options)
+    table = pa.Table.from_pylist(rows) if isinstance(rows, list) else rows
+    pq.write_table(table, stream, **options)
     return stream.getvalue()
 
 
@@ -141,6 +142,11 @@ def test_a_broken_row_keeps_its_number_and_spoils_no_later_one(content, problem)
     assert problem in broken
 
 
+def test_comments_and_fences_are_no_rows_of_json_lines():
+    content = '```json\n# Two rows\n{"a": 1},\n// and\n\ufeff{"a": 2}\n```\n'
+    assert read(content, "a", shards=2) == [(1,), (2,)]
+
+
 def test_json_may_hold_what_python_writes():
     ((missing, half),) = read(json.dumps({"a": float("nan"), "b": "\ud83d"}), "a", "b")
     assert (str(missing), half) == ("nan", "\ud83d")
@@ -185,10 +191,12 @@ def test_an_empty_file_has_no_header(content):
     ("content", "cause"),
     [
         ("a,a\n1,2\n", "two columns are called a"),
+        (as_parquet(pa.table([[1], [2]], ["a", "a"])), "two columns are called a"),
         ('{"A": 1, " a": 2}', "could be a"),
         ('[{"a": 1}, {"a": 2}', "array is never closed"),
         ('[{"a": 1}, {"a": 2]', "JSON is not valid"),
         ('[{"a": 1}]\n[{"a": 2}]', "more follows"),
+        ('{"a": {"0": 1, "1": 2}}', "orient='records'"),
         ("{'a': 1}\n", "not valid JSON"),
         (b"PK\x03\x04\x00\x00", "save it as CSV"),
         (as_parquet([{"a": 1}])[:-9], "can't be read"),

@@ -99,7 +99,17 @@ def _json_header(file: File, layout: Layout, wanted: Wanted) -> Header | None:
     with blamed_on(file):
         if all(isinstance(record, Broken) for record in sample):
             raise InputError(f"row 0: {sample[0].problem}")
+        if len(sample) == 1 and _is_by_columns(sample[0]):
+            raise InputError("it holds columns, not rows: in pandas, save it with orient='records'")
         return _header(file, layout, sample, wanted)
+
+
+def _is_by_columns(record: Any) -> bool:
+    """Whether it is a whole table as pandas saves it by default: `{"a": {"0": 1, "1": 2}}`."""
+    columns = list(record.values()) if isinstance(record, dict) else []
+    return bool(columns) and all(
+        isinstance(cells, dict) and cells and all(map(str.isdigit, cells)) for cells in columns
+    )
 
 
 @contextlib.contextmanager

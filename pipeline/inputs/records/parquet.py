@@ -35,6 +35,8 @@ class ParquetRows:
         """A record with every column, and then the first ones, which show what strings hold."""
         schema = self._file.schema_arrow
         headings = [each for each in schema.names if any(may_hold(each, name) for name in names)]
+        if twice := [each for each in headings if headings.count(each) > 1]:
+            raise InputError(f"two columns are called {twice[0]}")
         batches = self._file.iter_batches(_SAMPLE_ROWS, columns=headings, use_threads=False)
         first = [batch.to_pylist() for batch in itertools.islice(batches, 1)]
         return [_skeleton(pa.struct(schema)), *itertools.chain(*first)]

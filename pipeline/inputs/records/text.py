@@ -18,6 +18,7 @@ Position: TypeAlias = tuple[int, int]
 """What the stream's `tell` gave, and how many characters lie between there and the row."""
 
 _CHUNK = 2**18
+_NOT_DATA = ("#", "//", "```")
 _GAP = re.compile(r"[\s,]*")
 _DECODER = json.JSONDecoder(strict=False)  # People type tabs into strings.
 
@@ -103,7 +104,8 @@ class JsonLines(Rows):
 
     def __iter__(self) -> Iterator[str]:
         # Files that were joined end to end may each have begun with a byte order mark.
-        return filter(None, (line.lstrip("\ufeff").strip() for line in self._lines))
+        lines = (line.lstrip("\ufeff").strip().removesuffix(",") for line in self._lines)
+        return (line for line in lines if line and not line.startswith(_NOT_DATA))
 
     def size(self, row: str) -> int:
         return len(row)

@@ -1,0 +1,172 @@
+"""Reads games from the cells of a table.
+
+One function says what a valid row is, and words the problem of any other. The usual columns are
+first read in bulk, and it is asked only about the rows which that leaves in doubt.
+"""
+
+import itertools
+import re
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pipeline.errors import InputError
+from pipeline.inputs.records import Cells, as_list
+from pipeline.options import between, integer, quoted
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET
+from pipeline.puzzles.numbers.selections import Tiles, read_tiles
+
+_PADDING = -1
+_DOUBTFUL = -2
+"""What stands for a number that is not plainly a whole one of at least 0."""
+_SURELY_FITS = 2.0**62
+_EXACT_FLOATS = 2**53
+_LONGEST_CELL = 1000
+
+_PLAIN_LIST = re.compile(r"\[?+ *+([0-9]++(?:(?:,[0-9]++)++|(?:,?+ ++[0-9]++)*+))\]?+")
+_SEPARATORS = re.compile(r"[\s,;|]+")
+# A list as Python prints it when its items are NumPy's: `[np.int64(8), np.int64(73)]`.
+_NUMPY_SCALAR = re.compile(r"np\.\w{1,9}\(([^()]{1,40})\)")
+# Not `1.000` or `1,000`, which may be a thousand.
+_WHOLE_DECIMAL = re.compile(r"([-+]?[0-9]++)[.,](?!000$)0*+")
+# No tile is written 000. And where spaces part the tiles, the comma in `25 1,500` does not.
+_THOUSANDS = re.compile(r"[0-9],0[0-9]{2}\b|^(?=.*[0-9],? +[0-9]).*[0-9],[0-9]{3}\b")
+
+
+class GameLimits(NamedTuple):
+    most_tiles: int
+    least_number: int
+
+
+def read_games(
+    tile_cells: Cells, target_cells: Cells | int | None, limits: GameLimits
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], dict[int, str]]:
+    """Each row's tiles (ascending, then -1), their number and its target; and problems by place.
+
+    `target_cells` may be one target for all rows, or None if each row's tiles end with its own.
+    """
+    numbers, sizes = _lists_in_bulk(tile_cells)
+    starts = np.cumsum(sizes) - sizes
+    numbers = np.append(numbers, _DOUBTFUL)  # What a place past a row's end looks up.
+    if target_cells is None:
+        sizes = sizes - 1
+        targets = numbers[starts + sizes]
+    elif isinstance(target_cells, int):
+        targets = np.full(len(sizes), target_cells)
+    else:
+        targets = _numbers_in_bulk(target_cells)
+    is_tile = np.arange(limits.most_tiles) < sizes[:, np.newaxis]
+    tiles = numbers[np.where(is_tile, starts[:, np.newaxis] + np.arange(limits.most_tiles), -1)]
+    is_valid = (
+        (sizes > 0)
+        & (sizes <= limits.most_tiles)
+        & ((tiles >= limits.least_number) | ~is_tile).all(axis=1)
+        & (np.where(is_tile, tiles + 1.0, 1.0).prod(axis=1) < _SURELY_FITS)
+        & (targets >= limits.least_number)
+        & (targets <= LARGEST_TARGET)
+    )
+    tiles[~is_tile] = _PADDING
+    tiles.view(np.uint64).sort(axis=1)  # Unsigned, the padding is the greatest.
+
+    problems = {}
+    if doubtful := np.flatnonzero(~is_valid).tolist():
+        cells = as_list(tile_cells)
+        is_column = not isinstance(target_cells, int | None)
+        goals = as_list(target_cells) if is_column else [target_cells] * len(cells)
+        for place in doubtful:
+            try:
+                items = _items(cells[place])
+                goal = items.pop() if target_cells is None else goals[place]
+                selection, targets[place] = read_game(items, goal, limits)
+            except InputError as error:
+                problems[place] = str(error)
+            else:
+                sizes[place], tiles[place] = len(selection), _PADDING
+                tiles[place, : len(selection)] = selection
+    return tiles, sizes, targets, problems
+
+
+def read_game(tiles: list[Any], target: object, limits: GameLimits) -> tuple[Tiles, int]:
+    if not tiles:
+        raise InputError("it has a target, and no tiles")
+    try:
+        selection = read_tiles(list(map(_whole, tiles)), limits.most_tiles, limits.least_number)
+    except InputError as error:
+        raise InputError(f"its tiles: {error}{_zero_hint(tiles, limits)}") from None
+    if _is_missing(target):
+        raise InputError("it has no target")
+    try:
+        return selection, between(limits.least_number, LARGEST_TARGET)(_whole(target))
+    except InputError as error:
+        raise InputError(f"its target: {error}{_zero_hint([target], limits)}") from None
+
+
+def _items(cell: object) -> list[Any]:
+    """The items of a list, or of text such as `8,73,96`, `[ 8 73 96]` or `['8', '73', '96']`."""
+    items = [] if _is_missing(cell) else list(cell) if isinstance(cell, list) else [cell]
+    if items and isinstance(cell, str) and len(cell) <= _LONGEST_CELL:
+        words = _SEPARATORS.split(_NUMPY_SCALAR.sub(r"\1", cell).strip().strip("[](){}"))
+        items = [word.strip("'\"") for word in words if word]
+        if _THOUSANDS.search(cell):
+            raise InputError(f"its tiles: {quoted(cell)} seems to have a separator of thousands")
+    if not items:
+        raise InputError("it has no tiles")
+    return items
+
+
+def _whole(value: Any) -> int:
+    """Also from `24.0`, as pandas and spreadsheets write 24 in a column that has gaps."""
+    if isinstance(value, float | Decimal) and abs(value) < _EXACT_FLOATS and value == int(value):
+        return int(value)
+    decimal = isinstance(value, str) and _WHOLE_DECIMAL.fullmatch(value.strip())
+    return integer(decimal[1] if decimal else value)
+
+
+def _is_missing(cell: object) -> bool:
+    return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
+
+
+def _zero_hint(values: list[Any], limits: GameLimits) -> str:
+    return (
+        " (--zero allows 0)" if limits.least_number and any(v in (0, "0") for v in values) else ""
+    )
+
+
+def _lists_in_bulk(cells: Cells) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """All the rows' numbers end to end, and how many each row has: 0 if it isn't plain."""
+    if isinstance(cells, pa.ListArray | pa.LargeListArray) and not cells.null_count:
+        offsets = _from_arrow(cells.offsets).astype(np.int64)
+        return _numbers_in_bulk(cells.values[offsets[0] : offsets[-1]]), np.diff(offsets)
+    lists = [cell if type(cell) is list else _plain_list(cell) for cell in as_list(cells)]
+    sizes = np.fromiter(map(len, lists), np.int64, len(lists))
+    return _numbers_in_bulk(list(itertools.chain.from_iterable(lists))), sizes
+
+
+def _plain_list(cell: object) -> list[str]:
+    found = isinstance(cell, str) and len(cell) <= _LONGEST_CELL and _PLAIN_LIST.fullmatch(cell)
+    return found[1].replace(",", " ").split() if found else []
+
+
+def _numbers_in_bulk(cells: Cells) -> NDArray[np.int64]:
+    if isinstance(cells, pa.Array) and pa.types.is_integer(cells.type) and not cells.null_count:
+        return _from_arrow(cells).astype(np.int64)  # One of 2^63 or more wraps, into doubt.
+    return np.fromiter(map(_plain_number, as_list(cells)), np.int64, len(cells))
+
+
+def _plain_number(cell: Any) -> int:
+    kind = type(cell)
+    if kind is str:
+        is_plain = cell.isdigit() and cell.isascii() and len(cell) <= 18 and cell[0] != "0"
+        return int(cell) if is_plain else _DOUBTFUL
+    is_plain = (kind is int or (kind is float and cell.is_integer())) and 0 <= cell < _EXACT_FLOATS
+    return int(cell) if is_plain else _DOUBTFUL
+
+
+def _from_arrow(integers: pa.Array) -> NDArray[Any]:
+    """`to_numpy` would import pandas, which takes longer than many runs."""
+    kind = np.dtype(str(integers.type))
+    data = integers.buffers()[1] or b""
+    return np.frombuffer(data, kind, len(integers), integers.offset * kind.itemsize)

@@ -1,0 +1,244 @@
+"""Files of games, as `label` and `grade` read them: the options, the shards, and the bad rows."""
+
+import dataclasses
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.errors import InputError, NoInputError
+from pipeline.inputs import records
+from pipeline.inputs.locations import display_name
+from pipeline.inputs.sources import find_files, locations, read_sources
+from pipeline.inputs.stdin import pin_stdin
+from pipeline.options import flag, option, quoted, switch
+from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
+from pipeline.search import Batch, Column, Findings, Results, Table
+from pipeline.tables import labels
+from pipeline.wording import counted, listed
+
+SOURCE = Column("source", "string", "the file", "dictionary")
+ROW = Column("row", "int64", "its place among the data rows that aren't empty, from 0", "delta")
+UNREAD = Table(
+    "unread",
+    "A row for each row of the files that can't be read as a game.",
+    (SOURCE, ROW, Column("problem", "string", "why not")),
+)
+
+Shard: TypeAlias = tuple[records.Piece, ...]
+
+_USUAL_NAMES = {
+    "tiles_column": ("tiles", "nums", "numbers"),
+    "target_column": ("target",),
+    "answer_column": ("answer", "completion", "response"),
+}
+_OTHER_WAYS = {"target_column": ", or give --target or --target-last"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".parquet"}
+_COLUMNS_SHOWN, _UNREAD_SHOWN = 30, 3
+
+_log = logging.getLogger(__name__)
+
+
+def column_option(name: str, meaning: str) -> Any:
+    """Declare the field of a search that names a column of its files."""
+    help = f"{meaning} By default, {_either(_USUAL_NAMES[name])}."
+    return option(None, _read_column_name, help, metavar="NAME")
+
+
+def _read_column_name(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise InputError(f"{quoted(value)} is not the name of a column")
+    return value.strip()
+
+
+def _either(names: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+class Games(NamedTuple):
+    """Some valid games of one file, in its order."""
+
+    source: str
+    rows: NDArray[np.int64]
+    tiles: NDArray[np.int64]
+    """A line for each game: its tiles ascending, and then -1."""
+    sizes: NDArray[np.int64]
+    targets: NDArray[np.int64]
+    answers: Sequence[object] = ()
+    """As the file has them, if they were asked for."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class GameFileOptions:
+    """The options of a search that reads games from files. It must come before `Search`."""
+
+    sources: Any = option(
+        (),
+        read_sources,
+        "CSV, JSON Lines, JSON or Parquet, also compressed: a file, a folder, a glob, a URL, or "
+        "- for stdin.",
+        metavar="SOURCE",
+        positional=True,
+        paths=True,
+    )
+    tiles_column: str | None = column_option(
+        "tiles_column", "The column of tiles, such as metadata.numbers."
+    )
+    target_column: str | None = column_option("target_column", "The column of targets.")
+    target_last: bool = switch("The target is the last number in the column of tiles.")
+
+    def options(self) -> dict[str, Any]:
+        return super().options() | {"sources": pin_stdin(self.sources)}  # type: ignore[misc]
+
+    def _check_columns(self, target_given: bool) -> None:
+        if not self.sources:
+            for name in ("tiles_column", "target_column", "target_last"):
+                if getattr(self, name):
+                    raise InputError(f"{flag(name)} is for files of games, and none is given")
+        ways = {
+            "--target": target_given,
+            "--target-column": self.target_column,
+            "--target-last": self.target_last,
+        }
+        if len(given := [name for name, value in ways.items() if value]) > 1:
+            raise InputError(f"{given[0]} and {given[1]} both give the target: choose one")
+
+    def _game_files(
+        self, *, most_tiles: int, zero: bool, target: int | None, **more_columns: str | None
+    ) -> "GameFiles":
+        columns = {"tiles_column": self.tiles_column}
+        if target is None and not self.target_last:
+            columns["target_column"] = self.target_column
+        limits = GameLimits(most_tiles, 0 if zero else 1)
+        return GameFiles(self.sources, columns | more_columns, target, limits)
+
+
+@dataclasses.dataclass(frozen=True)
+class GameFiles:
+    """A search's files. They are first opened when it is planned."""
+
+    sources: Sequence[str]
+    columns: dict[str, str | None]
+    """For the option of each column that is read, the name that was given, if any."""
+    target: int | None
+    """The target of every game. Without it or a column of targets, the tiles end with theirs."""
+    limits: GameLimits
+
+    @property
+    def rows(self) -> int:
+        return sum(index.rows for index in self._indexes)
+
+    @property
+    def size(self) -> int:
+        """In bytes, as they are stored."""
+        return sum(index.file.size for index in self._indexes)
+
+    def inputs(self) -> list[str]:
+        return locations(index.file for index in self._indexes)
+
+    def shards(self, about: int) -> list[Shard]:
+        return records.cut(self._indexes, about)
+
+    def read(self, shard: Shard) -> Iterator[Games | Batch | Counter[str]]:
+        """A shard's games, and the rows of `UNREAD`."""
+        for piece in shard:
+            for batch in records.read(piece):
+                yield from self._games(batch)
+
+    def _games(self, batch: records.Records) -> Iterator[Games | Batch]:
+        cells = dict(zip(self.columns, batch.columns, strict=True))
+        targets = cells.get("target_column", self.target)
+        tiles, sizes, goals, problems = read_games(cells["tiles_column"], targets, self.limits)
+        problems |= batch.problems
+        answers = records.as_list(cells.get("answer_column", []))
+        for place, answer in enumerate(answers):
+            if isinstance(answer, list | dict | bool | bytes):
+                problems.setdefault(place, _not_text(answer))
+        is_game = np.ones(len(sizes), bool)
+        is_game[list(problems)] = False
+        if len(places := np.flatnonzero(is_game)):
+            kept = [answers[place] for place in places.tolist()] if answers else ()
+            rows = places + batch.first_row
+            yield Games(batch.source, rows, tiles[places], sizes[places], goals[places], kept)
+        if bad := sorted(problems):
+            yield UNREAD.batch(
+                source=source_column(batch.source, len(bad)),
+                row=np.array(bad) + batch.first_row,
+                problem=[problems[place] for place in bad],
+            )
+
+    @cached_property
+    def _indexes(self) -> list[records.Index]:
+        headers = self._headers()
+        for place, name in enumerate(self.columns):
+            if unsure := next((each for each in headers if len(each.found[place]) > 1), None):
+                first, second, *_ = unsure.found[place]
+                _log.warning(
+                    f"{unsure.file.name} has the columns {first} and {second}: "
+                    f"{first} is read, unless {flag(name)} names another."
+                )
+        indexes = [records.index(header) for header in headers]
+        if not any(index.rows for index in indexes):
+            raise NoInputError(f"there is no row in {', '.join(map(display_name, self.sources))}")
+        return indexes
+
+    def _headers(self) -> list[records.Header]:
+        wanted = [(given,) if given else _USUAL_NAMES[name] for name, given in self.columns.items()]
+        headers, refusals = [], []
+        for file in find_files(self.sources):
+            header = None
+            try:
+                if header := records.find_header(file, wanted):
+                    self._check_found(header)
+                    headers.append(header)
+            except InputError as error:
+                # A data set's folder has a README, but a table that is left out would be missed.
+                is_table = _TABLE_SUFFIXES & set(PurePosixPath(file.name.lower()).suffixes)
+                if file.named or is_table or (header and any(header.found)):
+                    raise
+                refusals.append(error)
+        if refusals and not headers:
+            raise refusals[0]
+        for refusal in refusals:
+            _log.warning("A file is passed over: %s.", refusal)
+        return headers
+
+    def _check_found(self, header: records.Header) -> None:
+        for (name, given), found in zip(self.columns.items(), header.found, strict=True):
+            if not found:
+                sought = given or _either(_USUAL_NAMES[name])
+                raise InputError(
+                    f"{header.file.name} has no column {sought}: name one with {flag(name)}"
+                    f"{_OTHER_WAYS.get(name, '')}. {_columns_text(header.names)}"
+                )
+
+
+def source_column(source: str, rows: int) -> Any:
+    return labels(np.zeros(rows, np.int32), [source])
+
+
+def unread_findings(results: Results) -> Findings:
+    count = results.rows[UNREAD.name]
+    return {"unread": count, "first_unread": results.head(UNREAD.name, min(count, _UNREAD_SHOWN))}
+
+
+def describe_unread(findings: Findings) -> Iterator[str]:
+    if findings["unread"]:
+        yield f"{counted(findings['unread'], 'row')} can't be read: see the table `unread`."
+    for each in findings["first_unread"]:
+        yield f"  {each['source']}, row {each['row']}: {each['problem']}"
+
+
+def _columns_text(names: Sequence[str]) -> str:
+    shown = [name if name.isprintable() and len(name) < 60 else quoted(name) for name in names]
+    return f"Its columns are {listed(shown, _COLUMNS_SHOWN)}" if names else "It has none"
+
+
+def _not_text(answer: object) -> str:
+    hint = ": --answer-column may lead into it, as messages.-1.content does"
+    return f"the answer {quoted(answer)} is not text{hint * isinstance(answer, list | dict)}"
