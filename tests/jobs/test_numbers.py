@@ -113,3 +113,26 @@ def test_check_gives_its_verdict_in_the_exit_status(answer, status, words):
         done = numbers("check", argument, "--tiles", "3 35", "--target", 32, stdin=stdin)
         assert done.returncode == status
         assert words in done.stdout + done.stderr
+
+
+def test_check_reads_a_whole_completion_from_stdin_under_other_rules():
+    completion = "Let me think. " * 500 + "<answer>-3 + 3</answer>"
+    arguments = ["check", "-", "--tiles", "3 3", "--target", 0, "--json"]
+    assert json.loads(numbers(*arguments, "--negatives", stdin=completion).stdout) == {
+        "right": True,
+        "reason": None,
+        "value": 0,
+        "steps": ["-3 + 3 = 0"],
+        "fault": None,
+        "expression": "-3 + 3",
+    }
+    done = numbers(*arguments, "--zero", stdin=completion)
+    assert (done.returncode, json.loads(done.stdout)["fault"]) == (1, "unreadable")
+
+
+def test_grade_reads_stdin_and_tells_which_column_it_chose(tmp_path):
+    rows = "nums;answer;response\n4 6;4*6;\n4 7;4*7;\n"
+    done = numbers("grade", "-", "--target", 24, "--shards", 2, "--out", tmp_path, stdin=rows)
+    assert (done.returncode, done.stdout.splitlines()[0]) == (0, "Right: 1 of 2 answers (50.00%).")
+    assert done.stderr.count("answer is read, unless --answer-column names another") == 1
+    assert pd.read_parquet(tmp_path / "answers")["source"].tolist() == ["stdin"] * 2

@@ -2,6 +2,8 @@ from .brute import Brute as Brute
 from .checking import Verdict as Verdict
 from .checking import check as check
 from .decks.search import Decks as Decks
+from .grade import Grade as Grade
+from .parsing import AnswerLimitError as AnswerLimitError
 from .reach import Reach as Reach
 from .solutions import Solutions as Solutions
 from .solving import Answer as Answer

@@ -2,6 +2,7 @@
 
 from pipeline.puzzles.numbers.statistics.brute import BruteAnalysis
 from pipeline.puzzles.numbers.statistics.decks import DecksAnalysis
+from pipeline.puzzles.numbers.statistics.grade import GradeAnalysis
 from pipeline.puzzles.numbers.statistics.reach import ReachAnalysis
 from pipeline.puzzles.numbers.statistics.solutions import SolutionsAnalysis
 
@@ -9,5 +10,6 @@ ANALYSES = {
     "numbers reach": [ReachAnalysis],
     "numbers solutions": [SolutionsAnalysis],
     "numbers brute": [BruteAnalysis],
+    "numbers grade": [GradeAnalysis],
     "numbers decks": [DecksAnalysis],
 }

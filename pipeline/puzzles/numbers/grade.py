@@ -1,0 +1,158 @@
+"""Judges every answer in files of games, as `check` judges one."""
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pipeline.errors import InputError
+from pipeline.options import between, option
+from pipeline.puzzles.numbers.checking import FAULTS, Judgement, answer_text, judge
+from pipeline.puzzles.numbers.game import TILES
+from pipeline.puzzles.numbers.game_files import (
+    ROW,
+    SOURCE,
+    UNREAD,
+    GameFileOptions,
+    GameFiles,
+    Games,
+    Shard,
+    column_option,
+    describe_unread,
+    source_column,
+    unread_findings,
+)
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
+from pipeline.puzzles.numbers.rules import Rules, rule_option
+from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table
+from pipeline.wording import counted, percent
+
+ANSWERS = Table(
+    "answers",
+    "A row for each answer, in the order of the files.",
+    (
+        SOURCE,
+        ROW,
+        TILES,
+        Column("target", "int64", "the number to make"),
+        Column("right", "bool", "whether the answer is legal and makes the target"),
+        Column("fault", "string", f"the first that applies of {', '.join(FAULTS)}", "dictionary"),
+        Column("reason", "string", "which tile or step is wrong"),
+        Column("expression", "string", "the answer that was found in the text"),
+        Column("value", "float64", "what it makes, or NaN if it is not legal"),
+    ),
+)
+
+# Rough costs, which only size the shards.
+_ROW_SECONDS, _BYTE_SECONDS, _ROW_BYTES = 3e-5, 2e-8, 30
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Grade(GameFileOptions, Search[Shard]):
+    """Judge files of answers or of whole completions, and say what is wrong with each wrong one.
+
+    sweep numbers grade completions.jsonl --use-all --negatives --fractions
+    sweep numbers grade hands.csv --tiles-column cards --target 24 --answer-column output
+    """
+
+    name = "numbers grade"
+
+    target: int | None = option(None, between(0, LARGEST_TARGET), "The target of every game.")
+    answer_column: str | None = column_option("answer_column", "The column of answers.")
+    use_all: bool = rule_option("use_all")
+    fractions: bool = rule_option("fractions")
+    zero: bool = rule_option("zero")
+    negatives: bool = rule_option("negatives")
+
+    def check(self) -> None:
+        if not self.sources:
+            raise InputError("no source is given: name a file, a folder or a glob of answers")
+        self._check_columns(self.target is not None)
+        if self.target == 0 and not self._rules.zero:
+            raise InputError("--target: 0 is a target only with --zero")
+
+    def tables(self) -> Sequence[Table]:
+        return [ANSWERS, UNREAD]
+
+    def inputs(self) -> Sequence[str]:
+        return self._files.inputs()
+
+    def estimate(self) -> Estimate:
+        rows = self._files.rows
+        seconds = rows * _ROW_SECONDS + self._files.size * _BYTE_SECONDS
+        return Estimate(
+            size=rows, unit="answers", rows=rows, bytes=rows * _ROW_BYTES, seconds=seconds
+        )
+
+    def shards(self, about: int) -> Sequence[Shard]:
+        return self._files.shards(about)
+
+    def scan(self, shard: Shard) -> Iterator[Batch | Counter[str]]:
+        for item in self._files.read(shard):
+            if isinstance(item, Games):
+                yield from self._graded(item)
+            else:
+                yield item
+
+    def findings(self, results: Results) -> Findings:
+        return {
+            "answers": results.rows[ANSWERS.name],
+            "right": results.tally["right"],
+            "faults": {fault: results.tally[fault] for fault in FAULTS},
+            **unread_findings(results),
+        }
+
+    def describe(self, findings: Findings) -> Iterator[str]:
+        yield from describe_accuracy(findings)
+        yield from describe_unread(findings)
+
+    def _graded(self, games: Games) -> Iterator[Batch | Counter[str]]:
+        padded = zip(games.tiles.tolist(), games.sizes.tolist(), strict=True)
+        selections = [tiles[:size] for tiles, size in padded]
+        judgements = map(self._judge, games.answers, selections, games.targets.tolist())
+        faults, reasons, expressions, values = zip(*(each[:4] for each in judgements), strict=True)
+        yield ANSWERS.batch(
+            source=source_column(games.source, len(faults)),
+            row=games.rows,
+            tiles=map(tiles_text, selections),
+            target=games.targets,
+            right=np.array([fault is None for fault in faults]),
+            fault=faults,
+            reason=reasons,
+            expression=expressions,
+            value=np.array([math.nan if value is None else float(value) for value in values]),
+        )
+        yield Counter(fault or "right" for fault in faults)
+
+    def _judge(self, answer: object, tiles: list[int], target: int) -> Judgement:
+        try:
+            return judge(answer_text(answer), tiles, target, self._rules)
+        except InputError as error:
+            return Judgement("unreadable", str(error))
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return Rules.of(self)
+
+    @cached_property
+    def _files(self) -> GameFiles:
+        return self._game_files(
+            most_tiles=MOST_TILES,
+            zero=self._rules.zero,
+            target=self.target,
+            answer_column=self.answer_column,
+        )
+
+
+def describe_accuracy(findings: Findings) -> Iterator[str]:
+    answers, right = findings["answers"], findings["right"]
+    if not answers:
+        yield "No answer was graded."
+        return
+    yield f"Right: {right:,} of {counted(answers, 'answer')} ({percent(right / answers)})."
+    if faults := [f"{count:,} {fault}" for fault, count in findings["faults"].items() if count]:
+        yield f"Wrong: {', '.join(faults)}."

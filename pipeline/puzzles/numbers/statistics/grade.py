@@ -1,0 +1,87 @@
+"""`numbers grade`: how many answers are right, on which games, and how the others go wrong."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from pipeline.analysis.base import Analysis, Pieces, statistic
+from pipeline.analysis.figures import Bars, Figure, Listing
+from pipeline.puzzles.numbers.checking import FAULTS
+from pipeline.puzzles.numbers.game_files import describe_unread, unread_findings
+from pipeline.puzzles.numbers.grade import describe_accuracy
+from pipeline.wording import counted, percent
+
+_EXAMPLES_OF_A_FAULT, _UNREAD_SHOWN, _FILES_SHOWN = 2, 10, 20
+_LONGEST_EXAMPLE = 80
+
+_ACCURACY = """
+    count(*) AS answers, count(*) FILTER ("right") AS "right", avg("right"::INT) AS accuracy
+    FROM answers GROUP BY ALL ORDER BY ALL"""
+
+
+class GradeAnalysis(Analysis):
+    needs: ClassVar = {
+        "answers": "source row tiles target right fault reason expression",
+        "unread": "source row problem",
+    }
+    shown = ("by_tile_count", "by_fault")
+    formats: ClassVar = {"share": percent, "accuracy": percent, "row": str, "target": str}
+
+    @statistic("the accuracy on games with each number of tiles")
+    def by_tile_count(self) -> Pieces:
+        return self.sql(f"SELECT len(split(tiles, ' ')) AS tile_count, {_ACCURACY}")
+
+    @statistic("the wrong answers with each fault, and their share of all answers")
+    def by_fault(self) -> Pieces:
+        found = pd.concat(self.sql("SELECT fault, count(*) AS answers FROM answers GROUP BY ALL"))
+        counts = dict(zip(found["fault"], found["answers"], strict=True))
+        rows = pd.DataFrame({"fault": FAULTS, "answers": [counts.get(each, 0) for each in FAULTS]})
+        yield rows.assign(share=rows["answers"] / (self.run.rows["answers"] or 1))
+
+    @statistic("the accuracy in each file")
+    def by_source(self) -> Pieces:
+        return self.sql(f"SELECT source, {_ACCURACY}")
+
+    def findings(self) -> dict[str, Any]:
+        answers = self.run.rows["answers"]
+        faults = dict(zip(FAULTS, self.table("by_fault")["answers"].tolist(), strict=True))
+        right = answers - sum(faults.values())
+        return {"answers": answers, "right": right, "faults": faults, **unread_findings(self.run)}
+
+    def describe(self, found: dict[str, Any]) -> Iterator[str]:
+        yield from describe_accuracy(found)
+        yield from describe_unread(found | {"first_unread": []})
+
+    def figures(self) -> Iterator[Figure]:
+        sizes, faults = self.table("by_tile_count"), self.table("by_fault")
+        yield Bars(
+            "Accuracy by number of tiles",
+            "The share of answers that are legal and make the target.",
+            sizes[["tile_count", "accuracy"]].rename(columns={"tile_count": "tiles"}),
+            full=1,
+        )
+        faults = faults[faults["answers"] > 0]
+        yield Bars(
+            "How answers go wrong",
+            "An answer has the first fault that applies, in this order.",
+            faults[["fault", "answers"]],
+        )
+        if len(sources := self.table("by_source")) > 1:
+            caption = f"The most accurate of {counted(len(sources), 'file')}."
+            yield Listing("Accuracy by file", caption, sources.nlargest(_FILES_SHOWN, "accuracy"))
+        if len(faults):
+            examples = pd.concat(map(self._examples, faults["fault"]), ignore_index=True)
+            yield Listing("Some wrong answers", "The first with each fault.", examples)
+        unread = self.head("unread", _UNREAD_SHOWN)
+        yield Listing("Rows that can't be read", "They count as neither right nor wrong.", unread)
+
+    def _examples(self, fault: str) -> pd.DataFrame:
+        columns = "fault row tiles target expression reason"
+        rows = self.head("answers", _EXAMPLES_OF_A_FAULT, columns, fault=fault)
+        return rows.assign(expression=rows["expression"].fillna("").map(_one_line))
+
+
+def _one_line(text: str) -> str:
+    line = "; ".join(filter(None, map(str.strip, text.splitlines())))
+    return line if len(line) <= _LONGEST_EXAMPLE else f"{line[: _LONGEST_EXAMPLE - 3]}..."

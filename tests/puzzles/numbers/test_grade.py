@@ -1,0 +1,226 @@
+import gzip
+import json
+import math
+from decimal import Decimal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import pipeline
+from pipeline.errors import InputError, NoInputError
+from pipeline.puzzles.numbers import Grade, check
+from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
+from tests.commands import ROOT
+from tests.scanning import scan
+
+SAMPLE = ROOT / "data/games/answers.jsonl"
+
+
+@pytest.fixture
+def graded(tmp_path):
+    def grade(content, name="games.txt", **options):
+        if not isinstance(content, str):
+            content = "".join(json.dumps(row) + "\n" for row in content)
+        (tmp_path / name).write_text(content, encoding="utf-8")
+        return scan(Grade(sources=tmp_path / name, **options), 2)
+
+    return grade
+
+
+@pytest.mark.parametrize("rules", [{}, {"use_all": True, "negatives": True, "fractions": True}])
+def test_each_row_has_the_verdict_of_check(rules):
+    games = [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
+    rows = scan(Grade(sources=SAMPLE, **rules), 3)["answers"]
+    assert rows["row"].tolist() == list(range(14))
+    for game, row in zip(games, rows.astype(object).where(rows.notna(), None).iloc, strict=True):
+        verdict = check(game["completion"], game["nums"], game["target"], **rules)
+        assert row["tiles"].split() == list(map(str, sorted(game["nums"])))
+        for name in ("right", "fault", "reason", "expression", "value"):
+            assert row[name] == getattr(verdict, name)
+
+
+_SAVERS = {
+    "indexed.csv": lambda frame, path: frame.to_csv(path),
+    "semicolons.csv": lambda frame, path: frame.rename(columns=str.title).to_csv(
+        path, sep=";", encoding="utf-8-sig", lineterminator="\r\n", decimal=","
+    ),
+    "windows.csv.gz": lambda frame, path: frame.to_csv(path, encoding="cp1252"),
+    "array.json.bz2": lambda frame, path: frame.to_json(path, orient="records", indent=2),
+    "lines.jsonl.xz": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "table.parquet": lambda frame, path: frame.to_parquet(path, row_group_size=5),
+    "via-parquet.csv": lambda frame, path: pa.Table.from_pandas(frame).to_pandas().to_csv(path),
+}
+
+
+@pytest.mark.parametrize("name", _SAVERS)
+def test_a_file_as_pandas_saves_it_gives_the_same_rows(name, tmp_path):
+    _SAVERS[name](pd.read_json(SAMPLE, lines=True).astype({"target": float}), tmp_path / name)
+    found, clean = scan(Grade(sources=tmp_path / name), 4), scan(Grade(sources=SAMPLE))
+    pd.testing.assert_frame_equal(found["answers"].iloc[:, 1:], clean["answers"].iloc[:, 1:])
+
+
+@pytest.mark.parametrize(
+    "tiles",
+    [
+        *("8,73,96", "96 8  73", "[8, 73, 96]", "[ 8 73 96]", "(8; 73; 96)", "['8', '73', '96']"),
+        *("[ 8. 73. 96.]", "[np.int64(8), np.int64(73), np.int64(96)]", "08|73|96", "{8,73,96}"),
+        *([96, 8, 73], [8.0, "73", 96]),
+    ],
+    ids=str,
+)
+def test_tiles_are_a_list_or_text(graded, tiles):
+    rows = graded([{"numbers": tiles, "target": " 31.0", "response": "96 + 8 - 73"}])["answers"]
+    assert rows[["tiles", "target", "right"]].to_numpy().tolist() == [["8 73 96", 31, True]]
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"tiles": None}, "it has no tiles"),
+        ({"tiles": "[]"}, "it has no tiles"),
+        ({"tiles": [4, None]}, "None is not a whole number"),
+        ({"tiles": [4, True]}, "True is not a whole number"),
+        ({"tiles": [[4, 6]]}, "[4, 6] is not a whole number"),
+        ({"tiles": "4 6.5"}, "'6.5' is not a whole number"),
+        ({"tiles": "4,1,000"}, "separator of thousands"),
+        ({"tiles": "4 1,500"}, "separator of thousands"),
+        ({"tiles": [4, -6]}, "-6 is not a tile"),
+        ({"tiles": [4, 0]}, "--zero allows 0"),
+        ({"tiles": [1] * 9}, "the limit is 8"),
+        ({"tiles": [2**40, 2**40]}, "could overflow"),
+        ({"tiles": [10**25]}, "too large"),
+        ({"target": math.nan}, "it has no target"),
+        ({"target": math.inf}, "inf is not a whole number"),
+        ({"target": "1.000"}, "its target: '1.000' is not a whole number"),
+        ({"target": 0}, "--zero allows 0"),
+        ({"target": 1e17}, "not a whole number"),
+        ({"answer": [{"content": "4 * 6"}]}, "is not text"),
+    ],
+    ids=str,
+)
+def test_a_row_that_is_no_game_is_unread_and_has_no_verdict(graded, change, problem):
+    good = {"tiles": [4, 6], "target": 24, "answer": "4 * 6"}
+    tables = graded([good, good | change, good])
+    assert tables["answers"]["row"].tolist() == [0, 2]
+    assert tables["answers"]["right"].all()
+    assert tables["unread"]["row"].tolist() == [1]
+    assert problem in tables["unread"]["problem"][0]
+
+
+def test_values_are_exact_enough_and_a_huge_answer_is_unreadable(graded):
+    answers = ["6 / 4", "4 - 6", "(" * 99, "4 " * 2**20, 6]
+    rows = graded([{"tiles": "4 6", "answer": each} for each in answers], target=6, fractions=True)
+    faults = ["wrong_value", "illegal_step", "unreadable", "unreadable", ""]
+    assert rows["answers"]["fault"].fillna("").tolist() == faults
+    assert rows["answers"]["value"].fillna(-1).tolist() == [1.5, -1, -1, -1, 6]
+
+
+def test_the_target_may_end_the_tiles(graded):
+    content = 'in,out\n"6,4,24",4*6\n24,24\n"0,7,0",0*7\n'
+    tables = graded(content, tiles_column="in", target_last=True, answer_column="out", zero=True)
+    rows = tables["answers"][["tiles", "target", "right"]]
+    assert rows.to_numpy().tolist() == [["4 6", 24, True], ["0 7", 0, True]]
+    assert tables["unread"]["problem"].tolist() == ["it has a target, and no tiles"]
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.list_(pa.uint8()), pa.large_list(pa.float32()), pa.list_(pa.int16(), 2)], ids=str
+)
+def test_parquet_may_hold_any_kind_of_number(kind, tmp_path):
+    columns = {
+        "tiles": pa.array([[6, 4], [9, 3], [2, 5]], kind),
+        "target": [Decimal("24.000"), None, Decimal(10)],
+        "answer": pa.array(["4*6", "9/3", None]).dictionary_encode(),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "games.parquet")
+    rows = scan(Grade(sources=tmp_path), 3)["answers"][["row", "tiles", "target", "right"]]
+    assert rows.to_numpy().tolist() == [[0, "4 6", 24, True], [2, "2 5", 10, False]]
+
+
+_NUMBERS = st.integers(-1, 120) | st.sampled_from([2**31 - 1, 2**31, 2**62, 10**18, 10**18 + 1])
+
+
+@settings(max_examples=60)
+@given(st.lists(st.lists(_NUMBERS, max_size=6), min_size=1, max_size=9), st.integers(0, 1))
+def test_games_read_in_bulk_are_those_that_the_rules_allow(lists, least):
+    def plainly(numbers):
+        *tiles, target = numbers or [0]
+        fits = 0 < len(tiles) <= 4 and math.prod(tile + 1 for tile in tiles) < 2**63
+        return (
+            (sorted(tiles), target) if fits and min(numbers) >= least <= target <= 10**18 else None
+        )
+
+    in_arrow = pa.array([[7], *lists], pa.list_(pa.int64()))[1:]
+    for cells in (lists, in_arrow, list(map(str, lists))):
+        tiles, sizes, targets, problems = read_games(cells, None, GameLimits(4, least))
+        found = [
+            None if place in problems else (tiles[place, :size].tolist(), targets[place])
+            for place, size in enumerate(sizes)
+        ]
+        assert found == list(map(plainly, lists))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (
+            {},
+            "no column tiles, nums or numbers: .* --tiles-column. Its columns are a and b",
+        ),
+        ({"tiles_column": "A"}, "--target-column, or give --target or --target-last"),
+        ({"tiles_column": "a", "target": 3}, "name one with --answer-column"),
+        ({"tiles_column": "a.b"}, "has no column a.b"),
+        ({"target": 3, "target_last": True}, "--target and --target-last both give the target"),
+        ({"target": 0}, "only with --zero"),
+    ],
+)
+def test_a_missing_column_is_refused_with_the_flag_to_give(graded, options, cause):
+    with pytest.raises(InputError, match=cause):
+        graded("a,b\n1 2,3\n", **options)
+
+
+def test_a_choice_between_usual_columns_is_told(graded, caplog):
+    row = {"nums": [4, 6], "target": 24, "completion": "4 + 6", "answer": "4 * 6"}
+    assert graded([row])["answers"]["right"].all()
+    assert "answer is read, unless --answer-column names another" in caplog.text
+    assert not graded([row], answer_column="completion")["answers"]["right"].any()
+
+
+def test_a_folder_may_hold_other_files_but_no_other_table(tmp_path, caplog):
+    (tmp_path / "empty.csv").write_text("tiles,target,answer\n")
+    with pytest.raises(NoInputError):
+        scan(Grade(sources=tmp_path))
+    (tmp_path / "README.md").write_text("# Some games\n")
+    (tmp_path / "logo.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
+    (tmp_path / "test.jsonl.gz").write_bytes(gzip.compress(SAMPLE.read_bytes()))
+    assert len(scan(Grade(sources=tmp_path))["answers"]) == 14
+    assert "README.md" in caplog.text
+    (tmp_path / "train.csv").write_text("input,output\n1 2,3\n")
+    with pytest.raises(InputError, match=r"train\.csv has no column"):
+        scan(Grade(sources=tmp_path))
+
+
+def test_the_summary_and_statistics_count_by_size_and_fault(tmp_path):
+    (more := tmp_path / "more.csv").write_text("tiles,target,answer\n4 6,24,<b>4*6</b>\nfour,1,1\n")
+    search = Grade(sources=[SAMPLE, more], use_all=True)
+    run = pipeline.run(search, out=tmp_path / "run", shards=3, workers=1)
+    findings, stats = search.findings(run), pipeline.stats(run)
+    assert list(search.describe(findings)) == [
+        "Right: 5 of 15 answers (33.33%).",
+        "Wrong: 2 no_answer, 2 unreadable, 1 wrong_tiles, 1 unused_tiles, 3 illegal_step, "
+        "1 wrong_value.",
+        "1 row can't be read: see the table `unread`.",
+        f"  {more}, row 1: its tiles: 'four' is not a whole number",
+    ]
+    assert stats.findings == findings
+    by_size = [[2, 1, 0, 0], [3, 6, 4, 4 / 6], [4, 8, 1, 1 / 8]]
+    assert stats["by_tile_count"].to_numpy().tolist() == by_size
+    assert stats["by_fault"]["share"].tolist() == [n / 15 for n in (2, 2, 1, 1, 3, 1)]
+    assert sorted(stats["by_source"]["right"]) == [0, 5]
+    pipeline.report(run)
+    page = (tmp_path / "run/_report.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;4*6" in page
