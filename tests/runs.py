@@ -20,6 +20,7 @@ SEARCHES = {
     "no solutions": ("numbers solutions", {"tiles": ["1 1", "1 2"]}),
     "brute": ("numbers brute", {**DECK, "targets": "20-40,48,100", "near": 4}),
     "no brute": ("numbers brute", {"tiles": "1 1"}),
+    "grade": ("numbers grade", {"sources": str(ROOT / "data/games/answers.jsonl")}),
     "sudoku": ("sudoku solve", {"sources": SUDOKUS}),
     "invalid sudoku": ("sudoku solve", {"sources": ["11" + "." * 79], "near": 0}),
     "grids": ("sudoku grids", {"puzzle": "1" + "." * 15}),

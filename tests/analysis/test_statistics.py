@@ -130,6 +130,20 @@ def plain_sudoku(options, puzzles, near_misses):
     }
 
 
+def plain_grade(options, answers, unread):
+    def by(key):
+        groups = answers.assign(tile_count=answers.tiles.str.split().map(len)).groupby(key).right
+        return groups.agg(answers="size", right="sum", accuracy="mean").reset_index()
+
+    order = "no_answer unreadable wrong_tiles unused_tiles illegal_step wrong_value"
+    faults = answers.fault.value_counts().reindex(order.split(), fill_value=0)
+    return {
+        "by_tile_count": by("tile_count"),
+        "by_fault": pd.DataFrame({"answers": faults, "share": faults / len(answers)}).reset_index(),
+        "by_source": by("source"),
+    }
+
+
 def plain_grids(options, grids=None, subtotals=None):
     count = subtotals.grids.sum() if grids is None else len(grids)
     totals = {"totals": pd.DataFrame({"side": [4], "grids": [count]})}
@@ -178,6 +192,7 @@ PLAIN = {
     "numbers reach": plain_reach,
     "numbers solutions": plain_solutions,
     "numbers brute": plain_brute,
+    "numbers grade": plain_grade,
     "sudoku solve": plain_sudoku,
     "sudoku grids": plain_grids,
     "cubes": plain_cubes,
