@@ -7,7 +7,7 @@ import pandas as pd
 
 from jobs import terminal
 from pipeline.analysis import display, side_by_side
-from pipeline.analysis.base import Analysis, Pieces
+from pipeline.analysis.base import Analysis, Drawing, Pieces
 from pipeline.analysis.rows import RowQuery
 from pipeline.analysis.sorting import sorted_frames
 from pipeline.analysis.statistics import summary, summary_lines
@@ -15,25 +15,38 @@ from pipeline.errors import InputError
 from pipeline.options import quoted
 
 
-def print_rows(rows: RowQuery, limit: int | None, form: str) -> None:
+def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, form: str) -> None:
     seen = 0
 
-    def pieces(query: RowQuery) -> Iterator[pd.DataFrame]:
+    def pieces() -> Iterator[pd.DataFrame]:
         nonlocal seen
-        for piece in query.pieces(limit and limit + 1):  # The last only tells that there are more.
+        for piece in rows.pieces(limit and limit + 1):  # The last only tells that there are more.
             yield piece[: limit and limit - seen]
             seen += len(piece)
 
     if form == "draw":
-        wider, lines = rows.with_drawings()
-        terminal.say(line for piece in pieces(wider) for line in lines(piece))
+        if not (drawing := analysis.drawings.get(rows.table.name)):
+            raise InputError(f"--draw: table {rows.table.name} has no grid, square or board")
+        drawn, asked = drawing.columns.split(), rows.columns
+        rows.columns = list(dict.fromkeys(asked + drawn))
+        terminal.say(_drawn(pieces(), drawing, [name for name in asked if name not in drawn]))
     else:
-        _print_table(pieces(rows), dict.fromkeys(rows.columns, str), form)
+        _print_table(pieces(), dict.fromkeys(rows.columns, str), form)
     sys.stdout.flush()
     if limit and seen > limit:
         terminal.warn(f"More rows follow: raise --limit, which is {limit:,}.")
     elif not seen and form in ("text", "draw"):
         terminal.warn("No row.")
+
+
+def _drawn(pieces: Pieces, drawing: Drawing, columns: list[str]) -> Iterator[str]:
+    """Each row's drawing, under a line with its other columns."""
+    for piece in pieces:
+        for row in display.as_records(piece):
+            if facts := [f"{name}={row[name]}" for name in columns if row[name] is not None]:
+                yield "  ".join(facts)
+            yield from drawing.lines(*(row[name] for name in drawing.columns.split()))
+            yield ""
 
 
 def print_statistics(

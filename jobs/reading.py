@@ -67,7 +67,7 @@ def show(
     form, most = _format(csv=as_csv, json=as_json, draw=draw), _read_limit(limit)
     analysis = analysis_of(opened(run, partial=partial, remedy=_OR_PARTIAL))
     rows = RowQuery(analysis, table, where=where or (), columns=columns or (), sort=sort or ())
-    printing.print_rows(rows, most, form)
+    printing.print_rows(analysis, rows, most, form)
 
 
 @app.command(

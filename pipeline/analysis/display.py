@@ -58,6 +58,7 @@ def csv_text(pieces: Iterable[pd.DataFrame]) -> Iterator[str]:
     """Text that begins as a formula does gets a `'`, or else a spreadsheet would run it."""
     for number, page in enumerate(pages(pieces)):
         safe = page.replace(_A_FORMULA, r"'\1", regex=True)
+        safe.columns = safe.columns.str.replace(_A_FORMULA, r"'\1", regex=True)
         yield safe.to_csv(index=False, header=not number, lineterminator="\n")
 
 

@@ -4,8 +4,7 @@ Text takes most of the time to read. So the columns that choose and order the ro
 and the others only from the row groups in which a wanted row turns out to be.
 """
 
-import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,6 @@ from numpy.typing import NDArray
 from pipeline.analysis import sorting
 from pipeline.analysis.base import Analysis
 from pipeline.analysis.conditions import column_named, read_condition
-from pipeline.analysis.display import as_records
 from pipeline.errors import InputError
 from pipeline.runs.reader import RowGroup
 from pipeline.runs.run import row_groups, table_of
@@ -36,14 +34,13 @@ class RowQuery:
         sort: Sequence[str] = (),
     ) -> None:
         self._run, self.table = analysis.run, table_of(analysis.run, table)
-        self._drawings = analysis.drawings
         known = self.table.schema.names
         try:
             self._where = [read_condition(text, self.table, analysis.canonical) for text in where]
         except InputError as error:
             raise InputError(f"--where: {error}") from None
-        self._asked = sorting.listed_names(columns, known)
-        self.columns = [column_named(name, self.table).name for name in self._asked or known]
+        names = sorting.listed_names(columns, known) or known
+        self.columns = [column_named(name, self.table).name for name in names]
         self._keys = sorting.read_sort(sort, known)
 
     def count(self) -> int:
@@ -63,23 +60,6 @@ class RowQuery:
             everything = self._in_order(list(dict.fromkeys(self.columns + keys)))
             stream = sorting.sorted_rows(everything, self._keys, limit, offset)
         return (rows.select(self.columns).to_pandas() for rows in stream)
-
-    def with_drawings(self) -> tuple["RowQuery", Callable[[pd.DataFrame], Iterator[str]]]:
-        """A query that also reads what a drawing needs, and what draws the rows of its pieces."""
-        if not (drawing := self._drawings.get(self.table.name)):
-            raise InputError(f"--draw: table {self.table.name} has no grid, square or board")
-        drawn, wider = drawing.columns.split(), copy.copy(self)
-        wider.columns = list(dict.fromkeys(self.columns + drawn))
-        named = self._asked or [name for name in self.columns if name not in drawn]
-
-        def lines(piece: pd.DataFrame) -> Iterator[str]:
-            for row in as_records(piece):
-                if facts := [f"{name}={row[name]}" for name in named if row[name] is not None]:
-                    yield "  ".join(facts)
-                yield from drawing.lines(*(row[name] for name in drawn))
-                yield ""
-
-        return wider, lines
 
     def _matches(self) -> Iterator[tuple[RowGroup, _Places]]:
         """Each row group with rows that meet the conditions, and their places in it."""

@@ -5,6 +5,7 @@ whole selections, is a matrix: a sum by selection or by target is a sum along on
 """
 
 import functools
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -45,10 +46,18 @@ class Block(NamedTuple):
         """A row for each selection, and a column for each target."""
         return self.rows[column].to_numpy().reshape(-1, self.targets)
 
+    def vector(self, column: str) -> Matrix:
+        """For each selection, a column that doesn't depend on the target."""
+        return self.matrix(column)[:, 0]
+
+    def tiles(self, selections: Matrix) -> list[str]:
+        """Those of the selections in these places."""
+        return self.rows["tiles"].take(selections * self.targets).cast(pa.string()).to_pylist()
+
     def selections(self, *columns: str) -> pd.DataFrame:
-        """A row for each selection, with columns that don't depend on the target."""
-        firsts = self.rows.select(columns).take(np.arange(0, len(self.rows), self.targets))
-        return firsts.to_pandas().astype({"tiles": "str"})
+        """A row for each, with its tiles and some vectors."""
+        tiles = pd.Series(self.tiles(np.arange(len(self.rows) // self.targets)), dtype="str")
+        return pd.DataFrame({"tiles": tiles, **{name: self.vector(name) for name in columns}})
 
 
 class GamesAnalysis(Analysis):
@@ -111,19 +120,21 @@ class Extremes:
 
     def __init__(self, column: str) -> None:
         self._column = column
-        self.most = self.least = pd.DataFrame()
+        self.most: list[dict[str, Any]] = []
+        self.least: list[dict[str, Any]] = []
 
-    def add(self, selections: pd.DataFrame) -> None:
-        self.most = self._first([self.most, selections], ascending=False)
-        self.least = self._first([self.least, selections], ascending=True)
-
-    def _first(self, pieces: list[pd.DataFrame], *, ascending: bool) -> pd.DataFrame:
-        rows = pd.concat([piece[["tiles", self._column]] for piece in pieces if piece.columns.size])
-        return rows.sort_values(self._column, ascending=ascending, kind="stable").head(EXTREMES)
+    def add(self, block: Block, values: Matrix) -> None:
+        for held, sign in ((self.most, -1), (self.least, 1)):
+            places = np.argsort(sign * values, kind="stable")[:EXTREMES]
+            pairs = zip(block.tiles(places), values[places].tolist(), strict=True)
+            held += ({"tiles": tiles, self._column: value} for tiles, value in pairs)
+            held.sort(key=operator.itemgetter(self._column), reverse=sign < 0)
+            del held[EXTREMES:]
 
     def bars(self, what: str) -> Iterator[Bars]:
         for rank, end, rows in (("best", "most", self.most), ("worst", "fewest", self.least)):
-            yield Bars(f"The {rank} selections", f"Those with the {end} {what}.", rows)
+            caption = f"Those with the {end} {what}."
+            yield Bars(f"The {rank} selections", caption, pd.DataFrame(rows))
 
 
 def ratio(part: Any, whole: Any) -> Matrix:

@@ -8,84 +8,22 @@ import numpy as np
 import pandas as pd
 
 from pipeline.analysis.base import Pieces, row_counts, statistic
-from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Columns, Figure, Listing, Plot
 from pipeline.puzzles.numbers.game import MOST_TILES
 from pipeline.puzzles.numbers.reach import describe_solved
 from pipeline.puzzles.numbers.statistics.games import (
     EXTREMES,
-    Block,
-    Extremes,
     GamesAnalysis,
-    Matrix,
     extreme_targets,
     name_targets,
     ratio,
     target_heat_map,
 )
+from pipeline.puzzles.numbers.statistics.reach_totals import COLUMNS, FAR, ReachTotals, by_selection
 from pipeline.runs.run import Run
 from pipeline.wording import counted, listed, percent
 
-_FAR = 10
-"""The findings count the games at each distance up to this, and those beyond it together."""
-_POINTS = np.array([10, *[7] * 5, *[5] * 5, 0], float)
-"""A game's score, by its distance. The last is for any beyond `_FAR`."""
 _GAMES_LISTED, _HANDS_LISTED = 12, 600
-
-
-class _Totals:
-    """All that one pass over the table gathers. Its size doesn't grow with the selections."""
-
-    def __init__(self, targets: int) -> None:
-        self.targets = targets
-        self.solved = np.zeros((MOST_TILES + 1, targets), np.int64)
-        """By number of large tiles, and by target."""
-        self.weight_solved, self.weight_points = np.zeros((2, targets))
-        self.deals_points = np.zeros(MOST_TILES + 1)
-        self.selections = np.zeros(MOST_TILES + 1, np.int64)
-        self.perfect = np.zeros(MOST_TILES + 1, np.int64)
-        # Python's integers, since weights can add up to more than 2^63.
-        self.deals = np.zeros(MOST_TILES + 1, object)
-        self.deals_solved = np.zeros(MOST_TILES + 1, object)
-        self.tiles_used = np.zeros(MOST_TILES + 1, np.int64)
-        self.distances = np.zeros(_FAR + 2, np.int64)
-        self.extremes = Extremes("solved")
-        self.most_used, self.examples = np.zeros(targets, np.int64), np.full(targets, None)
-        """For each target, the most tiles that a solved game needs, and its first selection."""
-
-    def add(self, block: Block) -> None:
-        distances = np.minimum(block.matrix("distance"), _FAR + 1)
-        solved, points = distances == 0, _POINTS[distances]
-        selections = _selections(block, solved, points)
-        large, weights, reached = (selections[n].to_numpy() for n in ("large", "weight", "solved"))
-        for count in np.unique(large):
-            chosen = large == count
-            self.solved[count] += solved[chosen].sum(axis=0)
-            self.selections[count] += chosen.sum()
-            self.perfect[count] += (reached[chosen] == self.targets).sum()
-            deals = weights[chosen].astype(object)
-            self.deals[count] += deals.sum()
-            self.deals_solved[count] += deals @ reached[chosen].astype(object)
-        self.deals_points += np.bincount(large, weights * selections["score"], MOST_TILES + 1)
-        self.weight_solved += weights.astype(float) @ solved
-        self.weight_points += weights.astype(float) @ points
-        used = block.matrix("tiles_used") * solved
-        self.tiles_used[1:] += np.bincount(used.ravel(), minlength=MOST_TILES + 1)[1:]
-        self.distances += np.bincount(distances.ravel(), minlength=_FAR + 2)
-        self.extremes.add(selections)
-        if len(harder := np.flatnonzero(used.max(axis=0, initial=0) > self.most_used)):
-            self.most_used[harder] = used[:, harder].max(axis=0)
-            self.examples[harder] = selections["tiles"].to_numpy()[used[:, harder].argmax(axis=0)]
-
-
-def _selections(block: Block, solved: Matrix, points: Matrix) -> pd.DataFrame:
-    reached = solved.sum(axis=1)
-    return block.selections("tiles", "large", "weight").assign(
-        targets=block.targets,
-        solved=reached,
-        share=reached / block.targets,
-        score=points.mean(axis=1),
-    )
 
 
 class ReachAnalysis(GamesAnalysis):
@@ -96,9 +34,9 @@ class ReachAnalysis(GamesAnalysis):
         self.shown = ("by_large", "by_tiles_used") if self.has_large_tiles else ("by_tiles_used",)
 
     @functools.cached_property
-    def _totals(self) -> _Totals:
-        totals = _Totals(len(self.targets))
-        for block in self.blocks("reach", ["tiles", "large", "weight", "distance", "tiles_used"]):
+    def _totals(self) -> ReachTotals:
+        totals = ReachTotals(len(self.targets))
+        for block in self.blocks("reach", COLUMNS):
             totals.add(block)
         return totals
 
@@ -125,15 +63,13 @@ class ReachAnalysis(GamesAnalysis):
             "share": ratio(solved, games),
             "chance": ratio(totals.deals_solved, totals.deals * totals.targets),
             "perfect": totals.perfect,
-            "score": ratio(totals.deals_points, totals.deals),
+            "score": ratio(totals.deals_points, totals.deals * totals.targets),
         }
         yield pd.DataFrame(columns)[games > 0]
 
     @statistic("how many targets each selection reaches")
     def by_tiles(self) -> Pieces:
-        for block in self.blocks("reach", ["tiles", "large", "weight", "distance"]):
-            distances = np.minimum(block.matrix("distance"), _FAR + 1)
-            yield _selections(block, distances == 0, _POINTS[distances])
+        return map(by_selection, self.blocks("reach", COLUMNS))
 
     by_distance = row_counts("the games at each distance", "reach", "distance", "games", share=True)
 
@@ -161,12 +97,12 @@ class ReachAnalysis(GamesAnalysis):
             "solved": int(totals.solved.sum()),
             "weighted_games": totals.deals.sum() * totals.targets,
             "weighted_solved": totals.deals_solved.sum(),
-            "score": float(totals.deals_points.sum() / totals.deals.sum()),
+            "score": totals.deals_points.sum() / (totals.deals.sum() * totals.targets),
             "perfect_selections": int(totals.perfect.sum()),
             "hardest": extreme_targets(by_target, "solved", by_target["solved"].min()),
             "easiest": extreme_targets(by_target, "solved", by_target["solved"].max()),
-            "worst_selections": as_records(totals.extremes.least),
-            "best_selections": as_records(totals.extremes.most),
+            "worst_selections": totals.extremes.least,
+            "best_selections": totals.extremes.most,
             "by_distance": totals.distances[:-1].tolist(),
             "further": int(totals.distances[-1]),
         }
@@ -197,7 +133,7 @@ class ReachAnalysis(GamesAnalysis):
         if solved < games:
             nearest = enumerate(found["by_distance"][1:4], 1)
             each = [f"{count:,} by {distance}" for distance, count in nearest if count]
-            each += [f"{found['further']:,} by more than {_FAR}"] * bool(found["further"])
+            each += [f"{found['further']:,} by more than {FAR}"] * bool(found["further"])
             of_which = f", of which {listed(each)}" if each else ""
             yield f"Games missed: {games - solved:,}{of_which}."
 
@@ -220,7 +156,7 @@ class ReachAnalysis(GamesAnalysis):
         caption = "The solved games, by the fewest tiles that make the target."
         yield Bars("How many tiles it takes", caption, self.table("by_tiles_used"))
         misses = pd.DataFrame(
-            {"distance": [*range(1, _FAR + 1), f"over {_FAR}"], "games": totals.distances[1:]}
+            {"distance": [*range(1, FAR + 1), f"over {FAR}"], "games": totals.distances[1:]}
         )
         caption = "The games that can't be solved, by how far the closest value is from the target."
         yield Bars("How near the misses come", caption, misses.query("games > 0"))

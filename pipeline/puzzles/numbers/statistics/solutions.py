@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from pipeline.analysis.base import Pieces, row_counts, statistic
-from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Figure
 from pipeline.puzzles.numbers.hits import describe_hits
 from pipeline.puzzles.numbers.statistics.expressions import ExpressionsAnalysis
@@ -41,10 +40,10 @@ class _Totals:
         self.by_target["solutions"] += solutions.sum(axis=0)
         self.by_target["near_misses"] += block.matrix("near_misses").sum(axis=0)
         self.at_least += [np.count_nonzero(solutions >= least) for least in _BANDS.values()]
-        self.extremes.add(selections := _selections(block))
+        self.extremes.add(block, solutions.sum(axis=1))
         is_single = solutions == 1
         if len(new := np.flatnonzero(is_single.any(axis=0) & pd.isna(self.examples))):
-            self.examples[new] = selections["tiles"].to_numpy()[is_single[:, new].argmax(axis=0)]
+            self.examples[new] = block.tiles(is_single[:, new].argmax(axis=0))
 
     @property
     def bands(self) -> list[int]:
@@ -53,7 +52,7 @@ class _Totals:
 
 def _selections(block: Block) -> pd.DataFrame:
     solutions = block.matrix("solutions")
-    return block.selections("tiles", "weight").assign(
+    return block.selections("weight").assign(
         targets=block.targets, solved=(solutions > 0).sum(axis=1), solutions=solutions.sum(axis=1)
     )
 
@@ -97,7 +96,7 @@ class SolutionsAnalysis(ExpressionsAnalysis):
             "solved": int(totals.by_target["solved"].sum()),
             "one_solution": totals.bands[1],
             **self.target_findings(),
-            "best_selections": as_records(totals.extremes.most),
+            "best_selections": totals.extremes.most,
         }
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
