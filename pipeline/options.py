@@ -149,7 +149,7 @@ def location(value: object) -> str:
 
 def integer(value: object) -> int:
     """A whole number that fits a Parquet column, from a number or from its digits."""
-    is_number = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    is_number = isinstance(value, (int, numbers.Integral)) and not isinstance(value, bool)
     if not is_number and not (isinstance(value, str) and _WHOLE.fullmatch(value.strip())):
         raise InputError(f"{quoted(value)} is not a whole number")
     number: int = int(value)  # type: ignore[call-overload]

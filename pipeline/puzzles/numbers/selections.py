@@ -45,7 +45,10 @@ def count_large(tiles: Tiles) -> int:
 
 def read_tiles(value: Numbers, most: int, least_tile: int = 1) -> Tiles:
     """One selection of at most `most` tiles."""
-    tiles = tuple(sorted(_tile(word, least_tile) for word in words(value)))
+    # A reward function passes a list of integers millions of times: spare it the trip through text.
+    is_plain = isinstance(value, list | tuple) and all(type(item) is int for item in value)
+    items: Iterable[object] = value if is_plain else words(value)  # type: ignore[assignment]
+    tiles = tuple(sorted([_tile(item, least_tile) for item in items]))
     if not tiles:
         raise InputError(f"{quoted(value)} has no tiles")
     if len(tiles) > most:
