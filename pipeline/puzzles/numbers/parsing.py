@@ -4,6 +4,7 @@ An answer is one equation, or a chain of them. An equation is an expression with
 the number that it claims to make. No pattern here backtracks.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -153,17 +154,19 @@ def _linked(chain: list[Equation]) -> list[Equation]:
 
 
 def _spelled(start: Postfix) -> Iterator[tuple[int, Value]]:
-    """The negative numbers and fractions that postfix may begin with, each after its length."""
+    """The negative numbers and fractions that postfix may begin with, each after its length.
+
+    A fraction is in its lowest terms: after a step that makes 1/2, `3/6` still divides two tiles.
+    """
     match start:
-        case [int(top), "negate", int(bottom), "/"] | [int(top), int(bottom), "/", "negate"] if (
-            bottom
-        ):
-            yield 4, Fraction(-top, bottom)
+        case [int(a), "negate", int(b), "/"] | [int(a), int(b), "/", "negate"]:
+            if b > 1 and math.gcd(a, b) == 1:
+                yield 4, Fraction(-a, b)
     match start:
-        case [int(top), int(bottom), "/", *_] if top % (bottom or 1):
-            yield 3, Fraction(top, bottom)
-        case [int(number), "negate", *_]:
-            yield 2, -number
+        case [int(a), int(b), "/", *_] if b > 1 and math.gcd(a, b) == 1:
+            yield 3, Fraction(a, b)
+        case [int(a), "negate", *_]:
+            yield 2, -a
 
 
 def _equation(text: str) -> Equation:
