@@ -75,12 +75,7 @@ def _as_lines(puzzles: Cells) -> str:
 
 
 def _solutions(puzzles: Cells) -> int:
-    working = solvers.solve(SHAPES[9], puzzles, limit=2)
-    while True:
-        try:
-            next(working)
-        except StopIteration as stop:
-            return int(stop.value.solutions.sum())
+    return int(solvers.finished(solvers.solve(SHAPES[9], puzzles, limit=2)).solutions.sum())
 
 
 def _kernel(bench: Bench, name: str, puzzles: Cells, file: Path) -> None:

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 
-BOXES = {4: (2, 2), 6: (2, 3), 9: (3, 3), 16: (4, 4), 25: (5, 5)}
+BOXES = {4: (2, 2), 6: (2, 3), 8: (2, 4), 9: (3, 3), 10: (2, 5), 12: (3, 4), 16: (4, 4), 25: (5, 5)}
 
 
 @functools.cache
@@ -76,7 +76,7 @@ def shuffled(grid, random):
 
 def full_grid(side, random):
     height, width = BOXES[side]
-    if side <= 9:
+    if side in (4, 6, 9):
         # Two boxes on the diagonal make grids that differ by more than a disguise.
         while True:
             grid = [0] * side**2

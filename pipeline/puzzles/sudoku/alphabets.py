@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline.puzzles.sudoku.shapes import SHAPES, Cells, Shape
+from pipeline.puzzles.sudoku.shapes import Cells
 from pipeline.tables import fixed_strings, strings
 
 BLANKS = frozenset([*".0_*-xX?·•", "", "..", "__", "--", "00", "-1"])
@@ -23,10 +23,6 @@ class Alphabet:
     @property
     def side(self) -> int:
         return len(self.symbols)
-
-    @property
-    def shape(self) -> Shape:
-        return SHAPES[self.side]
 
     @cached_property
     def digits(self) -> dict[str, int]:
@@ -42,7 +38,7 @@ class Alphabet:
 
     def column(self, grids: Cells, present: NDArray[np.bool_] | None = None) -> pa.Array:
         """The `text` of each grid, as a string column."""
-        if self.symbols[-1].isdigit() and not self._gap:
+        if self.side <= 9:
             # Arithmetic is several times as fast as a table, and most grids come this way.
             characters = grids + np.uint8(ord("0"))
             characters -= (grids == 0).view(np.uint8) * np.uint8(ord("0") - ord("."))

@@ -18,11 +18,21 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.options import option, switch
+from pipeline.puzzles.examples import example_count, in_rows
 from pipeline.puzzles.sudoku.alphabets import numbers
-from pipeline.puzzles.sudoku.drawing import side_by_side
+from pipeline.puzzles.sudoku.drawing import drawn
+from pipeline.puzzles.sudoku.estimates import BYTES_FOR_A_GRID, SECONDS_FOR_A_CELL
 from pipeline.puzzles.sudoku.reading.notation import Puzzle
 from pipeline.puzzles.sudoku.reading.typed import read_puzzle
-from pipeline.puzzles.sudoku.shapes import Cells, Shape, read_side
+from pipeline.puzzles.sudoku.shapes import (
+    SHAPES,
+    Cells,
+    Shape,
+    box_option,
+    box_side,
+    read_side,
+    shape_of,
+)
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table
 from pipeline.wording import counted
 
@@ -40,20 +50,17 @@ _SUBTOTALS = Table(
 # The first is Felgenhauer and Jarvis's count, and the others are published estimates.
 _EMPTY_GRIDS = {9: "6.7e21", 16: "6e98", 25: "4.4e308"}
 _MOST_COUNTED, _MOST_WRITTEN = 1e14, 1e12
-_MOST_OPENINGS = {4: 2**8, 6: 2**13, 9: 2**13, 16: 2**10, 25: 2**8}
-_SECONDS_FOR_A_CELL, _SECONDS_TO_COUNT_A_NINE = 2e-8, 2.5e-7
-_BYTES_FOR_A_GRID = 8
+_MOST_OPENINGS = {4: 2**8, 6: 2**13, 8: 2**13, 9: 2**13, 10: 2**12, 12: 2**11, 16: 2**10, 25: 2**8}
+_SECONDS_TO_COUNT_A_NINE = 2.5e-7
+_MOST_LEAVES = 1e15
+_CELL_STEPS_TO_TRY = 2**23
 
 
 def _read_grid(value: object) -> str:
-    alphabet, grid = read_puzzle(value)
-    (house,), (digit,) = alphabet.shape.clashes(np.frombuffer(grid, np.uint8)[None])
-    if digit:
-        where = alphabet.shape.house_name(house)
-        raise InputError(
-            f"its clues clash: there are two {alphabet.symbols[digit - 1]}s in {where}"
-        )
-    return alphabet.text(grid)
+    puzzle = read_puzzle(value)
+    if puzzle.marks:
+        raise InputError("it has pencil marks: list its solutions with sudoku solve --all")
+    return puzzle.text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,14 +76,23 @@ class Grids(Search[bytes]):
     side: int | None = option(None, read_side, "Complete the empty grid of this side: 4 or 6.")
     puzzle: Any = option(None, _read_grid, "Complete this puzzle, typed out.", metavar="PUZZLE")
     count_only: bool = switch("Write only how many grids there are, to the table `subtotals`.")
+    box: str | None = box_option()
 
     def check(self) -> None:
-        if self.puzzle is None and self.side is None:
+        if self.puzzle is None and self.side is None and self.box is None:
             raise InputError("there is no grid to complete: give --side or --puzzle")
         side = self._shape.side
         if self.side not in (None, side):
             raise InputError(f"--side is {self.side}, but --puzzle has side {side}: give only one")
-        if side in _EMPTY_GRIDS and not any(self._start.grid):
+        if self.box and box_side(self.box) != side:
+            raise InputError(f"--box {self.box} makes side {box_side(self.box)}, not {side}")
+        (house,), (digit,) = self._shape.clashes(np.frombuffer(self._start.grid, np.uint8)[None])
+        if digit:
+            clash = (
+                f"two {self._start.alphabet.symbols[digit - 1]}s in {self._shape.house_name(house)}"
+            )
+            raise InputError(f"--puzzle: its clues clash: there are {clash}")
+        if side in _EMPTY_GRIDS and self._shape == SHAPES[side] and not any(self._start.grid):
             raise InputError(
                 f"there are about {_EMPTY_GRIDS[side]} grids of side {side}, too many to search: "
                 "ask for --side 4 or 6, or for a --puzzle with some clues"
@@ -87,15 +103,19 @@ class Grids(Search[bytes]):
         return (_SUBTOTALS if self.count_only else _GRIDS,)
 
     def estimate(self) -> Estimate:
-        grids = round(self._weights.sum())
+        grids = round(self._weights.sum()) or self._count_if_quick()
+        if grids is None:
+            unknown = 0 if self.count_only else None
+            size, unit = len(self._openings), "openings with an unknown number of grids"
+            return Estimate(size=size, unit=unit, rows=unknown, bytes=unknown, seconds=None)
         is_quick = self.count_only and self.side == 9
-        each = _SECONDS_TO_COUNT_A_NINE if is_quick else _SECONDS_FOR_A_CELL * self._shape.area
+        each = _SECONDS_TO_COUNT_A_NINE if is_quick else SECONDS_FOR_A_CELL * self._shape.area
         rows = 0 if self.count_only else grids
         return Estimate(
             size=grids,
             unit="grids",
             rows=rows,
-            bytes=rows * _BYTES_FOR_A_GRID,
+            bytes=rows * BYTES_FOR_A_GRID,
             seconds=grids * each,
         )
 
@@ -123,25 +143,30 @@ class Grids(Search[bytes]):
             yield Counter(grids=len(grids))
 
     def findings(self, results: Results) -> Findings:
-        first = [] if self.count_only else results.head(_GRIDS.name, 1)
-        return {"grids": results.tally["grids"], "first": first[0]["grid"] if first else None}
+        count = results.tally["grids"]
+        rows = (
+            results.head(_GRIDS.name, example_count(count)) if count and not self.count_only else []
+        )
+        examples = [row["grid"] for row in rows]
+        return {"grids": count, "first": next(iter(examples), None), "examples": examples}
 
     def describe(self, findings: Findings) -> Iterable[str]:
-        if not findings["first"]:
-            return [f"{counted(findings['grids'], 'grid')}."]
-        first = " The first:" if findings["grids"] > 1 else ""
-        return [f"{counted(findings['grids'], 'grid')}.{first}", *side_by_side([findings["first"]])]
+        examples = findings["examples"]
+        first = " The first:" if 0 < len(examples) < findings["grids"] else ""
+        yield f"{counted(findings['grids'], 'grid')}.{first}"
+        if examples:
+            yield from in_rows([list(drawn(grid, self.box)) for grid in examples])
 
     @cached_property
     def _start(self) -> Puzzle:
         if self.puzzle is not None:
             return read_puzzle(self.puzzle)
-        alphabet = numbers(self.side)
-        return Puzzle(alphabet, bytes(alphabet.shape.area))
+        side = self.side or box_side(self.box or "")
+        return Puzzle(numbers(side), bytes(side * side))
 
     @property
     def _shape(self) -> Shape:
-        return self._start.alphabet.shape
+        return shape_of(self._start.side, self.box)
 
     @cached_property
     def _openings(self) -> Cells:
@@ -152,15 +177,34 @@ class Grids(Search[bytes]):
         """Roughly how many grids each opening has. Too many in all are refused."""
         from pipeline.puzzles.sudoku.solvers import estimate_solutions
 
-        weights = estimate_solutions(self._shape, self._openings)
-        total = sum(weights.tolist())
+        weights, leaves = estimate_solutions(self._shape, self._openings)
+        total, steps = sum(weights.tolist()), sum(leaves.tolist())
+        what = "--puzzle" if self.puzzle else "the empty grid"
         if total > (_MOST_COUNTED if self.count_only else _MOST_WRITTEN):
-            size = f"about {total:.0e}".replace("+", "") if math.isfinite(total) else "over 1e308"
             counting = ", or add --count-only" if total <= _MOST_COUNTED else ""
             raise InputError(
-                f"--puzzle has {size} completions, too many to search: give more clues{counting}"
+                f"{what} has {_rough(total)} completions, too many to search: "
+                f"give more clues{counting}"
+            )
+        # A sample can miss every grid and still show how large the search is.
+        if steps > _MOST_LEAVES:
+            raise InputError(
+                f"{what} has an unknown number of completions, and the search for them has "
+                f"{_rough(steps)} branches, too many: give more clues"
             )
         return weights
+
+    def _count_if_quick(self) -> int | None:
+        """For when every descent met a dead end, which doesn't show that there is no grid."""
+        from pipeline.puzzles.sudoku.solvers import finished, solve
+
+        start = np.frombuffer(self._start.grid, np.uint8)[None]
+        task = finished(solve(self._shape, start, max_guesses=_CELL_STEPS_TO_TRY // start.size))
+        return None if task.gave_up[0] else int(task.solutions[0])
+
+
+def _rough(count: float) -> str:
+    return f"about {count:.0e}".replace("+", "") if math.isfinite(count) else "over 1e308"
 
 
 def _openings(shape: Shape, grids: Cells) -> Cells:

@@ -3,14 +3,17 @@
 A grid is a flat row of cells, in reading order. A cell holds its digit, from 1, or 0 for a blank.
 """
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import InputError
-from pipeline.options import integer
+from pipeline.options import integer, option, quoted
 
 Cells = NDArray[np.uint8]
 
@@ -62,12 +65,62 @@ class Shape:
         return f"r{row + 1}c{column + 1}"
 
 
-SHAPES = {4: Shape(2, 2), 6: Shape(2, 3), 9: Shape(3, 3), 16: Shape(4, 4), 25: Shape(5, 5)}
+SHAPES = {
+    4: Shape(2, 2),
+    6: Shape(2, 3),
+    8: Shape(2, 4),
+    9: Shape(3, 3),
+    10: Shape(2, 5),
+    12: Shape(3, 4),
+    16: Shape(4, 4),
+    25: Shape(5, 5),
+}
+"""The usual boxes for each side."""
 SIDE_OF_AREA = {shape.area: side for side, shape in SHAPES.items()}
+COMMON_SIDES = (4, 6, 9, 16, 25)
+"""Among these, a puzzle of another side is more likely a 9×9 that has lost or gained some cells."""
+
+_SIDES_TEXT = "4, 6, 8, 9, 10, 12, 16 or 25"
+
+
+def sides_beside(side: int | None) -> Collection[int]:
+    """The sides that are read in a file of this side."""
+    return COMMON_SIDES if side in COMMON_SIDES else SHAPES
+
+
+def shape_of(side: int, box: str | None) -> Shape:
+    """The boxes that `--box` gives, if they make this side, and else the usual ones."""
+    return _box_shape(box) if box and box_side(box) == side else SHAPES[side]
+
+
+def box_side(box: str) -> int:
+    return _box_shape(box).side
 
 
 def read_side(value: object) -> int:
     side = integer(value)
     if side not in SHAPES:
-        raise InputError(f"{side} is not a sudoku's side: it must be 4, 6, 9, 16 or 25")
+        raise InputError(f"{side} is not a sudoku's side: it must be {_SIDES_TEXT}")
     return side
+
+
+def read_box(value: object) -> str:
+    """Rows by columns, as `4x2`."""
+    text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    sizes = re.fullmatch(r"\s*([2-9])\s*[xX×*,]\s*([2-9])\s*", text)
+    if not sizes:
+        raise InputError(f"{quoted(value)} is not a box's height and width, such as 4x2")
+    box = "x".join(sizes.groups())
+    if box_side(box) not in SHAPES:
+        raise InputError(f"boxes of {box} make side {box_side(box)}: it must be {_SIDES_TEXT}")
+    return box
+
+
+def box_option() -> Any:
+    help = "The boxes' height and width, if they are not the usual ones: 3x2, 4x2."
+    return option(None, read_box, help, metavar="HxW")
+
+
+@cache
+def _box_shape(box: str) -> Shape:
+    return Shape(*map(int, box.split("x")))

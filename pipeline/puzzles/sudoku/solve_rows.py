@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline.puzzles.sudoku import verdicts
+from pipeline.puzzles.sudoku import marks, verdicts
 from pipeline.puzzles.sudoku.kernels.task import Task, new_task
 from pipeline.puzzles.sudoku.reading.pages import Page
-from pipeline.puzzles.sudoku.shapes import Cells
+from pipeline.puzzles.sudoku.shapes import Cells, Shape, shape_of
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS, STATUSES
-from pipeline.puzzles.sudoku.solvers import Working, list_solutions, solve
+from pipeline.puzzles.sudoku.solvers import Masks, Working, list_solutions, solve
 from pipeline.tables import Batch, labels, strings
 
 _Rows = NDArray[np.intp]
@@ -26,24 +26,26 @@ class Effort(NamedTuple):
     max_guesses: int
     finds_near_misses: bool
     lists_solutions: bool
+    box: str | None
 
 
 def page_rows(source: str, page: Page, effort: Effort) -> Iterator[Batch | Counter[str]]:
+    shape = shape_of(page.alphabet.side, effort.box)
     readable = np.ones(len(page.lines), np.bool_)
     readable[list(page.broken)] = False
-    task = yield from _solve_readable(page, readable, effort)
+    task = yield from _solve_readable(shape, page, readable, effort)
     problems = {row: each.problem for row, each in page.broken.items()}
-    problems |= _clashes(page, np.flatnonzero(readable & (task.solutions == 0)))
+    problems |= _clashes(shape, page, np.flatnonzero(readable & (task.solutions == 0)))
     status = _statuses(task, effort.limit, list(problems))
     if effort.lists_solutions:
-        yield from _solutions(source, page, task)
+        yield from _solutions(source, shape, page, task)
     if effort.finds_near_misses:
         hopeless = readable & ((status == _UNSOLVABLE) | (status == _INVALID))
-        yield from _near_misses(source, page, np.flatnonzero(hopeless), effort.max_guesses)
+        yield from _near_misses(source, shape, page, np.flatnonzero(hopeless), effort.max_guesses)
     yield PUZZLES.batch(
         **_where(source, page.lines),
         puzzle=_puzzle_texts(page, readable),
-        side=readable * np.int32(page.alphabet.shape.side),
+        side=readable * np.int32(shape.side),
         clues=(page.grids != 0).sum(axis=1, dtype=np.int32),
         status=labels(status, STATUSES),
         solutions=task.solutions,
@@ -56,10 +58,12 @@ def page_rows(source: str, page: Page, effort: Effort) -> Iterator[Batch | Count
     )
 
 
-def _solve_readable(page: Page, readable: NDArray[np.bool_], effort: Effort) -> Working[Task]:
-    shape, bounds = page.alphabet.shape, (effort.limit, effort.max_guesses)
+def _solve_readable(
+    shape: Shape, page: Page, readable: NDArray[np.bool_], effort: Effort
+) -> Working[Task]:
+    bounds = effort.limit, effort.max_guesses
     if not page.broken:
-        return (yield from solve(shape, page.grids, *bounds))
+        return (yield from solve(shape, page.grids, *bounds, _candidates(page, slice(None))))
     part = yield from solve(shape, page.grids[readable], *bounds)
     task = new_task(page.grids, *bounds)
     task.first_solution[readable], task.solutions[readable] = part.first_solution, part.solutions
@@ -67,8 +71,12 @@ def _solve_readable(page: Page, readable: NDArray[np.bool_], effort: Effort) -> 
     return task
 
 
-def _clashes(page: Page, rows: _Rows) -> dict[int, str]:
-    shape, symbols = page.alphabet.shape, page.alphabet.symbols
+def _candidates(page: Page, rows: _Rows | slice) -> Masks | None:
+    return marks.masks(page.marks)[rows] if page.marks else None
+
+
+def _clashes(shape: Shape, page: Page, rows: _Rows) -> dict[int, str]:
+    symbols = page.alphabet.symbols
     houses, digits = shape.clashes(page.grids[rows])
     return {
         row: f"two {symbols[digit - 1]}s in {shape.house_name(house)}"
@@ -85,7 +93,7 @@ def _statuses(task: Task, limit: int, invalid: list[int]) -> NDArray[np.int32]:
     return status
 
 
-def _solutions(source: str, page: Page, task: Task) -> Iterator[Batch]:
+def _solutions(source: str, shape: Shape, page: Page, task: Task) -> Iterator[Batch]:
     """A lone solution is at hand. Where there are several, they are found again and listed."""
     solved = np.flatnonzero(task.solutions)
     is_lone = task.solutions[solved] == 1
@@ -97,7 +105,7 @@ def _solutions(source: str, page: Page, task: Task) -> Iterator[Batch]:
     lone, several = solved[is_lone], solved[~is_lone]
     previous = -1
     for owners, grids in list_solutions(
-        page.alphabet.shape, page.grids[several], task.solutions[several]
+        shape, page.grids[several], task.solutions[several], _candidates(page, several)
     ):
         rows = several[owners]
         # So that a puzzle's own `solution` is among those listed, even when the limit cuts in.
@@ -113,17 +121,18 @@ def _solutions(source: str, page: Page, task: Task) -> Iterator[Batch]:
 
 
 def _near_misses(
-    source: str, page: Page, hopeless: _Rows, max_guesses: int
+    source: str, shape: Shape, page: Page, hopeless: _Rows, max_guesses: int
 ) -> Iterator[Batch | Counter[str]]:
     """Try each puzzle without each of its clues in turn."""
-    shape = page.alphabet.shape
     at_once = _TRIAL_BYTES // shape.area**2
     for start in range(0, len(hopeless), at_once):
         rows = hopeless[start : start + at_once]
         owners, dropped = np.nonzero(page.grids[rows])
         trials = page.grids[rows[owners]]
         trials[np.arange(len(trials)), dropped] = 0
-        task = yield from solve(shape, trials, 1, max_guesses)
+        if (candidates := _candidates(page, rows[owners])) is not None:
+            candidates[np.arange(len(trials)), dropped] = 2**shape.side - 1
+        task = yield from solve(shape, trials, 1, max_guesses, candidates)
         works = task.solutions > 0
         yield NEAR_MISSES.batch(
             **_where(source, page.lines[rows[owners[works]]]),
@@ -139,6 +148,8 @@ def _where(source: str, lines: NDArray[np.int64]) -> dict[str, Any]:
 
 
 def _puzzle_texts(page: Page, readable: NDArray[np.bool_]) -> pa.Array:
+    if page.marks:
+        return _sparse_strings(len(page.marks), dict(enumerate(page.marks)))
     texts = page.alphabet.column(page.grids, readable)
     if not page.broken:
         return texts

@@ -11,9 +11,16 @@ from pipeline.inputs.sources import locations
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import between, option, switch
 from pipeline.puzzles.sudoku import verdicts
+from pipeline.puzzles.sudoku.estimates import BYTES_FOR_A_GRID, SECONDS_FOR_A_CELL, mean_solutions
 from pipeline.puzzles.sudoku.reading.survey import Piece, Surveyed, cut, survey
-from pipeline.puzzles.sudoku.reading.typed import looks_typed, read_sources
-from pipeline.puzzles.sudoku.shapes import read_side
+from pipeline.puzzles.sudoku.reading.typed import (
+    TYPED,
+    is_typed,
+    looks_typed,
+    read_puzzle,
+    read_sources,
+)
+from pipeline.puzzles.sudoku.shapes import box_option, box_side, read_side
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS
 from pipeline.search import Batch, Estimate, Findings, Results, Search, Table
 
@@ -23,11 +30,10 @@ _BYTES_FOR_A_CELL = 0.8
 
 @dataclass(frozen=True, kw_only=True)
 class Solve(Search[tuple[Piece, ...]]):
-    """Solve sudoku puzzles of side 4, 6, 9, 16 or 25, and find the wrong clue in any that has no
-    solution.
+    """Solve sudoku puzzles of side 4 to 25, and find the wrong clue in any that has no solution.
 
-        sweep sudoku solve puzzles.txt
-        sweep sudoku solve ..23........34..
+    sweep sudoku solve puzzles.txt
+    sweep sudoku solve ..23........34..
     """
 
     name: ClassVar[str] = "sudoku solve"
@@ -52,14 +58,17 @@ class Solve(Search[tuple[Piece, ...]]):
     )
     all: bool = switch("Write every solution, up to the limit, to the table `solutions`.")
     side: int | None = option(
-        None, read_side, "4 or 16: how to read lines of sixteen cells, if the file leaves it open."
+        None, read_side, "The puzzles' side, if a file leaves it open, as 4 or 16 may be."
     )
+    box: str | None = box_option()
 
     def check(self) -> None:
         if not self.sources:
             raise InputError(
                 "no source is given: name a file, a folder or a glob, or type a puzzle"
             )
+        if self.box and self.side not in (None, box_side(self.box)):
+            raise InputError(f"--box {self.box} makes side {box_side(self.box)}, not {self.side}")
         if self.limit is None:
             object.__setattr__(self, "limit", _LIMIT_FOR_ALL if self.all else _LIMIT)
 
@@ -75,12 +84,19 @@ class Solve(Search[tuple[Piece, ...]]):
     def estimate(self) -> Estimate:
         puzzles = sum(each.puzzles for each in self._files)
         cells = sum(each.puzzles * each.layout.side**2 for each in self._files if each.layout)
+        assert self.limit is not None
+        # Each solution after the first takes a guess.
+        most = min(self.limit, self.max_guesses + 1)
+        each = mean_solutions(self._files, most, self.box) if most > _LIMIT else 1
+        listed = each if self.all else 0
         return Estimate(
             size=puzzles,
             unit="puzzles",
-            rows=puzzles * (1 + self.all),
-            bytes=round(cells * _BYTES_FOR_A_CELL * (1 + self.all / 2)),
-            seconds=sum(each.seconds for each in self._files),
+            rows=round(puzzles * (1 + listed)),
+            bytes=round(cells * _BYTES_FOR_A_CELL * (1 + self.all / 2))
+            + round(puzzles * max(listed - 1, 0) * BYTES_FOR_A_GRID),
+            seconds=sum(file.seconds for file in self._files)
+            + cells * (each - 1) * SECONDS_FOR_A_CELL * (1 + self.all),
         )
 
     def shards(self, about: int) -> Sequence[tuple[Piece, ...]]:
@@ -91,21 +107,29 @@ class Solve(Search[tuple[Piece, ...]]):
         from pipeline.puzzles.sudoku.solve_rows import Effort, page_rows
 
         assert self.limit is not None
-        effort = Effort(self.limit, self.max_guesses, bool(self.near), self.all)
+        effort = Effort(self.limit, self.max_guesses, bool(self.near), self.all, self.box)
         for piece in shard:
             (name, *_), layout, _, _ = piece
             if layout is None:
                 yield Counter([verdicts.PASSED_OVER + name])
                 continue
-            for page in pages(piece):
+            for page in pages(piece, self.box):
                 yield from page_rows(name, page, effort)
 
     def findings(self, results: Results) -> Findings:
-        return verdicts.findings(results, self.limit)
+        return verdicts.findings(results, self.limit, self.all)
 
     def describe(self, findings: Findings) -> Iterable[str]:
-        return verdicts.describe(findings)
+        return verdicts.describe(findings, self.box)
 
     @cached_property
     def _files(self) -> list[Surveyed]:
-        return survey(self.sources, self.side)
+        if not self.box:
+            return survey(self.sources, self.side)
+        side = box_side(self.box)
+        files = survey(self.sources, side)
+        typed = [read_puzzle(source).side for source in self.sources if is_typed(source)]
+        found = [each.layout.side for each in files if each.layout and each.file.name != TYPED]
+        if side not in (sides := typed + found):
+            raise InputError(f"--box {self.box} makes side {side}, and the puzzles have {sides[0]}")
+        return files

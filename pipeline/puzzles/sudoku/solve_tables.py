@@ -18,9 +18,9 @@ PUZZLES = Table(
             "puzzle",
             "string",
             "One line, in the file's own symbols, with `.` for a blank; "
-            "or, if it can't be read, its text.",
+            "or its pencil marks, nine to a cell; or, if it can't be read, its text.",
         ),
-        Column("side", "int32", "4, 6, 9, 16 or 25; 0 if it can't be read.", "dictionary"),
+        Column("side", "int32", "From 4 to 25; 0 if it can't be read.", "dictionary"),
         Column("clues", "int32", "How many cells are given.", "dictionary"),
         Column(
             "status",

@@ -15,6 +15,8 @@ from pipeline.puzzles.sudoku.kernels import cell_search, lane_search
 from pipeline.puzzles.sudoku.kernels.task import Task, new_task
 from pipeline.puzzles.sudoku.shapes import Cells, Shape
 
+Masks: TypeAlias = NDArray[np.int32]
+"""The digits that each cell of each puzzle may have, as bits."""
 _Result = TypeVar("_Result")
 Working: TypeAlias = Generator[Counter[str], None, _Result]
 
@@ -26,13 +28,17 @@ _LARGEST_TINY_SIDE = 6
 
 
 def solve(
-    shape: Shape, puzzles: Cells, limit: int = INT64_MAX, max_guesses: int = INT64_MAX
+    shape: Shape,
+    puzzles: Cells,
+    limit: int = INT64_MAX,
+    max_guesses: int = INT64_MAX,
+    candidates: Masks | None = None,
 ) -> Working[Task]:
     """Count each puzzle's solutions up to the limit, and keep the first."""
-    task = new_task(puzzles, limit, max_guesses)
+    task = new_task(puzzles, limit, max_guesses, candidates)
     if not len(puzzles):
         return task
-    if shape.side != 9:
+    if shape.side != 9 or candidates is not None:
         yield from _solve_by_cells(shape, task)
         return task
     lanes = lane_search.new_lanes()
@@ -55,10 +61,13 @@ def count_solutions(shape: Shape, puzzles: Cells) -> Working[int]:
 
 
 def list_solutions(
-    shape: Shape, puzzles: Cells, limit: int | NDArray[np.int64] = INT64_MAX
+    shape: Shape,
+    puzzles: Cells,
+    limit: int | NDArray[np.int64] = INT64_MAX,
+    candidates: Masks | None = None,
 ) -> Iterator[tuple[NDArray[np.intp], Cells]]:
     """Batches of solutions, puzzle by puzzle, each with its puzzle's index. Some are empty."""
-    task = new_task(puzzles, limit, INT64_MAX)
+    task = new_task(puzzles, limit, INT64_MAX, candidates)
     walk = cell_search.new_walk(shape, thorough=shape.side > _LARGEST_TINY_SIDE)
     done = not len(puzzles)
     while not done:
@@ -68,12 +77,28 @@ def list_solutions(
         yield np.repeat(np.arange(len(puzzles)), task.solutions - before), found[:count]
 
 
-def estimate_solutions(shape: Shape, puzzles: Cells) -> NDArray[np.float64]:
-    """A guess at each puzzle's number of solutions: wild, but right on average, and repeatable."""
-    walk, sizes = cell_search.new_walk(shape), np.zeros(len(puzzles))
+def estimate_solutions(
+    shape: Shape, puzzles: Cells
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Guesses at each puzzle's solutions, and at the leaves of its search tree.
+
+    They are wild, but right on average, and repeatable. Where solutions are rare among the leaves,
+    the first is nearly always 0.
+    """
+    walk = cell_search.new_walk(shape)
+    leaves, solved = np.zeros(len(puzzles)), np.zeros(len(puzzles), np.bool_)
     dice = np.random.RandomState(0).randint(2**16, size=puzzles.shape, dtype=np.uint16)
-    cell_search.probe(walk.rules, walk.stack[0], np.array(puzzles), dice, sizes)
-    return sizes
+    cell_search.probe(walk.rules, walk.stack[0], np.array(puzzles), dice, leaves, solved)
+    return np.where(solved, leaves, 0.0), leaves
+
+
+def finished(working: Working[_Result]) -> _Result:
+    """The result of work that is known to be short."""
+    while True:
+        try:
+            next(working)
+        except StopIteration as stop:
+            return stop.value
 
 
 def _solve_by_cells(shape: Shape, task: Task, thorough: bool = True) -> Working[None]:

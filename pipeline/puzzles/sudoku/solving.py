@@ -10,6 +10,7 @@ from pipeline.puzzles.sudoku.reading.formats import entries, find_layout
 from pipeline.puzzles.sudoku.reading.notation import Broken, Puzzle, read_text
 from pipeline.puzzles.sudoku.reading.survey import typed_file
 from pipeline.puzzles.sudoku.reading.typed import read_puzzle
+from pipeline.puzzles.sudoku.shapes import box_side, read_box
 from pipeline.puzzles.sudoku.solve_search import Solve
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES
 
@@ -22,6 +23,8 @@ class Answer:
 
     puzzle: str
     """As it was read: one line in its own symbols, with `.` for a blank."""
+    marks: str | None
+    """Its pencil marks, if it has any: nine characters to a cell."""
     side: int
     status: str
     solution: str | None
@@ -32,35 +35,44 @@ class Answer:
     """If there is no solution, each clue without which there is one, such as `r3c4`."""
 
 
-def solve(text: Any, *, limit: int = 2, max_guesses: int = 1_000_000) -> Answer:
+def solve(
+    text: Any, *, limit: int = 2, max_guesses: int = 1_000_000, box: str | None = None
+) -> Answer:
     """Solve one puzzle: text in any format that a file may have, or a list of cells or of rows.
 
     The text is never taken for a path. If it is not one puzzle, that is an `InputError`.
     """
-    return solve_watched(text, lambda: None, limit=limit, max_guesses=max_guesses)
+    return solve_watched(text, lambda: None, limit=limit, max_guesses=max_guesses, box=box)
 
 
 def solve_watched(text: Any, watch: Callable[[], object], **options: Any) -> Answer:
     """`solve`, which calls `watch` several times a second. That may raise, to stop the search."""
-    puzzle = _only_puzzle(text).text
-    search = Solve(sources=puzzle, **options)
+    box = options.get("box") and read_box(options["box"])
+    puzzle = _only_puzzle(text, box)
+    if box and box_side(box) != puzzle.side:
+        raise InputError(
+            f"--box {box} makes side {box_side(box)}, and the puzzle has {puzzle.side}"
+        )
+    search = Solve(sources=puzzle.text, **options)
     rows: dict[str, list[dict[str, Any]]] = {table.name: [] for table in search.tables()}
-    for item in search.scan(tuple(typed_file([puzzle]).pieces(1))):
+    for item in search.scan(tuple(typed_file([puzzle.text]).pieces(1))):
         watch()
         if not isinstance(item, Counter):
             rows[item.table] += item.rows.to_pylist()
     (row,) = rows[PUZZLES.name]
+    row["puzzle"], row["marks"] = puzzle.alphabet.text(puzzle.grid), puzzle.marks or None
     row["dropped"] = tuple(miss["dropped"] for miss in rows[NEAR_MISSES.name])
     return Answer(**{field.name: row[field.name] for field in dataclasses.fields(Answer)})
 
 
-def _only_puzzle(value: Any) -> Puzzle:
+def _only_puzzle(value: Any, box: str | None) -> Puzzle:
     """It is read as a file would be, or else as it would be on the command line."""
     text = value if isinstance(value, str) else ""
     if len(text) > _MOST_CHARACTERS:
         raise InputError(f"the text is too long: the limit is {_MOST_CHARACTERS:,} characters")
     lines = text.splitlines()
-    layout = find_layout(lines, None)
+    layout = find_layout(lines, box_side(box) if box else None)
+    layout = layout and layout._replace(box=box)
     match [content for _, content in entries(enumerate(lines, 1), layout)] if layout else []:
         case [Puzzle() as puzzle]:
             return puzzle

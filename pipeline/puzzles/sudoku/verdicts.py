@@ -1,10 +1,14 @@
 """What a finished `sudoku solve` found, as data and in words."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from pipeline.puzzles.sudoku.drawing import side_by_side
-from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, STATUSES
+from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL, in_rows
+from pipeline.puzzles.sudoku.drawing import drawn, side_by_side
+from pipeline.puzzles.sudoku.marks import are_marks
+from pipeline.puzzles.sudoku.shapes import SHAPES
+from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS, STATUSES
 from pipeline.search import Findings, Results
 from pipeline.wording import counted
 
@@ -17,7 +21,7 @@ _CLUES_SHOWN = 12
 _MOST_CLUES = 625
 
 
-def findings(results: Results, limit: int | None) -> Findings:
+def findings(results: Results, limit: int | None, lists_solutions: bool) -> Findings:
     tally = results.tally
     found: Findings = {
         "puzzles": results.rows[PUZZLES.name],
@@ -30,6 +34,7 @@ def findings(results: Results, limit: int | None) -> Findings:
         ),
         "first_invalid": [],
         "puzzle": None,
+        "examples": [],
     }
     if examples := min(tally["invalid"], _EXAMPLES):
         rows = results.head(PUZZLES.name, examples, status="invalid")
@@ -39,14 +44,23 @@ def findings(results: Results, limit: int | None) -> Findings:
     if found["puzzles"] == 1:
         dropped = [row["dropped"] for row in results.head(NEAR_MISSES.name, _MOST_CLUES)]
         found["puzzle"] = results.head(PUZZLES.name, 1)[0] | {"dropped": dropped}
+        if lists_solutions and 1 < results.rows[SOLUTIONS.name] <= MAX_SHOWN_IN_FULL:
+            found["examples"] = results.head(SOLUTIONS.name, MAX_SHOWN_IN_FULL)
+    elif found["puzzles"] <= MAX_SHOWN_IN_FULL:
+        rows = results.head(PUZZLES.name, MAX_SHOWN_IN_FULL)
+        columns = [column.name for column in SOLUTIONS.columns]
+        found["examples"] = [
+            {name: row[name] for name in columns} for row in rows if row["solution"]
+        ]
     return found
 
 
-def describe(found: Findings) -> Iterator[str]:
+def describe(found: Findings, box: str | None) -> Iterator[str]:
     if found["puzzle"]:
-        yield from _one_puzzle(found["puzzle"], found["limit"])
+        yield from _one_puzzle(found["puzzle"], found["limit"], box)
     else:
         yield from _many_puzzles(found)
+    yield from _examples(found["examples"], box, is_one_puzzle=bool(found["puzzle"]))
     if found["gave_up"]:
         yield "A higher --max-guesses would search further."
     if found[UNDECIDED]:
@@ -71,9 +85,21 @@ def _many_puzzles(found: Findings) -> Iterator[str]:
         yield f"Table near_misses has {counted(found['near_misses'], 'clue')} that may be wrong."
 
 
-def _one_puzzle(row: dict[str, Any], limit: int) -> Iterator[str]:
+def _examples(rows: list[dict[str, Any]], box: str | None, is_one_puzzle: bool) -> Iterator[str]:
+    drawings = []
+    for place, row in enumerate(rows, 1):
+        name = f"{row['source'].rpartition('/')[2]}, line {row['line']}"
+        drawings.append(
+            [f"solution {place}" if is_one_puzzle else name, *drawn(row["solution"], box)]
+        )
+    for _, alike in itertools.groupby(drawings, len):
+        yield ""
+        yield from in_rows(list(alike))
+
+
+def _one_puzzle(row: dict[str, Any], limit: int, box: str | None) -> Iterator[str]:
     if row["side"]:
-        yield from side_by_side([text for text in (row["puzzle"], row["solution"]) if text])
+        yield from side_by_side([text for text in (row["puzzle"], row["solution"]) if text], box)
         yield ""
     guesses = {0: "no guess", 1: "1 guess"}.get(row["guesses"], f"{row['guesses']:,} guesses")
     at_least = "at least " if row["solutions"] == limit else ""
@@ -85,6 +111,12 @@ def _one_puzzle(row: dict[str, Any], limit: int) -> Iterator[str]:
         "invalid": f"The puzzle is invalid: {row['problem']}.",
         "gave_up": f"Gave up after {guesses}, with {counted(row['solutions'], 'solution')} found.",
     }[row["status"]]
+    if row["side"] and are_marks(row["puzzle"]):
+        yield "Its pencil marks, which are not drawn, rule out some digits."
+    usual = SHAPES.get(row["side"])
+    if usual and not (box or row["solutions"]) and usual.box_height != usual.box_width:
+        high, wide = usual.box_height, usual.box_width
+        yield f"If its boxes are not {high} high and {wide} wide, add --box {wide}x{high}."
     if dropped := row["dropped"]:
         which = "the clue at" if len(dropped) == 1 else "any one of the clues at"
         more = f" and {len(dropped) - _CLUES_SHOWN} more" if len(dropped) > _CLUES_SHOWN else ""

@@ -3,6 +3,7 @@ import random
 import pyarrow.compute as pc
 import pytest
 
+import pipeline
 from pipeline.errors import InputError
 from pipeline.puzzles.sudoku import Grids
 from tests.reference import sudoku as plain
@@ -80,3 +81,18 @@ def test_a_sparse_puzzle_has_148_357_268_completions():
     subtotals = counts(32, puzzle=SPARSE)
     assert subtotals.sum() == 148_357_268
     assert subtotals.max() < 2 * subtotals.mean()
+
+
+def test_a_sample_that_dies_out_is_not_taken_for_no_grids():
+    puzzle = plain.random_puzzle(25, 200, random.Random(0))
+    with pytest.raises(InputError, match=r"unknown number of completions.*too many"):
+        Grids(puzzle=puzzle).estimate()
+    assert Grids(puzzle="12....3.........").estimate().size == 0
+
+
+def test_a_few_grids_are_all_drawn(tmp_path):
+    search = Grids(puzzle=".....1..1.43.31.")
+    findings = search.findings(pipeline.run(search, out=tmp_path / "run"))
+    expected = map(plain.text, plain.solutions(plain.grid_of(search.puzzle)))
+    assert sorted(findings["examples"]) == sorted(expected)
+    assert list(search.describe(findings))[1].count("|") == len(findings["examples"]) > 1

@@ -256,3 +256,31 @@ def test_the_command_counts_broken_puzzles_and_notices_changed_input(tmp_path):
     (tmp_path / "in.txt").write_text(f"{TWO_WAYS}\n{TWO_WAYS[:-1]}\n{IMPOSSIBLE}\n")
     refused = sweep(*command, cwd=tmp_path)
     assert (refused.returncode, "has changed" in refused.stderr) == (2, True)
+
+
+def test_the_estimate_allows_for_the_solutions_that_are_listed(tmp_path):
+    def rows(source, **options):
+        return Solve(sources=source, all=True, **options).estimate().rows
+
+    assert rows(DATA / "puzzles.txt", limit=10**12) == 200
+    assert rows(["." * 16, SMALL], limit=10**12) == 2 + 288 + 1
+    assert rows("." * 36, limit=10**12, max_guesses=10**12) == pytest.approx(28_200_960, rel=0.5)
+    assert rows("." * 81, limit=10**12) == pytest.approx(10**6, rel=0.01)
+    endless = Solve(sources="." * 81, all=True, limit=10**15, max_guesses=10**15)
+    with pytest.raises(InputError, match="this run needs about"):
+        pipeline.run(endless, out=tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    ("options", "captions"),
+    [
+        ({"sources": TWO_WAYS, "all": True}, ["solution 1", "solution 2"]),
+        ({"sources": [SMALL, CLASHING, TWO_WAYS]}, ["typed, line 1", "typed, line 3"]),
+    ],
+)
+def test_a_few_solutions_are_all_drawn(options, captions, tmp_path):
+    search = Solve(**options)
+    findings = search.findings(pipeline.run(search, out=tmp_path / "run"))
+    text = "\n".join(search.describe(findings))
+    assert len(findings["examples"]) == 2 and all(caption in text for caption in captions)
+    assert "3 4 9 | 6 1 8 | 5 7 2" in text.partition(captions[0])[2]

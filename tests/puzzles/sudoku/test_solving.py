@@ -26,6 +26,7 @@ SMALL = "..23........34.."
 def test_one_puzzle_is_answered_however_it_is_given(given):
     assert solve(given) == Answer(
         puzzle=SMALL,
+        marks=None,
         side=4,
         status="unique",
         solution="4123234112343412",

@@ -16,6 +16,7 @@ Steps take the queue's length and return its new length, or `FAILED` on a contra
     +-------+-------+-------+
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,18 @@ class Rules(NamedTuple):
 
 
 def new_rules(shape: Shape, thorough: bool) -> Rules:
+    """The tables are shared, and the room to work in is this search's own."""
+    rules = _rules_of(shape)
+    return rules._replace(
+        thorough=thorough,
+        segment_digits=rules.segment_digits.copy(),
+        queue=rules.queue.copy(),
+        blame=rules.blame.copy(),
+    )
+
+
+@cache
+def _rules_of(shape: Shape) -> Rules:
     row, column, box = shape.houses_of.T.tolist()
     shared: dict[tuple[int, int, int], list[int]] = {}
     for direction, line in enumerate((row, column)):
@@ -62,7 +75,7 @@ def new_rules(shape: Shape, thorough: bool) -> Rules:
         return padded([np.flatnonzero(others).tolist() for others in related])
 
     return Rules(
-        thorough,
+        thorough=True,
         houses=np.ascontiguousarray(shape.houses, np.uint16),
         peers=np.ascontiguousarray(shape.peers, np.uint16),
         segments=padded(list(shared.values())),

@@ -18,6 +18,7 @@ import numpy as np
 from pipeline.kernels import Array, kernel, step
 from pipeline.kernels.machine import count_bits, lowest_bit
 from pipeline.puzzles.sudoku.kernels.cell_rules import (
+    FAILED,
     Rules,
     eliminate,
     is_single,
@@ -63,8 +64,10 @@ def advance(walk: Walk, task: Task, steps: int, found: Array) -> tuple[bool, int
         steps -= 1
         if height == 0:
             height, queued = 1, _set_out(walk.rules, walk.stack[0], task.puzzles[puzzle])
+            if len(task.candidates):
+                queued = _restrict(walk.rules, walk.stack[0], task.candidates[puzzle], queued)
         grid = walk.stack[height - 1]
-        alive = eliminate(walk.rules, grid, queued)
+        alive = queued != FAILED and eliminate(walk.rules, grid, queued)
         cell = _best_cell(walk.rules, grid) if alive else _NO_CELL
         if cell == _NO_CELL:
             if alive:
@@ -83,23 +86,24 @@ def advance(walk: Walk, task: Task, steps: int, found: Array) -> tuple[bool, int
 
 
 @kernel
-def probe(rules: Rules, grid: Array, puzzles: Array, dice: Array, sizes: Array) -> None:
-    """Estimate each puzzle's solutions from one random descent (Knuth's method).
+def probe(
+    rules: Rules, grid: Array, puzzles: Array, dice: Array, leaves: Array, solved: Array
+) -> None:
+    """Make one random descent in each puzzle (Knuth's method). `dice` has a row for each.
 
-    The estimate is the product of the numbers of choices on the way, or 0 at a dead end. `dice`
-    has a row of random numbers for each puzzle.
+    The product of the numbers of choices on the way estimates the leaves of the search tree. It
+    also estimates the solutions, if it counts as 0 where the descent met a dead end.
     """
     for puzzle in range(len(puzzles)):
         queued = _set_out(rules, grid, puzzles[puzzle])
-        size = 1.0
-        sizes[puzzle] = 0.0
+        leaves[puzzle], solved[puzzle] = 1.0, False
         while eliminate(rules, grid, queued):
             cell = _best_cell(rules, grid)
             if cell == _NO_CELL:
-                sizes[puzzle] = size
+                solved[puzzle] = True
                 break
             digits = int(grid[cell])
-            size *= count_bits(digits)
+            leaves[puzzle] *= count_bits(digits)
             for _ in range(dice[puzzle, cell] % count_bits(digits)):
                 digits &= digits - 1
             queued = narrow(rules, grid, cell, digits & -digits, 0)
@@ -114,6 +118,17 @@ def _set_out(rules: Rules, grid: Array, puzzle: Array) -> int:
         rules.blame[cell] = 1
         digits = 1 << puzzle[cell] >> 1
         queued = narrow(rules, grid, cell, digits if digits else every_digit, queued)
+    return queued
+
+
+@step
+def _restrict(rules: Rules, grid: Array, candidates: Array, queued: int) -> int:
+    """Leave the blank cells with only these candidates. Returns how many cells are now queued."""
+    for cell in range(len(grid)):
+        if candidates[cell] == 0:
+            return FAILED
+        if not is_single(grid[cell]):
+            queued = narrow(rules, grid, cell, candidates[cell], queued)
     return queued
 
 

@@ -24,7 +24,8 @@ NO_DELIMITER, LONE_FIELD = -1, -2
 _NOWHERE = -1
 _LAST_ASCII = 127
 _QUOTE, _SPACE, _TAB, _RETURN = b'" \t\r'
-_COMMENT_MARKS = tuple(b"#/%`")
+_SPECIAL_STARTS = tuple(b"#/%`:")
+"""Those of a comment, and of HoDoKu's lines, which may strike candidates."""
 
 
 class Format(NamedTuple):
@@ -41,7 +42,7 @@ def pick(text: Array, starts: Array, ends: Array, form: Format, grids: Array, ta
     count = 0
     for line in range(len(starts)):
         start, end = starts[line], ends[line]
-        if end - start < grids.shape[1] or _may_be_a_comment(text[start:end]):
+        if end - start < grids.shape[1] or _may_be_special(text[start:end]):
             taken[line] = False
         elif form.delimiter == NO_DELIMITER:
             taken[line] = _read_word(text[start:end], form, grids[count])
@@ -52,10 +53,10 @@ def pick(text: Array, starts: Array, ends: Array, form: Format, grids: Array, ta
 
 
 @step
-def _may_be_a_comment(line: Array) -> bool:
+def _may_be_special(line: Array) -> bool:
     for character in line:
         if character not in (_SPACE, _TAB, _QUOTE):
-            return character in _COMMENT_MARKS
+            return character in _SPECIAL_STARTS
     return False
 
 

@@ -18,9 +18,13 @@ class Task(NamedTuple):
     solutions: Array
     guesses: Array
     gave_up: Array
+    candidates: Array
+    """A mask of the digits allowed in each blank cell, or no rows. The lane solver ignores it."""
 
 
-def new_task(puzzles: Array, limit: int | Array, max_guesses: int) -> Task:
+def new_task(
+    puzzles: Array, limit: int | Array, max_guesses: int, candidates: Array | None = None
+) -> Task:
     count = len(puzzles)
     return Task(
         np.require(puzzles, np.uint8, ["C", "W"]),
@@ -30,4 +34,5 @@ def new_task(puzzles: Array, limit: int | Array, max_guesses: int) -> Task:
         solutions=np.zeros(count, np.int64),
         guesses=np.zeros(count, np.int64),
         gave_up=np.zeros(count, np.bool_),
+        candidates=np.empty((0, 0), np.int32) if candidates is None else candidates,
     )

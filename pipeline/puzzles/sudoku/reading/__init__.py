@@ -5,7 +5,8 @@ Each has a rule that recognises it, and a function that finds the puzzles in its
 
     survey   files -> their layouts -> shards             when a run is planned
     pages    a piece of a file -> arrays of puzzles       on a worker
-    formats  -> tables, text, opensudoku, parquet
-    text     -> sheets (crops lines), lines (classifies them), blocks and cutting (rows -> grids)
+             (`parquet` and `npy` are not text, and are told by their first bytes)
+    formats  -> json_text, opensudoku, tables, pencil_grids, views, text
+    text     -> lines (classifies them), blocks and cutting (rows -> grids)
     notation text -> cells -> a puzzle
 """

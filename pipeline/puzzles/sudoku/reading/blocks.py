@@ -11,7 +11,7 @@ from pipeline.puzzles.sudoku.reading.cutting import LONGEST_COUNT, entry_of, gri
 from pipeline.puzzles.sudoku.reading.layout import Entry, Layout
 from pipeline.puzzles.sudoku.reading.lines import Kind, Line
 from pipeline.puzzles.sudoku.reading.notation import broken
-from pipeline.puzzles.sudoku.shapes import SHAPES
+from pipeline.puzzles.sudoku.shapes import shape_of, sides_beside
 
 FEWEST_ROWS = 3
 """Fewer rows than this are more likely a count or a date than what is left of a grid."""
@@ -42,7 +42,7 @@ def _rows_and_ends(lines: Iterable[Line], usual_side: int) -> Iterator[Line | No
         run = list(itertools.islice(rest, _MOST_HELD)) if kind is Kind.ROW else []
         if not run or (len(run) == 1 and is_border(run[0]) and len(run[0].cells) != usual_side):
             continue
-        own_side = _side_of(run)
+        own_side = _side_of(run, usual_side)
         is_band = own_side is not None and len(run) <= own_side // 2
         if own_side != side or not (count + len(run) == side or (is_band and are_bands)):
             yield None
@@ -54,10 +54,10 @@ def _rows_and_ends(lines: Iterable[Line], usual_side: int) -> Iterator[Line | No
 
 
 def _entries(rows: list[Line], layout: Layout, ended: bool = True) -> list[Entry]:
-    side = _side_of(rows)
+    side = _side_of(rows, layout.side)
     is_expected = side == layout.side and layout.format != "list"
     if side and (is_expected or len(rows) >= FEWEST_ROWS):
-        return list(grids_of(rows, SHAPES[side], ended))
+        return list(grids_of(rows, shape_of(side, layout.box), ended))
     # What is left are puzzles cut short, a grid of no known size, or mere numbers.
     rows = [row for row in rows if row.sound and not is_border(row)]
     if layout.format != "list":
@@ -70,6 +70,7 @@ def _entries(rows: list[Line], layout: Layout, ended: bool = True) -> list[Entry
     ]
 
 
-def _side_of(rows: list[Line]) -> int | None:
-    lengths = Counter(len(row.cells) for row in rows if row.sound and len(row.cells) in SHAPES)
+def _side_of(rows: list[Line], usual_side: int) -> int | None:
+    sides = sides_beside(usual_side)
+    lengths = Counter(len(row.cells) for row in rows if row.sound and len(row.cells) in sides)
     return max(lengths, key=lambda side: (lengths[side], side), default=None)

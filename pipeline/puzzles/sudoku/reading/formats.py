@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from pipeline.puzzles.sudoku.reading import opensudoku, tables, text
+from pipeline.puzzles.sudoku.reading import json_text, opensudoku, pencil_grids, tables, text, views
 from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
-from pipeline.puzzles.sudoku.reading.notation import read_text
+from pipeline.puzzles.sudoku.reading.notation import Puzzle, read_text
 
-_RULES: list[Callable[[Sequence[str], int | None], Layout | None]] = [
+_TEXT_RULES: list[Callable[[Sequence[str], int | None], Layout | None]] = [
     opensudoku.recognize,
     tables.recognize,
-    text.recognize_saved_game,
-    text.recognize_sheet,
+    views.SAVED_GAME.recognize,
+    pencil_grids.recognize,
+    views.INDEXED.recognize,
+    views.SHEET.recognize,
+    views.DRAWING.recognize,
     text.recognize,
 ]
 
@@ -26,13 +29,20 @@ class Format(NamedTuple):
 
 
 def _one_to_a_line(lines: Lines, layout: Layout) -> Iterator[Entry]:
-    return (Entry(number, read_text(line)) for number, line in lines)
+    side = None if layout.format == "typed" else layout.side
+    return (Entry(number, read_text(line, side)) for number, line in lines)
 
 
 FORMATS = {
+    "json": Format(json_text.entries),
+    "json lines": Format(json_text.entries, json_text.seams),
     "opensudoku": Format(opensudoku.entries),
     "table": Format(tables.entries, tables.seams, has_kernel=True),
-    "saved game": Format(text.saved_game_entries),
+    "saved game": Format(views.SAVED_GAME.entries),
+    "pencil grids": Format(pencil_grids.entries),
+    "indexed": Format(views.INDEXED.entries, views.INDEXED.seams),
+    "sheet": Format(views.SHEET.entries, views.SHEET.seams),
+    "drawing": Format(views.DRAWING.entries, views.DRAWING.seams),
     "blocks": Format(text.entries, text.seams),
     "list": Format(text.entries, text.seams, has_kernel=True),
     "parquet": Format(_one_to_a_line, has_kernel=True),
@@ -42,7 +52,18 @@ FORMATS = {
 
 def find_layout(head: Sequence[str], side: int | None) -> Layout | None:
     """By the first rule that fits a file's first lines. `side` settles what they leave open."""
-    return next(filter(None, (rule(head, side) for rule in _RULES)), None)
+    as_json = json_text.recognize(head, side)
+    if as_json and len(head) == 1:
+        return as_json
+    as_text = next(filter(None, (rule(head, side) for rule in _TEXT_RULES)), None)
+    # JSON that reads the same as a list or a table is left to those, which have a kernel.
+    if as_json and not (as_text and _puzzles(head, as_text) == _puzzles(head, as_json)):
+        return as_json
+    return as_text
+
+
+def _puzzles(head: Sequence[str], layout: Layout) -> list[Puzzle]:
+    return [each for _, each in entries(enumerate(head, 1), layout) if isinstance(each, Puzzle)]
 
 
 def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:

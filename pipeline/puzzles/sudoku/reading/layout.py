@@ -12,8 +12,6 @@ Lines: TypeAlias = Iterable[tuple[int, str]]
 
 
 class Layout(NamedTuple):
-    """Shards hold its values in this order, and a stored run resumes only if they are the same."""
-
     format: str
     side: int = USUAL_SIDE
     """The side of most puzzles. Others may be among them."""
@@ -23,6 +21,12 @@ class Layout(NamedTuple):
     column: int = 0
     """Of a table's puzzles, or the first of a spreadsheet's grids."""
     heading: str = ""
+    """Of that column, or the key of JSON objects. For a view, the format of what it gives."""
+    box: str | None = None
+
+    def plain(self) -> tuple[str, int, int, str, int, str]:
+        """As a shard holds it. A stored run resumes only if these values are the same."""
+        return self.format, self.side, self.first_line, self.delimiter, self.column, self.heading
 
 
 class Entry(NamedTuple):

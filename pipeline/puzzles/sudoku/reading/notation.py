@@ -6,18 +6,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pipeline.options import quoted
-from pipeline.puzzles.sudoku.alphabets import BLANKS, Alphabet, alphabet_of
-from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA
+from pipeline.puzzles.sudoku import marks
+from pipeline.puzzles.sudoku.alphabets import BLANKS, Alphabet, alphabet_of, numbers
+from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, sides_beside
 
 SEPARATORS = " \t\r\n,;|:=+!#/\"'`<>[](){}"
 SHEET_DELIMITERS = ",;\t"
 
 _WORD = re.compile(rf"[^\s{re.escape(SEPARATORS)}\u2500-\u257f¦\u2018-\u201d]+")
 _DELIMITER = re.compile(f"[{SHEET_DELIMITERS}]")
-_FLOAT_ROW = re.compile(r"(?:(?:[0-9]{1,2}\.0)?[,;\t]){3,}(?:[0-9]{1,2}\.0)?\s*")
-"""As pandas and NumPy write a grid's row."""
+_FLOAT = re.compile(r"[0-9]{1,2}\.0+(?![0-9eE])|[0-9](?:[.,][0-9]+)?[eE]\+0[01]|nan")
+_FLOAT_ROW = re.compile(rf"(?:(?:{_FLOAT.pattern})?[,;\t ]){{3,}}(?:{_FLOAT.pattern})?\s*")
+"""As pandas, NumPy and spreadsheets may write a grid's row: `8.0`, `8.000e+00`, `8E+00`."""
+HODOKU = re.compile(r"\s*:[0-9]{4}[^:]*:[^:]*:([^:]*)(?::([^:]*))?")
+"""A line of HoDoKu's library: a technique, its digits, the grid, and the candidates struck."""
 _NUMBER_LIKE = BLANKS | {f"{number:0{width}}" for number in range(100) for width in (1, 2)}
-_SIZES = {*SHAPES, *SIDE_OF_AREA}
 _FEWEST_NUMBERS = 12
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+", re.IGNORECASE)
 _LONGEST_TEXT = 2000
@@ -27,6 +30,8 @@ _PLAIN_FORMS = {**dict.fromkeys(map(ord, "–—−"), "-"), **dict.fromkeys([0x
 class Puzzle(NamedTuple):
     alphabet: Alphabet
     grid: bytes
+    marks: str = ""
+    """Its pencil marks, if they allow less than its clues do."""
 
     @property
     def side(self) -> int:
@@ -35,7 +40,7 @@ class Puzzle(NamedTuple):
     @property
     def text(self) -> str:
         """Its canonical form."""
-        return self.alphabet.text(self.grid)
+        return self.marks or self.alphabet.text(self.grid)
 
 
 class Broken(NamedTuple):
@@ -60,28 +65,35 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
-def cells_of(text: str) -> Sequence[str]:
-    """The cells that the text would hold, if it were a row or a puzzle."""
+def cells_of(text: str, side: int = 9) -> Sequence[str]:
+    """The cells that the text would hold, if it were a row or a puzzle in a file of this side."""
+    if text.isdigit():
+        return text
     if _FLOAT_ROW.fullmatch(text):
-        text = text.replace(".0", "")
+        text = _FLOAT.sub(_without_point, text)
     words = words_of(text)
     if all(len(word) <= 2 for word in words):
-        fields = _fields(text)
+        fields = _fields(text, side)
         if fields is not None:
             return fields
-        if len(words) >= _FEWEST_NUMBERS:
+        if len(words) >= _FEWEST_NUMBERS or len(words) == side == 10:
             return words
     return "".join(words)
 
 
-def _fields(text: str) -> list[str] | None:
+def _without_point(number: re.Match[str]) -> str:
+    return f"{float(number[0].replace(',', '.')):g}".replace("nan", "0")
+
+
+def _fields(text: str, side: int) -> list[str] | None:
     """The cells of a spreadsheet's row, where a blank may be an empty field."""
     if "[" in text or not _DELIMITER.search(text):
         return None
     fields = [words_of(field) for field in _DELIMITER.split(text)]
-    if len(fields) - 1 in _SIZES and not fields[-1]:
+    sizes = {*sides_beside(side), *SIDE_OF_AREA}
+    if len(fields) - 1 in sizes and len(fields) != side and not fields[-1]:
         fields.pop()
-    if len(fields) not in _SIZES or any(len(field) > 1 for field in fields):
+    if len(fields) not in sizes or any(len(field) > 1 for field in fields):
         return None
     return ["".join(field) for field in fields]
 
@@ -99,28 +111,46 @@ def is_lettered(text: str, cells: Sequence[str]) -> bool:
     return evenly_spaced and one_case and written.isascii() and written.isalnum()
 
 
-def read_cells(cells: Sequence[str], text: str) -> Puzzle | Broken:
+def read_cells(cells: Sequence[str], text: str, usual_side: int | None = None) -> Puzzle | Broken:
+    if len(cells) == marks.LENGTH and marks.are_marks("".join(cells)):
+        return Puzzle(numbers(marks.SIDE), *marks.clues_and_marks("".join(cells)))
     side = SIDE_OF_AREA.get(len(cells))
-    if side is None:
-        return broken(text, _wrong_length(cells, text))
+    if side is None or side not in sides_beside(usual_side):
+        return broken(text, _wrong_length(cells, text, usual_side))
     alphabet = alphabet_of(cells, side)
     try:
         return Puzzle(alphabet, bytes(map(alphabet.digits.__getitem__, cells)))
     except KeyError as error:
         (symbol,) = error.args
-        place = alphabet.shape.cell_name(list(cells).index(symbol))
+        place = SHAPES[side].cell_name(list(cells).index(symbol))
         symbols = f"{alphabet.symbols[0]} to {alphabet.symbols[-1]}"
         return broken(text, f"{quoted(symbol)} at {place} is not a blank or one of {symbols}")
 
 
-def read_text(text: str) -> Puzzle | Broken:
+def read_text(text: str, usual_side: int | None = None) -> Puzzle | Broken:
     """Text that is one puzzle and nothing else, on one line or several."""
     text = plain(text)
+    if line := HODOKU.match(text):
+        return _read_hodoku(line[1], (line[2] or "").split(), text)
     rows = [row for row in text.splitlines() if not is_rule(row)] if "\n" in text else [text]
     cells = cells_of(" ".join(rows))
     if len(cells) not in SIDE_OF_AREA and len(cells_of(text)) in SIDE_OF_AREA:
         cells = cells_of(text)  # Its blanks are dashes.
-    return read_cells(cells, text)
+    return read_cells(cells, text, usual_side)
+
+
+def _read_hodoku(grid: str, struck: list[str], text: str) -> Puzzle | Broken:
+    """A digit after `+` was placed by the player, and counts as a clue."""
+    puzzle = read_cells(cells_of(grid), text, marks.SIDE)
+    if isinstance(puzzle, Broken) or not struck:
+        return puzzle
+    odd = [word for word in struck if not re.fullmatch("[1-9]{3}", word)]
+    if odd or puzzle.side != marks.SIDE:
+        word = quoted((odd or struck)[0])
+        return broken(
+            text, f"the struck candidate {word} is not a digit, a row and a column of a 9×9"
+        )
+    return read_cells(marks.struck_marks(puzzle.grid, struck), text)
 
 
 def is_rule(text: str) -> bool:
@@ -139,11 +169,15 @@ def is_rounded(text: str) -> bool:
     return bool(_ROUNDED.fullmatch(text.strip()))
 
 
-def _wrong_length(cells: Sequence[str], text: str) -> str:
+def _wrong_length(cells: Sequence[str], text: str, usual_side: int | None) -> str:
     if is_rounded(text):
         return "a spreadsheet has rounded it to a number: keep the column as text"
     if not cells:
         return "it is empty"
-    *smaller, largest = SIDE_OF_AREA
+    if side := SIDE_OF_AREA.get(len(cells)):
+        return f"it has {len(cells)} cells: side {side} is read only in a file of its own"
+    if len(cells) == marks.LENGTH:
+        return "it has 729 cells, but as pencil marks each would be its own place's digit or a dot"
+    *smaller, largest = (side * side for side in sides_beside(usual_side))
     sizes = f"{', '.join(map(str, smaller))} or {largest}"
     return f"it has {len(cells):,} cell{'s' * (len(cells) > 1)}, and a puzzle has {sizes}"

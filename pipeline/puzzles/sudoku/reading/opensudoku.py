@@ -17,7 +17,19 @@ class _Games(html.parser.HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag == "game":
-            self.found.append(Entry(self.getpos()[0], read_text(dict(attrs).get("data") or "")))
+            self.found.append(
+                Entry(self.getpos()[0], read_text(_clues(dict(attrs).get("data") or "")))
+            )
+
+
+def _clues(data: str) -> str:
+    """A played game has fields for each cell: its value, its notes, and 1 if it may be edited."""
+    fields = re.sub(r"\A\s*version: *[0-9]+", "", data).strip().removesuffix("|").split("|")
+    each, extra = divmod(len(fields), 81)
+    if each < 3 or extra:
+        return data
+    cells = zip(fields[::each], fields[each - 1 :: each], strict=True)
+    return " ".join(value if editable == "0" else "0" for value, editable in cells)
 
 
 def recognize(head: Sequence[str], side: int | None) -> Layout | None:

@@ -4,7 +4,7 @@ The kernel takes the lines that are plainly one puzzle, and the format's own rea
 """
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.inputs.files import File
-from pipeline.inputs.pieces import lines_after, read_chunks
+from pipeline.inputs.pieces import line_parts, lines_after, read_chunks
 from pipeline.puzzles.sudoku.alphabets import Alphabet, numbers
 from pipeline.puzzles.sudoku.kernels import lines as line_kernel
-from pipeline.puzzles.sudoku.reading import parquet
+from pipeline.puzzles.sudoku.reading import npy, parquet
 from pipeline.puzzles.sudoku.reading.formats import FORMATS, entries
 from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
 from pipeline.puzzles.sudoku.reading.lines import long_word
@@ -28,13 +28,15 @@ _LARGEST_DIGIT_SIDE = 9
 
 
 class Page(NamedTuple):
-    """Neighbouring puzzles that share an alphabet."""
+    """Neighbouring puzzles that share an alphabet, and of which all or none have pencil marks."""
 
     alphabet: Alphabet
     lines: NDArray[np.int64]
     grids: Cells
     broken: dict[int, Broken]
     """By row. These rows of `grids` are empty, and are no puzzles."""
+    marks: Sequence[str] = ()
+    """Each puzzle's pencil marks, or none at all."""
 
 
 class _Span(NamedTuple):
@@ -52,10 +54,16 @@ class _Span(NamedTuple):
         return zip(numbers, texts, strict=True)
 
 
-def pages(piece: Piece) -> Iterator[Page]:
+def pages(piece: Piece, box: str | None = None) -> Iterator[Page]:
     (name, location, size, content), values, start, stop = piece
     assert values is not None
-    file, layout = File(name, location, size, content=content), Layout(*values)
+    file, layout = File(name, location, size, content=content), Layout(*values)._replace(box=box)
+    if layout.format == "npy":
+        yield from _paged(npy.entries(file, layout, range(start, stop or 0)), layout)
+        return
+    if layout.format == "json":  # It may be all on one line.
+        yield from _paged(entries(line_parts(file), layout), layout)
+        return
     spans = (_parquet_spans if layout.format == "parquet" else _text_spans)(
         file, layout, start, stop
     )
@@ -70,7 +78,11 @@ def pages(piece: Piece) -> Iterator[Page]:
             due = [line for line in waiting if line[0] < picked.lines[-1]]
             yield from _merged(picked, list(entries(due, layout)))
             del waiting[: len(due)]
-    found = entries(itertools.chain(waiting, (at for span in spans for at in span.lines())), layout)
+    rest = itertools.chain(waiting, (line for span in spans for line in span.lines()))
+    yield from _paged(entries(rest, layout), layout)
+
+
+def _paged(found: Iterator[Entry], layout: Layout) -> Iterator[Page]:
     nothing = np.empty((0, layout.side**2), np.uint8)
     while some := list(itertools.islice(found, _ENTRIES_TO_A_PAGE)):
         yield from _merged(Page(numbers(layout.side), np.empty(0, np.int64), nothing, {}), some)
@@ -125,12 +137,13 @@ def _pick(span: _Span, layout: Layout) -> tuple[Page, NDArray[np.intp]]:
 
 
 def _merged(picked: Page, found: list[Entry]) -> Iterator[Page]:
-    """Put entries among the picked puzzles, with a page break wherever the alphabet changes."""
+    """Put entries among the picked puzzles, with a page break wherever their kind changes."""
 
-    def page_break(entry: Entry) -> tuple[Alphabet, int] | None:
-        if isinstance(entry.content, Broken) or entry.content.alphabet is picked.alphabet:
+    def page_break(entry: Entry) -> tuple[Alphabet, bool, int] | None:
+        line, each = entry
+        if isinstance(each, Broken) or (each.alphabet is picked.alphabet and not each.marks):
             return None
-        return entry.content.alphabet, int(picked.lines.searchsorted(entry.line))
+        return each.alphabet, bool(each.marks), int(picked.lines.searchsorted(line))
 
     done = 0
     waiting: list[Entry] = []
@@ -138,7 +151,7 @@ def _merged(picked: Page, found: list[Entry]) -> Iterator[Page]:
         if foreign is None:
             waiting = list(group)
             continue
-        alphabet, place = foreign
+        alphabet, _, place = foreign
         yield from _inserted(picked, slice(done, place), picked.alphabet, waiting)
         yield from _inserted(picked, slice(0), alphabet, group)
         done, waiting = place, []
@@ -158,4 +171,5 @@ def _inserted(page: Page, part: slice, alphabet: Alphabet, new: Iterable[Entry])
         rows = zip((places + np.arange(len(found))).tolist(), found, strict=True)
         broken = {row: each for row, (_, each) in rows if isinstance(each, Broken)}
     if len(lines):
-        yield Page(alphabet, lines, grids, broken)
+        marks = [each.marks for _, each in found if isinstance(each, Puzzle) and each.marks]
+        yield Page(alphabet, lines, grids, broken, marks)

@@ -9,7 +9,7 @@ from pipeline.inputs.files import File, NotTextError, head_lines, read_head
 from pipeline.inputs.locations import display_name
 from pipeline.inputs.pieces import is_splittable
 from pipeline.inputs.sources import find_files
-from pipeline.puzzles.sudoku.reading import parquet
+from pipeline.puzzles.sudoku.reading import npy, parquet
 from pipeline.puzzles.sudoku.reading.formats import FORMATS, entries, find_layout
 from pipeline.puzzles.sudoku.reading.layout import Layout
 from pipeline.puzzles.sudoku.reading.typed import TYPED, is_typed
@@ -28,7 +28,7 @@ _COMPRESSION_RATIO = 3
 _WHAT_IS_SOUGHT = "none is on a line, in a block of rows or in a table's column"
 
 # Rough costs on one core, writing included. They only set the number of shards.
-_SECONDS_TO_SOLVE = {4: 1e-6, 6: 4e-6, 9: 2.5e-6, 16: 2e-3, 25: 2e-2}
+_SECONDS_TO_SOLVE = {4: 1e-6, 6: 4e-6, 8: 1e-5, 9: 2.5e-6, 10: 3e-5, 12: 1e-4, 16: 2e-3, 25: 2e-2}
 _SECONDS_TO_READ_A_BLOCK = 1e-4
 _SECONDS_TO_OPEN = 2e-3
 
@@ -45,12 +45,13 @@ class Surveyed(NamedTuple):
     def seconds(self) -> float:
         if self.layout is None:
             return 0.0
-        reading = 0 if FORMATS[self.layout.format].has_kernel else _SECONDS_TO_READ_A_BLOCK
+        is_quick = self.layout.format == "npy" or FORMATS[self.layout.format].has_kernel
+        reading = 0 if is_quick else _SECONDS_TO_READ_A_BLOCK
         return _SECONDS_TO_OPEN + self.puzzles * (_SECONDS_TO_SOLVE[self.layout.side] + reading)
 
     def pieces(self, about: int) -> list[Piece]:
         file = self.file.name, self.file.location, self.file.size, self.file.content
-        layout = tuple(self.layout) if self.layout else None
+        layout = self.layout.plain() if self.layout else None
         cuts = split(self.extent, min(about, self.puzzles))
         return [(file, layout, cut.start, cut.stop or None) for cut in cuts]
 
@@ -97,6 +98,14 @@ def _look_at(file: File, side: int | None) -> Surveyed:
     if start.startswith(parquet.MAGIC):
         layout, rows = parquet.recognize(file)
         return Surveyed(file, layout, rows, rows) if layout else Surveyed(file)
+    if start.startswith(npy.MAGIC):
+        try:
+            layout, rows = npy.recognize(file, side)
+        except InputError:
+            if file.named:
+                raise
+            return Surveyed(file)
+        return Surveyed(file, layout if rows else None, rows, rows)
     if start.startswith(_OFFICE_MARKS) and file.named:
         raise InputError(
             f"{file.name} is a workbook or a zip archive: save it as CSV, or unpack it"

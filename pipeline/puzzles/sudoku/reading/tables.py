@@ -101,7 +101,7 @@ def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
             text = layout.delimiter.join(row)
             yield Entry(number, broken(text, f"its row has no column {layout.column + 1}"))
         elif not layout.heading or row[layout.column].strip() != layout.heading.strip():
-            yield Entry(number, read_text(row[layout.column]))
+            yield Entry(number, read_text(row[layout.column], layout.side))
 
 
 def seams(lines: Lines, layout: Layout) -> Iterator[int]:
@@ -144,7 +144,8 @@ def _parsed(first: int, lines: list[str], delimiter: str) -> Iterator[tuple[int,
 def _is_whole(line: str, layout: Layout) -> bool:
     """Whether a line is a row by itself: its quotes are closed, and it has a puzzle's cells."""
     ((_, row),) = _parsed(0, [line], layout.delimiter)
-    return line.count('"') % 2 == 0 and len(cells_of(_field(row, layout.column))) == layout.side**2
+    sizes = (layout.side**2, layout.side**3)  # The latter is that of pencil marks.
+    return line.count('"') % 2 == 0 and len(cells_of(_field(row, layout.column))) in sizes
 
 
 def _field(row: Sequence[str], column: int) -> str:

@@ -1,12 +1,11 @@
 """Free text: a puzzle to a line or a row to a line, among titles, comments and borders."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pipeline.errors import InputError
-from pipeline.puzzles.sudoku.reading import sheets
+from pipeline.puzzles.sudoku import marks
 from pipeline.puzzles.sudoku.reading.blocks import FEWEST_ROWS, block_entries
 from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
 from pipeline.puzzles.sudoku.reading.lines import (
@@ -18,50 +17,53 @@ from pipeline.puzzles.sudoku.reading.lines import (
 )
 from pipeline.puzzles.sudoku.reading.notation import (
     SHEET_DELIMITERS,
-    Broken,
+    Puzzle,
     cells_of,
     read_cells,
     read_text,
 )
-from pipeline.puzzles.sudoku.shapes import SHAPES
+from pipeline.puzzles.sudoku.shapes import COMMON_SIDES, SHAPES
 
 _IN_A_BLOCK = (Kind.ROW, Kind.GAP)
-_SECTION = re.compile(r"\s*\[([A-Za-z][A-Za-z ]+)\]\s*")
+_OTHER_SIDES = [side for side in SHAPES if side not in COMMON_SIDES]
+_LINES_TRIED = 1000
 
 
 def recognize(head: Sequence[str], side: int | None) -> Layout | None:
-    """A list or blocks, and of the side, in which most of the cells lie."""
-    lines = [classify(text, 16, number) for number, text in enumerate(head, 1)]
-    sixteens = [line.cells for line in lines if len(line.cells) == 16 and line.kind is not Kind.GAP]
-    if sixteens and (side == 4 or (side != 16 and _are_small_puzzles(sixteens))):
-        lines = [classify(text, 4, number) for number, text in enumerate(head, 1)]
+    """A list or blocks of a common side, or else of another, with a puzzle that can be read.
+
+    Failing that, those of a common side with a puzzle that is nearly whole.
+    """
+    asked = _of_most_cells(head, side, [side])[1] if side in _OTHER_SIDES else None
+    most, common = _of_most_cells(head, _side_for_sixteens(head, side), COMMON_SIDES)
+    others = (_of_most_cells(head[:_LINES_TRIED], each, [each]) for each in _OTHER_SIDES)
+    rivals = (layout for cells, layout in others if cells >= most)
+    for layout in filter(None, itertools.chain([asked, common], rivals)):
+        if any(isinstance(each, Puzzle) for _, each in entries(enumerate(head, 1), layout)):
+            return layout
+    return common if common and _has_a_nearly_whole_puzzle(head, common) else asked
+
+
+def _of_most_cells(
+    head: Sequence[str], usual_side: int, sides: Sequence[int]
+) -> tuple[int, Layout | None]:
+    """Lines or blocks, and which of these sides: that in which most of the cells lie."""
+    lines = [classify(text, usual_side, number) for number, text in enumerate(head, 1)]
     cells: Counter[tuple[str, int]] = Counter()
     for line in lines:
-        if line.kind is Kind.PUZZLE:
-            nearest = min(SHAPES, key=lambda side: abs(side * side - len(line.cells)))
-            cells["list", nearest] += nearest * nearest
-        elif line.kind is Kind.ROW and line.sound and len(line.cells) in SHAPES:
-            cells["blocks", len(line.cells)] += len(line.cells)
+        count = marks.SIDE**2 if len(line.cells) == marks.LENGTH else len(line.cells)
+        nearest = min(sides, key=lambda side: abs(side * side - count))
+        if line.kind is Kind.PUZZLE and (nearest in COMMON_SIDES or count == nearest**2):
+            cells["list", nearest] += count
+        # Dates and the like have eight or ten digits too, but seldom all different.
+        is_row = line.kind is Kind.ROW and line.sound and count in sides
+        if is_row and (count in COMMON_SIDES or not repeats_a_clue(line.cells)):
+            cells["blocks", count] += count
     for (name, side), count in cells.most_common(1):
         puzzles = (line.number for line in lines if line.kind is Kind.PUZZLE)
-        layout = Layout(name, side, next(puzzles) if name == "list" else 1)
-        if count >= FEWEST_ROWS * side and _holds_a_puzzle(head, layout):
-            return layout
-    return None
-
-
-def recognize_sheet(head: Sequence[str], side: int | None) -> Layout | None:
-    """Blocks in a spreadsheet that has empty columns beside them."""
-    if sheet := sheets.find_columns(head):
-        cropped = recognize([sheets.crop(line, sheet) for line in head], side)
-        return sheet if cropped == Layout("blocks", sheet.side) else None
-    return None
-
-
-def recognize_saved_game(head: Sequence[str], side: int | None) -> Layout | None:
-    """The puzzle is under `[Puzzle]`, and the player's work is under other names."""
-    found = recognize([line for _, line in _puzzle_sections(enumerate(head, 1))], side)
-    return found and Layout("saved game", found.side)
+        if count >= FEWEST_ROWS * side:
+            return count, Layout(name, side, next(puzzles) if name == "list" else 1)
+    return 0, None
 
 
 def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
@@ -71,13 +73,10 @@ def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
             yield from block_entries(group, layout)
             continue
         for line in group:
-            if line.kind is Kind.PUZZLE:
-                yield Entry(line.number, read_cells(line.cells, line.text))
-                yield from (Entry(line.number, read_text(word)) for word in line.others)
-
-
-def saved_game_entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
-    return entries(_puzzle_sections(lines), layout)
+            if line.words:
+                yield from (Entry(line.number, read_text(word, layout.side)) for word in line.words)
+            elif line.kind is Kind.PUZZLE:
+                yield Entry(line.number, read_cells(line.cells, line.text, layout.side))
 
 
 def seams(lines: Lines, layout: Layout) -> Iterator[int]:
@@ -95,42 +94,36 @@ def _classified(lines: Lines, layout: Layout) -> Iterator[Line]:
         if previous not in (None, number - 1):
             yield Line(number - 1, Kind.TITLE)  # No block runs across lines that are left out.
         previous = number
-        yield classify(sheets.crop(text, layout) if layout.delimiter else text, layout.side, number)
+        yield classify(text, layout.side, number)
 
 
-def _puzzle_sections(lines: Lines) -> Lines:
-    wanted = False
-    for number, text in lines:
-        if section := _SECTION.fullmatch(text):
-            wanted = section[1].lower() == "puzzle"
-        elif wanted:
-            yield number, text
-
-
-def _are_small_puzzles(lines: Sequence[Sequence[str]]) -> bool:
-    """Whether lines of sixteen cells are 4×4 puzzles, and not the rows of a 16×16."""
+def _side_for_sixteens(head: Sequence[str], side: int | None) -> int:
+    """4 if lines of sixteen cells are 4×4 puzzles, and 16 if they are the rows of a 16×16."""
+    classified = (classify(text, 16, 0) for text in head)
+    lines = [
+        line.cells for line in classified if len(line.cells) == 16 and line.kind is not Kind.GAP
+    ]
+    if not lines or side in (4, 16):
+        return 4 if lines and side == 4 else 16
     fitting = [cells for cells in lines if fits_side_four(cells)]
     repeating = sum(map(repeats_a_clue, fitting))
     if len(fitting) < len(lines):
-        return 4 * repeating > len(lines)
+        return 4 if 4 * repeating > len(lines) else 16
     if not repeating and len(lines) % 16 == 0:
         raise InputError(
             "its lines of sixteen cells could be 4×4 puzzles or the rows of a 16×16: "
             "add --side 4 or --side 16"
         )
-    return True
+    return 4
 
 
-def _holds_a_puzzle(head: Sequence[str], layout: Layout) -> bool:
-    """One that is sound or nearly whole. A file of mere numbers has neither."""
-    texts = []
-    for _, content in entries(enumerate(head, 1), layout):
-        if not isinstance(content, Broken):
-            return True
-        texts.append(content.text)
+def _has_a_nearly_whole_puzzle(head: Sequence[str], layout: Layout) -> bool:
+    """Tells a file whose puzzles are all broken from one that merely holds numbers."""
+    texts = [each.text for _, each in entries(enumerate(head, 1), layout)]
     area = layout.side**2
     sizes = [len(cells_of(text)) for text in texts]
     # A spreadsheet's blanks are empty fields, of which only the delimiters are left.
     sizes += [sum(map(text.count, SHEET_DELIMITERS)) + layout.side for text in texts]
-    nearly_whole = any(abs(size - area) <= area // 4 for size in sizes)
-    return nearly_whole and (layout.side >= 9 or len(texts) == 1)
+    if layout.side < 9:
+        return len(texts) == 1 and any(abs(size - area) <= 1 for size in sizes)
+    return any(abs(size - area) <= area // 4 for size in sizes)

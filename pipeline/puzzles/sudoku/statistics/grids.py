@@ -33,7 +33,11 @@ class GridCountAnalysis(Analysis):
 
     def figures(self) -> Iterator[Figure]:
         if puzzle := self.run.options["puzzle"]:
-            yield Boards("The puzzle", "Its clues.", [sudoku_board("", puzzle, None)])
+            yield Boards(
+                "The puzzle",
+                "Its clues.",
+                [sudoku_board("", puzzle, None, self.run.options.get("box"))],
+            )
 
 
 class GridsAnalysis(GridCountAnalysis):
@@ -53,7 +57,7 @@ class GridsAnalysis(GridCountAnalysis):
         yield from super().figures()
         puzzle = self.run.options["puzzle"]
         boards = [
-            sudoku_board(f"grid {place}", puzzle, row["grid"])
+            sudoku_board(f"grid {place}", puzzle, row["grid"], self.run.options.get("box"))
             for place, row in enumerate(self.run.head("grids", _DRAWN), 1)
         ]
         yield Boards("The first grids", "Clues are bold." if puzzle else "In order.", boards)

@@ -10,7 +10,8 @@ from pipeline.analysis.base import Analysis, Drawing, Pieces, row_counts, statis
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import MOST_BARS, Bars, Board, Boards, Figure, Listing, Plot, square
 from pipeline.puzzles.sudoku.drawing import side_by_side
-from pipeline.puzzles.sudoku.shapes import SHAPES
+from pipeline.puzzles.sudoku.marks import clue_text
+from pipeline.puzzles.sudoku.shapes import shape_of
 from pipeline.puzzles.sudoku.solve_tables import STATUSES
 from pipeline.puzzles.sudoku.verdicts import describe_statuses
 from pipeline.wording import counted, percent
@@ -88,10 +89,11 @@ class SudokuAnalysis(Analysis):
 
     def figures(self) -> Iterator[Figure]:
         hardest = as_records(self.table("hardest").head(_DRAWN))
+        box = self.run.options.get("box")
         yield Boards(
             "The hardest puzzles",
             "Those that took the most guesses. Clues are bold.",
-            [sudoku_board(_where(row), row["puzzle"], row["solution"]) for row in hardest],
+            [sudoku_board(_where(row), row["puzzle"], row["solution"], box) for row in hardest],
         )
         yield Bars("Status", "What the solver found.", self.table("by_status"))
         caption = "The solved puzzles. With no guess, elimination was enough."
@@ -117,12 +119,15 @@ class SudokuAnalysis(Analysis):
         return Bars("Clues", caption, clues[["clues", "puzzles"]])
 
 
-def sudoku_board(caption: str, puzzle: str | None, solution: str | None) -> Board:
+def sudoku_board(
+    caption: str, puzzle: str | None, solution: str | None, box: str | None = None
+) -> Board:
     """Symbols are spaced, or else a character each."""
+    puzzle = clue_text(puzzle or "")
     clues, symbols = (
-        text.split() if " " in text else text for text in (puzzle or "", solution or puzzle or "")
+        text.split() if " " in text else text for text in (puzzle, solution or puzzle)
     )
-    shape = SHAPES[math.isqrt(len(symbols))]
+    shape = shape_of(math.isqrt(len(symbols)), box)
     styles = {
         "top": lambda row, column: row % shape.box_height == 0,
         "left": lambda row, column: column % shape.box_width == 0,

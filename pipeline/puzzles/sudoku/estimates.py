@@ -1,0 +1,47 @@
+"""Roughly how many solutions puzzles have, and what it costs to list them."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pipeline.puzzles.sudoku import marks
+from pipeline.puzzles.sudoku.reading.survey import Surveyed
+from pipeline.puzzles.sudoku.shapes import shape_of
+
+SECONDS_FOR_A_CELL = 2e-8
+BYTES_FOR_A_GRID = 8
+"""One that follows a grid much like it."""
+
+_FILES_SAMPLED, _PAGES_SAMPLED, _CELLS_SAMPLED = 8, 8, 2**13
+_GUESSES, _DESCENTS = 1000, 64
+
+
+def mean_solutions(files: Sequence[Surveyed], most: int, box: str | None) -> float:
+    """For a puzzle, counting up to `most`, and at least 1. It goes by the first in some files."""
+    files = [file for file in files if file.layout]
+    sampled = files[:: -(-len(files) // _FILES_SAMPLED)]
+    means = [np.mean([*_sampled_counts(file, most, box)] or [1]) for file in sampled]
+    return float(np.average(means, weights=[file.puzzles for file in sampled]))
+
+
+def _sampled_counts(file: Surveyed, most: int, box: str | None) -> Iterator[float]:
+    from pipeline.puzzles.sudoku.reading.pages import pages
+    from pipeline.puzzles.sudoku.solvers import estimate_solutions, finished, solve
+
+    cells = 0
+    for page in itertools.islice(pages(file.pieces(1)[0], box), _PAGES_SAMPLED):
+        shape = shape_of(page.alphabet.side, box)
+        count = min(len(page.lines), -(-(_CELLS_SAMPLED - cells) // shape.area))
+        rows = [row for row in range(count) if row not in page.broken]
+        candidates = marks.masks(page.marks)[rows] if page.marks else None
+        task = finished(solve(shape, page.grids[rows], most, _GUESSES, candidates))
+        for grid, found, gave_up in zip(task.puzzles, task.solutions, task.gave_up, strict=True):
+            if gave_up and found > 1:
+                solutions, leaves = estimate_solutions(shape, np.tile(grid, (_DESCENTS, 1)))
+                # Descents that all die out don't show that the solutions are few.
+                guesses = np.minimum(solutions if solutions.any() else leaves, 1e100)
+                found = max(found, guesses.mean())
+            yield min(max(float(found), 1), most)
+        if (cells := cells + count * shape.area) >= _CELLS_SAMPLED:
+            return

@@ -1,0 +1,184 @@
+"""Formats that are free text once their lines have been rewritten, or some left out.
+
+Each has a `find`, which proposes layouts for a file's first lines, and a `rewrite`. A proposal
+holds if the rewritten lines are recognised as free text.
+"""
+
+import itertools
+import re
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from pipeline.puzzles.sudoku.alphabets import BLANKS
+from pipeline.puzzles.sudoku.reading import text
+from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
+from pipeline.puzzles.sudoku.reading.notation import SHEET_DELIMITERS, numbers_the_columns
+from pipeline.puzzles.sudoku.shapes import COMMON_SIDES, SHAPES, SIDE_OF_AREA
+
+_SECTION = re.compile(r"\s*\[([A-Za-z][A-Za-z ]+)\]\s*")
+_PADDING = ' "\r\n'
+_CELL = re.compile(r"[0-9]{1,2}(\.0)?|[A-Za-z]")
+_INDEX_HEADING = re.compile(r"|#|id|idx|index|name|no\.?|number|row|unnamed: 0", re.IGNORECASE)
+_BAR = re.compile("[|│┃║]")
+
+
+class View(NamedTuple):
+    find: Callable[[Sequence[str], int | None], Iterator[Layout]]
+    rewrite: Callable[[Lines, Layout], Lines]
+
+    def recognize(self, head: Sequence[str], side: int | None) -> Layout | None:
+        """A proposal's side is 0 if the rewritten lines are to settle it."""
+        for layout in self.find(head, side):
+            lines = dict(self.rewrite(enumerate(head, 1), layout))
+            rewritten = [lines.get(number, "") for number in range(1, len(head) + 1)]
+            found = text.recognize(rewritten, layout.side or side)
+            if found and layout.side in (0, found.side):
+                return layout._replace(
+                    side=found.side, first_line=found.first_line, heading=found.format
+                )
+        return None
+
+    def entries(self, lines: Lines, layout: Layout) -> Iterator[Entry]:
+        return text.entries(self.rewrite(lines, layout), layout._replace(format=layout.heading))
+
+    def seams(self, lines: Lines, layout: Layout) -> Iterator[int]:
+        return text.seams(self.rewrite(lines, layout), layout)
+
+
+def _find_saved_game(head: Sequence[str], side: int | None) -> Iterator[Layout]:
+    """The puzzle is under `[Puzzle]`, and the player's work is under other names."""
+    if any(line.strip().lower() == "[puzzle]" for line in head):
+        yield Layout("saved game", 0)
+
+
+def _puzzle_sections(lines: Lines, layout: Layout) -> Lines:
+    wanted = False
+    for number, line in lines:
+        if section := _SECTION.fullmatch(line):
+            wanted = section[1].lower() == "puzzle"
+        elif wanted:
+            yield number, line
+
+
+def _find_index(head: Sequence[str], side: int | None) -> Iterator[Layout]:
+    """Lines have a field more than a row or a puzzle has cells, and the first is an index.
+
+    A header must say so, as pandas' does. Before whole puzzles, ids may also speak for themselves.
+    """
+    for delimiter in SHEET_DELIMITERS + " ":
+        split = [_fields(line, delimiter) for line in head]
+        rows = [row for row in split if len(row) > 4 and row[0] and all(map(_is_cell, row[1:]))]
+        count = statistics.mode([len(row) - 1 for row in rows] or [0])
+        ids = [row[0] for row in rows if len(row) == count + 1]
+        if count not in SHAPES and count not in SIDE_OF_AREA:
+            continue
+        has_header = any(_heads_an_index(row, count, delimiter) for row in split)
+        if has_header or (count in SIDE_OF_AREA and any(row[-1] for row in rows) and _are_ids(ids)):
+            yield Layout("indexed", 0, 1, delimiter, count)
+
+
+def _heads_an_index(row: list[str], count: int, delimiter: str) -> bool:
+    if delimiter == " " and len(row) == count:  # As pandas prints a frame.
+        return row[0] == "0" and numbers_the_columns(row)
+    if len(row) != count + 1 or not _INDEX_HEADING.fullmatch(row[0]):
+        return False
+    # Under an empty corner, 1 to 8 could also be a row of a 9×9.
+    are_numbers = numbers_the_columns(row[1:]) and (count != 8 or row[1] == "0")
+    return are_numbers or all(field[:1].isalpha() and not _is_cell(field) for field in row[1:])
+
+
+def _are_ids(firsts: list[str]) -> bool:
+    """They differ, and either count up or can't be cells."""
+    numbers = [int(first) for first in firsts if re.fullmatch("[0-9]{1,9}", first)]
+    count_up = len(numbers) > 2 and all(b - a == 1 for a, b in itertools.pairwise(numbers))
+    return len(set(firsts)) == len(firsts) and (count_up or not any(map(_is_cell, firsts)))
+
+
+def _without_index(lines: Lines, layout: Layout) -> Lines:
+    for number, line in lines:
+        fields = _fields(line, layout.delimiter)
+        yield (
+            number,
+            layout.delimiter.join(fields[1:]) if len(fields) == layout.column + 1 else line,
+        )
+
+
+def _find_margins(head: Sequence[str], side: int | None) -> Iterator[Layout]:
+    """A spreadsheet's rows are wider than a grid, and its clues fit in only one run of columns."""
+    for delimiter in SHEET_DELIMITERS:
+        split = (_fields(line, delimiter) for line in head)
+        # One filled cell may be a label.
+        rows = [row for row in split if sum(map(bool, row)) > 1 and all(map(_is_cell, row))]
+        if not rows:
+            continue
+        width = statistics.mode(map(len, rows))
+        used = [at for row in rows if len(row) == width for at in range(width) if row[at]]
+        sides = [each for each in SHAPES if max(used) - min(used) < each < width]
+        sides = (
+            [side] if side in sides else [each for each in sides if each in COMMON_SIDES] or sides
+        )
+        is_whole = width == side or (width in COMMON_SIDES and side not in sides)
+        if sides and not is_whole and not {width, width - 1} & set(SIDE_OF_AREA):
+            found = width - 1 if width - 1 in sides else min(sides)
+            if (first := max(0, max(used) + 1 - found)) == min(*used, width - found):
+                yield Layout("sheet", found, 1, delimiter, first)
+        return
+
+
+def _without_margins(lines: Lines, layout: Layout) -> Lines:
+    start, stop = layout.column, layout.column + layout.side
+    for number, line in lines:
+        fields = _fields(line, layout.delimiter)
+        fits = len(fields) >= stop and not any(fields[:start] + fields[stop:])
+        yield number, layout.delimiter.join(fields[start:stop]) if fits else line
+
+
+def _find_drawing(head: Sequence[str], side: int | None) -> Iterator[Layout]:
+    """Bars part every row into boxes of one width, and a blank is nothing but a space."""
+    rows = [line for line in head if len(_BAR.findall(line)) > 1 and any(map(str.isdigit, line))]
+    words = [word for row in rows for word in re.finditer(r"\w+", row)]
+    columns = min(len({word.start() for word in words}), len({word.end() for word in words}))
+    for each in sorted(SHAPES, key=lambda each: (each != side, each != 9)) if rows else ():
+        drawn = [cells for row in rows if (cells := _drawn_cells(row, each))]
+        blanks = {cell for cells in drawn for cell in cells if cell in BLANKS}
+        if blanks == {""} and 10 * len(drawn) > 9 * len(rows) and each >= columns:
+            yield Layout("drawing", each)
+
+
+def _with_dots(lines: Lines, layout: Layout) -> Lines:
+    for number, line in lines:
+        cells = _drawn_cells(line, layout.side)
+        is_row = cells and (any(map(str.isalnum, line)) or not any(cells))
+        yield number, " ".join(cell or "." for cell in cells) if is_row else line
+
+
+def _drawn_cells(line: str, side: int) -> list[str]:
+    """What stands in each cell's place, or nothing if the line is no row of this side."""
+    left, *inner = _BAR.split(line.rstrip())
+    if len(inner) < 2:
+        return []
+    right, width = inner.pop(), len(inner[0])
+    is_framed = len(inner) > 1 and not left.strip() and not right
+    boxes = inner if is_framed else [left.rjust(width), *inner, right.ljust(width)]
+    count, uneven = divmod(side, len(boxes))
+    if uneven or not count or width < count or any(len(box) != width for box in boxes):
+        return []
+    pitch = (width + 1) // count
+    cells = [box[at * pitch :][:pitch].strip() for box in boxes for at in range(count)]
+    is_exact = "".join(cells) == "".join(boxes).replace(" ", "")
+    return cells if is_exact and all(map(_is_cell, cells)) else []
+
+
+def _fields(line: str, delimiter: str) -> list[str]:
+    return [field.strip(_PADDING) for field in line.split(delimiter.strip(" ") or None)]
+
+
+def _is_cell(field: str) -> bool:
+    return field in BLANKS or bool(_CELL.fullmatch(field))
+
+
+SAVED_GAME = View(_find_saved_game, _puzzle_sections)
+INDEXED = View(_find_index, _without_index)
+SHEET = View(_find_margins, _without_margins)
+DRAWING = View(_find_drawing, _with_dots)
