@@ -15,7 +15,7 @@ MOST_POINTS = 1000
 _MOST_UNSMOOTHED = 100
 _LEAST_SEEN = 0.01
 """A bar that is less than this share of the longest can't be told from none."""
-_MOST_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE = 10, 60
+_MOST_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE, _WIDEST_LINE_ON_A_PHONE = 10, 56, 75
 
 
 @dataclasses.dataclass(frozen=True)
@@ -140,7 +140,16 @@ class Listing(Figure):
 
     @property
     def is_broad(self) -> bool:
-        return max(map(len, table_lines([self.frame], {}))) > _WIDEST_LINE_IN_HALF_A_PAGE
+        return self._width > _WIDEST_LINE_IN_HALF_A_PAGE
+
+    @property
+    def is_stacked(self) -> bool:
+        """Whether a phone shows each row as a paragraph, since no wrapping would make it fit."""
+        return self._width > _WIDEST_LINE_ON_A_PHONE
+
+    @property
+    def _width(self) -> int:
+        return max(map(len, table_lines([self.frame], {}))) + len(self.frame.columns)
 
 
 @dataclasses.dataclass(frozen=True)

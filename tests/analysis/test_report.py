@@ -89,6 +89,8 @@ def test_every_search_has_a_report_that_fits_a_phone(visit, run_of, name):
     assert shown == pipeline.stats(run_of(name)).lines()
     assert page.locator("#timings .facts").is_visible()
     assert "`" not in page.text_content("body")
+    for listing in page.locator(".scroll:has(.listing)").all():
+        assert listing.evaluate("box => box.scrollWidth - box.clientWidth") <= 0
     assert not re.search(r"\b(nan|None|inf)\b", page.inner_text("body"))
     assert overflow(page) == 0
 

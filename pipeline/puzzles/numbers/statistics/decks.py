@@ -109,7 +109,7 @@ class DecksAnalysis(Analysis):
             yield Listing(
                 f"The {title} decks",
                 f"For each number of large tiles in a selection, those that solve {most} games.",
-                self._first(f"{title}_decks", _DECKS_LISTED),
+                self._first(f"{title}_decks", _DECKS_LISTED).drop(columns="games"),
             )
         shares = self.table("by_tile").pivot_table("share", index="tile", columns="large")
         yield Plot(

@@ -10,6 +10,7 @@ from pipeline.analysis.figures import Bars, Figure, Listing
 from pipeline.puzzles.numbers.checking import FAULTS
 from pipeline.puzzles.numbers.game_files import describe_unread, unread_findings
 from pipeline.puzzles.numbers.grade import describe_accuracy
+from pipeline.puzzles.numbers.statistics.games import SPELLINGS
 from pipeline.wording import counted, percent
 
 _EXAMPLES_OF_A_FAULT, _UNREAD_SHOWN, _FILES_SHOWN = 2, 10, 20
@@ -27,6 +28,7 @@ class GradeAnalysis(Analysis):
     }
     shown = ("by_tile_count", "by_fault")
     formats: ClassVar = {"share": percent, "accuracy": percent, "row": str, "target": str}
+    spellings: ClassVar = SPELLINGS
 
     @statistic("the accuracy on games with each number of tiles")
     def by_tile_count(self) -> Pieces:
@@ -48,6 +50,11 @@ class GradeAnalysis(Analysis):
         faults = dict(zip(FAULTS, self.table("by_fault")["answers"].tolist(), strict=True))
         right = answers - sum(faults.values())
         return {"answers": answers, "right": right, "faults": faults, **unread_findings(self.run)}
+
+    def overview(self) -> dict[str, Any]:
+        found = self.found
+        accuracy = found["right"] / found["answers"] if found["answers"] else None
+        return super().overview() | {"accuracy": accuracy, **found["faults"]}
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         yield from describe_accuracy(found)
