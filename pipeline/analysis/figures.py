@@ -12,7 +12,7 @@ from pipeline.analysis.display import table_lines
 
 MOST_BARS = 24
 MOST_POINTS = 1000
-_MOST_UNSMOOTHED = 100
+_MOST_UNSMOOTHED, _MOST_ON_A_PHONE = 100, 10**12
 _LEAST_SEEN = 0.01
 """A bar that is less than this share of the longest can't be told from none."""
 _MOST_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE, _WIDEST_LINE_ON_A_PHONE = 10, 56, 75
@@ -145,7 +145,8 @@ class Listing(Figure):
     @property
     def is_stacked(self) -> bool:
         """Whether a phone shows each row as a paragraph, since no wrapping would make it fit."""
-        return self._width > _WIDEST_LINE_ON_A_PHONE
+        has_long_number = (self.frame.select_dtypes("number") > _MOST_ON_A_PHONE).any(axis=None)
+        return self._width > _WIDEST_LINE_ON_A_PHONE or bool(has_long_number)
 
     @property
     def _width(self) -> int:
