@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
 from pipeline.errors import InputError
-from pipeline.inputs.locations import file_system
+from pipeline.inputs.locations import can_seek, file_system
 
 SAMPLE_BYTES = 2**16
 """How much of a file decides its encoding."""
@@ -25,7 +25,7 @@ class File(NamedTuple):
     """What columns and messages call it: its path or URL, or `stdin`."""
     location: str
     size: int
-    """As stored, in bytes. 0 if its server doesn't say."""
+    """As stored, in bytes. 0 if its server doesn't say, or can only send it whole."""
     named: bool = True
     """Whether a source named it, and it was not found through a folder or a glob."""
     content: bytes | None = None
@@ -47,7 +47,7 @@ def open_raw(file: File) -> Iterator[IO[bytes]]:
         raw: Any
         if file.content is None:
             system, path = file_system(file.location)
-            raw = system.open(path, "rb")
+            raw = system.open(path, "rb", None if file.size or can_seek(system, path) else 0)
         else:
             raw = io.BytesIO(file.content)
         with _Unnamed(raw) as stream:

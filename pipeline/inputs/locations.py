@@ -6,27 +6,80 @@ from typing import Any
 
 from pipeline.errors import InputError
 
-_NEED_THEIR_CACHE = ("ftp://", "sftp://", "ssh://")
-"""FTP can't list without its cache, and SFTP hands the option that turns it off to paramiko."""
+SFTP = ("sftp://", "ssh://")
+
+_SILENCE_SECONDS = 30
+"""How long a server may say nothing. S3's client has a limit of its own."""
+_EXTRAS = {"s3": "s3", "sftp": "sftp", "ssh": "sftp", "http": "http", "https": "http"}
 
 
 def file_system(location: str) -> tuple[Any, str]:
-    """An fsspec file system, and the location's path in it."""
+    """An fsspec file system, on which every wait has an end, and the location's path in it."""
     import fsspec
 
     if "://" not in location:  # fsspec would take `::` in a file's name for a chain of URLs.
         return fsspec.filesystem("file"), location
     try:
-        # A cached listing would hide the files that others have since written.
-        if not location.startswith(_NEED_THEIR_CACHE):
-            return fsspec.url_to_fs(location, use_listings_cache=False)
-        system, path = fsspec.url_to_fs(location)
+        location.encode()
+        return _remote_file_system(location)
+    except UnicodeEncodeError:
+        reason = "a URL must be UTF-8"
+    except Exception as error:
+        extra = isinstance(error, ImportError) and _EXTRAS.get(location.partition(":")[0])
+        reason = f"it needs puzzle-sweep's `{extra}` extra" if extra else str(error)
+    raise InputError(f"{display_name(location)} can't be opened: {reason or 'there is no answer'}")
+
+
+def _remote_file_system(url: str) -> tuple[Any, str]:
+    import fsspec
+
+    if url.startswith(SFTP):
+        from pipeline.inputs.sftp import SftpFileSystem
+
+        return SftpFileSystem.connected(url, _SILENCE_SECONDS), SftpFileSystem._strip_protocol(url)
+    if url.startswith("ftp://"):  # It can't list without its cache, and has a timeout already.
+        system, path = fsspec.url_to_fs(url)
         system.invalidate_cache()
         return system, path
-    except Exception as error:
-        lacks_s3 = isinstance(error, ImportError) and location.startswith("s3")
-        reason = "it needs puzzle-sweep's `s3` extra" if lacks_s3 else error
-        raise InputError(f"{display_name(location)} can't be opened: {reason}") from None
+    # A cached listing would hide the files that others have since written.
+    settings: dict[str, Any] = {"use_listings_cache": False}
+    if url.startswith(("http://", "https://")):
+        from aiohttp import ClientTimeout
+
+        # The default is five minutes for a whole request, which would also end a long download.
+        timeout = ClientTimeout(sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
+        own = fsspec.config.conf.get("http", {}).get("client_kwargs", {})
+        settings["client_kwargs"] = {"timeout": timeout} | own
+    system, path = fsspec.url_to_fs(url, **settings)
+    if "s3" in system.protocol:
+        system.retries = 1  # botocore tries five times, and s3fs would do all that five times.
+    return system, path
+
+
+def file_details(system: Any, path: str) -> dict[str, Any]:
+    """fsspec's `info`, except that for HTTP it raises `FileNotFoundError` whatever went wrong."""
+    try:
+        return system.info(path)
+    except FileNotFoundError as error:
+        cause = error.__cause__
+        status = getattr(cause, "status", None)
+        if "http" not in system.protocol or cause is None or status in (404, 410):
+            raise
+        reason = f"the server answered {status}" if status else str(cause) or "there is no answer"
+        raise OSError(reason) from cause
+
+
+def can_seek(system: Any, path: str) -> bool:
+    """A web server may ignore ranges or give no length. Its file must then be read as a stream."""
+    if "http" not in system.protocol:
+        return True
+    try:
+        with system.open(path, "rb", block_size=1) as file:
+            file.seek(1)
+            file.read(1)
+    except ValueError:
+        return False
+    return True
 
 
 def display_name(location: str) -> str:

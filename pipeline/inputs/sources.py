@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs.files import File
-from pipeline.inputs.locations import display_name, file_system
+from pipeline.inputs.locations import can_seek, display_name, file_details, file_system
 from pipeline.inputs.stdin import STDIN, is_stdin, stdin_file
 from pipeline.options import location
 
@@ -93,7 +93,8 @@ def _listed(source: str, selection: Selection | None) -> list[File]:
             found = lister.files_in(path)
         elif entry["type"] == "file":
             url = _url(source, system, path, path)
-            return [File(display_name(url), url, entry["size"] or 0)]
+            size = entry["size"] if can_seek(system, path) else 0
+            return [File(display_name(url), url, size or 0)]
         else:
             raise OSError("it is a pipe or a device, and a run must be able to read it again")
     except OSError as error:
@@ -124,7 +125,7 @@ class _Lister:
 
     def entry(self, path: str) -> _Entry | None:
         try:
-            return self.system.info(path)
+            return file_details(self.system, path)
         except (FileNotFoundError, NotADirectoryError):
             return None
 

@@ -12,10 +12,13 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal, TypeAlias
 
 LOCK = ".sweep.lock"
 TRIES = 10
+
+Kind: TypeAlias = Literal["file", "folder", "other"]
+"""A link is `other`, wherever it leads."""
 
 
 def draft_name(name: str) -> str:
@@ -37,6 +40,10 @@ class Folder(ABC):
     @abstractmethod
     def sizes(self, subfolder: str = "") -> Iterator[tuple[str, int]]:
         """The name and size of everything directly inside. A missing folder is empty."""
+
+    @abstractmethod
+    def kinds(self, subfolder: str = "") -> Iterator[tuple[str, Kind]]:
+        """The name and kind of everything directly inside. A missing folder is empty."""
 
     @abstractmethod
     def size(self, name: str) -> int | None: ...

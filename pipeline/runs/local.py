@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from pipeline.runs.folders import LOCK, TRIES, Folder
+from pipeline.runs.folders import LOCK, TRIES, Folder, Kind
 from pipeline.runs.locks import locked
 
 
@@ -22,6 +22,14 @@ class LocalFolder(Folder):
             for entry in entries:
                 with contextlib.suppress(FileNotFoundError):
                     yield entry.name, entry.stat().st_size
+
+    def kinds(self, subfolder: str = "") -> Iterator[tuple[str, Kind]]:
+        with contextlib.suppress(FileNotFoundError), os.scandir(self._path / subfolder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    yield entry.name, "folder"
+                else:
+                    yield entry.name, "file" if entry.is_file(follow_symlinks=False) else "other"
 
     def size(self, name: str) -> int | None:
         with contextlib.suppress(FileNotFoundError):

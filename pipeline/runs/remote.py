@@ -1,118 +1,179 @@
-"""A folder at an fsspec URL. In an object store a finished upload is atomic already."""
+"""A folder at an fsspec URL. In an object store a finished upload is atomic already.
+
+Many of fsspec's methods, such as `exists`, `isfile` and `find`, take any error for absence. None
+of those is used here.
+"""
 
 import contextlib
 import glob
 import hashlib
 import itertools
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from http import HTTPStatus
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import platformdirs
 
 from pipeline.errors import InputError
-from pipeline.inputs.locations import file_system
-from pipeline.runs.folders import Folder, draft_name
+from pipeline.inputs.locations import SFTP, file_details, file_system
+from pipeline.runs.folders import Folder, Kind, draft_name
 from pipeline.runs.locks import locked
 
 _READS_AT_ONCE = 256
+_TIMEOUT_SECONDS = 120
+_LISTING_TIMEOUT_SECONDS = 1800
+"""A listing of a million parts is a thousand requests."""
+_SLOWEST_UPLOAD_BYTES_PER_SECOND = 20_000
+_READ_ONLY = ("http://", "https://", "ftp://")
+"""FTP gives one answer for a file that is missing and for one that may not be read."""
+_WITHOUT_CHECKSUMS = (*_READ_ONLY, *SFTP)
 
 
 def fingerprint(url: str) -> str:
-    """What changes when the file at a URL does, found without reading it."""
-    store, _ = file_system(url)
-    with _as_os_errors():
-        details = store.info(url)
-        return f"etag:{details['ETag']}" if "ETag" in details else f"key:{store.ukey(url)}"
+    """What changes when the file at a URL does. It is read only if its server can't tell."""
+    system, path = file_system(url)
+    with as_os_errors():
+        details = file_details(system, path)
+        if details.get("ETag"):
+            return f"etag:{details['ETag']}"
+        if not url.startswith(_WITHOUT_CHECKSUMS):
+            return f"key:{system.ukey(url)}"
+        # With no block size, HTTP is streamed, and so needs neither a length nor ranges.
+        with system.open(path, "rb", block_size=0 if url.startswith("http") else None) as file:
+            digest = hashlib.sha256()
+            while block := file.read(2**20):
+                digest.update(block)
+        return f"sha256:{digest.hexdigest()}"
 
 
-def last_touched(url: str) -> str:
+def last_touched(url: str) -> object:
     """What changes when the file at a URL is written, even with the same content."""
-    with _as_os_errors():
-        return file_system(url)[0].ukey(url)
+    system, path = file_system(url)
+    with as_os_errors():
+        if not url.startswith(_WITHOUT_CHECKSUMS):
+            return system.ukey(url)
+        details = file_details(system, path)
+    return [details.get(key) for key in ("size", "ETag", "Last-Modified", "mtime", "modify")]
+
+
+class Entry(NamedTuple):
+    name: str
+    size: int
+    kind: Kind
 
 
 class RemoteFolder(Folder):
     def __init__(self, url: str) -> None:
         self.location = url.rstrip("/")
 
-    def __getstate__(self) -> dict[str, str]:
-        return {"location": self.location}  # A worker uses its own credentials.
-
-    @cached_property
-    def _store(self) -> Any:
+    @property
+    def _system(self) -> Any:
+        """fsspec caches it. It is not kept here, so that a worker uses its own credentials."""
         return file_system(self.location)[0]
 
     @property
     def _has_folders(self) -> bool:
         """The asynchronous file systems are object stores, where making one would make a bucket."""
-        return not self._store.async_impl
+        return not self._system.async_impl
 
     def _url(self, name: str) -> str:
         return f"{self.location}/{name}".rstrip("/")
 
-    def sizes(self, subfolder: str = "") -> Iterator[tuple[str, int]]:
-        with contextlib.suppress(FileNotFoundError), _as_os_errors():
-            for entry in self._store.ls(self._url(subfolder), detail=True):
-                if name := entry["name"].rpartition("/")[2]:
-                    yield name, entry["size"]
+    def _call(self, method: str, *args: Any, seconds: float = 0, **kwargs: Any) -> Any:
+        """A client's own timeouts don't cover an upload that the server has stopped reading."""
+        system = self._system
+        limit = {"timeout": seconds + _TIMEOUT_SECONDS} if system.async_impl else {}
+        with as_os_errors():
+            return getattr(system, method)(*args, **kwargs, **limit)
 
-    def size(self, name: str) -> int | None:
-        with contextlib.suppress(FileNotFoundError), _as_os_errors():
-            return self._store.size(self._url(name))
+    def _entries(self, subfolder: str) -> list[Entry]:
+        url, kinds = self._url(subfolder), dict[str, Kind](file="file", directory="folder")
+        try:
+            listed = self._call("ls", url, detail=True, seconds=_LISTING_TIMEOUT_SECONDS)
+        except FileNotFoundError:
+            return []
+        return [
+            Entry(name, each["size"], kinds.get(each["type"], "other"))
+            for each in listed
+            if (name := each["name"].rpartition("/")[2])  # Else it is a marker of the folder.
+        ]
+
+    def _details(self, name: str) -> dict[str, Any] | None:
+        with contextlib.suppress(FileNotFoundError), as_os_errors():
+            return file_details(self._system, self._url(name))
         return None
 
+    def sizes(self, subfolder: str = "") -> Iterator[tuple[str, int]]:
+        return ((entry.name, entry.size) for entry in self._entries(subfolder))
+
+    def kinds(self, subfolder: str = "") -> Iterator[tuple[str, Kind]]:
+        return ((entry.name, entry.kind) for entry in self._entries(subfolder))
+
+    def size(self, name: str) -> int | None:
+        details = self._details(name)
+        return None if details is None else details["size"] or 0
+
     def open(self, name: str) -> BinaryIO:
-        with _as_os_errors():
-            return self._store.open(self._url(name), "rb")
+        with as_os_errors():
+            return self._system.open(self._url(name), "rb")
 
     def read(self, name: str) -> bytes | None:
         return next(self.read_each([name]))
 
     def read_each(self, names: Iterable[str]) -> Iterator[bytes | None]:
         urls = map(self._url, names)
-        while chunk := list(itertools.islice(urls, _READS_AT_ONCE)):
+        # A synchronous store would wait out a timeout for each file before it told of the first.
+        at_once = _READS_AT_ONCE if self._system.async_impl else 1
+        while chunk := list(itertools.islice(urls, at_once)):
             whole = [None] * len(chunk)
-            with _as_os_errors():
-                contents = self._store.cat_ranges(chunk, whole, whole, on_error="return")
-                for each in contents:
-                    if isinstance(each, Exception) and not isinstance(each, FileNotFoundError):
-                        raise each
-            yield from (each if isinstance(each, bytes) else None for each in contents)
+            for content in self._call("cat_ranges", chunk, whole, whole, on_error="return"):
+                if isinstance(content, BaseException) and not isinstance(
+                    content, FileNotFoundError
+                ):
+                    with as_os_errors():
+                        raise content
+                yield content if isinstance(content, bytes) else None
 
     def sha256(self, name: str) -> str:
-        with _as_os_errors():
+        with as_os_errors():
             return super().sha256(name)
 
+    def _files(self, name: str) -> list[str]:
+        """The file of this name, or every file under the folder of this name."""
+        details = self._details(name)
+        if details is None or details["type"] != "directory":
+            return [name] if details else []
+        files = []
+        for inner, kind in self.kinds(name):
+            files += self._files(f"{name}/{inner}") if kind == "folder" else [f"{name}/{inner}"]
+        return files
+
     def remove(self, name: str) -> None:
-        with _as_os_errors():
-            self._remove_files(self._store.find(self._url(name)))
+        files = self._files(name)
+        urls = list(map(self._url, files))
+        # The quick way takes its paths as patterns, and says nothing of a file that it fails on.
+        if len(urls) > 1 and not any(map(glob.has_magic, urls)):
+            with contextlib.suppress(OSError):
+                self._call("rm", urls, seconds=len(urls) / 100)
+            files = self._files(name)
+        for each in files:
+            with contextlib.suppress(FileNotFoundError):
+                self._call("rm_file", self._url(each))
         if self._has_folders:
             with contextlib.suppress(OSError):
-                self._store.rmdir(self._url(name))
-
-    def _remove_files(self, paths: list[str]) -> None:
-        # The quick way takes its paths as patterns.
-        if len(paths) > 1 and not any(map(glob.has_magic, paths)):
-            with contextlib.suppress(FileNotFoundError):
-                self._store.rm(paths)
-                return
-        for path in paths:
-            with contextlib.suppress(FileNotFoundError):
-                self._store.rm_file(path)
+                self._call("rmdir", self._url(name))
 
     def move(self, name: str, new_name: str) -> None:
-        with _as_os_errors():
-            top = self._store._strip_protocol(self._url(name))
-            for path in self._store.find(top):
-                self._store.cp_file(path, self._url(new_name) + path.removeprefix(top))
+        for each in self._files(name):
+            self._call("cp_file", self._url(each), self._url(new_name) + each.removeprefix(name))
         self.remove(name)
 
     def make(self, subfolder: str = "") -> None:
+        if self.location.startswith(_READ_ONLY):
+            raise OSError("HTTP and FTP serve only for input: use a disk, S3 or SFTP")
         if self._has_folders:
-            with _as_os_errors():
-                self._store.makedirs(self._url(subfolder), exist_ok=True)
+            self._call("makedirs", self._url(subfolder), exist_ok=True)
 
     def check_writable(self) -> None:
         name = draft_name("probe")
@@ -121,11 +182,22 @@ class RemoteFolder(Folder):
         self.remove(name)
 
     def publish(self, draft: Path, name: str, *, replace: bool = True) -> None:
-        with _as_os_errors():
-            if replace:
-                self._store.put_file(str(draft), self._url(name))
-            else:
-                self._store.pipe_file(self._url(name), draft.read_bytes(), mode="create")
+        if replace or not self._create(draft, name):
+            seconds = draft.stat().st_size / _SLOWEST_UPLOAD_BYTES_PER_SECOND
+            self._call("put_file", str(draft), self._url(name), seconds=seconds)
+
+    def _create(self, draft: Path, name: str) -> bool:
+        """Write a file unless its name is taken. False if the store has no conditional write."""
+        try:
+            self._call("pipe_file", self._url(name), draft.read_bytes(), mode="create")
+        except OSError as error:
+            status = _http_status(error)
+            if status not in (HTTPStatus.NOT_IMPLEMENTED, HTTPStatus.PRECONDITION_FAILED):
+                raise
+            if status == HTTPStatus.PRECONDITION_FAILED or self.size(name) is not None:
+                raise FileExistsError(name) from None
+            return False
+        return True
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
         """The store has no locks, but this keeps out the same user's commands on this machine."""
@@ -133,11 +205,21 @@ class RemoteFolder(Folder):
         return locked(platformdirs.user_cache_path("puzzle-sweep") / "locks" / name)
 
 
+def _http_status(error: OSError) -> int | None:
+    """s3fs translates botocore's errors, and keeps each as the cause."""
+    response = getattr(error.__cause__, "response", None)
+    if not isinstance(response, dict):
+        return None
+    return response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+
+
 @contextlib.contextmanager
-def _as_os_errors() -> Iterator[None]:
+def as_os_errors() -> Iterator[None]:
     """Each store's client has errors of its own: for no credentials, say, or no connection."""
     try:
         yield
+    except TimeoutError as error:
+        raise TimeoutError(str(error) or "the server did not answer in time") from error
     except (OSError, InputError):
         raise
     except Exception as error:

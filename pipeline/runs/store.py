@@ -11,11 +11,13 @@ import contextlib
 import dataclasses
 import functools
 import itertools
+import logging
 import os
 import re
 from collections.abc import Callable, Iterator
 
 from pipeline.errors import InputError, SweepError
+from pipeline.inputs.locations import SFTP
 from pipeline.runs.folders import LOCK, Folder, is_draft
 from pipeline.runs.format import (
     FAILURES,
@@ -37,6 +39,9 @@ from pipeline.runs.format import (
 from pipeline.runs.local import LocalFolder
 from pipeline.runs.readme import readme
 from pipeline.runs.remote import RemoteFolder
+from pipeline.runs.sftp import SftpFolder
+
+_log = logging.getLogger(__name__)
 
 LATEST = "latest"
 """Beside runs that are named for their times, it stands for the newest that is finished."""
@@ -64,7 +69,7 @@ class Store:
         except NotADirectoryError:
             raise InputError(f"{folder.location} is a file, or inside one: not a folder") from None
         except OSError as error:
-            raise InputError(f"{folder.location} can't be read: {error}") from None
+            raise InputError(f"{folder.location} can't be read: {error}") from error
         if content is not None:
             return cls(folder, decode_manifest(content, folder.location))
         if clutter:
@@ -80,7 +85,9 @@ class Store:
             return store
         try:
             found = cls.find(folder)
-        except InputError:
+        except InputError as error:
+            if isinstance(error.__cause__, OSError):  # To look for a hint would only fail again.
+                raise
             if newest_finished(folder):
                 hint = f"{location.rstrip('/')}/{LATEST}"
                 raise InputError(f"{location} holds a job's runs: the newest is {hint}") from None
@@ -247,11 +254,25 @@ class Store:
             self.folder.remove(name)
 
     def delete(self) -> None:
-        """Delete the run. Whatever else has been put beside its tables stays."""
+        """Delete the run. `BusyError` if a command is working on it."""
         with self.folder.locked():
-            self.clear()
-            self.folder.remove(MANIFEST)
+            self.delete_files()
         self.folder.remove_if_empty()
+
+    def delete_files(self) -> None:
+        """Delete what the run wrote. A file that someone has added stays, even in a table."""
+        self.folder.remove(SUCCESS)
+        self._remove_leftovers()
+        manifest = self.manifest
+        namers = {RECORDS: manifest.record_name, FAILURES: manifest.failure_name}
+        namers |= {name: functools.partial(manifest.part_name, name) for name in self.table_names}
+        for inner, name_of in namers.items():
+            names = [f"{inner}/{name}" for name, _ in self.folder.kinds(inner)]
+            own = [name for name in names if self._shard_of(name, name_of) is not None]
+            for name in [inner] if own == names or self.folder.is_link(inner) else own:
+                self.folder.remove(name)
+        for name in (UNCHECKED, REPORT, README, MANIFEST):
+            self.folder.remove(name)
 
     def _remove_leftovers(self) -> None:
         for name, _ in list(self.folder.sizes()):
@@ -262,6 +283,8 @@ class Store:
 def folder_at(location: str | os.PathLike[str]) -> Folder:
     """The folder at a path or an fsspec URL. It need not exist."""
     text = os.fspath(location).removeprefix("file://")
+    if text.startswith(SFTP):
+        return SftpFolder(text)
     return RemoteFolder(text) if "://" in text else LocalFolder(text)
 
 
@@ -274,8 +297,13 @@ def dated_runs(folder: Folder) -> Iterator[Store]:
     """A nightly job's runs, the newest first."""
     for name in time_names(folder):
         content = None if folder.is_link(name) else folder.read(f"{name}/{MANIFEST}")
-        with contextlib.suppress(InputError):  # It isn't a run that we can read.
-            yield Store(folder.inside(name), decode_manifest(content or b"", name))
+        if content is not None:
+            try:
+                yield Store(
+                    folder.inside(name), decode_manifest(content, f"{folder.location}/{name}")
+                )
+            except InputError as error:  # It must not stop the job's later runs.
+                _log.warning("%s. It is passed over.", error)
 
 
 def newest_finished(folder: Folder) -> Store | None:

@@ -1,0 +1,41 @@
+"""fsspec's SFTP file system, with an end to every wait and a check of known hosts' keys."""
+
+import logging
+import threading
+from typing import Any
+
+import paramiko
+from fsspec.implementations.sftp import SFTPFileSystem
+
+# With no handler, its thread's tracebacks would be printed beside the error that we report.
+logging.getLogger("paramiko").addHandler(logging.NullHandler())
+
+
+class SftpFileSystem(SFTPFileSystem):  # type: ignore[misc]
+    """fsspec keeps one for each thread, which suits paramiko's client: it is not thread-safe."""
+
+    def _connect(self) -> None:
+        timeout = self.ssh_kwargs["timeout"]
+        self.client = paramiko.SSHClient()
+        self.client.load_system_host_keys()
+        policy = getattr(self, "host_key_policy", paramiko.AutoAddPolicy())
+        self.client.set_missing_host_key_policy(policy)
+        # paramiko has no timeout for the steps between logging in and the first request.
+        alarm = threading.Timer(2 * timeout, self.client.close)
+        alarm.start()
+        try:
+            self.client.connect(self.host, **self.ssh_kwargs)
+            self.ftp = self.client.open_sftp()
+        except BaseException:
+            self.client.close()
+            raise
+        finally:
+            alarm.cancel()
+        self.ftp.get_channel().settimeout(timeout)
+
+    @classmethod
+    def connected(cls, url: str, timeout: float) -> Any:
+        system = cls(**cls._get_kwargs_from_urls(url), timeout=timeout)
+        if system.ftp.get_channel().closed:  # A night can outlast a connection.
+            system._connect()
+        return system

@@ -1,0 +1,73 @@
+"""Inputs from a web server that offers little, or fails."""
+
+import types
+
+import pytest
+
+import pipeline
+from tests.commands import sweep
+from tests.searches import tries
+from tests.servers import http_server, silent_server
+
+
+@pytest.fixture
+def site():
+    """It gives no ETag and no date, and ignores ranges."""
+    site = types.SimpleNamespace(status=lambda: 200, content=b"one", has_length=True)
+
+    def answer(request):
+        headers = {"Content-Length": len(site.content)} if site.has_length else {}
+        return site.status(), headers, site.content
+
+    with http_server(answer) as port:
+        site.url = f"http://127.0.0.1:{port}/input.txt"
+        yield site
+
+
+@pytest.mark.parametrize("has_length", [True, False])
+def test_a_change_is_seen_with_no_etag(site, out, has_length):
+    site.has_length = has_length
+    command = ["squares", "--out", out, "--source", site.url]
+    assert sweep(*command).status == sweep(*command).status == 0
+    site.content = b"two"
+    refused = sweep(*command)
+    assert refused.status == 2 and "input.txt has changed" in refused.err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_length", [True, False])
+def test_a_large_file_is_read_whole_without_ranges(site, out, has_length):
+    site.has_length, site.content = has_length, b"..23........34..\n" * 400_000
+    assert sweep("sudoku", "solve", site.url, "--out", out, "--shards", 4).status == 0
+    assert pipeline.open_run(out).rows["puzzles"] == 400_000
+
+
+@pytest.mark.parametrize("status", [403, 500, 501])
+def test_an_error_is_not_taken_for_a_missing_file(site, tmp_path, status):
+    site.status = lambda: status
+    (tmp_path / "config.toml").write_text(f'[jobs.j]\nsearch = "tiles"\nfiles = "{site.url}?v=1"')
+    failed = sweep("run", tmp_path / "config.toml")
+    assert failed.status == 1 and f"the server answered {status}" in failed.err
+    assert f"the server answered {status}" in sweep("status", site.url).err
+
+
+def test_a_server_that_fails_as_the_command_ends_costs_no_shard(site, out, script):
+    command = ["squares", "--out", out, "--source", site.url, "--script", script]
+    site.status = lambda: 500 if tries(script) else 200
+    failed = sweep(*command)
+    assert failed.status == 1 and "answered 500" in failed.err and "changed" not in failed.err
+    site.status = lambda: 200
+    assert sweep(*command).status == 0 and tries(script).total() == 1
+
+
+def test_a_server_that_says_nothing_is_given_up(out, monkeypatch):
+    monkeypatch.setattr("pipeline.inputs.locations._SILENCE_SECONDS", 0.2)
+    with silent_server() as port:
+        refused = sweep("squares", "--out", out, "--source", f"http://127.0.0.1:{port}/input")
+    assert refused.status == 2 and "Timeout" in refused.err
+
+
+def test_a_web_server_is_refused_as_out(site):
+    site.status = lambda: 404
+    refused = sweep("squares", "--out", site.url)
+    assert refused.status == 2 and "serve only for input" in refused.err

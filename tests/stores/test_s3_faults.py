@@ -1,0 +1,127 @@
+"""An S3 service that lacks a feature, refuses some requests, or stops answering."""
+
+import logging
+import os
+import threading
+import types
+import uuid
+from unittest import mock
+
+import pytest
+
+from pipeline.runs.store import folder_at
+from tests.commands import sweep
+from tests.servers import serving, silent_server
+
+pytestmark = pytest.mark.slow
+
+CODES = {403: "AccessDenied", 500: "InternalError", 501: "NotImplemented"}
+
+
+@pytest.fixture
+def s3():
+    """moto, behind `s3.fault`, which is given each request and may answer it with a status."""
+    import s3fs
+    from moto.server import create_backend_app
+    from werkzeug import Request, Response
+    from werkzeug.serving import make_server
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    s3, moto = types.SimpleNamespace(fault=lambda request: None), create_backend_app("s3")
+
+    def application(environ, start_response):
+        if status := s3.fault(Request(environ)):
+            Request(environ).get_data()
+            error = f"<Error><Code>{CODES[status]}</Code><Message>{CODES[status]}</Message></Error>"
+            return Response(error, status)(environ, start_response)
+        return moto(environ, start_response)
+
+    own = {
+        key: value for key, value in os.environ.items() if not key.startswith(("AWS_", "FSSPEC_"))
+    }
+    with serving(make_server("127.0.0.1", 0, application, threaded=True)) as port:
+        own |= {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+            "AWS_ACCESS_KEY_ID": "dummy",
+            "AWS_SECRET_ACCESS_KEY": "dummy",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_MAX_ATTEMPTS": "1",
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "no_proxy": "127.0.0.1",
+        }
+        with mock.patch.dict(os.environ, own, clear=True):
+            s3fs.S3FileSystem.clear_instance_cache()
+            s3.url = f"s3://{uuid.uuid4().hex}"
+            s3fs.S3FileSystem().mkdir(s3.url)
+            yield s3
+            s3fs.S3FileSystem.clear_instance_cache()
+
+
+def test_a_service_with_no_conditional_write_holds_runs_and_nights(s3, tmp_path):
+    s3.fault = lambda request: "If-None-Match" in request.headers and 501
+    (tmp_path / "night.toml").write_text(f'out = "{s3.url}"\n[jobs.j]\nsearch = "squares"')
+    [job] = sweep("nightly", tmp_path / "night.toml", "--json").json["jobs"]
+    assert job["status"] == "finished" and sweep("verify", job["out"]).status == 0
+    with pytest.raises(FileExistsError):
+        folder_at(job["out"]).write("_run.json", "another run", replace=False)
+    found = sweep("status", tmp_path / "night.toml", "--json").json
+    assert [run["out"] for run in found["runs"]] == [job["out"]] and len(found["nights"]) == 1
+
+
+@pytest.mark.parametrize("status", CODES)
+def test_an_error_is_not_taken_for_absence(s3, tmp_path, status):
+    folder = folder_at(f"{s3.url}/run")
+    folder.write("a/1", "")
+    s3.fault = lambda request: status
+    for act in (folder.size, folder.read, folder.remove, folder.sizes, folder.kinds):
+        with pytest.raises(OSError) as raised:
+            act("a")
+        assert not isinstance(raised.value, FileNotFoundError)
+    config = tmp_path / "night.toml"
+    config.write_text(f'out = "{s3.url}"\n[jobs.j]\nsearch = "squares"')
+    for command in (
+        ["status", s3.url],
+        *([each, config] for each in ("status", "clean", "nightly")),
+    ):
+        ended = sweep(*command)
+        assert ended.status in (1, 2) and ended.out == "" and s3.url in ended.err, command
+
+
+def test_one_run_that_is_refused_hides_no_other(s3):
+    for name in "ab":
+        assert sweep("squares", "--out", f"{s3.url}/{name}").status == 0
+    s3.fault = lambda request: "/a/_shards/" in request.path and 403
+    found = sweep("status", s3.url, "--json").json
+    assert [run["out"] for run in found["runs"]] == [f"{s3.url}/b"]
+    assert [problem["path"] for problem in found["problems"]] == [f"{s3.url}/a"]
+
+
+def test_files_that_cannot_be_deleted_together_go_one_by_one_or_are_reported(s3):
+    folder = folder_at(s3.url)
+    for name in ("a/1", "a/2"):
+        folder.write(name, "")
+    s3.fault = lambda request: request.method in ("POST", "DELETE") and 403
+    with pytest.raises(PermissionError):
+        folder.remove("a")
+    s3.fault = lambda request: request.method == "POST" and 501
+    folder.remove("a")
+    assert list(folder.sizes()) == []
+
+
+def test_an_upload_that_is_never_read_is_given_up(s3, monkeypatch):
+    monkeypatch.setattr("pipeline.runs.remote._TIMEOUT_SECONDS", 1)
+    over = threading.Event()
+    s3.fault = lambda request: not over.wait()
+    with pytest.raises(TimeoutError, match="did not answer in time"):
+        folder_at(s3.url).write("a", "text")
+    over.set()
+
+
+def test_a_service_that_says_nothing_is_given_up(s3, monkeypatch):
+    monkeypatch.setattr("s3fs.S3FileSystem.read_timeout", 1)
+    with silent_server() as port:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{port}")
+        refused = sweep("verify", f"{s3.url}/run")
+    assert refused.status == 2 and "timeout" in refused.err
