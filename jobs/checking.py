@@ -1,6 +1,7 @@
-"""`sweep status` and `sweep verify`: how far a run has come, and whether it is sound."""
+"""`sweep status` and `sweep verify`: how far runs have come, and whether one is sound."""
 
 import dataclasses
+import textwrap
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -9,15 +10,21 @@ import typer
 
 from jobs import terminal
 from jobs.terminal import AsJson, Status, examples
+from pipeline.nights.status import Overview, status_of
 from pipeline.runs.format import STRAYS
-from pipeline.runs.status import run_status
 from pipeline.runs.store import Store
 from pipeline.runs.verify import Audit, audit, repair
 from pipeline.wording import counted, size_text, time_text
 
 app = typer.Typer()
 
+_ERRORS_SHOWN = 3
+
 _Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's folder: a path or a URL.")]
+_Location = Annotated[
+    str,
+    typer.Argument(metavar="RUN|FOLDER|CONFIG", help="A run, a folder of runs, or a TOML file."),
+]
 _Repair = Annotated[
     bool,
     typer.Option(
@@ -26,14 +33,18 @@ _Repair = Annotated[
 ]
 
 
-@app.command(epilog=examples("sweep status runs/game"))
-def status(run: _Run, as_json: AsJson = False) -> None:
-    """Show how far a run has come, also while it runs."""
-    facts = run_status(Store.open(run))
+@app.command(
+    epilog=examples(
+        "sweep status runs/game", "sweep status runs", "sweep status configs/nightly.toml"
+    )
+)
+def status(location: _Location, as_json: AsJson = False) -> None:
+    """Show how far a run has come, or each run in a folder, or a config's runs and nights."""
+    facts: Any = status_of(location)
     if as_json:
         terminal.say_json(facts)
     else:
-        terminal.say(_status_lines(facts))
+        terminal.say(_overview_lines(facts) if "runs" in facts else _status_lines(facts))
 
 
 @app.command(epilog=examples("sweep verify runs/game", "sweep verify runs/game --repair"))
@@ -67,11 +78,42 @@ def _status_lines(facts: dict[str, Any]) -> Iterator[str]:
     )
     yield from (f"  {table}: {counted(rows, 'row')}" for table, rows in facts["rows"].items())
     if rate := facts["shards_per_second"]:
-        ago = datetime.now(UTC) - datetime.fromisoformat(facts["last_shard_ended"])
         left = f", so about {time_text(facts['seconds_left'])} left" if facts["shards_left"] else ""
         yield f"Rate: {rate:,.{0 if rate >= 100 else 3}f} shards/s{left}"
-        yield f"The last shard ended {time_text(max(0, ago.total_seconds()))} ago."
+        yield f"The last shard ended {_time_since(facts['last_shard_ended'])} ago."
     yield from (f"shard {each['shard']} failed: {each['error']}" for each in facts["failures"])
+
+
+def _overview_lines(overview: Overview) -> Iterator[str]:
+    rows = [("run", "search", "state", "shards", "size", "age"), *map(_run_row, overview["runs"])]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows if overview["runs"] else [("No run was found.",)]:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+    for night in overview["nights"]:
+        yield from ("", f"Night of {night['began'][:16].replace('T', ' ')} UTC: {night['log']}")
+        yield from (f"  Error: {error}" for error in night.get("errors", []))
+        for job in night["jobs"]:
+            is_stalled = job["status"] == "unfinished" and job.get("shards_gained") == 0
+            yield f"  {job['job']}: {job['status']}{', and gained no shard' * is_stalled}"
+            for error in job["errors"][:_ERRORS_SHOWN]:
+                yield textwrap.indent(f"Error: {error}", "    ")
+    if problems := overview["problems"]:
+        yield from ("", *(f"{each['path']}: {each['error']}" for each in problems))
+
+
+def _run_row(facts: dict[str, Any]) -> tuple[str, ...]:
+    state = "finished" if facts["finished"] else "failed" if facts["failures"] else "unfinished"
+    shards = f"{facts['shards_done']:,} of {facts['shards']:,}"
+    age = _time_since(facts["last_shard_ended"] or facts["began"])
+    return facts["out"], facts["search"], state, shards, size_text(facts["bytes"]), age
+
+
+def _time_since(moment: str) -> str:
+    try:
+        elapsed = datetime.now(UTC) - datetime.fromisoformat(moment)
+    except (ValueError, TypeError):  # One damaged manifest must not cost the whole list.
+        return "unknown"
+    return time_text(max(0, round(elapsed.total_seconds())))
 
 
 def _audit_lines(found: Audit, shards: int, repaired: bool) -> Iterator[str]:

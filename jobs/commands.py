@@ -19,6 +19,8 @@ _SECTIONS = {
         "run": "configs",
         "nightly": "configs",
         "schedule": "configs",
+        "clean": "upkeep",
+        "warm": "upkeep",
     },
     "Look at runs": {
         "status": "checking",

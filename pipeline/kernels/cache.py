@@ -12,6 +12,7 @@ import inspect
 import logging
 import os
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ import filelock
 import llvmlite
 import numba
 import platformdirs
+
+from pipeline.errors import SweepError
 
 _log = logging.getLogger(__name__)
 
@@ -71,6 +74,17 @@ class KernelCache:
         )
         digest = hashlib.sha256(repr(depends_on).encode()).hexdigest()[:24]
         return _folder() / f"{self._name}-{digest}.bin"
+
+
+def check_writable() -> None:
+    """Raise `SweepError` if what is compiled could not be kept."""
+    try:
+        _folder().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=_folder()).close()
+    except OSError as error:
+        raise SweepError(
+            f"compiled kernels can't be kept in {_folder()} ({error.strerror}): set NUMBA_CACHE_DIR"
+        ) from None
 
 
 def _folder() -> Path:

@@ -16,8 +16,9 @@ from pipeline.clusters.cluster import Cluster
 from pipeline.engine.planning import Plan, make_plan
 from pipeline.engine.runner import OnProgress, Outcome, carry_out
 from pipeline.errors import InputError, NoInputError, SweepError
-from pipeline.nights.config import Config
+from pipeline.nights.config import Config, under
 from pipeline.nights.jobs import Job
+from pipeline.runs.locks import BusyError
 from pipeline.wording import counted, time_text
 
 _log = logging.getLogger(__name__)
@@ -34,18 +35,27 @@ class JobResult:
     outcome: Outcome | None = None
     """Of its last turn."""
     seconds: float = 0.0
+    shards_gained: int = 0
     errors: list[str] = dataclasses.field(default_factory=list)
     note: str = ""
     wants_time: bool = False
     """It stopped only because its share of the config's time ran out."""
+
+    @property
+    def is_done(self) -> bool:
+        return self.state not in ("unfinished", "failed")
+
+    @property
+    def is_stalled(self) -> bool:
+        return self.state == "unfinished" and not self.shards_gained
 
     def summary(self) -> dict[str, Any]:
         """A search command's summary, with the job's `status`."""
         nothing: dict[str, Any] = {"search": self.job.search.name, "out": None, "finished": False}
         nothing |= {"shards": 0, "shards_done": 0, "rows": {}, "findings": {}}
         run = self.outcome.summary() if self.outcome else nothing
-        own = {"seconds": round(self.seconds, 3), "errors": self.errors}
-        return {"job": self.job.name, "status": self.state, **run, **own}
+        own = {"shards_gained": self.shards_gained, "seconds": round(self.seconds, 3)}
+        return {"job": self.job.name, "status": self.state, **run, **own, "errors": self.errors}
 
     def line(self) -> str:
         words = f"{self.job.name}: {self.state}"
@@ -55,6 +65,10 @@ class JobResult:
             words += f" in {self.outcome.plan.out}, {time_text(self.seconds)}"
         return f"{words} ({self.note})" if self.note else words
 
+    def time_left(self, limit: float | None) -> float:
+        """Of one of the job's own limits."""
+        return max(0.0, _or_infinite(limit) - self.seconds)
+
 
 class JobQueue:
     """The jobs of `sweep run`, each with its own folder under `out`."""
@@ -63,17 +77,18 @@ class JobQueue:
         self.config = config
         self.results = [JobResult(job) for job in config.jobs]
         self._began = time.monotonic()
+        self._stop_at = self._began + _or_infinite(config.stop_after)
 
     def plan(self, job: Job) -> Plan:
-        options = dataclasses.replace(job.options, out=self.config.under_out(job.name))
+        options = dataclasses.replace(job.options, out=under(self.config.out, job.name))
         return make_plan(job.search, options)
 
     def conclude(self, result: JobResult, outcome: Outcome) -> None:
         """What follows once a job's run is finished."""
 
     def run(self, progress: Progress) -> None:
-        """Whatever goes wrong, and an interrupt too, is recorded in `results`."""
-        budget = math.inf if self.config.max_time is None else self.config.max_time
+        """Whatever goes wrong in a job, and an interrupt too, is recorded in `results`."""
+        budget = min(_or_infinite(self.config.max_time), _or_infinite(self.config.stop_after))
         ends, least = time.monotonic() + budget, budget / len(self.results)
         waiting = self.results
         try:
@@ -92,7 +107,7 @@ class JobQueue:
         """What `--json` prints."""
         return {
             "config": str(self.config.path),
-            "finished": all(each.state not in ("unfinished", "failed") for each in self.results),
+            "finished": all(result.is_done for result in self.results),
             "seconds": round(time.monotonic() - self._began, 3),
             "jobs": [result.summary() for result in self.results],
         }
@@ -100,12 +115,13 @@ class JobQueue:
     def _take_turn(
         self, result: JobResult, share: float, cluster: Cluster, progress: Progress
     ) -> None:
-        began = time.monotonic()
+        began, options = time.monotonic(), result.job.options
         try:
-            plan = self._next_plan(result, min(share, _own_time_left(result)))
+            plan = self._next_plan(result, share, began)
             with progress(result.job.name) as on_progress:
                 outcome = result.outcome = carry_out(plan, cluster, on_progress)
             result.errors += outcome.errors
+            result.shards_gained += outcome.swept
             if outcome.finished:
                 self.conclude(result, outcome)
                 result.state = "finished" if outcome.swept or result.seconds else "skipped"
@@ -113,32 +129,47 @@ class JobQueue:
                 raise KeyboardInterrupt
         except NoInputError as error:
             result.state, result.note = "empty", str(error)
-        except (InputError, SweepError) as error:
-            result.errors.append(str(error))
         except Exception as error:
-            _log.debug("%s raised an error:", result.job.name, exc_info=True)
-            result.errors.append(f"{type(error).__name__}: {error}")
+            if not isinstance(error, InputError | SweepError):
+                _log.debug("%s raised an error:", result.job.name, exc_info=True)
+            result.errors.append(error_text(error))
         finally:
             spent = time.monotonic() - began
             result.seconds += spent
             result.state = "failed" if result.errors else result.state
-            is_cut_short = result.state == "unfinished" and spent >= share
-            result.wants_time = is_cut_short and _own_time_left(result) > 0
+            has_time = all(map(result.time_left, (options.max_time, options.stop_after)))
+            result.wants_time = result.state == "unfinished" and spent >= share and has_time
             for line in (result.line(), *result.errors):
                 _log.debug("%s", line)
 
-    def _next_plan(self, result: JobResult, seconds: float) -> Plan:
+    def _next_plan(self, result: JobResult, share: float, began: float) -> Plan:
+        job = result.job
         if result.outcome:
             plan = dataclasses.replace(result.outcome.plan, resumes=True, replaces=None)
         else:
-            plan = self.plan(result.job)
-        _log.debug("%s: %s %s", result.job.name, "resuming" if plan.resumes else "making", plan.out)
-        max_time = None if seconds == math.inf else round(seconds, 3)
-        return dataclasses.replace(
-            plan, options=dataclasses.replace(plan.options, max_time=max_time)
+            plan = self.plan(job)
+        is_finished = plan.resumes and plan.store.marked_finished
+        verb = "checking" if is_finished else "resuming" if plan.resumes else "making"
+        _log.debug("%s: %s %s", job.name, verb, plan.out)
+        stop_at = min(self._stop_at, began + result.time_left(job.options.stop_after))
+        options = dataclasses.replace(
+            plan.options,
+            max_time=_as_limit(min(share, result.time_left(job.options.max_time))),
+            stop_after=_as_limit(stop_at - time.monotonic()),
         )
+        return dataclasses.replace(plan, options=options)
 
 
-def _own_time_left(result: JobResult) -> float:
-    most = result.job.options.max_time
-    return math.inf if most is None else max(0.0, most - result.seconds)
+def error_text(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "It was stopped by a signal."
+    is_ours = isinstance(error, InputError | SweepError | BusyError)
+    return str(error) if is_ours else f"{type(error).__name__}: {error}"
+
+
+def _or_infinite(limit: float | None) -> float:
+    return math.inf if limit is None else limit
+
+
+def _as_limit(seconds: float) -> float | None:
+    return None if seconds == math.inf else round(max(0.0, seconds), 3)

@@ -1,10 +1,17 @@
 """A config's `[jobs.NAME]` tables, and the search and options that each stands for."""
 
+import contextlib
 import dataclasses
 import difflib
 import glob
+import hashlib
+import itertools
+import json
+import logging
+import math
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +25,22 @@ from pipeline.nights.keys import (
     known_keys,
     path_from,
     read_key,
+    suggestion,
 )
-from pipeline.options import Option, between, boolean, build, options_of, quoted
+from pipeline.options import Option, between, boolean, build, options_of, quoted, words
 from pipeline.own_searches import find_search
 from pipeline.search import Search
+
+_log = logging.getLogger(__name__)
 
 NIGHTS = "nights"
 """The folder under `out` for dated runs, beside those that `sweep run` names for its jobs."""
 NIGHT_KEYS = {"keep": between(1), "repeat": boolean}
 
-_RUN_KEYS = ("shards", "max_time", "overwrite", "force")
+_RUN_KEYS = ("shards", "max_time", "stop_after", "overwrite", "force")
 _JOB_NAME = re.compile(r"[^\W_][\w.-]{0,59}")
+_MAX_COMBINATIONS = 500
+"""A night holds a lock for each job, and cron may allow it only 1,024 open files."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,11 +57,17 @@ class JobTable:
     """A job as its config has it. Its search is imported, and its keys checked, only by `load`."""
 
     name: str
+    family: str
+    """The name of its table, which the jobs of one `each` share."""
     keys: Keys
     folder: Path
 
+    @property
+    def search_name(self) -> str:
+        return " ".join(str(self.keys.get("search")).split())
+
     def load(self, defaults: Keys) -> Job:
-        with errors_in(f"[jobs.{self.name}]"):
+        with errors_in(f"[jobs.{self.family}]"):
             cls = self._search_class()
             options = options_of(cls)
             aliases = {
@@ -57,11 +75,19 @@ class JobTable:
                 for name, option in options.items()
                 for alias in option.aliases
             }
-            keys = known_keys(self.keys, ["search", *options, *_RUN_KEYS, *NIGHT_KEYS], aliases)
+            keys = known_keys(
+                self.keys, ["search", *options, "each", *_RUN_KEYS, *NIGHT_KEYS], aliases
+            )
             own = {name: keys.pop(name) for name in options if name in keys}
             for name in own:
                 if options[name].paths:
                     own[name] = _rebased(options[name], own[name], self.folder)
+                elif _joins_lists(options[name], own[name]):
+                    _log.warning(
+                        "[jobs.%s]: the lists in `%s` are joined into one. For a job with each of "
+                        "them, move that line under [jobs.%s.each].",
+                        *(self.family, name.replace("_", "-"), self.family),
+                    )
             run_options = RunOptions(**{name: keys[name] for name in _RUN_KEYS if name in keys})
             return Job(self.name, build(cls, own), run_options, **defaults | night_keys(keys))
 
@@ -75,25 +101,74 @@ class JobTable:
 
 
 def job_tables(tables: object, folder: Path) -> list[JobTable]:
-    """The jobs in a config's `jobs`, with their names checked."""
+    """The jobs in a config's `jobs`, with a job for every combination of an `each`."""
     if not isinstance(tables, dict) or not tables:
         raise InputError('it has no job: add a table such as [jobs.game], with search = "cubes"')
     found: dict[str, JobTable] = {}
-    for name, table in tables.items():
-        with errors_in(f"[jobs.{name}]"):
-            if not _JOB_NAME.fullmatch(name) or name.casefold() == NIGHTS:
+    for family, table in tables.items():
+        with errors_in(f"[jobs.{family}]"):
+            if not _JOB_NAME.fullmatch(family) or family.casefold() == NIGHTS:
                 raise InputError(
                     "a job's name becomes a folder: it begins with a letter or a digit, has up to "
                     f"60 of those or . _ -, and is not {NIGHTS}"
                 )
-            if name.casefold() in found:
-                raise InputError("another job has this name but for case, which some disks ignore")
-            found[name.casefold()] = JobTable(name, as_table(table), folder)
+            keys = dict(as_table(table))
+            each = keys.pop("each", {})
+            with errors_in("each"):
+                combinations = list(_combinations(as_table(each), keys, len(found)))
+            for values in combinations:
+                name = _job_name(family, values)
+                if name.casefold() in found:
+                    raise InputError(
+                        f"another job is called {name}, or is but for case, which some disks ignore"
+                    )
+                found[name.casefold()] = JobTable(name, family, keys | values, folder)
     return list(found.values())
+
+
+def _combinations(each: Keys, fixed: Keys, jobs_so_far: int) -> Iterator[Keys]:
+    for key, values in each.items():
+        if key in fixed:
+            raise InputError(f"{quoted(key)} is in the job's own table too")
+        if not isinstance(values, list) or not values:
+            raise InputError(f"{quoted(key)} must be a list of one or more values, in [brackets]")
+    if each and jobs_so_far + math.prod(map(len, each.values())) > _MAX_COMBINATIONS:
+        raise InputError(f"it would give the config more than {_MAX_COMBINATIONS} jobs")
+    return (dict(zip(each, values, strict=True)) for values in itertools.product(*each.values()))
+
+
+def _job_name(family: str, values: Keys) -> str:
+    """It depends on no other job's values, so that adding one moves no run."""
+    name = family
+    for key, value in values.items():
+        text = value if isinstance(value, str) else json.dumps(value, default=str)
+        name += f"-{key.replace('_', '-')}-{text}"
+    if _JOB_NAME.fullmatch(name):
+        return name
+    return f"{family[:51]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def selected(tables: list[JobTable], names: list[str] | None) -> list[JobTable]:
+    """The jobs that `--job` names, in the config's order. An `each` is named whole or by job."""
+    if names is None:
+        return tables
+    known = dict.fromkeys(name for table in tables for name in (table.family, table.name))
+    for name in names or [""]:
+        if name not in known:
+            raise InputError(f"--job: {quoted(name)} is not a job. {suggestion(name, known)}")
+    return [table for table in tables if table.name in names or table.family in names]
 
 
 def night_keys(keys: Keys) -> Keys:
     return {name: read_key(keys, name, read) for name, read in NIGHT_KEYS.items() if name in keys}
+
+
+def _joins_lists(option: Option, value: object) -> bool:
+    """Whether the option makes one list of several, as of two decks, which is seldom meant."""
+    with contextlib.suppress(ValueError, TypeError):
+        if isinstance(value, list) and sum(len(words(item)) > 1 for item in value) > 1:
+            return option.read(value) == option.read(",".join(words(value)))
+    return False
 
 
 def _rebased(option: Option, value: object, folder: Path) -> object:

@@ -23,7 +23,7 @@ def errors_in(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 def as_table(value: object) -> Keys:
@@ -51,6 +51,8 @@ def known_keys(
 def _unknown_key_message(key: str, known: Collection[str]) -> str:
     if key.replace("-", "_") in CLUSTER_KEYS:
         return f"{quoted(key)} is not a key here. It belongs in [cluster]."
+    if key.replace("-", "_") in ("notify", "notify_on"):
+        return f"{quoted(key)} is not a key here. It belongs at the top, above every [table]."
     return f"{quoted(key)} is not a key. {suggestion(key, [n.replace('_', '-') for n in known])}"
 
 

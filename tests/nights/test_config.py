@@ -2,17 +2,18 @@
 
 import pytest
 
+from pipeline.clusters.cluster import ClusterOptions
 from pipeline.errors import InputError
-from pipeline.nights.config import read_config
+from pipeline.nights.config import Overrides, read_config
 from tests.commands import ROOT
 
 JOB = '[jobs.j]\nsearch = "hanoi"\n'
 SLURM = '[cluster.slurm]\ncores = 1\nmemory = "1GB"\n'
 
 
-def read(folder, text, encoding="utf-8"):
+def read(folder, text, encoding="utf-8", **overrides):
     (folder / "config.toml").write_bytes(text.encode(encoding))
-    return read_config(str(folder / "config.toml"))
+    return read_config(str(folder / "config.toml"), Overrides(**overrides))
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,18 @@ def read(folder, text, encoding="utf-8"):
         (JOB.replace(".j", '."../up"'), "a job's name becomes a folder"),
         (JOB.replace(".j", ".nights"), "a job's name becomes a folder"),
         (JOB + JOB.replace(".j", ".J"), "but for case"),
+        (JOB + "[jobs.j.each]\ndisks = 3", "each: 'disks' must be a list"),
+        (JOB + "[jobs.j.each]\ndisks = []", "each: 'disks' must be a list"),
+        (JOB + "[jobs.j.each]\ndiscs = [3]", "Did you mean 'disks'?"),
+        (JOB + "[jobs.j.each]\ndisks = [3, 3]", "another job is called j-disks-3"),
+        (JOB + "[jobs.j.each]\ndisks = [3, 64]", "64 is out of range"),
+        (JOB + "disks = 2\n[jobs.j.each]\ndisks = [3]", "in the job's own table too"),
+        (JOB + "[jobs.j.each]" + "".join(f"\nk{n} = [1, 2]" for n in range(99)), "500 jobs"),
+        ('out = "${NOT_SET_ANYWHERE}/runs"\n' + JOB, "out: the variable NOT_SET_ANYWHERE is not"),
+        ('out = "${HOME:-x}"\n' + JOB, "a variable is written ${NAME}"),
+        ('notify-on = "never"\n' + JOB, 'it must be "failure" or "always"'),
+        ("notify = [3]\n" + JOB, "notify: it must be a list of URLs"),
+        ('stop-after = "soon"\n' + JOB, "stop-after: 'soon' is not a length of time"),
     ],
 )
 def test_a_fault_is_named_with_its_place(tmp_path, text, cause):
@@ -111,3 +124,60 @@ def test_paths_start_at_the_configs_folder_whatever_its_name(tmp_path, search, k
 @pytest.mark.parametrize("name", ["classics", "whole-game", "nightly", "slurm", "s3"])
 def test_every_example_is_sound(name):
     assert read_config(str(ROOT / f"configs/{name}.toml")).jobs
+
+
+def test_each_makes_a_job_of_every_combination(tmp_path):
+    text = (
+        JOB + "keep = 2\n[jobs.j.each]\ndisks = [3, 4]\nrods = [3, 5]\n" + JOB.replace(".j", ".k")
+    )
+    *jobs, _ = read(tmp_path, text).jobs
+    assert [(job.name, job.search.disks, job.search.rods, job.keep) for job in jobs] == [
+        (f"j-disks-{disks}-rods-{rods}", disks, rods, 2) for disks in (3, 4) for rods in (3, 5)
+    ]
+    assert read(tmp_path, text, job=["j"]).jobs == tuple(jobs)
+    assert read(tmp_path, text, job=["j-disks-4-rods-3"]).jobs == (jobs[2],)
+    with pytest.raises(InputError, match=r"--job: 'kk' is not a job\. Did you mean 'k'"):
+        read(tmp_path, text, job=["kk"])
+
+
+def test_a_value_that_is_unfit_for_a_folder_is_named_by_a_digest_that_never_changes(tmp_path):
+    text = '[jobs.j]\nsearch = "numbers reach"\n[jobs.j.each]\nuse_all = [true]\ndeck = {}'
+    jobs = read(tmp_path, text.format('["1-9", "1-10x2,25", [1, 2, 3, 4, 5, 6]]')).jobs
+    assert [job.name for job in jobs] == ["j-use-all-true-deck-1-9", "j-0f1b5abe", "j-14260bc6"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_warned_of"),
+    [
+        ('deck = ["1-10x2,25,50,75,100", "1-10x2,12,37,62,87"]', True),
+        ("deck = [[1, 2, 3], [4, 5, 6]]", True),
+        ('deck = ["1-10x2", "25,50,75,100"]', False),
+        ('targets = ["100-199", "300 - 399", "500 - 599"]', False),
+        ('tiles = ["1 2 3", "4 5 6"]', False),
+    ],
+)
+def test_lists_that_are_joined_get_a_warning(tmp_path, caplog, line, is_warned_of):
+    assert len(read(tmp_path, f'[jobs.j]\nsearch = "numbers reach"\n{line}').jobs) == 1
+    assert ("[jobs.j.each]" in caplog.text) == is_warned_of
+
+
+def test_variables_are_put_in_once_and_an_empty_one_is_refused(tmp_path, monkeypatch):
+    text = 'out = "${DATA}/$${DATA}/$DATA"\n[cluster]\nscheduler = "${HOST}:1"\n' + JOB
+    monkeypatch.setenv("DATA", "/${HOST}")
+    monkeypatch.setenv("HOST", "127.0.0.1")
+    config = read(tmp_path, text)
+    assert (config.out, config.cluster.scheduler) == ("/${HOST}/${DATA}/$DATA", "127.0.0.1:1")
+    monkeypatch.setenv("DATA", "")
+    with pytest.raises(InputError, match="the variable DATA is empty"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, out="elsewhere").out == "elsewhere"
+
+
+@pytest.mark.parametrize(
+    "cluster", ["workers = 4", 'scheduler = "${NOT_SET_ANYWHERE}"', f"\n{SLURM}"]
+)
+def test_a_cluster_on_the_command_line_replaces_any_in_the_file(tmp_path, cluster):
+    text = f'[cluster]\nwait = "7s"\n{cluster}\n{JOB}'
+    for given in ({"workers": 3, "scheduler": None}, {"workers": None, "scheduler": "s.json"}):
+        expected = ClusterOptions(wait=7, **given)
+        assert read(tmp_path, text, **given).cluster == expected

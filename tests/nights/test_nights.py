@@ -9,31 +9,21 @@ import pytest
 
 import pipeline
 from pipeline.errors import InputError
+from pipeline.nights.logs import NightLog
 from pipeline.runs.store import Store, folder_at
-from tests.commands import ROOT, SWEEP, assert_squares, contents, ended, started, sweep, wait_until
+from tests.commands import (
+    ROOT,
+    SWEEP,
+    Ended,
+    assert_squares,
+    contents,
+    ended,
+    run,
+    started,
+    sweep,
+    wait_until,
+)
 from tests.searches import tries
-
-
-@pytest.fixture
-def config(tmp_path):
-    """Writes a config whose jobs are of `squares`, unless they say otherwise."""
-
-    def write(top="", **jobs):
-        lines = [top]
-        for name, options in jobs.items():
-            lines.append(f"[jobs.{name}]")
-            for key, value in ({"search": "squares"} | options).items():
-                lines.append(f"{key} = {json.dumps(value, default=str)}")
-        (tmp_path / "config.toml").write_text("\n".join(lines))
-        return tmp_path / "config.toml"
-
-    return write
-
-
-@pytest.fixture
-def no_reports(monkeypatch):
-    """Drawing a report takes longer than all the rest of a night."""
-    monkeypatch.setattr("pipeline.report", lambda location: None)
 
 
 def states(done):
@@ -60,10 +50,12 @@ def test_a_failure_stops_no_other_job_and_an_empty_inbox_is_none(config, tmp_pat
 
 @pytest.mark.parametrize("command", ["run", "nightly"])
 def test_a_fault_in_the_last_job_or_a_dry_run_starts_nothing(config, tmp_path, command):
-    assert sweep(command, config(a={}, b={"belo": 5})).status == 2
+    assert sweep(command, config(a={}, b={"belo": 5}), "--dry-run").status == 2
     planned = sweep(command, config(a={}, b={"shards": 5}), "--dry-run", "--json")
     assert [job["shards"] for job in planned.json["jobs"]] == [1, 5]
     assert list(contents(tmp_path)) == ["config.toml"]
+    assert sweep(command, config(a={}, b={"belo": 5})).status == 2
+    assert not list(tmp_path.rglob("a"))
 
 
 OWN_SEARCH = """
@@ -147,11 +139,13 @@ def test_a_night_skips_a_finished_question_and_begins_a_changed_one(config, tmp_
     (folder / "latest").unlink()
     assert sweep("status", folder / "latest", "--json").json["out"] == str(second)
     assert len(pipeline.open_run(folder / "latest").read("squares")) == 1000
-    assert f"the newest is {folder}/latest" in sweep("status", folder).err
+    assert f"the newest is {folder}/latest" in sweep("verify", folder).err
     log = Path(last["log"])
     assert "j: resuming" in log.read_text() and "j: finished" in log.read_text()
     assert json.loads(log.with_suffix(".json").read_text())["jobs"] == last["jobs"]
     assert len(list(log.parent.iterdir())) == 8
+    skipping = sorted(log.parent.glob("*.log"))[1].read_text()
+    assert "j: skipped" in skipping and "resuming" not in skipping
 
 
 def test_keep_deletes_only_this_jobs_own_older_finished_runs(config, tmp_path, no_reports):
@@ -166,6 +160,7 @@ def test_keep_deletes_only_this_jobs_own_older_finished_runs(config, tmp_path, n
     (folder / "2003-01-01T000000Z/_SUCCESS").touch()
     annotated = shutil.copytree(oldest, folder / "2004-01-01T000000Z")
     (annotated / "notes.txt").write_text("mine")
+    (annotated / "squares/_notes.txt").write_text("also")
     spared = [unfinished, saved, folder / "2003-01-01T000000Z", folder.parent / "other"]
     before = list(map(contents, spared))
     nights = [sweep("nightly", config("keep = 2", j={"below": n}), "--json") for n in (5, 6)]
@@ -173,7 +168,11 @@ def test_keep_deletes_only_this_jobs_own_older_finished_runs(config, tmp_path, n
         each.json["jobs"][0]["out"] for each in nights
     ]
     assert list(map(contents, spared)) == before
-    assert contents(annotated) == {"notes.txt": b"mine"}
+    assert contents(annotated) == {
+        "notes.txt": b"mine",
+        "squares": None,
+        "squares/_notes.txt": b"also",
+    }
 
 
 def test_a_night_that_finds_the_last_one_running_says_so_and_leaves(config, tmp_path):
@@ -189,7 +188,9 @@ def test_a_repeat_writes_a_report_and_fails_on_another_answer(config, tmp_path):
         config("keep = 1", j={"script": tmp_path, "repeat": True}),
         tmp_path / "runs/nights/j",
     )
-    assert [sweep("nightly", path).status for _ in range(2)] == [0, 0]
+    first, second = (sweep("nightly", path) for _ in range(2))
+    assert (first.status, second.status) == (0, 0)
+    assert "the repeat has the same rows" in second.out and "the same rows" not in first.out
     [kept] = runs_of(folder)
     assert "<html" in (kept / "_report.html").read_text()
     (tmp_path / "offset").write_text("1")
@@ -250,3 +251,99 @@ def test_the_examples_run_as_they_are(tmp_path, command, name):
     done = sweep(command, tmp_path / f"configs/{name}.toml")
     assert done.status == 0, done.err
     assert list(tmp_path.glob("runs/**/_SUCCESS"))
+
+
+def test_a_report_that_cannot_be_written_fails_one_night_and_holds_up_no_other(config, tmp_path):
+    path, folder = config("keep = 1", j={"repeat": True}, once={}), tmp_path / "runs/nights/j"
+    with mock.patch("pipeline.report", side_effect=ZeroDivisionError("no figure")):
+        first = sweep("nightly", path, "--json")
+        [first_run] = runs_of(folder)
+        second = sweep("nightly", path, "--json")
+    assert (states(first), states(second)) == (["failed", "failed"], ["failed", "skipped"])
+    assert "finished, but has no report: ZeroDivisionError: no figure" in first.err
+    [second_run] = runs_of(folder)
+    assert second_run != first_run
+
+
+@pytest.mark.parametrize("fault", ["kep = 1", "keep = ", "[jobs.k]"])
+def test_a_broken_config_leaves_a_log_in_its_own_out(config, tmp_path, fault):
+    refused = sweep("nightly", config(f'out = "there"\n{fault}', j={}))
+    [log] = tmp_path.glob("there/nights/_logs/*.log")
+    cause = refused.err.removeprefix("Error: ").strip()
+    assert refused.status == 2 and cause in log.read_text()
+    summary = json.loads(log.with_suffix(".json").read_text())
+    assert (summary["finished"], summary["jobs"], summary["errors"]) == (False, [], [cause])
+
+
+def test_a_config_whose_out_is_unknown_leaves_no_log_elsewhere(config, tmp_path):
+    for out in ('"there', '"${NOT_SET_ANYWHERE}"'):
+        assert sweep("nightly", config(f"out = {out}", j={})).status == 2
+    assert sweep("nightly", tmp_path / "missing.toml").status == 2
+    assert list(contents(tmp_path)) == ["config.toml"]
+
+
+def test_two_nights_that_begin_in_one_second_each_keep_their_log(tmp_path):
+    nights, first, second = folder_at(tmp_path), NightLog(), NightLog()
+    same_second = ["2030-01-01T040000Z", "2030-01-01T040000Z", "2030-01-01T040001Z"]
+    with mock.patch("pipeline.nights.logs.next_time_name", side_effect=same_second):
+        first.open(nights)
+        second.open(nights)
+    assert first.location != second.location
+
+
+def test_a_quiet_night_prints_only_on_a_failure(config, tmp_path, no_reports):
+    path = config(a={}, inbox={"search": "tiles", "files": "inbox/*.toml"})
+    for _ in ("finished", "skipped"):
+        assert sweep("nightly", path, "--quiet") == Ended(0, "", "")
+    failed = sweep("nightly", config(a={}, b={"source": "missing"}), "--quiet")
+    assert failed.status == 1 and "b: failed" in failed.out and "missing can't be" in failed.err
+    assert failed.err.endswith(f"Log: {max(tmp_path.glob('runs/nights/_logs/*.log'))}\n")
+    stalled = sweep("nightly", config(c={}), "--quiet", "--max-time", 0)
+    assert stalled.status == 3 and "c: it is unfinished, and gained no shard" in stalled.err
+    assert "'kep' is not a key" in sweep("nightly", config("kep = 1", a={}), "--quiet").err
+    with folder_at(tmp_path / "runs/nights/a").locked():
+        assert "still running" in sweep("nightly", config(a={}), "--quiet").err
+
+
+@pytest.mark.slow
+def test_a_quiet_night_that_ran_out_of_time_but_gained_shards_prints_nothing(config):
+    path = config("[cluster]\nworkers = 1", j={"shards": 100, "pause": 1})
+    assert run([*SWEEP, "nightly", path, "--quiet", "--max-time", 5]) == Ended(3, "", "")
+
+
+def test_an_inbox_is_empty_only_if_all_its_sources_are(config, tmp_path):
+    (tmp_path / "inbox").mkdir()
+    path = config(j={"search": "sudoku solve", "sources": ["inbox/*.txt", "inbox/*.csv"]})
+    assert states(sweep("run", path, "--json")) == ["empty"]
+    (tmp_path / "inbox/a.txt").write_text("# Nothing has come yet.\n")
+    assert states(sweep("run", path, "--json")) == ["empty"]
+    (tmp_path / "inbox/b.txt").write_text("..23........34..\n")
+    [job] = sweep("run", path, "--json").json["jobs"]
+    assert (job["status"], job["rows"]["puzzles"]) == ("finished", 1)
+
+
+def test_only_the_jobs_that_are_named_run(config):
+    path = config(a={}, b={}, c={})
+    done = sweep("run", path, "--job", "c", "--job", "a", "--workers", 1, "--json")
+    assert [(job["job"], job["status"]) for job in done.json["jobs"]] == [
+        ("a", "finished"),
+        ("c", "finished"),
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place", ["flag", "top", "job"])
+def test_stop_after_ends_a_shard_that_never_yields(config, tmp_path, place):
+    (tmp_path / "stuck.py").write_text(
+        OWN_SEARCH.replace(
+            "        yield M", "        __import__('time').sleep(999)\n        yield M"
+        )
+    )
+    stuck = {"search": "stuck.py:Multiples", "of": 1} | (
+        {"stop-after": 3} if place == "job" else {}
+    )
+    top = 'stop-after = "8s"\n' * (place == "top") + "[cluster]\nworkers = 1"
+    flags = ["--stop-after", "8s"] * (place == "flag")
+    done = run([*SWEEP, "nightly", config(top, stuck=stuck, after={}), "--json", *flags])
+    assert done.status == 3 and "stuck: it is unfinished, and gained no shard" in done.err
+    assert states(done) == ["unfinished", "finished" if place == "job" else "unfinished"]

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.commands import sweep
+from tests.commands import ROOT, sweep
 
 ODD = 'it\'s a "night" 100% $HOME `x` a\\\\b\\%c #[é]; &'
 
@@ -34,7 +34,7 @@ def test_odd_characters_reach_the_command_through_either_kind_of_cron(config, ha
     assert when == ["5", "2", "*", "*", "*"]
     echo = "printf '%s\\n' " + as_cron_reads(command, halves_backslashes)
     words = subprocess.check_output(["/bin/sh", "-c", echo], text=True).splitlines()
-    assert (words[0], words[-2:]) == (sys.executable, ["nightly", str(config)])
+    assert (words[0], words[-3:]) == (sys.executable, ["nightly", "--quiet", str(config)])
 
 
 @pytest.mark.slow
@@ -43,9 +43,9 @@ def test_the_line_works_in_crons_bare_environment(config, tmp_path, monkeypatch)
     command = sweep("schedule", config.name).out.rstrip("\n").split(" ", 5)[5]
     (tmp_path / "numbers.py").write_text("raise SystemExit('a file at home was imported')")
     bare = {"HOME": str(tmp_path), "PATH": "/usr/bin:/bin", "SHELL": "/bin/sh"}
-    subprocess.run(
-        ["/bin/sh", "-c", as_cron_reads(command, True)], cwd=tmp_path, env=bare, check=True
-    )
+    bare["PYTHONPATH"] = str(ROOT)
+    night = ["/bin/sh", "-c", as_cron_reads(command, True)]
+    assert subprocess.check_output(night, cwd=tmp_path, env=bare, stderr=subprocess.STDOUT) == b""
     assert (config.parent / "runs/nights/j/latest/_report.html").exists()
 
 
@@ -73,7 +73,7 @@ def test_systemd_accepts_the_units_and_reads_their_paths(
     words = (
         subprocess.check_output(["/bin/sh", "-c", echo], text=True).replace("$$", "$").splitlines()
     )
-    assert words[-6:] == [str(python), "-P", "-m", "jobs", "nightly", str(config)]
+    assert words[-7:] == [str(python), "-P", "-m", "jobs", "nightly", "--quiet", str(config)]
     assert "OnCalendar: *-*-* 23:59:00" in dump
 
 
@@ -88,3 +88,22 @@ def test_a_line_break_in_a_path_and_a_faulty_config_are_refused(config):
     assert "has a control character" in sweep("schedule", broken).err
     config.write_text("kep = 1")
     assert "Did you mean 'keep'?" in sweep("schedule", config).err
+
+
+def test_the_default_hour_is_safe_from_clock_changes_and_others_get_a_warning(config):
+    default = sweep("schedule", config)
+    assert default.out.startswith("0 4 * * * ") and default.err == ""
+    for flags in ([], ["--systemd"]):
+        risky = sweep("schedule", config, "--at", "2:30", *flags)
+        assert risky.status == 0 and "02:30 may be skipped" in risky.err
+
+
+@pytest.mark.parametrize("flags", [[], ["--systemd"]])
+def test_the_variables_are_named_and_their_values_are_not(config, monkeypatch, flags):
+    monkeypatch.setenv("HOOK", "json://127.0.0.1:1/secret")
+    top = 'out = "${NOT_SET_HERE}/$${PLAIN}"\nnotify = ["${HOOK}"]\n'
+    config.write_text(top + config.read_text())
+    printed = sweep("schedule", config, *flags)
+    assert printed.status == 0 and "HOOK" in printed.err and "NOT_SET_HERE" in printed.err
+    assert not re.search("secret|PLAIN", printed.out + printed.err)
+    assert ("EnvironmentFile=" in printed.out) == bool(flags)

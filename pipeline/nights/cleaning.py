@@ -1,0 +1,129 @@
+"""Finds what a config's nights have left that is of no more use, and deletes it if asked to.
+
+Several configs may share `out`, so a job or a log counts only if it is known to be this config's.
+"""
+
+import contextlib
+import dataclasses
+import os
+import socket
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from pipeline import puzzles
+from pipeline.engine.planning import OtherRunError, RunOptions, make_plan
+from pipeline.errors import InputError, SweepError
+from pipeline.nights.config import ConfigFile
+from pipeline.nights.jobs import JobTable
+from pipeline.nights.logs import LOGS, log_files, summaries
+from pipeline.runs.folders import Folder
+from pipeline.runs.format import SUCCESS
+from pipeline.runs.locks import BusyError
+from pipeline.runs.store import Store, dated_runs
+
+_SECONDS_UNTIL_IDLE = 3600
+"""A lock may not be seen from another machine, so a run that one has written to is left so long."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Leftover:
+    path: str
+    kind: str
+    """`run` or `log`."""
+    bytes: int
+    reason: str
+
+
+def clean(file: ConfigFile, older_than: float, *, delete: bool) -> Iterator[Leftover]:
+    """Each abandoned run and old log. With `delete`, it is gone by the time it is yielded."""
+    tables, nights = {table.name: table for table in file.job_tables()}, file.nights_folder()
+    logs = nights.inside(LOGS)
+    try:
+        past = {name: summary for name, summary in summaries(logs) if summary}
+        own_jobs = tables.keys() | _jobs_last_run_by(str(file.path), past)
+        jobs = [nights.inside(name) for name, _ in sorted(nights.kinds()) if name in own_jobs]
+        for job in jobs:
+            yield from _clean_job(job, tables.get(job.location.rpartition("/")[2]), delete)
+        for name, size in _logs_older_than(logs, older_than):
+            summary = past.get(name.replace(".log", ".json"))
+            if not (_is_of_another(file, summary) if summary else any(map(_is_busy, jobs))):
+                if delete:
+                    logs.remove(name)
+                yield Leftover(f"{logs.location}/{name}", "log", size, "it is old")
+    except OSError as error:
+        raise SweepError(f"{nights.location} can't be cleaned: {error}") from error
+
+
+def _logs_older_than(logs: Folder, seconds: float) -> Iterator[tuple[str, int]]:
+    sizes, now = dict(logs.sizes()), datetime.now(UTC)
+    for name, began in reversed(log_files(logs).items()):
+        if max(0, (now - began).total_seconds()) >= seconds:
+            yield name, sizes.get(name, 0)
+
+
+def _jobs_last_run_by(config: str, nights: dict[str, dict[str, Any]]) -> set[str]:
+    oldest_first = (nights[name] for name in sorted(nights))
+    owners = {job["job"]: night["config"] for night in oldest_first for job in night["jobs"]}
+    return {name for name, owner in owners.items() if owner == config}
+
+
+def _is_of_another(file: ConfigFile, summary: dict[str, Any]) -> bool:
+    other = summary["config"]
+    return os.path.exists(other) and not file.path.samefile(other)  # noqa: PTH110 - it never raises
+
+
+def _is_busy(folder: Folder) -> bool:
+    with contextlib.suppress(BusyError), folder.locked():
+        return False
+    return True
+
+
+def _clean_job(folder: Folder, table: JobTable | None, delete: bool) -> Iterator[Leftover]:
+    for place, run in enumerate(list(dated_runs(folder))):
+        is_last = place == 0
+        if _was_finished(run) or not (reason := _why_abandoned(run, table, is_last=is_last)):
+            continue
+        # A night that began before the config changed may come back to its last run.
+        job_lock = folder.locked() if is_last else contextlib.nullcontext()
+        try:
+            with job_lock, run.folder.locked():
+                if _was_finished(run) or not run.is_current or _is_in_use_elsewhere(run):
+                    continue
+                size = run.survey().totals.bytes
+                if delete:
+                    run.delete_files()
+        except BusyError:
+            continue
+        run.folder.remove_if_empty()
+        yield Leftover(run.folder.location, "run", size, reason)
+
+
+def _was_finished(run: Store) -> bool:
+    """Even if it has been damaged since, which a repair can undo."""
+    return run.folder.size(SUCCESS) is not None
+
+
+def _why_abandoned(run: Store, table: JobTable | None, *, is_last: bool) -> str | None:
+    if not is_last:
+        return "a later run has replaced it"
+    if table is None:
+        return "its job is no longer in the config"
+    # Only its class can tell of a user's own search, and that is code, which `clean` never runs.
+    if table.search_name in puzzles.search_names():
+        try:
+            make_plan(table.load({}).search, RunOptions(out=run.folder.location))
+        except OtherRunError:
+            return "its job's options or input files have changed"
+        except InputError:  # Once that is fixed, it may be resumed.
+            return None
+    return None
+
+
+def _is_in_use_elsewhere(run: Store) -> bool:
+    now, here = datetime.now(UTC), socket.gethostname()
+    return any(
+        (now - datetime.fromisoformat(record.ended)).total_seconds() < _SECONDS_UNTIL_IDLE
+        for record in run.records()
+        if record.worker.rpartition(":")[0] != here
+    )

@@ -1,0 +1,105 @@
+"""A night's jobs: each resumes its last run or begins a dated one, and old runs make room."""
+
+import contextlib
+import dataclasses
+import logging
+from collections.abc import Iterator
+
+import pipeline
+from pipeline.engine.planning import OtherRunError, Plan, make_plan
+from pipeline.engine.runner import Outcome
+from pipeline.nights.config import Config, under
+from pipeline.nights.job_queue import JobQueue, JobResult, error_text
+from pipeline.nights.jobs import NIGHTS, Job
+from pipeline.nights.logs import next_time_name
+from pipeline.runs.folders import Folder
+from pipeline.runs.format import REPORT
+from pipeline.runs.locks import BusyError
+from pipeline.runs.store import LATEST, Store, dated_runs, folder_at, time_names
+
+_log = logging.getLogger(__name__)
+
+_REPORT_FAILED = "_report_failed"
+"""In a job's folder, it names a run that lacks only its report, so that the job can move on."""
+
+
+class NightlyQueue(JobQueue):
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self._nights = folder_at(under(config.out, NIGHTS))
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Job by job, so that configs with other jobs can share `out` and the hour."""
+        with contextlib.ExitStack() as stack:
+            for name in sorted(job.name for job in self.config.jobs):
+                folder = self._nights.inside(name)
+                stack.callback(folder.remove_if_empty)
+                stack.enter_context(folder.locked())
+            yield
+
+    def plan(self, job: Job) -> Plan:
+        folder = self._nights.inside(job.name)
+        last = next(dated_runs(folder), None)
+        if last and not (job.repeat and _is_concluded(last, folder)):
+            with contextlib.suppress(OtherRunError):
+                return self._plan_in(job, last.name)
+        return self._plan_in(job, next_time_name(time_names(folder)))
+
+    def conclude(self, result: JobResult, outcome: Outcome) -> None:
+        """A step that fails is the job's error tonight, and holds up no later night."""
+        job, run = result.job, outcome.plan.store
+        folder = self._nights.inside(job.name)
+        folder.link(LATEST, run.name)
+        older = [
+            each for each in dated_runs(folder) if each.name < run.name and each.marked_finished
+        ]
+        if job.repeat and older and older[0].manifest.question == run.manifest.question:
+            with _step(result, "the run can't be compared with the last"):
+                _compare(result, older[0], run)
+        if job.keep and not result.errors:  # After another answer, the old one is evidence.
+            for old in older[job.keep - 1 :]:
+                with _step(result, f"{old.name} can't be deleted"), contextlib.suppress(BusyError):
+                    old.delete()
+                    _log.debug("%s: deleted %s", job.name, old.folder.location)
+        if not _is_concluded(run, folder):
+            with _step(result, "the run is finished, but has no report"):
+                _write_report(run, folder)
+
+    def _plan_in(self, job: Job, name: str) -> Plan:
+        out = under(self.config.out, NIGHTS, job.name, name)
+        return make_plan(job.search, dataclasses.replace(job.options, out=out, overwrite=False))
+
+
+@contextlib.contextmanager
+def _step(result: JobResult, failure: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        result.errors.append(f"{failure}: {error_text(error)}")
+
+
+def _compare(result: JobResult, last: Store, new: Store) -> None:
+    comparison = pipeline.diff(last.folder.location, new.folder.location)
+    if comparison.same:
+        result.note = f"the repeat has the same rows as {last.name}"
+    else:
+        heading = f"the same question got another answer than in {last.folder.location}:"
+        result.errors.append("\n".join([heading, *comparison.lines()]))
+
+
+def _write_report(run: Store, job_folder: Folder) -> None:
+    try:
+        pipeline.report(run.folder.location)
+    except Exception:
+        with contextlib.suppress(OSError):  # Then the next night tries the report again.
+            job_folder.write(_REPORT_FAILED, run.name)
+        raise
+    job_folder.remove(_REPORT_FAILED)
+
+
+def _is_concluded(run: Store, job_folder: Folder) -> bool:
+    """The report comes last, so a night that was stopped before it may not have compared."""
+    return run.marked_finished and (
+        run.folder.size(REPORT) is not None or job_folder.read(_REPORT_FAILED) == run.name.encode()
+    )

@@ -1,0 +1,132 @@
+"""Gathers the status of every run under a folder, or of a config's runs and nights.
+
+It only reads. It imports no search, follows no link, and a damaged run hides no other.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, TypedDict
+
+from pipeline.errors import InputError
+from pipeline.nights.config import ConfigFile, under
+from pipeline.nights.jobs import NIGHTS
+from pipeline.nights.logs import LOGS, log_files, summaries
+from pipeline.runs.folders import Folder, Kind
+from pipeline.runs.format import FAILURES, MANIFEST, RECORDS, SUCCESS, UNCHECKED, decode_manifest
+from pipeline.runs.status import run_status
+from pipeline.runs.store import Store, folder_at
+
+_NIGHTS_OF_A_JOB = 7
+
+
+class Overview(TypedDict):
+    runs: list[dict[str, Any]]
+    nights: list[dict[str, Any]]
+    """Their summaries, the oldest first."""
+    problems: list[dict[str, str]]
+    """The `path` and `error` of each run, folder or night that could not be read."""
+
+
+def status_of(location: str) -> Overview | dict[str, Any]:
+    """What `sweep status --json` prints: an overview, or for one run's folder its own status."""
+    if os.path.isfile(location):  # noqa: PTH113 - it never raises
+        return config_overview(ConfigFile(location))
+    folder = folder_at(location)
+    try:
+        is_a_run = folder.size(MANIFEST) is not None
+    except NotADirectoryError:
+        is_a_run = True  # Opening it says what is wrong.
+    except OSError as error:
+        raise InputError(f"{folder.location} can't be read: {error}") from None
+    if not is_a_run and any((overview := folder_overview(folder)).values()):
+        return overview
+    return run_status(Store.open(location))
+
+
+def folder_overview(folder: Folder) -> Overview:
+    """Every run at or under a folder, in the order of their paths. There may be none."""
+    overview = Overview(runs=[], nights=[], problems=[])
+    _add_runs(overview, folder)
+    if (problems := overview["problems"]) and problems[0]["path"] == folder.location:
+        raise InputError(f"{folder.location} can't be read: {problems[0]['error']}")
+    return overview
+
+
+def config_overview(file: ConfigFile) -> Overview:
+    names, out = [table.name for table in file.job_tables()], file.out()
+    overview = Overview(runs=[], nights=[], problems=[])
+    for parent in map(folder_at, (out, under(out, NIGHTS))):
+        try:
+            folders = {name for name, kind in parent.kinds() if kind == "folder"}
+        except OSError as error:
+            raise InputError(f"{parent.location} can't be read: {error}") from None
+        for name in filter(folders.__contains__, names):
+            _add_runs(overview, parent.inside(name))
+    if LOGS in folders:
+        logs = parent.inside(LOGS)
+        try:
+            _add_nights(overview, logs, str(file.path), names)
+        except OSError as error:
+            _add_problem(overview, logs.location, error)
+    return overview
+
+
+def _add_runs(overview: Overview, top: Folder) -> None:
+    waiting = [top]
+    while waiting:
+        folder = waiting.pop()
+        try:
+            kinds = dict(folder.kinds())
+            if MANIFEST in kinds:
+                overview["runs"].append(run_status(_open_without_links(folder, kinds)))
+                continue
+        except Exception as error:  # A damaged file can raise almost anything.
+            _add_problem(overview, folder.location, error)
+            continue
+        inner = (name for name, kind in kinds.items() if kind == "folder" and name[0] != ".")
+        waiting += map(folder.inside, sorted(inner, reverse=True))
+
+
+def _open_without_links(folder: Folder, kinds: dict[str, Kind]) -> Store:
+    def refuse_links(*names: str) -> None:
+        if name := next((name for name in names if kinds.get(name) == "other"), None):
+            raise InputError(f"its {name} is a link or a special file: ask for this run by itself")
+
+    refuse_links(MANIFEST, SUCCESS, UNCHECKED, RECORDS, FAILURES)
+    store = Store(folder, decode_manifest(folder.read(MANIFEST) or b"", folder.location))
+    refuse_links(*store.table_names)
+    for inner in (RECORDS, FAILURES):
+        kinds = {f"{inner}/{name}": kind for name, kind in folder.kinds(inner) if kind == "other"}
+        refuse_links(*kinds)
+    return store
+
+
+def _add_nights(overview: Overview, logs: Folder, config: str, job_names: list[str]) -> None:
+    """The last few nights of each job, and those among them on which the config was unusable."""
+    wanted = Counter(dict.fromkeys(job_names, _NIGHTS_OF_A_JOB))
+    nights, oldest = overview["nights"], ""
+    for name, summary in summaries(logs):
+        if summary is None:
+            _add_problem(overview, f"{logs.location}/{name}", "it is not a night's summary")
+            continue
+        jobs = Counter(job["job"] for job in summary["jobs"])
+        if wanted & jobs or (summary["config"] == config and len(nights) < _NIGHTS_OF_A_JOB):
+            nights.insert(0, summary)
+            wanted -= jobs
+        if not wanted:
+            oldest = name
+            break
+    for name in _logs_without_summary(logs, oldest):
+        if f" {config} ".encode(errors="backslashreplace") in (logs.read(name) or b""):
+            error = "this night has no summary: it is still running, or it was killed"
+            _add_problem(overview, f"{logs.location}/{name}", error)
+
+
+def _logs_without_summary(logs: Folder, after: str) -> Iterator[str]:
+    files = log_files(logs)
+    return (name for name in files if name > after and name.replace(".log", ".json") not in files)
+
+
+def _add_problem(overview: Overview, path: str, error: object) -> None:
+    overview["problems"].append({"path": path, "error": str(error)})

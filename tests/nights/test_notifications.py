@@ -1,0 +1,127 @@
+"""Notifications, as a webhook on loopback receives them."""
+
+import json
+import sys
+import types
+
+import pytest
+
+from pipeline.runs.store import folder_at
+from tests.commands import assert_squares, contents, run, sweep
+from tests.servers import http_server, tcp_server
+
+SECRET = "hunter2"
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    hook = types.SimpleNamespace(messages=[], status=200)
+
+    def answer(request):
+        hook.messages.append(json.loads(request.body))
+        return hook.status, {}, request.path.encode()
+
+    with http_server(answer) as port:
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("HOOK", f"json://me:{SECRET}@127.0.0.1:{port}/{SECRET}")
+        yield hook
+
+
+NOTIFY = 'notify = [\n  "${HOOK}",\n]\n'
+
+
+def assert_secret_is_kept(night, folder):
+    written = [content or b"" for content in contents(folder / "runs").values()]
+    assert SECRET not in night.out + night.err and SECRET.encode() not in b"".join(written)
+
+
+def test_only_a_failure_is_notified_with_its_job_cause_and_log(config, hook, tmp_path, no_reports):
+    assert sweep("nightly", config(NOTIFY, good={})).status == 0
+    assert hook.messages == []
+    night = sweep("nightly", config(NOTIFY, good={}, bad={"source": "missing"}), "--json")
+    [message] = hook.messages
+    assert (night.status, message["type"]) == (1, "failure")
+    assert f"bad: {tmp_path}/missing can't be read" in message["message"]
+    assert f"Log: {night.json['log']}" in message["message"]
+    assert_secret_is_kept(night, tmp_path)
+
+
+@pytest.mark.slow
+def test_always_also_notifies_a_success(config, hook, no_reports):
+    night = sweep("nightly", config(NOTIFY + 'notify-on = "always"', j={}), "--quiet")
+    [message] = hook.messages
+    assert (night.status, night.out, night.err, message["type"]) == (0, "", "", "success")
+    assert "j: finished" in message["message"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("top", "cause"),
+    [
+        (NOTIFY + "kep = 1", "'kep' is not a key"),
+        ("keep = = 1\n" + NOTIFY, "it is not TOML"),
+        (NOTIFY + 'out = "${NOT_SET_ANYWHERE}"', "NOT_SET_ANYWHERE is not set"),
+        (NOTIFY + 'out = "config.toml/runs"', "can't be written"),
+        ('notify = ["${NOT_SET_ANYWHERE}", "${HOOK}"]', "URL 1: the variable"),
+    ],
+)
+def test_a_config_that_cannot_be_used_is_notified(config, hook, top, cause):
+    assert sweep("nightly", config(top, j={}), "--dry-run").status in (0, 2)
+    assert hook.messages == []
+    assert sweep("nightly", config(top, j={})).status == 2
+    [message] = hook.messages
+    assert cause in message["message"]
+
+
+@pytest.mark.slow
+def test_a_night_that_is_blocked_or_gains_nothing_is_notified(config, hook, tmp_path):
+    with folder_at(tmp_path / "runs/nights/j").locked():
+        assert sweep("nightly", config(NOTIFY, j={})).status == 3
+    assert sweep("nightly", config(NOTIFY, j={}), "--max-time", 0).status == 3
+    blocked, stalled = (each["message"] for each in hook.messages)
+    assert "still running" in blocked and "j: it is unfinished, and gained no shard" in stalled
+
+
+@pytest.mark.slow
+def test_a_refused_notification_is_logged_and_costs_no_result(config, hook, tmp_path, no_reports):
+    hook.status = 500
+    night = sweep("nightly", config(NOTIFY + 'notify-on = "always"', j={}), "--quiet")
+    [log] = tmp_path.glob("runs/nights/_logs/*.log")
+    assert night.status == 0 and json.loads(log.with_suffix(".json").read_text())["finished"]
+    assert "URL 1 was not sent" in log.read_text() and "URL 1 was not sent" in night.err
+    assert_squares(tmp_path / "runs/nights/j/latest")
+    assert_secret_is_kept(night, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_server_that_never_ends_its_answer_does_not_keep_the_process_alive(config):
+    def trickle(connection, closing):
+        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n")
+        while not closing.wait(0.5):
+            connection.sendall(b".")
+
+    code = "import pipeline.nights.notifications as n, jobs.main as m; n._TIMEOUT_SECONDS = 5"
+    with tcp_server(trickle) as port:
+        path = config(f'notify = "json://127.0.0.1:{port}"')
+        night = run([sys.executable, "-c", f"{code}; m.main()", "nightly", path], no_proxy="*")
+    assert night.status == 2 and "was not sent: it took over 5 seconds" in night.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'notify = ["nothing://URL"]\n[jobs.j]\nsearch = "hanoi"',
+        'notify = [["URL"]]\n[jobs.j]\nsearch = "hanoi"',
+        'notify = ["URL${"]\n[jobs.j]\nsearch = "hanoi"',
+        'notify = ["URL]',
+        "notify = URL",
+        'notify-on = "URL"\n[jobs.j]\nsearch = "hanoi"',
+        '[jobs]\nnotify = ["URL"]',
+        '[jobs.j]\nsearch = "hanoi"\nnotify = ["URL"]',
+        '[jobs.j]\nsearch = "hanoi"\n[jobs.j.each]\nnotify = ["URL"]',
+    ],
+)
+def test_no_error_in_a_config_repeats_a_url(tmp_path, caplog, text):
+    (tmp_path / "config.toml").write_text(text.replace("URL", SECRET))
+    refused = sweep("run", tmp_path / "config.toml")
+    assert refused.status == 2 and SECRET not in refused.err + caplog.text

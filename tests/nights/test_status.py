@@ -1,0 +1,108 @@
+"""`sweep status` of a folder or a config."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.commands import contents, sweep
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    out = tmp_path_factory.mktemp("finished")
+    sweep("squares", "--out", out, "--shards", 2)
+    return out
+
+
+def test_a_folder_lists_every_run_under_it_and_changes_nothing(finished, tmp_path):
+    runs = [shutil.copytree(finished, tmp_path / name) for name in ("a", "b/c/d", "e")]
+    (runs[1] / "_shards/00001.json").unlink()
+    before = contents(tmp_path)
+    each = [sweep("status", run, "--json").json for run in runs]
+    assert sweep("status", tmp_path, "--json").json == {"runs": each, "nights": [], "problems": []}
+    _, *lines = sweep("status", tmp_path).out.splitlines()
+    assert [line.split()[:6] for line in lines] == [
+        [str(runs[0]), "squares", "finished", "2", "of", "2"],
+        [str(runs[1]), "squares", "unfinished", "1", "of", "2"],
+        [str(runs[2]), "squares", "finished", "2", "of", "2"],
+    ]
+    assert contents(tmp_path) == before
+
+
+def test_a_folder_with_no_run_is_refused_for_what_it_holds(finished, tmp_path):
+    (tmp_path / "notes").mkdir()
+    for folder, cause in ((tmp_path, "holds notes"), (finished / "squares", "but lies in one")):
+        refused = sweep("status", folder, "--json")
+        assert (refused.status, refused.out) == (2, "") and cause in refused.err
+
+
+def set_in(path, **values):
+    path.write_text(json.dumps(json.loads(path.read_text()) | values))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda run: (run / "_run.json").write_text("{"),
+        lambda run: (run / "_run.json").write_text("[" * 100_000),
+        lambda run: set_in(run / "_run.json", format=99),
+        lambda run: set_in(run / "_shards/00000.json", ended="never"),
+        lambda run: (shutil.rmtree(run / "_shards"), (run / "_shards").touch()),
+        lambda run: ((run / "_run.json").unlink(), os.mkfifo(run / "_run.json")),
+    ],
+)
+def test_a_damaged_run_is_named_and_hides_no_other(finished, tmp_path, damage):
+    first, damaged, last = (shutil.copytree(finished, tmp_path / name) for name in "abc")
+    damage(damaged)
+    found = sweep("status", tmp_path, "--json").json
+    assert [run["out"] for run in found["runs"] if run["finished"]] == [str(first), str(last)]
+    assert str(damaged) in sweep("status", tmp_path).out
+
+
+@pytest.mark.parametrize("link", ["", "_run.json", "_shards", "_shards/00001.json", "squares"])
+def test_no_link_is_followed(finished, tmp_path, link):
+    kept, linked = (shutil.copytree(finished, tmp_path / name) for name in "ab")
+    (shutil.rmtree if (linked / link).is_dir() else os.unlink)(linked / link)
+    (linked / link).symlink_to(finished / link)
+    (tmp_path / "loop").symlink_to(tmp_path)
+    found = sweep("status", tmp_path, "--json").json
+    assert [run["out"] for run in found["runs"]] == [str(kept)]
+    assert [problem["path"] for problem in found["problems"]] == [str(linked)] * bool(link)
+
+
+def test_a_config_shows_its_own_runs_and_last_nights(config, tmp_path, no_reports):
+    other = config(other={}).rename(tmp_path / "other.toml")
+    sweep("nightly", other)
+    assert sweep("status", config(a={}), "--json").json["runs"] == []
+    sweep("nightly", config("kep = 1", a={}))
+    path = config(a={}, b={"source": "missing"})
+    night = sweep("nightly", path, "--json").json
+    found = sweep("status", path, "--json").json
+    assert [run["out"] for run in found["runs"]] == [night["jobs"][0]["out"]]
+    assert [each["jobs"] for each in found["nights"]] == [[], night["jobs"]]
+    text = sweep("status", path).out
+    assert "'kep' is not a key" in text and f"b: failed\n    Error: {tmp_path}/missing" in text
+
+    logs = tmp_path / "runs/nights/_logs"
+    for day in range(10, 20):
+        only_a = night | {"jobs": night["jobs"][:1], "began": day * "."}
+        (logs / f"2100-01-{day}T040000Z.json").write_text(json.dumps(only_a))
+    (logs / "2100-01-20T040000Z.json").write_text("{}")
+    shutil.copy(night["log"], logs / "2100-01-21T040000Z.log")
+    found = sweep("status", path, "--json").json
+    assert [len(each["jobs"]) for each in found["nights"]] == [2] + [1] * 7
+    damaged, killed = (problem["error"] for problem in found["problems"])
+    assert "not a night's summary" in damaged and "still running, or it was killed" in killed
+
+
+@pytest.mark.parametrize("command", ["status", "clean"])
+def test_no_code_is_run_and_no_secret_is_needed(config, finished, tmp_path, command):
+    (tmp_path / "mine.py").write_text("open(__file__ + '.ran', 'w')")
+    run = shutil.copytree(finished, tmp_path / "runs/nights/j/2030-01-01T040000Z")
+    (run / "_SUCCESS").unlink()
+    set_in(run / "_run.json", search=f"{tmp_path}/mine.py:Mine")
+    path = config('notify = "${NOT_SET_ANYWHERE}"', j={"search": "mine.py:Mine"})
+    assert sweep(command, path).status == 0
+    assert not (tmp_path / "mine.py.ran").exists()
