@@ -5,7 +5,6 @@ It only reads. It imports no search, follows no link, and a damaged run hides no
 
 import os
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from pipeline.errors import InputError
@@ -39,13 +38,15 @@ def status_of(location: str) -> Overview | dict[str, Any]:
         is_a_run = True  # Opening it says what is wrong.
     except OSError as error:
         raise InputError(f"{folder.location} can't be read: {error}") from None
-    if not is_a_run and any((overview := folder_overview(folder)).values()):
-        return overview
+    if not is_a_run:
+        overview = folder_overview(folder)
+        if overview["runs"] or overview["problems"]:
+            return overview
     return run_status(Store.open(location))
 
 
 def folder_overview(folder: Folder) -> Overview:
-    """Every run at or under a folder, in the order of their paths. There may be none."""
+    """Every run at or under a folder, in the order of their paths, and its jobs' last nights."""
     overview = Overview(runs=[], nights=[], problems=[])
     _add_runs(overview, folder)
     if (problems := overview["problems"]) and problems[0]["path"] == folder.location:
@@ -64,11 +65,7 @@ def config_overview(file: ConfigFile) -> Overview:
         for name in filter(folders.__contains__, names):
             _add_runs(overview, parent.inside(name))
     if LOGS in folders:
-        logs = parent.inside(LOGS)
-        try:
-            _add_nights(overview, logs, str(file.path), names)
-        except OSError as error:
-            _add_problem(overview, logs.location, error)
+        _add_nights(overview, parent.inside(LOGS), names, str(file.path))
     return overview
 
 
@@ -84,7 +81,10 @@ def _add_runs(overview: Overview, top: Folder) -> None:
         except Exception as error:  # A damaged file can raise almost anything.
             _add_problem(overview, folder.location, error)
             continue
-        inner = (name for name, kind in kinds.items() if kind == "folder" and name[0] != ".")
+        inner = [name for name, kind in kinds.items() if kind == "folder" and name[0] != "."]
+        if LOGS in inner:
+            inner.remove(LOGS)
+            _add_nights(overview, folder.inside(LOGS), inner)
         waiting += map(folder.inside, sorted(inner, reverse=True))
 
 
@@ -102,30 +102,36 @@ def _open_without_links(folder: Folder, kinds: dict[str, Kind]) -> Store:
     return store
 
 
-def _add_nights(overview: Overview, logs: Folder, config: str, job_names: list[str]) -> None:
-    """The last few nights of each job, and those among them on which the config was unusable."""
-    wanted = Counter(dict.fromkeys(job_names, _NIGHTS_OF_A_JOB))
-    nights, oldest = overview["nights"], ""
+def _add_nights(overview: Overview, logs: Folder, jobs: list[str], config: str = "") -> None:
+    """Without a config, those of any config count."""
+    try:
+        names = log_files(logs)
+        oldest = _add_summaries(overview, logs, jobs, config)
+        unended = (name for name in names if name.replace(".log", ".json") not in names)
+        for name in (name for name in unended if name > oldest):
+            if os.fsencode(config) in (logs.read(name) or b""):
+                error = "this night has no summary: it is still running, or it was killed"
+                _add_problem(overview, f"{logs.location}/{name}", error)
+    except OSError as error:
+        _add_problem(overview, logs.location, error)
+
+
+def _add_summaries(overview: Overview, logs: Folder, jobs: list[str], config: str) -> str:
+    """Each job's last few, and the last few of all. Gives the name at which it had enough."""
+    wanted = Counter(dict.fromkeys(jobs, _NIGHTS_OF_A_JOB))
+    nights, first = overview["nights"], len(overview["nights"])
     for name, summary in summaries(logs):
         if summary is None:
             _add_problem(overview, f"{logs.location}/{name}", "it is not a night's summary")
             continue
-        jobs = Counter(job["job"] for job in summary["jobs"])
-        if wanted & jobs or (summary["config"] == config and len(nights) < _NIGHTS_OF_A_JOB):
-            nights.insert(0, summary)
-            wanted -= jobs
-        if not wanted:
-            oldest = name
-            break
-    for name in _logs_without_summary(logs, oldest):
-        if f" {config} ".encode(errors="backslashreplace") in (logs.read(name) or b""):
-            error = "this night has no summary: it is still running, or it was killed"
-            _add_problem(overview, f"{logs.location}/{name}", error)
-
-
-def _logs_without_summary(logs: Folder, after: str) -> Iterator[str]:
-    files = log_files(logs)
-    return (name for name in files if name > after and name.replace(".log", ".json") not in files)
+        ran = Counter(job["job"] for job in summary["jobs"])
+        is_recent = len(nights) - first < _NIGHTS_OF_A_JOB
+        if wanted & ran or (is_recent and config in ("", summary["config"])):
+            nights.insert(first, summary)
+            wanted -= ran
+        if not (wanted or is_recent):
+            return name
+    return ""
 
 
 def _add_problem(overview: Overview, path: str, error: object) -> None:

@@ -82,6 +82,8 @@ def test_a_config_shows_its_own_runs_and_last_nights(config, tmp_path, no_report
     found = sweep("status", path, "--json").json
     assert [run["out"] for run in found["runs"]] == [night["jobs"][0]["out"]]
     assert [each["jobs"] for each in found["nights"]] == [[], night["jobs"]]
+    everything = sweep("status", tmp_path, "--json").json
+    assert [each["config"] for each in everything["nights"]] == [str(other), str(path), str(path)]
     text = sweep("status", path).out
     assert "'kep' is not a key" in text and f"b: failed\n    Error: {tmp_path}/missing" in text
 
