@@ -3,7 +3,7 @@
 import contextlib
 import io
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from pipeline.errors import InputError
 from pipeline.inputs.locations import can_seek, file_system
@@ -11,7 +11,7 @@ from pipeline.inputs.locations import can_seek, file_system
 SAMPLE_BYTES = 2**16
 """How much of a file decides its encoding."""
 
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252"
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252"
 _READING_LIBRARIES = {
     *("zlib", "zlib_ng", "isal", "isal_zlib", "igzip_lib", "lzma", "backports", "compression"),
     *("aiohttp", "botocore", "ftplib", "paramiko"),
@@ -66,9 +66,17 @@ def open_bytes(file: File) -> Iterator[IO[bytes]]:
 @contextlib.contextmanager
 def open_text(file: File, newline: str | None = None) -> Iterator[IO[str]]:
     """The text. `newline` is as for `open`. A byte that its encoding lacks becomes U+FFFD."""
-    encoding = encoding_of(file, read_head(file))
     with open_bytes(file) as stream:
-        yield io.TextIOWrapper(stream, encoding, "replace", newline)
+        buffered: Any = _Unnamed(cast(Any, stream), SAMPLE_BYTES)
+        yield io.TextIOWrapper(buffered, encoding_of(file, buffered.peek()), "replace", newline)
+
+
+def preloaded(file: File) -> File:
+    """A small file with its content, so that several looks at it cost one request."""
+    if file.content is not None or not 0 < file.size <= SAMPLE_BYTES:
+        return file
+    with open_raw(file) as raw:
+        return file._replace(content=raw.read())
 
 
 def read_head(file: File, size: int = SAMPLE_BYTES) -> bytes:
@@ -94,12 +102,14 @@ def head_lines(file: File, most_bytes: int) -> list[str]:
 
 def encoding_of(file: File, head: bytes) -> str:
     """The name of the codec for a file that begins with these bytes."""
+    if head.isascii() and 0 not in head:
+        return "utf-8"  # As chardet would say, but only after a tenth of a second of loading.
     import chardet
 
     found = chardet.detect(head, include_encodings=_ENCODINGS.split(), max_bytes=len(head) + 1)
     if not found["encoding"]:
         raise NotTextError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252")
-    return found["encoding"].lower().replace("ascii", "utf-8")  # The rest may hold more.
+    return found["encoding"].lower()
 
 
 def _decoded(file: File, data: bytes) -> str:

@@ -7,7 +7,7 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -18,6 +18,8 @@ STDIN = "stdin"
 
 _CARRIED_BYTES = 2**18
 _KEPT_SECONDS = 7 * 86400
+
+_scratch_folders: list[Path] = []
 
 
 def is_stdin(source: str) -> bool:
@@ -31,12 +33,24 @@ def pin_stdin(sources: Sequence[str]) -> list[str]:
 
 def stdin_file(source: str) -> File:
     """A small one carries its bytes, so that workers need not see the cache folder."""
-    path = _folder() / pin_stdin([source])[0].removeprefix(f"{STDIN}:")
-    if not path.exists():
+    name = pin_stdin([source])[0].removeprefix(f"{STDIN}:")
+    path = next(filter(Path.exists, (each / name for each in [*_scratch_folders, _folder()])), None)
+    if path is None:
         raise InputError("the copy of stdin is gone: pipe it in again")
     size = path.stat().st_size
     content = path.read_bytes() if size <= _CARRIED_BYTES else None
     return File(STDIN, str(path), size, content=content)
+
+
+@contextlib.contextmanager
+def no_copy_kept() -> Iterator[None]:
+    """For a dry run, which must read stdin to make its plan, and should leave nothing behind."""
+    with tempfile.TemporaryDirectory() as folder:
+        _scratch_folders.append(Path(folder))
+        try:
+            yield
+        finally:
+            _scratch_folders.pop()
 
 
 def _folder() -> Path:
@@ -49,7 +63,7 @@ def _folder() -> Path:
 def _copy(stream: TextIO | None) -> str:
     if stream is None or stream.isatty():
         raise InputError("- stands for stdin, and nothing is piped in")
-    folder, digest = _folder(), hashlib.sha256()
+    folder, digest = [*_scratch_folders, _folder()][0], hashlib.sha256()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _delete_old_copies(folder)

@@ -115,3 +115,11 @@ def test_stdin_is_read_once_and_only_when_it_is_needed(tmp_path, monkeypatch):
     (file,) = find_files(sources)
     assert (file.name, read_text(file, 10), locations([file])) == ("stdin", "piped", [])
     assert find_files(read_sources(stdin.pin_stdin(sources))) == [file]
+
+
+def test_a_dry_run_keeps_no_copy_of_stdin(tmp_path, monkeypatch):
+    monkeypatch.setattr(stdin, "_folder", lambda: tmp_path)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b'across = ["07", "70"]')))
+    with stdin.no_copy_kept():
+        assert Tiles(files="-").estimate().size == 2
+    assert not list(tmp_path.iterdir())

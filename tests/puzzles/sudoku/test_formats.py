@@ -307,7 +307,7 @@ def test_a_broken_puzzle_is_an_invalid_row_and_spares_its_neighbours(text, line,
         ("".join(f"{n},{n % 7}.5,8\n" for n in range(10, 99)), "holds no puzzle"),
         (b"PK\x03\x04 and so on", "save it as CSV"),
         (gzip.compress(each("{}\n").encode())[:-20], "can't be read"),
-        (b"PAR1 and no more", "input is a damaged Parquet file: .*magic bytes"),
+        (b"PAR1 and no more", "input can't be read: .*magic bytes"),
     ],
     ids=range(10),
 )

@@ -18,8 +18,8 @@ from pipeline.puzzles.sudoku.alphabets import BLANKS
 from pipeline.puzzles.sudoku.reading.layout import Entry
 from pipeline.puzzles.sudoku.reading.lines import Line
 from pipeline.puzzles.sudoku.reading.notation import (
+    are_numbers,
     broken,
-    number_share,
     numbers_the_columns,
     read_cells,
 )
@@ -110,7 +110,8 @@ class _Stretch:
     def _steps(self, start: int) -> Iterator[tuple[int, int, int]]:
         """Each place to cut next, with the unsound grids and the grids that it makes."""
         whole = range(start, start + self.side)
-        if whole.stop <= len(self.rows) and not self.spare.issuperset(whole):
+        is_a_count = 2 * len(self.rows[start].cells) <= self.side
+        if whole.stop <= len(self.rows) and not (is_a_count or self.spare.issuperset(whole)):
             yield whole.stop, not self.is_sound(start), 1
         if start in self.spare:
             yield start + 1, 0, 0
@@ -170,4 +171,4 @@ def _may_be_a_label(row: Line) -> bool:
 def _may_be_a_count(row: Line, side: int) -> bool:
     if len(row.cells) == side:
         return False
-    return len(row.cells) <= LONGEST_COUNT or number_share(row.cells) < 1
+    return len(row.cells) <= LONGEST_COUNT or not are_numbers(row.cells)

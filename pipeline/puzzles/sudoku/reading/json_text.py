@@ -28,7 +28,8 @@ def recognize(head: Sequence[str], side: int | None) -> Layout | None:
     first, *rest = [line.strip() for line in head if line.strip()] or [""]
     if not first.startswith(("{", "[")) or (first[0] + first[-1] == "[]" and rest):
         return None
-    name = "json lines" if first[0] + first[-1] == "{}" and rest else "json"
+    has_whole_lines = any(re.match(r"\{.*\}\s*$", line) for line in head)
+    name = "json lines" if first[0] == "{" and has_whole_lines and rest else "json"
     values = [value for _, value in _values(enumerate(head, 1), name)][:_SAMPLE]
     if not any(isinstance(value, dict) for value in values):
         puzzles = [each for each in map(_read, values) if isinstance(each, Puzzle)]

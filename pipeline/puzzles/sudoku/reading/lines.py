@@ -1,4 +1,13 @@
-"""Tells what one line of free text is: a puzzle, a row of one, a gap or a title."""
+"""Tells what one line of free text is, by the first of these rules that fits.
+
+1. An empty line or a comment is a gap, and a date is a title.
+2. A line of HoDoKu's is a puzzle.
+3. A spreadsheet's row with a word in one cell is a spoilt row.
+4. A long word of cells is a puzzle, whatever stands beside it.
+5. A line with no letter or digit is a gap, unless it is a row or a grid of one blank.
+6. A line of cells is a puzzle if it is too long for a row, and else a row.
+7. Anything else is a title.
+"""
 
 import enum
 import re
@@ -9,10 +18,11 @@ from pipeline.puzzles.sudoku.alphabets import BLANKS
 from pipeline.puzzles.sudoku.reading.notation import (
     HODOKU,
     SHEET_DELIMITERS,
+    are_mostly_numbers,
+    are_numbers,
     cells_of,
     is_lettered,
     is_rule,
-    number_share,
     numbers_the_columns,
     plain,
     words_of,
@@ -28,8 +38,7 @@ _DAY = r"(?:19|20)\d\d[-.]\d\d[-.]\d\d|\d\d[-.]\d\d[-.](?:19|20)\d\d"
 _SLASHED_DAY = r"(?:19|20)\d\d/\d\d?/\d\d?|\d\d?/\d\d?/(?:19|20)?\d\d"
 _TIME = r"[ T]\d\d?:\d\d[\d:.+-]* ?(?:[AP]M|Z|UTC)?"
 _DATE = re.compile(rf'[\s"]*(?:{_DAY}|{_SLASHED_DAY})(?:{_TIME})?[\s",;:]*')
-_MOSTLY = 0.7
-_LONGEST_ROW = 29
+_LONGEST_ROW, _LONGEST_ID = 29, 200
 _SMALL_PUZZLE_CELLS = BLANKS | set("1234")
 
 
@@ -71,7 +80,7 @@ def repeats_a_clue(cells: Sequence[str]) -> bool:
 
 
 def classify(text: str, side: int, number: int) -> Line:
-    """By the first rule that fits. `side` is the file's, and settles what the line alone can't."""
+    """`side` is the file's, and settles what the line alone can't."""
     if is_comment(text) or not text.strip(" \r\n"):
         return Line(number, Kind.GAP)
     if row := _USUAL_ROW.fullmatch(text):  # Two short cuts: what follows would agree.
@@ -88,21 +97,15 @@ def classify(text: str, side: int, number: int) -> Line:
     words = _puzzle_words(text, side)
     text = _REMARK.sub("", text).strip(" \r\n")
     cells = cells_of(text, side)
-    share = number_share(cells)
-    sound = share == 1 or (
-        (len(cells) >= 16 or len(cells) == side > 9) and is_lettered(text, cells)
-    )
+    sound = are_numbers(cells) or (len(cells) in _lettered_sizes(side) and is_lettered(text, cells))
     # A long word may be only part of a puzzle that has a space or two in it.
     if words and not (sound and len(cells) == side * side):
         return Line(number, Kind.PUZZLE, words[0], words[0], words=words)
     if not words and not any(map(str.isalnum, text)):
         return Line(number, _clueless_kind(text, cells, side), text, cells)
-    if words or _is_spaced_puzzle(cells, side, share, sound):
-        return Line(number, Kind.PUZZLE, text, cells)
-    near_side = side >= 16 and abs(len(cells) - side) <= 2 and len(words_of(text)) == 1
-    is_row = share > _MOSTLY or near_side or (sound and len(cells) in sides_beside(side))
-    if is_row and len(cells) <= _LONGEST_ROW:
-        return Line(number, Kind.ROW, text, cells, sound)
+    is_spoilt_row = side >= 16 and abs(len(cells) - side) <= 2 and len(words_of(text)) == 1
+    if sound or is_spoilt_row or are_mostly_numbers(cells):
+        return Line(number, _kind_by_length(cells, side), text, cells, sound)
     return Line(number, Kind.TITLE)
 
 
@@ -118,50 +121,48 @@ def _row_with_a_word(text: str, side: int) -> list[str] | None:
     return fields if is_one_word and clues and not is_title else None
 
 
-def _is_spaced_puzzle(cells: Sequence[str], side: int, share: float, sound: bool) -> bool:
-    """It has more cells than a row has, or sixteen that are no row of a 16×16."""
-    if len(cells) == 16 and share == 1:
-        return side == 4 or (fits_side_four(cells) and (side != 16 or repeats_a_clue(cells)))
-    is_data = share > _MOSTLY or (sound and _is_area(len(cells), side))
-    return len(cells) > _LONGEST_ROW and is_data and not numbers_the_columns(cells)
+def _puzzle_words(text: str, side: int) -> list[str]:
+    """The first that is meant for a puzzle, and any unsolved ones of its length after it."""
+    long = [word for word in words_of(text) if len(word) >= long_word(side)]
+    long = [word for word in long if any(map(str.isalnum, word)) or _is_empty_grid(word, side)]
+    first, *rest = (
+        [word for word in long if _is_all_cells(word) or _is_about_as_long(word, side)]
+        or [word for word in long if are_mostly_numbers(word, 0.9)]
+        or [""]
+    )
+    others = [word for word in rest if len(word) == len(first) and not BLANKS.isdisjoint(word)]
+    return [first, *others] if first else []
+
+
+def _is_all_cells(word: str) -> bool:
+    return are_numbers(word) or (len(word) > _LONGEST_ID and is_lettered(word, word))
+
+
+def _is_about_as_long(word: str, side: int) -> bool:
+    """As a puzzle. Ordinary words may be as long as a small one."""
+    return abs(len(word) - side**2) <= side // 2 and (side >= 9 or are_mostly_numbers(word))
 
 
 def _clueless_kind(text: str, cells: Sequence[str], side: int) -> Kind:
-    """A line with no letter or digit is a gap, unless it is a row or a grid of one blank."""
-    if len(set(cells)) != 1 or cells[0] not in BLANKS or "+" in text:
-        return Kind.GAP
-    if _is_area(len(cells), side) and (len(cells) != 16 or side == 4):
-        return Kind.PUZZLE if cells[0] in (".", "_") and not is_rule(text) else Kind.GAP
-    return Kind.ROW if len(cells) in sides_beside(side) else Kind.GAP
+    if _is_empty_grid(cells, side) and not is_rule(text) and "+" not in text:
+        return Kind.PUZZLE
+    is_one_blank = len(set(cells)) == 1 and cells[0] in BLANKS and "+" not in text
+    is_row = len(cells) in sides_beside(side) and (len(cells), side) != (16, 4)
+    return Kind.ROW if is_one_blank and is_row else Kind.GAP
 
 
-def _puzzle_words(text: str, side: int) -> list[str]:
-    """The first long word of cells among ids, ratings and remarks, and any unsolved like it."""
-    words = [
-        word
-        for word in words_of(text)
-        if len(word) >= long_word(side) and not _is_border(word, side)
-    ]
-    likely = [word for word in words if _is_meant_for_a_puzzle(word, side)]
-    likely = likely or [word for word in words if number_share(word) > 0.9]
-    others = [word for word in likely[1:] if len(word) == len(likely[0])]
-    return likely[:1] + [word for word in others if not BLANKS.isdisjoint(word)]
+def _kind_by_length(cells: Sequence[str], side: int) -> Kind:
+    """Sixteen cells are a 4×4 if they can't be a row of the file's grids."""
+    if len(cells) > _LONGEST_ROW:
+        return Kind.TITLE if numbers_the_columns(cells) else Kind.PUZZLE
+    is_small = side == 4 or (fits_side_four(cells) and (side != 16 or repeats_a_clue(cells)))
+    return Kind.PUZZLE if len(cells) == 16 and are_numbers(cells) and is_small else Kind.ROW
 
 
-def _is_area(count: int, side: int) -> bool:
-    return SIDE_OF_AREA.get(count) in sides_beside(side)
+def _is_empty_grid(cells: Sequence[str], side: int) -> bool:
+    sides = [each for each in sides_beside(side) if each != 4 or side == 4]
+    return SIDE_OF_AREA.get(len(cells)) in sides and set(cells) in ({"."}, {"_"})
 
 
-def _is_border(word: str, side: int) -> bool:
-    is_empty_grid = _is_area(len(word), side) and set(word) in ({"."}, {"_"})
-    return not is_empty_grid and not any(map(str.isalnum, word))
-
-
-def _is_meant_for_a_puzzle(word: str, side: int) -> bool:
-    share = number_share(word)
-    if share == 1 or (
-        (len(word) > 200 or len(word) == side * side > 81) and is_lettered(word, word)
-    ):
-        return True
-    near_area = abs(len(word) - side * side) <= side // 2
-    return near_area and (share > _MOSTLY or side >= 9)
+def _lettered_sizes(side: int) -> list[int]:
+    return [size for each in {side, 16, 25} if each > 9 for size in (each, each * each)]

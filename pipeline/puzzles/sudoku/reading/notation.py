@@ -98,9 +98,14 @@ def _fields(text: str, side: int) -> list[str] | None:
     return ["".join(field) for field in fields]
 
 
-def number_share(cells: Sequence[str]) -> float:
-    """The share of these cells that are numbers or blanks."""
-    return sum(map(_NUMBER_LIKE.__contains__, cells)) / max(len(cells), 1)
+def are_numbers(cells: Sequence[str]) -> bool:
+    """Whether there are cells, and each is a number or a blank."""
+    return bool(cells) and _NUMBER_LIKE.issuperset(cells)
+
+
+def are_mostly_numbers(cells: Sequence[str], share: float = 0.7) -> bool:
+    """Tells cells that have a typo among them from prose."""
+    return sum(map(_NUMBER_LIKE.__contains__, cells)) > share * len(cells)
 
 
 def is_lettered(text: str, cells: Sequence[str]) -> bool:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.inputs.files import File
@@ -76,16 +75,29 @@ def pages(piece: Piece, box: str | None = None) -> Iterator[Page]:
                 break  # This file is not for the kernel, and so much can't be kept waiting.
             # The lines after the last one picked may belong with those of the next span.
             due = [line for line in waiting if line[0] < picked.lines[-1]]
-            yield from _merged(picked, list(entries(due, layout)))
+            yield from _merged(picked, _paged(entries(due, layout), layout))
             del waiting[: len(due)]
     rest = itertools.chain(waiting, (line for span in spans for line in span.lines()))
     yield from _paged(entries(rest, layout), layout)
 
 
-def _paged(found: Iterator[Entry], layout: Layout) -> Iterator[Page]:
-    nothing = np.empty((0, layout.side**2), np.uint8)
-    while some := list(itertools.islice(found, _ENTRIES_TO_A_PAGE)):
-        yield from _merged(Page(numbers(layout.side), np.empty(0, np.int64), nothing, {}), some)
+def _paged(found: Iterable[Entry], layout: Layout) -> Iterator[Page]:
+    """With a page break wherever the alphabet changes, or pencil marks begin or end."""
+    usual = numbers(layout.side), False
+
+    def kind(entry: Entry) -> tuple[Alphabet, bool]:
+        each = entry.content
+        return (each.alphabet, bool(each.marks)) if isinstance(each, Puzzle) else usual
+
+    for (alphabet, _), group in itertools.groupby(found, kind):
+        while some := list(itertools.islice(group, _ENTRIES_TO_A_PAGE)):
+            lines, contents = zip(*some, strict=True)
+            broken = {row: each for row, each in enumerate(contents) if isinstance(each, Broken)}
+            empty = bytes(alphabet.side**2)
+            cells = b"".join(each.grid if isinstance(each, Puzzle) else empty for each in contents)
+            grids = np.frombuffer(cells, np.uint8).reshape(len(some), -1)
+            marks = [each.marks for each in contents if isinstance(each, Puzzle) and each.marks]
+            yield Page(alphabet, np.array(lines, np.int64), grids, broken, marks)
 
 
 def _text_spans(file: File, layout: Layout, start: int, stop: int | None) -> Iterator[_Span]:
@@ -108,11 +120,11 @@ def _seam(file: File, layout: Layout, offset: int) -> int:
 
 
 def _parquet_spans(file: File, layout: Layout, start: int, stop: int | None) -> Iterator[_Span]:
-    for first_row, strings in parquet.strings(file, layout.heading, range(start, stop or 0)):
-        column = strings.cast(pa.large_string())
+    for column in parquet.strings(file, layout.heading, range(start, stop or 0)):
         _, offsets, data = column.buffers()
         bounds = np.frombuffer(offsets, np.int64)[column.offset :][: len(column) + 1].copy()
-        yield _Span(first_row + 1, data.to_pybytes() if data else b"", bounds[:-1], bounds[1:])
+        yield _Span(start + 1, data.to_pybytes() if data else b"", bounds[:-1], bounds[1:])
+        start += len(column)
 
 
 def _pick(span: _Span, layout: Layout) -> tuple[Page, NDArray[np.intp]]:
@@ -136,40 +148,32 @@ def _pick(span: _Span, layout: Layout) -> tuple[Page, NDArray[np.intp]]:
     return page, np.flatnonzero(~taken)
 
 
-def _merged(picked: Page, found: list[Entry]) -> Iterator[Page]:
-    """Put entries among the picked puzzles, with a page break wherever their kind changes."""
-
-    def page_break(entry: Entry) -> tuple[Alphabet, bool, int] | None:
-        line, each = entry
-        if isinstance(each, Broken) or (each.alphabet is picked.alphabet and not each.marks):
-            return None
-        return each.alphabet, bool(each.marks), int(picked.lines.searchsorted(line))
-
-    done = 0
-    waiting: list[Entry] = []
-    for foreign, group in itertools.groupby(found, page_break):
-        if foreign is None:
-            waiting = list(group)
+def _merged(picked: Page, others: Iterable[Page]) -> Iterator[Page]:
+    """The kernel's puzzles and the other lines' in one order."""
+    for page in others:
+        if page.alphabet is picked.alphabet and not page.marks:
+            before, picked = _parted(picked, page.lines[-1])
+            places = np.searchsorted(before.lines, page.lines)
+            yield Page(
+                page.alphabet,
+                np.insert(before.lines, places, page.lines),
+                np.insert(before.grids, places, page.grids, 0),
+                {int(places[row]) + row: each for row, each in page.broken.items()},
+            )
             continue
-        alphabet, _, place = foreign
-        yield from _inserted(picked, slice(done, place), picked.alphabet, waiting)
-        yield from _inserted(picked, slice(0), alphabet, group)
-        done, waiting = place, []
-    yield from _inserted(picked, slice(done, None), picked.alphabet, waiting)
+        # Another kind can share no page with the kernel's, so the two take turns.
+        while len(page.lines):
+            before, picked = _parted(picked, page.lines[0])
+            turn, page = _parted(page, picked.lines[0])
+            yield from (each for each in (before, turn) if len(each.lines))
+    yield picked
 
 
-def _inserted(page: Page, part: slice, alphabet: Alphabet, new: Iterable[Entry]) -> Iterator[Page]:
-    """Part of a page with these entries among its puzzles, unless that is nothing."""
-    found, area = list(new), alphabet.side**2
-    lines, grids, broken = page.lines[part], page.grids[part].reshape(-1, area), {}
-    if found:
-        new_lines = [entry.line for entry in found]
-        places = np.searchsorted(lines, new_lines)
-        cells = (each.grid if isinstance(each, Puzzle) else bytes(area) for _, each in found)
-        new_grids = np.frombuffer(b"".join(cells), np.uint8).reshape(-1, area)
-        lines, grids = np.insert(lines, places, new_lines), np.insert(grids, places, new_grids, 0)
-        rows = zip((places + np.arange(len(found))).tolist(), found, strict=True)
-        broken = {row: each for row, (_, each) in rows if isinstance(each, Broken)}
-    if len(lines):
-        marks = [each.marks for _, each in found if isinstance(each, Puzzle) and each.marks]
-        yield Page(alphabet, lines, grids, broken, marks)
+def _parted(page: Page, line: int) -> tuple[Page, Page]:
+    """The puzzles before this line, and the rest. None of them is broken."""
+    at = int(page.lines.searchsorted(line))
+    first, second = (
+        Page(page.alphabet, page.lines[part], page.grids[part], {}, page.marks[part])
+        for part in (slice(at), slice(at, None))
+    )
+    return first, second

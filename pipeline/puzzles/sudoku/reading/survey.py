@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from pipeline.errors import InputError, NoInputError
-from pipeline.inputs.files import File, NotTextError, head_lines, read_head
+from pipeline.inputs.files import File, NotTextError, head_lines, preloaded, read_head
 from pipeline.inputs.locations import display_name
 from pipeline.inputs.pieces import is_splittable
+from pipeline.inputs.records.parquet import MARK as PARQUET_MARK
 from pipeline.inputs.sources import find_files
 from pipeline.puzzles.sudoku.reading import npy, parquet
 from pipeline.puzzles.sudoku.reading.formats import FORMATS, entries, find_layout
@@ -61,7 +62,11 @@ def survey(sources: Sequence[str], side: int | None) -> list[Surveyed]:
     typed = [source for source in sources if is_typed(source)]
     found = []
     for file in find_files(sources, given=dict.fromkeys(typed, typed_file(typed).file)):
-        found.append(typed_file(typed) if file.name == TYPED else _look_at(file, side))
+        found.append(
+            typed_file(typed)
+            if file.name == TYPED
+            else _look_at(preloaded(file), side)._replace(file=file)
+        )
         if file.named and found[-1].layout is None:
             raise InputError(f"{file.name} holds no puzzle: {_WHAT_IS_SOUGHT}")
     if not any(each.layout for each in found):
@@ -95,7 +100,7 @@ def cut(files: Sequence[Surveyed], about: int) -> list[tuple[Piece, ...]]:
 
 def _look_at(file: File, side: int | None) -> Surveyed:
     start = read_head(file, 8)
-    if start.startswith(parquet.MAGIC):
+    if start.startswith(PARQUET_MARK):
         layout, rows = parquet.recognize(file)
         return Surveyed(file, layout, rows, rows) if layout else Surveyed(file)
     if start.startswith(npy.MAGIC):
@@ -129,10 +134,9 @@ def _look_at_text(file: File, head: list[str], side: int | None) -> Surveyed | N
     if not (layout and count):
         return None
     is_plain, seams = is_splittable(file), FORMATS[layout.format].seams
-    size = file.size * (1 if is_plain else _COMPRESSION_RATIO)
-    heads = (
-        size / sum(len(line) + 1 for line in head) if len(head) >= _HEADS[0][1] or is_plain else 1
-    )
-    has_seams = seams and any(2 * at > len(head) for at in seams(enumerate(head, 1), layout))
-    puzzles = math.ceil(count * max(1, heads))
+    is_whole = not is_plain and 1 < len(head) < _HEADS[0][1]
+    size = 0 if is_whole else file.size * (1 if is_plain else _COMPRESSION_RATIO)
+    puzzles = math.ceil(count * max(1, size / sum(len(line) + 1 for line in head)))
+    half = len(head) // 2
+    has_seams = count > 1 and seams and any(seams(enumerate(head[half:], 1), layout))
     return Surveyed(file, layout, puzzles, file.size if is_plain and has_seams else 0)

@@ -10,10 +10,10 @@ from pipeline.puzzles.sudoku.reading.layout import USUAL_SIDE, Entry, Layout, Li
 from pipeline.puzzles.sudoku.reading.lines import is_comment
 from pipeline.puzzles.sudoku.reading.notation import (
     Puzzle,
+    are_mostly_numbers,
     broken,
     cells_of,
     is_rounded,
-    number_share,
     read_text,
     words_of,
 )
@@ -174,7 +174,7 @@ def _is_data(field: str) -> bool:
     cells = cells_of(field)
     if len(cells) < _FEWEST_CELLS:
         return is_rounded(field)
-    return number_share(cells) > 0.7 or isinstance(read_text(field), Puzzle)
+    return are_mostly_numbers(cells) or isinstance(read_text(field), Puzzle)
 
 
 def _is_remark(row: Sequence[str]) -> bool:

@@ -30,13 +30,18 @@ _LINES_TRIED = 1000
 
 
 def recognize(head: Sequence[str], side: int | None) -> Layout | None:
-    """A list or blocks of a common side, or else of another, with a puzzle that can be read.
+    """A list or blocks: of the side asked for, a common one or another, in that order.
 
-    Failing that, those of a common side with a puzzle that is nearly whole.
+    It must have a puzzle that can be read, or else one that is nearly whole.
     """
-    asked = _of_most_cells(head, side, [side])[1] if side in _OTHER_SIDES else None
-    most, common = _of_most_cells(head, _side_for_sixteens(head, side), COMMON_SIDES)
-    others = (_of_most_cells(head[:_LINES_TRIED], each, [each]) for each in _OTHER_SIDES)
+
+    def lines(usual_side: int, count: int | None = None) -> list[Line]:
+        return list(_classified(enumerate(head[:count], 1), usual_side))
+
+    usual = lines(16)
+    most, common = _of_most_cells(lines(4) if _has_4x4s(usual, side) else usual, COMMON_SIDES)
+    asked = _of_most_cells(lines(side), [side])[1] if side in _OTHER_SIDES else None
+    others = (_of_most_cells(lines(each, _LINES_TRIED), [each]) for each in _OTHER_SIDES)
     rivals = (layout for cells, layout in others if cells >= most)
     for layout in filter(None, itertools.chain([asked, common], rivals)):
         if any(isinstance(each, Puzzle) for _, each in entries(enumerate(head, 1), layout)):
@@ -44,11 +49,8 @@ def recognize(head: Sequence[str], side: int | None) -> Layout | None:
     return common if common and _has_a_nearly_whole_puzzle(head, common) else asked
 
 
-def _of_most_cells(
-    head: Sequence[str], usual_side: int, sides: Sequence[int]
-) -> tuple[int, Layout | None]:
-    """Lines or blocks, and which of these sides: that in which most of the cells lie."""
-    lines = [classify(text, usual_side, number) for number, text in enumerate(head, 1)]
+def _of_most_cells(lines: list[Line], sides: Sequence[int]) -> tuple[int, Layout | None]:
+    """Lines or blocks, and which of these sides: that in which most cells lie, and how many."""
     cells: Counter[tuple[str, int]] = Counter()
     for line in lines:
         count = marks.SIDE**2 if len(line.cells) == marks.LENGTH else len(line.cells)
@@ -67,7 +69,7 @@ def _of_most_cells(
 
 
 def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
-    classified = _classified(lines, layout)
+    classified = _classified(lines, layout.side)
     for in_block, group in itertools.groupby(classified, lambda line: line.kind in _IN_A_BLOCK):
         if in_block:
             yield from block_entries(group, layout)
@@ -82,39 +84,36 @@ def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
 def seams(lines: Lines, layout: Layout) -> Iterator[int]:
     """Puzzles, titles, and gaps that follow a grid's worth of rows."""
     rows = 0
-    for line in _classified(lines, layout):
+    for line in _classified(lines, layout.side):
         if line.kind not in _IN_A_BLOCK or (line.kind is Kind.GAP and rows >= layout.side):
             yield line.number
         rows = rows + (len(line.cells) == layout.side) if line.kind is Kind.ROW else 0
 
 
-def _classified(lines: Lines, layout: Layout) -> Iterator[Line]:
+def _classified(lines: Lines, side: int) -> Iterator[Line]:
     previous = None
     for number, text in lines:
         if previous not in (None, number - 1):
             yield Line(number - 1, Kind.TITLE)  # No block runs across lines that are left out.
         previous = number
-        yield classify(text, layout.side, number)
+        yield classify(text, side, number)
 
 
-def _side_for_sixteens(head: Sequence[str], side: int | None) -> int:
-    """4 if lines of sixteen cells are 4×4 puzzles, and 16 if they are the rows of a 16×16."""
-    classified = (classify(text, 16, 0) for text in head)
-    lines = [
-        line.cells for line in classified if len(line.cells) == 16 and line.kind is not Kind.GAP
-    ]
+def _has_4x4s(head: list[Line], side: int | None) -> bool:
+    """Whether lines of sixteen cells are 4×4 puzzles, and not the rows of a 16×16."""
+    lines = [line.cells for line in head if len(line.cells) == 16 and line.kind is not Kind.GAP]
     if not lines or side in (4, 16):
-        return 4 if lines and side == 4 else 16
+        return side == 4
     fitting = [cells for cells in lines if fits_side_four(cells)]
     repeating = sum(map(repeats_a_clue, fitting))
     if len(fitting) < len(lines):
-        return 4 if 4 * repeating > len(lines) else 16
+        return 4 * repeating > len(lines)
     if not repeating and len(lines) % 16 == 0:
         raise InputError(
             "its lines of sixteen cells could be 4×4 puzzles or the rows of a 16×16: "
             "add --side 4 or --side 16"
         )
-    return 4
+    return True
 
 
 def _has_a_nearly_whole_puzzle(head: Sequence[str], layout: Layout) -> bool:
@@ -124,6 +123,6 @@ def _has_a_nearly_whole_puzzle(head: Sequence[str], layout: Layout) -> bool:
     sizes = [len(cells_of(text)) for text in texts]
     # A spreadsheet's blanks are empty fields, of which only the delimiters are left.
     sizes += [sum(map(text.count, SHEET_DELIMITERS)) + layout.side for text in texts]
-    if layout.side < 9:
-        return len(texts) == 1 and any(abs(size - area) <= 1 for size in sizes)
-    return any(abs(size - area) <= area // 4 for size in sizes)
+    slack = 1 if layout.format == "list" and layout.side < 9 else area // 4
+    nearly_whole = any(abs(size - area) <= slack for size in sizes)
+    return nearly_whole and (layout.side >= 9 or len(texts) == 1)

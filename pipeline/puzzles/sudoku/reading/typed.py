@@ -15,8 +15,8 @@ from pipeline.options import location, quoted
 from pipeline.puzzles.sudoku.reading.notation import (
     Broken,
     Puzzle,
+    are_mostly_numbers,
     cells_of,
-    number_share,
     read_text,
 )
 
@@ -54,7 +54,11 @@ def looks_typed(source: str) -> bool:
         return True
     cells = cells_of(source)
     is_file_name = re.search(r"\.[a-wyzA-WYZ][a-zA-Z]+$|/\*|\*$", source)
-    return len(cells) >= 12 and (number_share(cells) > 0.8 or len(cells) > 200) and not is_file_name
+    return (
+        len(cells) >= 12
+        and (are_mostly_numbers(cells, 0.8) or len(cells) > 200)
+        and not is_file_name
+    )
 
 
 def is_typed(source: str) -> bool:

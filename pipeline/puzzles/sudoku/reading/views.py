@@ -33,6 +33,8 @@ class View(NamedTuple):
             lines = dict(self.rewrite(enumerate(head, 1), layout))
             rewritten = [lines.get(number, "") for number in range(1, len(head) + 1)]
             found = text.recognize(rewritten, layout.side or side)
+            if layout.format == "saved game":  # Or else the player's work would be read.
+                found = found or Layout("blocks")
             if found and layout.side in (0, found.side):
                 return layout._replace(
                     side=found.side, first_line=found.first_line, heading=found.format
@@ -66,7 +68,7 @@ def _find_index(head: Sequence[str], side: int | None) -> Iterator[Layout]:
 
     A header must say so, as pandas' does. Before whole puzzles, ids may also speak for themselves.
     """
-    for delimiter in SHEET_DELIMITERS + " ":
+    for delimiter in filter("".join(head).__contains__, SHEET_DELIMITERS + " "):
         split = [_fields(line, delimiter) for line in head]
         rows = [row for row in split if len(row) > 4 and row[0] and all(map(_is_cell, row[1:]))]
         count = statistics.mode([len(row) - 1 for row in rows] or [0])
@@ -106,7 +108,7 @@ def _without_index(lines: Lines, layout: Layout) -> Lines:
 
 def _find_margins(head: Sequence[str], side: int | None) -> Iterator[Layout]:
     """A spreadsheet's rows are wider than a grid, and its clues fit in only one run of columns."""
-    for delimiter in SHEET_DELIMITERS:
+    for delimiter in filter("".join(head).__contains__, SHEET_DELIMITERS):
         split = (_fields(line, delimiter) for line in head)
         # One filled cell may be a label.
         rows = [row for row in split if sum(map(bool, row)) > 1 and all(map(_is_cell, row))]
