@@ -12,6 +12,7 @@ from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.engine.runner import sweep
 from pipeline.errors import InputError
+from pipeline.inputs.stdin import no_copy_kept
 from pipeline.options import flag, quoted
 from pipeline.search import Search
 
@@ -58,7 +59,8 @@ def search_command(cls: type[Search[Any]]) -> Any:
 
 
 def _dry_run(search: Search[Any], options: RunOptions, as_json: bool) -> None:
-    plan = make_plan(search, options)
+    with no_copy_kept():
+        plan = make_plan(search, options)
     if as_json:
         terminal.say_json(summary.dry_run_summary(plan))
     else:

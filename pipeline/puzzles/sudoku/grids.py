@@ -72,6 +72,7 @@ class Grids(Search[bytes]):
     """
 
     name: ClassVar[str] = "sudoku grids"
+    _warm_ups: ClassVar = ({"side": 4}, {"side": 4, "count_only": True})
 
     side: int | None = option(None, read_side, "Complete the empty grid of this side: 4 or 6.")
     puzzle: Any = option(None, _read_grid, "Complete this puzzle, typed out.", metavar="PUZZLE")

@@ -37,6 +37,9 @@ class Solve(Search[tuple[Piece, ...]]):
     """
 
     name: ClassVar[str] = "sudoku solve"
+    _warm_ups: ClassVar = (
+        {"sources": {"puzzles.txt": "1" + "." * 80}, "all": True, "limit": 2000},
+    )
 
     sources: Any = option(
         (),

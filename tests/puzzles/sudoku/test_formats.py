@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import json
+import random
 import re
 from pathlib import Path
 
@@ -25,11 +26,17 @@ LINES_OF_SAMPLES = {
     "collection.opensudoku": [4, 5, 6],
     "collection.sdm": [1, 2, 3],
     "crosses.ss": [1, 4, 7],
+    "hodoku-library.txt": [1, 2, 3],
     "ids-and-ratings.txt": [1, 2, 3],
     "no-header.csv": [1, 2, 3],
+    "pandas-grid.csv": [2],
+    "pandas-index.csv": [2, 3, 4],
+    "played.opensudoku": [2],
+    "rows.jsonl": [1, 2, 3],
     "saved-game.sdk": [4],
     "solution-first.csv": [2, 3, 4],
     "spaced-blocks.txt": [1, 11, 21],
+    "spaces-for-blanks.txt": [2],
     "spreadsheet-grid.csv": [1],
     "titled-blocks.txt": [2, 12, 22],
     "titled-list.txt": [3, 4, 5],
@@ -77,7 +84,9 @@ def test_every_sample_reads_the_same_however_it_is_saved(saving, read):
         assert (name, rows.puzzle.tolist()) == (name, THREE[: len(lines)])
 
 
-@pytest.mark.parametrize(("side", "count"), [(4, 16), (6, 1), (16, 1), (25, 1)])
+@pytest.mark.parametrize(
+    ("side", "count"), [(4, 16), (6, 1), (8, 1), (10, 1), (12, 1), (16, 1), (25, 1)]
+)
 def test_the_samples_of_other_sides_are_unique(side, count, read):
     rows = read((DATA / f"{side}x{side}.txt").read_text())
     assert rows[["side", "status"]].to_numpy().tolist() == [[side, "unique"]] * count
@@ -329,3 +338,17 @@ def test_parquet_is_read_by_its_puzzle_column(kind, heading, read):
     assert rows.line.tolist() == list(range(1, 104))
     assert rows.puzzle.fillna("").tolist() == [value or "" for value in values]
     assert rows.line[rows.status == "invalid"].tolist() == [41, 43]
+
+
+def test_a_saved_games_other_sections_are_never_read(read):
+    rows = read(f"[Puzzle]\n{block(A[:45])}[State]\n{block(FULL)}")
+    assert rows.problem.tolist() == ["it has 5 rows, not 9"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sparse_grids_among_uneven_spacers_are_read_rightly_or_are_invalid(seed, read):
+    dice = random.Random(seed)
+    puzzles = [plain.text(plain.random_puzzle(9, 17, dice)) for _ in range(30)]
+    rows = read("".join(sheet(puzzle) + EMPTY * dice.randint(1, 5) for puzzle in puzzles))
+    is_right = rows.puzzle == puzzles
+    assert (is_right | (rows.status == "invalid")).all() and is_right.sum() > 20

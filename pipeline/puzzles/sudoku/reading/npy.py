@@ -53,7 +53,7 @@ def entries(file: File, layout: Layout, rows: range) -> Iterator[Entry]:
                 yield Entry(line, read_text(text, layout.side))
             continue
         digits = np.where(np.isnan(values) | (values == -1), 0, values)
-        are_sound = np.isin(digits, range(layout.side + 1)).all(axis=1).tolist()
+        are_sound = np.all(np.isin(digits, range(layout.side + 1)), axis=1)
         for at, is_sound in enumerate(are_sound):
             if is_sound:
                 content = Puzzle(numbers(layout.side), digits[at].astype(np.uint8).tobytes())
