@@ -10,6 +10,7 @@ import typer
 
 from jobs import terminal
 from jobs.terminal import AsJson, Status, examples
+from pipeline.inputs.locations import display_name
 from pipeline.nights.status import Overview, status_of
 from pipeline.runs.format import STRAYS
 from pipeline.runs.store import Store
@@ -105,7 +106,8 @@ def _run_row(facts: dict[str, Any]) -> tuple[str, ...]:
     state = "finished" if facts["finished"] else "failed" if facts["failures"] else "unfinished"
     shards = f"{facts['shards_done']:,} of {facts['shards']:,}"
     age = _time_since(facts["last_shard_ended"] or facts["began"])
-    return facts["out"], facts["search"], state, shards, size_text(facts["bytes"]), age
+    out = display_name(facts["out"])
+    return out, facts["search"], state, shards, size_text(facts["bytes"]), age
 
 
 def _time_since(moment: str) -> str:

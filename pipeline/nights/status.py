@@ -109,7 +109,7 @@ def _add_nights(overview: Overview, logs: Folder, jobs: list[str], config: str =
         oldest = _add_summaries(overview, logs, jobs, config)
         unended = (name for name in names if name.replace(".log", ".json") not in names)
         for name in (name for name in unended if name > oldest):
-            if os.fsencode(config) in (logs.read(name) or b""):
+            if config.encode(errors="backslashreplace") in (logs.read(name) or b""):
                 error = "this night has no summary: it is still running, or it was killed"
                 _add_problem(overview, f"{logs.location}/{name}", error)
     except OSError as error:

@@ -1,6 +1,7 @@
 """`sweep run` and `sweep nightly`."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 from unittest import mock
@@ -347,3 +348,16 @@ def test_stop_after_ends_a_shard_that_never_yields(config, tmp_path, place):
     done = run([*SWEEP, "nightly", config(top, stuck=stuck, after={}), "--json", *flags])
     assert done.status == 3 and "stuck: it is unfinished, and gained no shard" in done.err
     assert states(done) == ["unfinished", "finished" if place == "job" else "unfinished"]
+
+
+@pytest.mark.slow
+def test_a_folder_whose_name_is_not_utf8_holds_nights_but_a_url_is_refused(config, tmp_path):
+    out = tmp_path / os.fsdecode(b"caf\xe9")
+    assert [sweep("nightly", config(j={"repeat": True}), "--out", out).status for _ in "12"] == [
+        0,
+        0,
+    ]
+    assert len(pipeline.open_run(out / "nights/j/latest").read("squares")) == 1000
+    assert "caf\\xe9/nights/j/" in sweep("status", out).out
+    refused = sweep("squares", "--out", f"memory://{out.name}")
+    assert refused.status == 2 and "a URL must be UTF-8" in refused.err
