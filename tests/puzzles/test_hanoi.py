@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import pytest
@@ -67,6 +68,39 @@ def test_a_long_shard_comes_in_small_batches_that_meet():
     assert number == 2**22
 
 
+@pytest.mark.parametrize("rods", [3, 4, 5])
+def test_the_tower_goes_between_any_two_rods_in_as_few_moves(rods):
+    for source, target in itertools.permutations("ABCDE"[:rods], 2):
+        moves = list(moves_of(2, disks=5, rods=rods, from_rod=source, to_rod=target).values())
+        assert plain.play(5, moves, source) == {target: [5, 4, 3, 2, 1]}
+        assert len(moves) == len(list(plain.moves(5, rods)))
+
+
+def test_a_tower_that_starts_on_the_last_rod_goes_to_the_first():
+    assert moves_of(disks=1, from_rod=" c") == {1: (1, "C", "A")}
+    assert moves_of(disks=1, from_rod="b") == {1: (1, "B", "C")}
+
+
+def test_scattered_moves_are_gathered_into_one_batch():
+    rng = random.Random(0)
+    wanted = sorted(rng.randrange(1, 2**63) for _ in range(50_000))
+    search = Hanoi(disks=63, moves=wanted)
+    [batch] = search.scan(*search.shards(1))
+    assert batch.rows["move"].to_pylist() == wanted
+    for row in batch.rows.take(rng.sample(range(50_000), 500)).to_pylist():
+        number, *move = row.values()
+        assert tuple(move) == plain.move_on_three_rods(63, number)
+
+
+@pytest.mark.parametrize(("disks", "rods"), [(16, 3), (63, 4)])
+def test_long_and_short_ranges_together_are_slices_of_the_whole(disks, rods):
+    options = {"disks": disks, "rods": rods, "from_rod": "B", "to_rod": "A"}
+    whole = moves_of(**options)
+    wanted = [*range(1, 9000, 7), *range(9000, 12_000), *range(12_001, 17_000)]
+    for shards in (1, 9):
+        assert moves_of(shards, moves=wanted, **options) == {each: whole[each] for each in wanted}
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -77,6 +111,10 @@ def test_a_long_shard_comes_in_small_batches_that_meet():
         ({"rods": 2}, "--rods: 2 is out of range"),
         ({"moves": "5-8"}, "there is no move 8: with 3 disks and 3 rods, the last is 7"),
         ({"moves": "0-3"}, "--moves: 0 is out of range"),
+        ({"to_rod": "D"}, "--to: there is no rod D: the 3 rods are A to C"),
+        ({"from_rod": "B", "to_rod": "b"}, "--from and --to are both rod B"),
+        ({"from_rod": 1}, "1 is not a rod: the rods are letters"),
+        ({"from_rod": "AB"}, "'AB' is not a rod"),
     ],
 )
 def test_bad_options_are_refused_by_name(options, message):

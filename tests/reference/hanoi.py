@@ -40,9 +40,9 @@ def move_on_three_rods(disks, number):
     return disk, rods[(number & number - 1) % 3], rods[((number | number - 1) + 1) % 3]
 
 
-def play(disks, played):
+def play(disks, played, start="A"):
     """The rods that hold disks after these moves, bottom disk first. An illegal move raises."""
-    rods = {name: [] for name in "BCDEFGH"} | {"A": list(range(disks, 0, -1))}
+    rods = {name: [] for name in "ABCDEFGH"} | {start: list(range(disks, 0, -1))}
     for disk, source, target in played:
         if rods[source][-1:] != [disk] or min(rods[target], default=disks + 1) <= disk:
             raise ValueError(f"disk {disk} can't go from {source} to {target}")

@@ -1,14 +1,14 @@
 """Hanoi: the options, the table and the summary."""
 
 import dataclasses
+import functools
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
-import numpy as np
-
 from pipeline.errors import InputError
-from pipeline.options import INT64_MAX, Numbers, between, number_set, option, ranges
-from pipeline.puzzles.hanoi.towers import Tower, length, moves, whole_tower
+from pipeline.options import INT64_MAX, Numbers, between, number_set, option, quoted, ranges
+from pipeline.puzzles.hanoi.towers import MOVES_PER_DESCENT, Tower, length, moves, whole_tower
 from pipeline.puzzles.spaces import MAX_ROWS, overlaps
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
 from pipeline.tables import labels
@@ -19,6 +19,7 @@ _MAX_RODS_PROVEN = 4
 _BATCH_ROWS = 2**18
 _MAX_PRINTED_IN_FULL, _FIRST_PRINTED = 127, 5
 _SECONDS_PER_ROW, _BYTES_PER_ROW = 4e-8, 0.09
+_SECONDS_PER_RANGE, _SECONDS_PER_DESCENT_STEP, _ROWS_WIDENED = 3e-6, 1e-8, 16
 
 _MOVES = Table(
     "moves",
@@ -32,11 +33,18 @@ _MOVES = Table(
 )
 
 
+def _read_rod(value: object) -> str:
+    if not isinstance(value, str) or (rod := value.strip().upper()) not in list(_RODS):
+        raise InputError(f"{quoted(value)} is not a rod: the rods are letters, from A")
+    return rod
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Hanoi(Search[range]):
-    """The moves that transfer a Tower of Hanoi from rod A to the last rod.
+    """The moves that transfer a Tower of Hanoi from one rod to another.
 
     sweep hanoi --disks 3
+    sweep hanoi --disks 4 --from A --to B
     sweep hanoi --disks 63 --moves 1000-2000
     """
 
@@ -50,9 +58,27 @@ class Hanoi(Search[range]):
         "Keep only these moves, such as 1000-2000. The first is 1.",
         metavar="RANGE",
     )
+    from_rod: str = option(
+        "A", _read_rod, "The rod on which the tower starts.", metavar="ROD", aliases=("--from",)
+    )
+    to_rod: str | None = option(
+        None,
+        _read_rod,
+        "The rod on which it ends. By default the last, or A if it starts on the last.",
+        metavar="ROD",
+        aliases=("--to",),
+    )
 
     def check(self) -> None:
-        total, last = length(self._tower), self._spans[-1].stop - 1
+        for name, rod in (("--from", self.from_rod), ("--to", self._target)):
+            if rod not in _RODS[: self.rods]:
+                raise InputError(
+                    f"{name}: there is no rod {rod}: "
+                    f"the {self.rods} rods are A to {_RODS[self.rods - 1]}"
+                )
+        if self.from_rod == self.to_rod:
+            raise InputError(f"--from and --to are both rod {self.to_rod}: no move is needed")
+        total, last = length(self._tower), self._spans[-1].stop
         if last > total:
             raise InputError(
                 f"--moves: there is no move {last}: with {counted(self.disks, 'disk')} "
@@ -68,30 +94,32 @@ class Hanoi(Search[range]):
         return [_MOVES]
 
     def estimate(self) -> Estimate:
+        size, count = self._size, len(self._spans)
+        # Each range costs a descent, and an uneven gap widens the stored numbers that are near it.
+        descents = min(size, count * MOVES_PER_DESCENT) * self.disks * _SECONDS_PER_DESCENT_STEP
+        gaps = [after.start - before.stop for before, after in itertools.pairwise(self._spans)]
+        gap_bytes = (max(gaps) - min(gaps)).bit_length() / 8 if gaps else 0
         return Estimate(
-            size=self._size,
+            size=size,
             unit="moves",
-            rows=self._size,
-            bytes=round(self._size * _BYTES_PER_ROW),
-            seconds=self._size * _SECONDS_PER_ROW,
+            rows=size,
+            bytes=round(size * _BYTES_PER_ROW + min(size, count * _ROWS_WIDENED) * gap_bytes),
+            seconds=size * _SECONDS_PER_ROW + count * _SECONDS_PER_RANGE + descents,
         )
 
     def shards(self, about: int) -> Sequence[range]:
         return split(self._size, about)
 
     def scan(self, shard: range) -> Iterator[Batch]:
-        spans, rods = self._spans, list(_RODS[: self.rods])
-        for index, part in overlaps(map(len, spans), shard):
-            for start in part[::_BATCH_ROWS]:
-                numbers = spans[index][start : min(start + _BATCH_ROWS, part.stop)]
-                indexes = range(numbers.start - 1, numbers.stop - 1)
-                disks, sources, targets = moves(self._tower, indexes)
-                yield _MOVES.batch(
-                    move=np.arange(len(numbers), dtype=np.int64) + numbers.start,
-                    disk=disks,
-                    from_rod=labels(sources, rods),
-                    to_rod=labels(targets, rods),
-                )
+        rods = list(_RODS[: self.rods])
+        for spans in self._batches(shard):
+            indexes, (disks, sources, targets) = moves(self._tower, spans)
+            yield _MOVES.batch(
+                move=indexes + 1,
+                disk=disks,
+                from_rod=labels(sources, rods),
+                to_rod=labels(targets, rods),
+            )
 
     def findings(self, results: Results) -> Findings:
         kept = results.rows[_MOVES.name]
@@ -116,14 +144,34 @@ class Hanoi(Search[range]):
             yield f"... and {rest:,} more."
 
     @property
-    def _tower(self) -> Tower:
-        return whole_tower(self.disks, self.rods)
+    def _target(self) -> str:
+        last = _RODS[self.rods - 1]
+        return self.to_rod or (_RODS[0] if self.from_rod == last else last)
 
     @property
+    def _tower(self) -> Tower:
+        return whole_tower(self.disks, self.rods, *map(_RODS.index, (self.from_rod, self._target)))
+
+    @functools.cached_property
     def _spans(self) -> list[range]:
-        """The numbers of the moves to keep."""
-        return ranges(self.moves or range(1, length(self._tower) + 1))
+        """The indexes of the moves to keep, from 0."""
+        numbers = ranges(self.moves or range(1, length(self._tower) + 1))
+        return [range(span.start - 1, span.stop - 1) for span in numbers]
 
     @property
     def _size(self) -> int:
         return sum(map(len, self._spans))
+
+    def _batches(self, shard: range) -> Iterator[list[range]]:
+        """A shard's ranges, with long ones cut and short ones gathered."""
+        batch, room = [], _BATCH_ROWS
+        for index, part in overlaps(map(len, self._spans), shard):
+            span = self._spans[index][part.start : part.stop]
+            while span:
+                batch.append(span[:room])
+                span, room = span[room:], room - len(batch[-1])
+                if not room:
+                    yield batch
+                    batch, room = [], _BATCH_ROWS
+        if batch:
+            yield batch

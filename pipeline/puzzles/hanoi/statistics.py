@@ -43,7 +43,8 @@ class HanoiAnalysis(Analysis):
         yield Bars("Moves by disk", "Disk 1 is the smallest.", self.table("by_disk"))
         moves = self.table("by_rods")
         moves = moves.assign(rods=moves["from_rod"] + " to " + moves["to_rod"])[["rods", "moves"]]
-        yield Bars("Moves between rods", "The tower starts on rod A.", moves)
+        start = self.run.options.get("from_rod", "A")
+        yield Bars("Moves between rods", f"The tower starts on rod {start}.", moves)
         yield Listing("The first moves", "From the table moves.", first.head(_LISTED))
 
 

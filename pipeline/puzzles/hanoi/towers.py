@@ -14,7 +14,8 @@ a column for each move, and rods count from 0. Two disks, from rod 0 to rod 2:
 """
 
 import functools
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -25,6 +26,8 @@ from pipeline.puzzles.spaces import overlaps
 Moves: TypeAlias = NDArray[np.int32]
 
 _MAX_CACHED_MOVES = 2**14
+MOVES_PER_DESCENT = 256
+"""Finding where a range begins takes as long as finding this many scattered moves."""
 
 
 class Tower(NamedTuple):
@@ -36,8 +39,9 @@ class Tower(NamedTuple):
     spares: tuple[int, ...]
 
 
-def whole_tower(disks: int, rods: int) -> Tower:
-    return Tower(1, disks, 0, rods - 1, tuple(range(1, rods - 1)))
+def whole_tower(disks: int, rods: int, source: int, target: int) -> Tower:
+    spares = tuple(rod for rod in range(rods) if rod not in (source, target))
+    return Tower(1, disks, source, target, spares)
 
 
 def length(tower: Tower) -> int:
@@ -45,9 +49,13 @@ def length(tower: Tower) -> int:
     return _best_parking(tower.disks, len(tower.spares))[0]
 
 
-def moves(tower: Tower, wanted: range) -> Moves:
-    """The moves at these indexes, from 0."""
-    return np.concatenate(list(_segments(tower, wanted)), axis=1)
+def moves(tower: Tower, spans: Sequence[range]) -> tuple[NDArray[np.int64], Moves]:
+    """The indexes in some ranges, from 0, and the moves there."""
+    indexes = np.concatenate([np.arange(len(span), dtype=np.int64) + span.start for span in spans])
+    if len(indexes) < MOVES_PER_DESCENT * len(spans):
+        return indexes, _scattered_moves(tower, indexes)
+    segments = [segment for span in spans for segment in _segments(tower, span)]
+    return indexes, np.concatenate(segments, axis=1)
 
 
 @functools.cache
@@ -81,6 +89,24 @@ def _segments(tower: Tower, wanted: range) -> Iterator[Moves]:
     stages = _stages(tower)
     for index, part in overlaps(map(length, stages), wanted):
         yield from _segments(stages[index], part)
+
+
+def _scattered_moves(whole: Tower, indexes: NDArray[np.int64]) -> Moves:
+    """All descend together. There are few different towers, and each is visited once."""
+    found = np.empty((3, len(indexes)), np.int32)
+    # For each tower, the columns of `found` that fall within it, over their indexes in it.
+    waiting = defaultdict(list, {whole: [np.stack([np.arange(len(indexes)), indexes])]})
+    while waiting:
+        tower = max(waiting, key=lambda tower: tower.disks)
+        columns, offsets = np.concatenate(waiting.pop(tower), axis=1)
+        if length(tower) <= _MAX_CACHED_MOVES:
+            found[:, columns] = _all_moves(tower)[:, offsets]
+            continue
+        for stage in _stages(tower):
+            if len(inside := np.flatnonzero((offsets >= 0) & (offsets < length(stage)))):
+                waiting[stage].append(np.stack([columns[inside], offsets[inside]]))
+            offsets = offsets - length(stage)
+    return found
 
 
 @functools.lru_cache(maxsize=256)
