@@ -1,10 +1,13 @@
 """Sharding a space of several segments or a search tree, and refusing one that is too big."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pipeline.search import Estimate
 
 MAX_ROWS = 10**11
 MAX_SECONDS = 10**8
@@ -12,24 +15,49 @@ MAX_SECONDS = 10**8
 
 _SECONDS_PER_YEAR = 365.25 * 24 * 3600
 _MIN_PREFIXES = 2**24
+_MAX_MARGIN, _NEGLIGIBLE_SECONDS = 0.75, 0.05
 
 
 class Cost(NamedTuple):
-    """A search's rows, and its seconds on one core, both rough."""
+    """A search's rows, and its seconds on one core, each with how far out it may well be."""
 
     rows: float = 0.0
     seconds: float = 0.0
+    rows_margin: float = 0.0
+    seconds_margin: float = 0.0
 
     def plus(self, other: "Cost", times: float = 1.0) -> "Cost":
-        return Cost(self.rows + other.rows * times, self.seconds + other.seconds * times)
+        return Cost(*(own + more * times for own, more in zip(self, other, strict=True)))
+
+    def written(self, seconds_per_row: float) -> "Cost":
+        """With the time that it takes to write the rows."""
+        return self.plus(Cost(0, self.rows, 0, self.rows_margin), seconds_per_row)
+
+    def estimate(self, size: int, unit: str, bytes_per_row: float) -> Estimate:
+        """A figure whose margin is nearly as large as itself is given as unknown."""
+        rows = round(self.rows) if self.rows_margin <= _MAX_MARGIN * self.rows else None
+        is_timed = self.seconds_margin <= max(_MAX_MARGIN * self.seconds, _NEGLIGIBLE_SECONDS)
+        return Estimate(
+            size=size,
+            unit=unit,
+            rows=rows,
+            bytes=None if rows is None else round(rows * bytes_per_row),
+            seconds=self.seconds if is_timed else None,
+        )
 
     def excess(self) -> str | None:
         """What makes this too much ever to store or to finish, if anything does."""
-        if self.rows > MAX_ROWS:
+        is_too_long = self.seconds > MAX_SECONDS
+        if self.rows > MAX_ROWS and (self.rows_margin <= self.rows or not is_too_long):
             return f"write some {_roughly(self.rows)} rows (the limit is {_roughly(MAX_ROWS)})"
-        if self.seconds > MAX_SECONDS:
+        if is_too_long:
             return f"take some {_roughly(self.seconds / _SECONDS_PER_YEAR)} years of one core"
         return None
+
+
+def relative_margin(hits: Iterable[int]) -> float:
+    """How far out a product of sampled shares may well be, from how many hits gave each share."""
+    return 1.5 * math.sqrt(sum(1 / count for count in hits))
 
 
 def _roughly(number: float) -> str:

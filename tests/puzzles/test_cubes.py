@@ -91,8 +91,25 @@ def test_the_tally_counts_the_near_misses_that_each_number_spoils():
     assert {number: tally[number] for number in spoilers} == spoilers
 
 
-def test_the_estimate_is_near_the_number_of_rows():
+def test_the_estimate_is_near_the_number_of_rows_or_is_unknown():
     assert Cubes().estimate().rows == pytest.approx(6505, rel=0.15)
+    assert 20 / 3 < Cubes(show="calendar", near=0).estimate().rows < 20 * 3
+    rare = Cubes(cubes=3, show="primes")
+    assert (rare.estimate().rows, len(rows_of(rare))) == (None, 4)
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_given_cubes_get_the_one_row_of_the_plain_solver_however_far(seed):
+    rng, count, repeats = random.Random(seed), 1 + seed % 3, seed > 5
+    cubes = [
+        rng.choices("0123456789", k=6) if repeats else rng.sample("0123456789", 6)
+        for _ in range(count)
+    ]
+    numbers = rng.sample(range(10**count), 8)
+    search = Cubes(given=list(map("".join, cubes)), show=numbers, near=0, repeats=repeats)
+    arrangement = tuple(sorted("".join(sorted(cube)) for cube in cubes))
+    assert rows_of(search, 5) == plain.rows([arrangement], numbers, 8)
+    assert Cubes(**search.options()) == search
 
 
 @pytest.mark.parametrize(
@@ -104,6 +121,11 @@ def test_the_estimate_is_near_the_number_of_rows():
         ({"show": "sqares"}, "'sqares' is not squares, cubes, primes, calendar or a list"),
         ({"show": "-1"}, "-1 is out of range"),
         ({"show": ""}, "is empty"),
+        ({"given": "56789 123489"}, "--given: '56789' is not a cube: a cube is six digits"),
+        ({"given": "001234 123489"}, "001234 has a digit twice, so it needs --repeats"),
+        ({"given": "012345 " * 4}, "4 cubes are given"),
+        ({"given": ""}, "0 cubes are given"),
+        ({"given": "012345 " * 3, "cubes": 2}, "--cubes is 2, but --given has 3"),
     ],
 )
 def test_bad_options_are_refused_by_name(options, message):

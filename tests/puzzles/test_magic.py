@@ -181,6 +181,45 @@ def test_the_estimate_is_near_the_number_of_rows(options, rows):
     assert rows / 2 < Magic(**options).estimate().rows < rows * 2
 
 
+def test_the_estimate_is_not_misled_by_numbers_that_are_of_no_use():
+    # Only the least numbers can make so small a sum.
+    cases = [({"numbers": f"1-{top}", "sum": 15, "near": 0}, 8) for top in (30, 300, 3000, 10_000)]
+    for top in (20, 50, 100, 300, 1000):
+        cases += [({"order": 4, "numbers": f"1-{top}", "sum": 34, "near": 0}, 7040)]
+        cases += [({"order": 4, "numbers": f"-{top}--1", "sum": -34, "near": 0}, 7040)]
+    ratios = [
+        estimate.rows / rows
+        for options, rows in cases
+        if (estimate := Magic(**options).estimate()).rows is not None
+    ]
+    assert len(ratios) >= len(cases) / 2
+    assert all(1 / 5 < ratio < 5 for ratio in ratios)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_estimate_of_a_random_request_is_within_five_times_or_is_unknown(seed):
+    rng, order = random.Random(seed), 3 + seed % 2
+    numbers = rng.sample(range(-10, 10 + 20 * (4 - order)), 18 + 14 * (4 - order))
+    numbers += rng.sample(range(100, 10_000), 40)
+    options = {"order": order, "numbers": numbers, "sum": 3 * (seed % 3), "near": 4 - order}
+    estimate, counts = Magic(**options).estimate(), counts_of(**options)
+    assert estimate.rows is None or sum(counts) / 5 <= estimate.rows <= sum(counts) * 5
+    assert estimate.rows is not None or order == 4
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"numbers": "1-24 60"},
+        {"numbers": "1-5 21-25 61-65 181-185 541-545"},
+        {"given": "r1c1=1 r1c2=2 r1c3=3"},
+    ],
+)
+def test_order_5_does_not_scale_its_estimate_to_what_is_unlike_1_to_25(options):
+    estimate = Magic(order=5, **options).estimate()
+    assert (estimate.rows, estimate.bytes) == (None, None)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

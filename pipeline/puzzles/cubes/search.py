@@ -4,18 +4,23 @@ import dataclasses
 import functools
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline.errors import InputError
-from pipeline.options import Numbers, between, expanded, number_set, option, quoted, switch
+from pipeline.options import Numbers, between, expanded, number_set, option, quoted, switch, words
 from pipeline.puzzles.distances import describe_distances, distance_findings, tally_distances
+from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL, example_count
+from pipeline.puzzles.spaces import Cost, relative_margin
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
+from pipeline.wording import counted
 
-_DIGITS, _FACES = "0123456789", 6
+_DIGITS, _FACES, _MAX_CUBES = "0123456789", 6, 3
 _NAMED = {
     "squares": [root**2 for root in range(1, 32)],
     "cubes": [root**3 for root in range(1, 10)],
@@ -23,8 +28,10 @@ _NAMED = {
     "calendar": list(range(1, 32)),
 }
 _SPOILERS_SHOWN = 5
-_SAMPLES = 2000
-_SECONDS_PER_TEST, _SECONDS_PER_ROW, _BYTES_PER_ROW, _BYTES_PER_MISS = 2e-11, 4e-7, 2.0, 0.3
+_SAMPLED_TESTS = 500_000
+_SECONDS_PER_PAIR, _SECONDS_PER_NEED, _SECONDS_PER_THIRD = 1e-8, 2e-9, 3e-10
+_SECONDS_PER_TEST, _SECONDS_PER_ROW, _SECONDS_PER_MISS = 2e-11, 3e-7, 3e-8
+_BYTES_PER_ROW, _BYTES_PER_MISS = 2.0, 0.3
 
 _ARRANGEMENTS = Table(
     "arrangements",
@@ -45,17 +52,37 @@ def _read_show(value: object) -> str:
     return number_set(0, 999, most=1000)(value)
 
 
+def _read_given(value: object) -> str:
+    cubes = words(value)
+    for cube in cubes:
+        if not re.fullmatch(f"[0-9]{{{_FACES}}}", cube):
+            raise InputError(f"{quoted(cube)} is not a cube: a cube is six digits, such as 056789")
+    if not 1 <= len(cubes) <= _MAX_CUBES:
+        raise InputError(f"{len(cubes)} cubes are given: there must be from 1 to {_MAX_CUBES}")
+    return " ".join(sorted("".join(sorted(cube)) for cube in cubes))
+
+
+class _Unstated(int):
+    """The default of `--cubes`, which `--given` may overrule, as it may not a stated number."""
+
+
+def _read_cubes(value: object) -> int:
+    return value if isinstance(value, _Unstated) else between(1, _MAX_CUBES)(value)
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Cubes(Search[range]):
     """Every way to put digits on cubes so that, side by side, they can show some numbers.
 
     sweep cubes
     sweep cubes --show calendar --near 0
+    sweep cubes --given "056789 123489"
     """
 
     name: ClassVar[str] = "cubes"
+    _warm_ups: ClassVar = ({},)
 
-    cubes: int = option(2, between(1, 3), "How many cubes, from 1 to 3.")
+    cubes: int = option(_Unstated(2), _read_cubes, "How many cubes, from 1 to 3.")
     show: Numbers = option(
         "squares",
         _read_show,
@@ -65,8 +92,20 @@ class Cubes(Search[range]):
     repeats: bool = switch("A digit may be on a cube more than once.")
     no_flip: bool = switch("A 6 can't be turned over to show a 9, nor a 9 to show a 6.")
     near: int = option(1, between(0), "The most numbers that a near miss may fail to show.")
+    given: str | Sequence[str] | None = option(
+        None,
+        _read_given,
+        "Judge only these cubes, however far they are from a solution.",
+        metavar="CUBES",
+    )
 
     def check(self) -> None:
+        if self._given and not isinstance(self.cubes, _Unstated) and self.cubes != len(self._given):
+            raise InputError(f"--cubes is {self.cubes}, but --given has {len(self._given)}")
+        object.__setattr__(self, "cubes", len(self._given) or int(self.cubes))
+        for cube in self._given:
+            if cube not in self._kinds:
+                raise InputError(f"--given: {cube} has a digit twice, so it needs --repeats")
         if len(longest := self._numbers[-1]) > self.cubes:
             raise InputError(
                 f"--show: {longest} has {len(longest)} digits, so it needs --cubes {len(longest)}"
@@ -76,16 +115,10 @@ class Cubes(Search[range]):
         return [_ARRANGEMENTS]
 
     def estimate(self) -> Estimate:
-        distances = self._sampled_distances()
-        kept = distances[distances <= self.near]
-        rows, misses = (self._size * int(count) // _SAMPLES for count in (len(kept), kept.sum()))
-        return Estimate(
-            size=self._size,
-            unit="arrangements",
-            rows=rows,
-            bytes=round(rows * _BYTES_PER_ROW + misses * _BYTES_PER_MISS),
-            seconds=self._size * len(self._numbers) * _SECONDS_PER_TEST + rows * _SECONDS_PER_ROW,
-        )
+        cost, misses = (Cost(rows=1), 0.0) if self.given else self._sampled_cost()
+        bytes_per_row = _BYTES_PER_ROW + misses * _BYTES_PER_MISS
+        cost = cost.written(_SECONDS_PER_ROW + misses * _SECONDS_PER_MISS)
+        return cost.estimate(self._size, "arrangements", bytes_per_row)
 
     def shards(self, about: int) -> Sequence[range]:
         return split(self._size, about)
@@ -95,7 +128,8 @@ class Cubes(Search[range]):
         from pipeline.puzzles.cubes.kernel import scan_arrangements
 
         cubes, numbers = Vocabulary(self._kinds), Vocabulary(self._numbers)
-        first = _unrank(shard.start, len(self._kinds), self.cubes)
+        given = [self._kinds.index(cube) for cube in self._given]
+        first = given or _unrank(shard.start, len(self._kinds), self.cubes)
         for rows in scan_arrangements(self._faces(), self._numbers, self._near, first, len(shard)):
             yield _ARRANGEMENTS.batch(
                 cubes=cubes.join(rows.cubes),
@@ -111,18 +145,29 @@ class Cubes(Search[range]):
     def findings(self, results: Results) -> Findings:
         findings = distance_findings(results.tally, self._near)
         spoilers = +Counter({number: results.tally[number] for number in self._numbers})
-        solutions = results.head(_ARRANGEMENTS.name, 1, distance=0) if findings["solutions"] else []
+        count = example_count(findings["solutions"])
+        rows = results.head(_ARRANGEMENTS.name, count, distance=0) if count else []
         return {
             "arrangements": self._size,
             **findings,
-            "example": solutions[0]["cubes"] if solutions else None,
+            "example": rows[0]["cubes"] if rows else None,
+            "examples": [row["cubes"] for row in rows],
             "spoilers": dict(spoilers.most_common()),
         }
 
     def describe(self, findings: Findings) -> Iterable[str]:
+        if self.given:
+            missing, numbers = sorted(findings["spoilers"]), counted(len(self._numbers), "number")
+            if missing:
+                yield f"{self.given} can't show {len(missing):,} of {numbers}: {' '.join(missing)}"
+            else:
+                yield f"{self.given} is a solution: it shows every number."
+            return
         yield f"{describe_distances(findings)}, of {findings['arrangements']:,} arrangements."
-        if findings["example"]:
+        if findings["solutions"] > MAX_SHOWN_IN_FULL:
             yield f"One solution: {findings['example']}"
+        else:
+            yield from (f"  {cubes}" for cubes in findings["examples"])
         if spoilers := list(findings["spoilers"].items())[:_SPOILERS_SHOWN]:
             each = ", ".join(f"{number} ({count:,})" for number, count in spoilers)
             yield f"Most often missing from a near miss: {each}."
@@ -142,12 +187,16 @@ class Cubes(Search[range]):
         return ["".join(digits) for digits in choose(_DIGITS, _FACES)]
 
     @property
+    def _given(self) -> list[str]:
+        return words(self.given or "")
+
+    @property
     def _size(self) -> int:
-        return _count_arrangements(len(self._kinds), self.cubes)
+        return 1 if self.given else _count_arrangements(len(self._kinds), self.cubes)
 
     @property
     def _near(self) -> int:
-        return min(self.near, len(self._numbers))
+        return len(self._numbers) if self.given else min(self.near, len(self._numbers))
 
     def _faces(self) -> list[int]:
         """The digits that each cube can show, as a mask."""
@@ -156,11 +205,28 @@ class Cubes(Search[range]):
             sum(1 << int(digit) for digit in set(cube.translate(flipped))) for cube in self._kinds
         ]
 
-    def _sampled_distances(self) -> np.typing.NDArray[np.int64]:
+    def _sampled_cost(self) -> tuple[Cost, float]:
+        """The cost of the scan, and the mean distance of its rows, from random arrangements."""
+        numbers, samples = len(self._numbers), _SAMPLED_TESTS // max(len(self._numbers), 10)
         faces = np.array(self._faces(), np.int16)
-        cubes = np.random.default_rng(0).choice(faces, (self.cubes, _SAMPLES, 1))
+        cubes = np.random.default_rng(0).choice(faces, (self.cubes, samples, 1))
+        distances = self._distances(cubes)
+        kept = distances[distances <= self.near]
+        # The kernel tries last cubes only where a cube with every digit would be near enough.
+        cubes[-1] = -1
+        least = self._distances(cubes)
+        needs = np.minimum(numbers, numbers * (self._near + 1) / (least + 1)).mean()
+        pairs = _count_arrangements(len(faces), self.cubes - 1)
+        seconds = pairs * (_SECONDS_PER_PAIR + needs * _SECONDS_PER_NEED)
+        tried = self._size * (least <= self.near).mean()
+        seconds += tried * (_SECONDS_PER_THIRD + numbers * _SECONDS_PER_TEST)
+        rows = self._size * max(len(kept), 1) / samples
+        margin = rows * relative_margin([max(len(kept), 1)])
+        return Cost(rows, float(seconds), margin), float(kept.mean()) if len(kept) else 0.0
+
+    def _distances(self, cubes: NDArray[np.int16]) -> NDArray[np.int64]:
         bits = np.array([[1 << int(digit) for digit in text] for text in self._numbers], np.int16)
-        shown = np.zeros((_SAMPLES, len(bits)), bool)
+        shown = np.zeros((cubes.shape[1], len(bits)), bool)
         for digits in itertools.permutations(bits.T):
             shown |= (cubes & np.array(digits)[:, None]).all(axis=0)
         return (~shown).sum(axis=1)

@@ -29,6 +29,9 @@ _ROTATIONS_AND_REFLECTIONS = 8
 
 # An estimate scales from the numbers 1 to 25, by how many lines have the sum.
 _NORMAL_LINES, _NORMAL_SQUARES, _NORMAL_SECONDS = 1394, 2.2e9, 65.0
+_MIN_DENSITY = 0.4
+_MIN_USE, _MIN_USE_OF_GIVEN = 0.35, 0.8
+"""How many lines a number is in, against the mean."""
 _SETUP_SECONDS = 0.03
 
 
@@ -80,12 +83,28 @@ class CrossSubspace:
             yield copies * fill_crosses(lines, crosses, _layouts(), work, no_output)
 
     def cost(self, count_only: bool) -> Cost:
-        density, givens = len(self._lines()) / _NORMAL_LINES, len(self.puzzle.givens)
+        lines, givens = self._lines(), len(self.puzzle.givens)
+        density = len(lines) / _NORMAL_LINES
         rows = _NORMAL_SQUARES * density**10 / math.perm(_CELLS, givens)
-        seconds = _NORMAL_SECONDS * density**4 * len(self._centres()) / _CELLS
+        seconds = _NORMAL_SECONDS * density**3 * len(self._centres()) / _CELLS
         seconds /= 2 if count_only and self._centres_pair_up() else 1
-        seconds /= 2 ** len(self.puzzle.off_centre_givens)
-        return Cost(rows, seconds + _SETUP_SECONDS)
+        seconds /= 1.5 ** len(self.puzzle.off_centre_givens)
+        margin = (
+            0.0 if self._is_like_normal(lines) else max(rows, _NORMAL_SQUARES * _MIN_DENSITY**10)
+        )
+        return Cost(rows, seconds + _SETUP_SECONDS, margin)
+
+    def _is_like_normal(self, lines: NDArray[np.int64]) -> bool:
+        """Whether the count of squares follows from that of lines.
+
+        It doesn't if few lines have the sum, if some number is in few of them, or if givens bear
+        on each other.
+        """
+        if len(lines) < _MIN_DENSITY * _NORMAL_LINES or len(self.puzzle.givens) > 1:
+            return False
+        uses = (lines[:, None] >> np.arange(_CELLS) & 1).mean(axis=0) * _ORDER
+        given = [self._numbers().index(number) for _, number in self.puzzle.givens]
+        return bool(uses.min() > _MIN_USE and (uses[given] > _MIN_USE_OF_GIVEN).all())
 
     def _numbers(self) -> list[int]:
         return [self.puzzle.numbers[rank] for rank in self.ranks]

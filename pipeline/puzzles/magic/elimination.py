@@ -18,13 +18,11 @@ from numpy.typing import NDArray
 
 from pipeline.puzzles.magic.kernels.steps import Steps
 from pipeline.puzzles.magic.rules import Line, Puzzle, Squares, magic_lines
+from pipeline.puzzles.magic.sampling import sampled_cost
 from pipeline.puzzles.spaces import Cost, prefix_range
 
 _Equation: TypeAlias = list[int]
 """A factor for each cell, and then what the cells times their factors add up to."""
-
-_SAMPLES = 4096
-_SECONDS_PER_TRY = 1.2e-8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,27 +55,7 @@ class LinearSubspace:
         return map(len, self.squares(part))
 
     def cost(self, count_only: bool) -> Cost:
-        """Follow a sample of partial squares through the steps, and scale up what survives."""
-        numbers, steps = np.array(self.puzzle.numbers, np.int64), self.steps
-        random = np.random.default_rng(0)
-        squares = np.empty((_SAMPLES, 0), np.int64)
-        alive, tries = 1.0, 0.0
-        for depth, level in enumerate(steps.levels):
-            if divisor := steps.divisors[depth]:
-                free = squares[:, steps.divisors[:depth] == 0]
-                multiple = steps.constants[depth] + free @ steps.factors[depth, :level]
-                value = numbers.take(np.searchsorted(numbers * divisor, multiple), mode="clip")
-                fits = value * divisor == multiple
-            else:
-                value, fits = random.choice(numbers, _SAMPLES), np.ones(_SAMPLES, bool)
-                alive *= len(numbers)
-            tries += alive
-            fits &= (squares != value[:, None]).all(axis=1)
-            # That no sample fits shows only that few squares do, and those few may take years.
-            alive *= max(int(fits.sum()), 0.5) / _SAMPLES
-            survivors = np.flatnonzero(fits) if fits.any() else np.arange(_SAMPLES)
-            squares = np.column_stack([squares, value])[np.resize(survivors, _SAMPLES)]
-        return Cost(alive, tries * _SECONDS_PER_TRY)
+        return sampled_cost(self.puzzle, self.steps)
 
 
 @functools.lru_cache(maxsize=64)

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between, expanded, integer, option, quoted, switch
 from pipeline.puzzles.distances import describe_distances, distance_findings, distance_key
+from pipeline.puzzles.examples import example_count
 from pipeline.puzzles.magic import crosses, elimination
 from pipeline.puzzles.magic.parsing import (
     MAX_MAGNITUDE,
@@ -24,7 +25,7 @@ from pipeline.puzzles.magic.rules import Puzzle, Subspace
 from pipeline.puzzles.spaces import Cost, overlaps
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
 
-_SUBSPACES_SAMPLED = 3
+_SUBSPACES_SAMPLED = 5
 _SECONDS_PER_CELL, _BYTES_PER_CELL = 1.2e-8, 0.65
 KINDS = ("canonical", "pandiagonal", "associative")
 
@@ -58,6 +59,10 @@ class Magic(Search[range]):
     """
 
     name: ClassVar[str] = "magic"
+    _warm_ups: ClassVar = (
+        {},
+        {"order": 5, "numbers": "1-5 21-25 61-65 181-185 541-545", "given": "r3c3=1"},
+    )
 
     order: int = option(3, read_order, "The side of the square, from 3 to 5.")
     numbers: Numbers | None = option(
@@ -97,15 +102,10 @@ class Magic(Search[range]):
         return [_SUBTOTALS if self.count_only else _SQUARES]
 
     def estimate(self) -> Estimate:
-        rows, seconds = functools.reduce(Cost.plus, self._costs())
         cells, givens = self.order**2, len(self.given)
-        return Estimate(
-            size=math.perm(len(self._puzzle.numbers) - givens, cells - givens),
-            unit="arrangements",
-            rows=round(rows),
-            bytes=round(rows * cells * _BYTES_PER_CELL),
-            seconds=seconds,
-        )
+        size = math.perm(len(self._puzzle.numbers) - givens, cells - givens)
+        cost = functools.reduce(Cost.plus, map(self._cost_at, range(self._near + 1)))
+        return cost.estimate(size, "arrangements", cells * _BYTES_PER_CELL)
 
     def shards(self, about: int) -> Sequence[range]:
         return split(sum(subspace.size for subspace in self._subspaces()), about)
@@ -121,8 +121,10 @@ class Magic(Search[range]):
         if self.count_only:
             return findings
         # Subspaces come in order of distance, so the first row is one of the nearest.
-        example = next(iter(results.head(_SQUARES.name, 1)), None)
-        return findings | {kind: results.tally[kind] for kind in KINDS} | {"example": example}
+        count = example_count(findings["solutions"])
+        rows = results.head(_SQUARES.name, count or 1)
+        shown = {"example": next(iter(rows), None), "examples": rows[:count]}
+        return findings | {kind: results.tally[kind] for kind in KINDS} | shown
 
     def describe(self, findings: Findings) -> Iterable[str]:
         yield from describe_squares(findings, self.options())
@@ -130,7 +132,11 @@ class Magic(Search[range]):
             reason := self._puzzle.why_no_total() or self._puzzle.why_no_centre()
         ):
             yield f"No square can be magic: {reason}."
-        if example := findings.get("example"):
+        if len(findings.get("examples", ())) == findings["solutions"] > 0:
+            for row in findings["examples"]:
+                yield ""
+                yield from draw(row["cells"].split(), self.order)
+        elif example := findings.get("example"):
             distance = example["distance"]
             yield f"One at distance {distance}:" if distance else "One of them:"
             yield from draw(example["cells"].split(), self.order)
@@ -197,8 +203,8 @@ class Magic(Search[range]):
 
     def _check_size(self) -> None:
         total = Cost()
-        for distance, cost in enumerate(self._costs()):
-            total = total.plus(cost)
+        for distance in range(self._near + 1):
+            total = total.plus(self._cost_at(distance))
             if excess := total.excess():
                 fewer = f"--near {distance - 1}" if distance else "fewer --numbers"
                 count = ", --count-only" if not Cost(0, total.seconds).excess() else ""
@@ -208,28 +214,18 @@ class Magic(Search[range]):
                     f"ask for {fewer}{count} or more --given cells"
                 )
 
-    def _subspaces_at(self, distance: int) -> Sequence[Subspace]:
-        if crosses.applies(self._puzzle, self._near):
-            return crosses.subspaces(self._puzzle)
-        return elimination.subspaces(self._puzzle, distance)
-
     def _subspaces(self) -> list[Subspace]:
         return [
             subspace
             for distance in range(self._near + 1)
-            for subspace in self._subspaces_at(distance)
+            for subspace in _subspaces_at(self._puzzle, self._near, distance)
         ]
 
-    def _costs(self) -> Iterator[Cost]:
-        """The cost of each distance in turn, from a sample of its subspaces."""
-        for distance in range(self._near + 1):
-            subspaces, cost = self._subspaces_at(distance), Cost()
-            for share in split(len(subspaces), _SUBSPACES_SAMPLED) if subspaces else ():
-                cost = cost.plus(
-                    subspaces[share[len(share) // 2]].cost(self.count_only), len(share)
-                )
-            rows = 0 if self.count_only else cost.rows / (8 if self.unique else 1)
-            yield Cost(rows, cost.seconds + rows * self.order**2 * _SECONDS_PER_CELL)
+    def _cost_at(self, distance: int) -> Cost:
+        cost = _finding_cost(self._puzzle, self._near, distance, self.count_only)
+        share = 0 if self.count_only else 1 / 8 if self.unique else 1
+        cost = cost._replace(rows=cost.rows * share, rows_margin=cost.rows_margin * share)
+        return cost.written(self.order**2 * _SECONDS_PER_CELL)
 
     def _count(self, parts: list[tuple[Subspace, range]]) -> Iterator[Batch | Counter[str]]:
         totals = [0] * (self._near + 1)
@@ -260,6 +256,25 @@ def describe_squares(found: Findings, options: dict[str, Any]) -> Iterator[str]:
     if found["solutions"] and KINDS[0] in found:
         kinds = KINDS[1:] if options["unique"] else KINDS
         yield f"Of the magic squares: {', '.join(f'{found[kind]:,} {kind}' for kind in kinds)}."
+
+
+def _subspaces_at(puzzle: Puzzle, near: int, distance: int) -> Sequence[Subspace]:
+    if crosses.applies(puzzle, near):
+        return crosses.subspaces(puzzle)
+    return elimination.subspaces(puzzle, distance)
+
+
+@functools.lru_cache(maxsize=64)
+def _finding_cost(puzzle: Puzzle, near: int, distance: int, count_only: bool) -> Cost:
+    """The cost of one distance, from a sample of its subspaces of each size."""
+    by_size = defaultdict(list)
+    for subspace in _subspaces_at(puzzle, near, distance):
+        by_size[subspace.size].append(subspace)
+    cost = Cost()
+    for alike in by_size.values():
+        for share in split(len(alike), _SUBSPACES_SAMPLED):
+            cost = cost.plus(alike[share[len(share) // 2]].cost(count_only), len(share))
+    return cost
 
 
 def draw(cells: list[str], order: int) -> Iterator[str]:
