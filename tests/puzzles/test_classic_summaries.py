@@ -34,11 +34,66 @@ def test_magic_draws_a_square(sweep):
     assert sweep("magic", "--numbers", "3-11", "--unique", "--near", 0).splitlines()[:6] == [
         "1 canonical magic square, with the sum 21.",
         "Of the magic squares: 0 pandiagonal, 1 associative.",
-        "One of them:",
+        "",
         "   4   9   8",
         "  11   7   3",
         "   6   5  10",
     ]
+
+
+def test_magic_draws_all_of_a_few_squares_and_one_of_many(sweep, tmp_path):
+    drawings = sweep("magic", "--numbers", "3-11").split("\n\n")[1:9]
+    squares = pd.read_parquet(tmp_path / "run" / "squares").query("distance == 0")["cells"]
+    assert [" ".join(each.split()) for each in drawings] == squares.tolist()
+    lines = sweep("magic", "--numbers", "1-12", "--sum", 18, "--overwrite").splitlines()
+    assert (lines[2], lines[6]) == ("One of them:", "")
+
+
+def test_cubes_lists_all_of_a_few_solutions(sweep, tmp_path):
+    lines = sweep("cubes", "--cubes", 1, "--show", "1-5", "--near", 0).splitlines()
+    assert lines[0].startswith("5 solutions")
+    assert lines[1:6] == ["  012345", "  123456", "  123457", "  123458", "  123459"]
+
+
+def test_cubes_says_what_given_cubes_cannot_show(sweep):
+    assert sweep("cubes", "--given", "056789 123489").startswith(
+        "056789 123489 is a solution: it shows every number.\n"
+    )
+    assert sweep("cubes", "--given", "543210,012345", "--overwrite").startswith(
+        "012345 012345 can't show 6 of 9 numbers: 09 16 36 49 64 81\n"
+    )
+
+
+def test_tiles_draws_all_of_a_few_solutions(sweep):
+    assert sweep("tiles", "--across", "07 70").splitlines()[1:5] == [
+        "+---+---+    +---+---+",
+        "| 0   7 |    | 7   0 |",
+        "+---+---+    +---+---+",
+        "| 7   0 |    | 0   7 |",
+    ]
+
+
+def test_tiles_draws_a_lone_solution_however_many_puzzles_come_before_it(sweep, tmp_path):
+    (tmp_path / "a.csv").write_text("across,down\n" + "12 34,\n" * 14 + "12 23,\n")
+    lines = sweep("tiles", tmp_path / "a.csv", "--near", 0).splitlines()
+    assert lines[9:13] == [
+        "a.csv:9: 0 solutions.",
+        "a.csv:14: 1 solution.",
+        "+---+---+",
+        "| 1   2 |",
+    ]
+    assert lines[16] == "... and 4 more."
+
+
+def test_hanoi_takes_its_rods_from_flags_and_from_a_config(sweep, tmp_path):
+    assert "Move disk 1 from rod C to rod B" in sweep(
+        "hanoi", "--disks", 1, "--from", "C", "--to", "B"
+    )
+    config = tmp_path / "night.toml"
+    config.write_text('[jobs.one]\nsearch = "hanoi"\ndisks = 1\nfrom = "B"\nto = "A"\n')
+    assert CliRunner().invoke(app, ["run", str(config)]).exit_code == 0
+    [moves] = tmp_path.glob("runs/**/moves")
+    assert pd.read_parquet(moves).to_numpy().tolist() == [[1, 1, "B", "A"]]
 
 
 def test_magic_explains_a_sum_that_the_numbers_cannot_have(sweep):

@@ -72,6 +72,16 @@ def test_rows_that_fill_several_batches_come_in_one_order_for_any_shards():
     assert whole == cut
 
 
+@pytest.mark.parametrize("name", ["dominoes", "three-digits", "six", "seven"])
+def test_the_estimate_is_within_five_times_or_is_unknown(name):
+    for near in range(3):
+        search = Tiles(files=DATA / f"{name}.toml", near=near)
+        rows, estimate = len(scan(search)["boards"]), search.estimate().rows
+        assert (
+            rows / 5 <= estimate <= rows * 5 if estimate is not None else name in ("six", "seven")
+        )
+
+
 def test_tiles_whose_shapes_make_no_square_give_an_empty_table():
     assert boards_of(across="111 111", down="111").empty
 

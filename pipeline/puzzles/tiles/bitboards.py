@@ -14,6 +14,7 @@ binary digits of each cell's digit, and the same four at the mirror cells. Placi
                                                     MIRRORED_DIGITS   1s: bit 4; 2s: bits 2, 4
 """
 
+import functools
 import itertools
 from collections import Counter
 from typing import Any, NamedTuple
@@ -21,13 +22,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.puzzles.spaces import Cost
+from pipeline.puzzles.spaces import Cost, relative_margin
 from pipeline.puzzles.tiles.rules import Puzzle
 
 COVERED, MIRRORED, DIGITS, MIRRORED_DIGITS, PLANES = 0, 1, 2, 6, 10
 DIGIT_BITS = 4
 SLASH = "/"
 
+_PLANES_OF_DIGIT = np.array(
+    [[1, *(digit >> bit & 1 for bit in range(DIGIT_BITS))] for digit in range(10)]
+)
+"""Whether a cell with a digit is in `COVERED`, and in each plane of `DIGITS`."""
 _SAMPLES = 512
 _SECONDS_PER_TRY = 5e-9
 
@@ -43,39 +48,57 @@ class Bitboards(NamedTuple):
     """Where each cell is in the text of a board's rows."""
 
 
+def filling_order(side: int) -> list[tuple[int, int]]:
+    cells = itertools.product(range(side), repeat=2)
+    return sorted(cells, key=lambda cell: (min(cell), max(cell), cell))
+
+
 def bitboards(puzzle: Puzzle) -> tuple[Bitboards, list[str]]:
     """The masks, and the words of placements: across tiles in reading order, `/`, down tiles."""
-    kinds = Counter([(False, tile) for tile in sorted(puzzle.across)])
-    kinds.update((True, tile) for tile in sorted(puzzle.down))
-    cells = [divmod(cell, puzzle.side) for cell in range(puzzle.cells)]
-    order = sorted(cells, key=lambda cell: (min(cell), max(cell), cell))
-    bits = {cell: bit for bit, cell in enumerate(order)}
-    tiles = np.zeros((len(cells), len(kinds), PLANES), np.int64)
-    indexes, words = np.zeros(tiles.shape[:2], np.int16), []
-    for direction in (False, True):
-        words += [SLASH] * direction
-        for (row, column), (kind, (down, tile)) in itertools.product(cells, enumerate(kinds)):
-            if down == direction and (row if down else column) + len(tile) <= puzzle.side:
-                tiles[bits[row, column], kind] = _planes(tile, row, column, down, bits)
-                indexes[bits[row, column], kind] = len(words)
-                words.append(f"{tile}@r{row + 1}c{column + 1}")
-    columns = np.array([row * (puzzle.side + 1) + column for row, column in order], np.int64)
-    return Bitboards(tiles, np.array(list(kinds.values()), np.int64), indexes, columns), words
+    side, halves = puzzle.side, (Counter(sorted(puzzle.across)), Counter(sorted(puzzle.down)))
+    rows, columns, strips = _geometry(side)
+    tiles, indexes, words = [], [], list[str]()
+    for down, half in enumerate(halves):
+        words += [SLASH] * down
+        indexes.append(
+            len(words) + (rows * side + columns)[:, None] * len(half) + np.arange(len(half))
+        )
+        words += [
+            f"{tile}@r{row + 1}c{column + 1}"
+            for row in range(side)
+            for column in range(side)
+            for tile in half
+        ]
+        for tile in half:
+            fits = (rows if down else columns) + len(tile) <= side
+            tiles.append(_planes(tile, strips[down]) * fits[:, None])
+    masks = Bitboards(
+        tiles=np.stack(tiles, axis=1),
+        counts=np.array([count for half in halves for count in half.values()], np.int64),
+        words=np.hstack(indexes).astype(np.int16),
+        columns=rows * (side + 1) + columns,
+    )
+    return masks, words
 
 
-def _planes(
-    tile: str, row: int, column: int, down: bool, bits: dict[tuple[int, int], int]
-) -> list[int]:
-    planes = [0] * PLANES
-    for offset, digit in enumerate(map(int, tile)):
-        cell = (row + offset, column) if down else (row, column + offset)
-        own, mirror = 1 << bits[cell], 1 << bits[cell[::-1]]
-        planes[COVERED] |= own
-        planes[MIRRORED] |= mirror
-        for bit in range(DIGIT_BITS):
-            planes[DIGITS + bit] |= own * (digit >> bit & 1)
-            planes[MIRRORED_DIGITS + bit] |= mirror * (digit >> bit & 1)
-    return planes
+@functools.cache
+def _geometry(side: int) -> tuple[NDArray[np.int64], ...]:
+    """Each cell's row and column, in the filling order, and the strips that begin at the cells.
+
+    A strip is indexed by direction, own or mirrored, first cell and offset, and gives a cell's bit.
+    """
+    rows, columns = np.array(filling_order(side), np.int64).T
+    bits = np.zeros((2 * side, 2 * side), np.int64)
+    bits[rows, columns] = 1 << np.arange(side * side)
+    across = rows[:, None], columns[:, None] + np.arange(side)
+    down = rows[:, None] + np.arange(side), columns[:, None]
+    return rows, columns, np.array([[bits[cells], bits.T[cells]] for cells in (across, down)])
+
+
+def _planes(tile: str, strips: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A tile's planes at each first cell."""
+    own, mirrored = strips[..., : len(tile)] @ _PLANES_OF_DIGIT[list(map(int, tile))]
+    return np.hstack([own[:, :1], mirrored[:, :1], own[:, 1:], mirrored[:, 1:]])
 
 
 def cost(masks: Bitboards, near: int) -> Cost:
@@ -83,6 +106,8 @@ def cost(masks: Bitboards, near: int) -> Cost:
     random = np.random.default_rng(0)
     boards, left, misses = np.zeros((1, PLANES), np.int64), masks.counts[None], np.zeros(1, int)
     weight, tries = 1.0, 0.0
+    # Boards that grew from one board of the last sample are no more evidence than that one is.
+    ancestors, hits = np.zeros(1, int), list[int]()
     for _ in range(masks.counts.sum()):
         tries += weight * left.size
         covered = boards[:, COVERED]
@@ -90,13 +115,18 @@ def cost(masks: Bitboards, near: int) -> Cost:
         after = misses[:, None] + _mismatches(boards[:, None], tiles)
         fits = (tiles[..., COVERED] != 0) & (tiles[..., COVERED] & covered[:, None] == 0)
         children = np.argwhere(fits & (left > 0) & (after <= near))
+        ancestors = ancestors[children[:, 0]]
+        hits[-1:] = [len(set(ancestors.tolist()))] if hits else []
         if len(children) > _SAMPLES:
             weight *= len(children) / _SAMPLES
             children = random.choice(children, _SAMPLES, replace=False)
+            ancestors, hits = np.arange(_SAMPLES), [*hits, _SAMPLES]
         parent, kind = children.T
         boards, misses = boards[parent] | tiles[parent, kind], after[parent, kind]
         left = left[parent] - (kind[:, None] == np.arange(len(masks.counts)))
-    return Cost(weight * len(boards), tries * _SECONDS_PER_TRY)
+    rows = weight * len(boards)
+    margin = rows * relative_margin(hits) if all(hits) else weight
+    return Cost(rows, tries * _SECONDS_PER_TRY, margin)
 
 
 def _mismatches(boards: NDArray[Any], tiles: NDArray[Any]) -> NDArray[Any]:

@@ -17,6 +17,7 @@ from pipeline.inputs.sources import locations
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import between, option
 from pipeline.puzzles.distances import describe_distances, distance_findings, tally_distances
+from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL, example_count, in_rows
 from pipeline.puzzles.spaces import Cost, overlaps, prefix_range
 from pipeline.puzzles.tiles.bitboards import SLASH, bitboards, cost
 from pipeline.puzzles.tiles.drawing import draw
@@ -33,7 +34,7 @@ _Shard: TypeAlias = tuple[tuple[_PlainPuzzle, range], ...]
 
 _SLICES = 2**24
 _MAX_MIRROR_PAIRS = math.comb(SIDES[-1], 2)
-_PUZZLES_SHOWN = 10
+_PUZZLES_SHOWN, _PUZZLES_COSTED = 10, 32
 _SECONDS_PER_PUZZLE, _SECONDS_PER_ROW, _BYTES_PER_ROW = 2e-3, 6e-7, 8
 
 _BOARDS = Table(
@@ -41,7 +42,10 @@ _BOARDS = Table(
     "A row for each placement of the tiles that is symmetric, or nearly so.",
     (
         Column(
-            "puzzle", "string", "The file's name. Null for tiles given as options.", "dictionary"
+            "puzzle",
+            "string",
+            "The file's name, or file:row. Null for tiles given as options.",
+            "dictionary",
         ),
         Column("rows", "string", "The board's rows, from the top."),
         Column(
@@ -59,14 +63,16 @@ class Tiles(Search[_Shard]):
     """Every way to fill a square with strips of digits so that each row reads as its column.
 
     sweep tiles --across "328 267 16" --down "28 14 704 543 467 19 92"
+    sweep tiles puzzles.csv --near 0
     """
 
     name: ClassVar[str] = "tiles"
+    _warm_ups: ClassVar = ({"across": "07 70"},)
 
     files: str | Sequence[str] = option(
         (),
         read_sources,
-        "TOML files with the lists across and down; or folders or globs of them.",
+        "TOML files or tables with across and down; folders or globs of them; runs of make tiles.",
         metavar="FILE",
         positional=True,
         paths=True,
@@ -93,14 +99,10 @@ class Tiles(Search[_Shard]):
         return super().options() | {"files": tuple(pin_stdin(self.files))}
 
     def estimate(self) -> Estimate:
-        rows, seconds = self._cost
-        return Estimate(
-            size=sum(map(_orderings, self._puzzles)),
-            unit="orders of the tiles",
-            rows=round(rows),
-            bytes=round(rows * _BYTES_PER_ROW),
-            seconds=seconds + rows * _SECONDS_PER_ROW + len(self._puzzles) * _SECONDS_PER_PUZZLE,
-        )
+        cost = self._cost.written(_SECONDS_PER_ROW)
+        cost = cost.plus(Cost(seconds=_SECONDS_PER_PUZZLE), len(self._puzzles))
+        size = sum(map(_orderings, self._puzzles))
+        return cost.estimate(size, "orders of the tiles", _BYTES_PER_ROW)
 
     def shards(self, about: int) -> Sequence[_Shard]:
         plain = [(puzzle.across, puzzle.down, puzzle.name) for puzzle in self._puzzles]
@@ -124,23 +126,31 @@ class Tiles(Search[_Shard]):
             total[what] += count
         puzzles = [
             {"puzzle": name, **distance_findings(tallies[name], self._near), "example": None}
-            for name in sorted(tallies, key=str)
+            for name in sorted(tallies, key=_name_order)
         ]
         for puzzle in puzzles[:_PUZZLES_SHOWN]:
             puzzle["example"] = _nearest(results, puzzle)
-        return distance_findings(total, self._near) | {"puzzles": puzzles}
+        findings = distance_findings(total, self._near)
+        count = example_count(findings["solutions"])
+        examples = results.head(_BOARDS.name, count, distance=0) if count else []
+        return findings | {"puzzles": puzzles, "examples": examples}
 
     def describe(self, findings: Findings) -> Iterable[str]:
-        puzzles = findings["puzzles"]
-        for puzzle in puzzles[:_PUZZLES_SHOWN]:
+        puzzles, in_full = findings["puzzles"], findings["solutions"] <= MAX_SHOWN_IN_FULL
+        shown = puzzles[:_PUZZLES_SHOWN]
+        shown += [each for each in puzzles[_PUZZLES_SHOWN:] if in_full and each["solutions"]]
+        for puzzle in shown:
             name = f"{puzzle['puzzle']}: " if puzzle["puzzle"] else ""
             yield f"{name}{describe_distances(puzzle)}."
-            if example := puzzle["example"]:
+            if in_full and puzzle["solutions"]:
+                rows = [row for row in findings["examples"] if row["puzzle"] == puzzle["puzzle"]]
+                yield from in_rows([list(draw(row["placement"])) for row in rows])
+            elif example := puzzle["example"]:
                 if example["distance"]:
                     yield f"One at distance {example['distance']}:"
                 yield from draw(example["placement"])
-        if len(puzzles) > _PUZZLES_SHOWN:
-            yield f"... and {len(puzzles) - _PUZZLES_SHOWN:,} more."
+        if len(puzzles) > len(shown):
+            yield f"... and {len(puzzles) - len(shown):,} more."
         if len(puzzles) > 1:
             yield f"In all {counted(len(puzzles), 'puzzle')}: {describe_distances(findings)}."
 
@@ -160,15 +170,24 @@ class Tiles(Search[_Shard]):
 
     @functools.cached_property
     def _cost(self) -> Cost:
+        """Of many puzzles, the largest are all costed, and the rest from a sample."""
+        puzzles = sorted(self._puzzles, key=_orderings, reverse=True)
+        largest, rest = puzzles[:_PUZZLES_COSTED], puzzles[_PUZZLES_COSTED:]
+        sample = [(puzzle, 1) for puzzle in largest]
+        sample += [
+            (rest[part[len(part) // 2]], len(part))
+            for part in split(len(rest), _PUZZLES_COSTED)
+            if part
+        ]
         total = Cost()
-        for puzzle in self._puzzles:
+        for puzzle, times in sample:
             own = cost(bitboards(puzzle)[0], self._near)
             if excess := own.excess():
                 raise InputError(
                     f"{puzzle.name or 'these tiles'} would {excess}: "
                     f"use fewer and longer tiles{', or a smaller --near' if self.near else ''}"
                 )
-            total = total.plus(own)
+            total = total.plus(own, times)
         return total
 
     def _scan_puzzle(self, puzzle: Puzzle, part: range) -> Iterator[Batch | Counter[str]]:
@@ -191,6 +210,12 @@ class Tiles(Search[_Shard]):
 
 def _repeated(name: str | None, count: int) -> pa.Array:
     return labels(np.zeros(count, np.int32), [name]) if name else pa.nulls(count, pa.string())
+
+
+def _name_order(name: str | None) -> tuple[str, int]:
+    """A table's row 2 comes before its row 10."""
+    file, _, row = str(name).rpartition(":")
+    return (file, int(row)) if file and row.isdecimal() else (str(name), -1)
 
 
 def _orderings(puzzle: Puzzle) -> int:
