@@ -16,6 +16,9 @@ SMALL = [
     ("magic", {"near": 3, "count_only": True}),
     ("tiles", {"across": "328 267 16", "down": "28 14 704 543 467 19 92", "near": 3}),
     ("hanoi", {"disks": 9, "rods": 4}),
+    ("make sudoku", {"count": 12}),
+    ("make sudoku", {"side": 4, "count": 40, "symmetric": True, "seed": 3}),
+    ("make tiles", {"side": 4, "count": 12}),
 ]
 
 # The other searches have a row whatever the answer.

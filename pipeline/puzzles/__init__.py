@@ -20,6 +20,8 @@ _REGISTRY = {
     "magic": "pipeline.puzzles.magic:Magic",
     "tiles": "pipeline.puzzles.tiles:Tiles",
     "hanoi": "pipeline.puzzles.hanoi:Hanoi",
+    "make sudoku": "pipeline.puzzles.sudoku:MakeSudoku",
+    "make tiles": "pipeline.puzzles.tiles:MakeTiles",
 }
 """The name is also the search's command. Its statistics are in its package's `statistics`."""
 

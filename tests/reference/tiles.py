@@ -19,7 +19,19 @@ def boards(across, down, near):
     return found
 
 
-def placements(side, tiles, board, placed):
+def solutions(across, down):
+    """The `rows` of each symmetric placement. It turns back at the first cell that is wrong."""
+    side = math.isqrt(len("".join([*across, *down])))
+    tiles = [("across", tile) for tile in across] + [("down", tile) for tile in down]
+    return [
+        " ".join("".join(board[row, column] for column in range(side)) for row in range(side))
+        for board, _ in placements(side, tiles, {}, [], symmetric=True)
+    ]
+
+
+def placements(side, tiles, board, placed, symmetric=False):
+    if symmetric and any(board.get(cell[::-1], digit) != digit for cell, digit in board.items()):
+        return
     empty = [cell for cell in product(range(side), repeat=2) if cell not in board]
     if not empty:
         yield board, placed
@@ -34,7 +46,7 @@ def placements(side, tiles, board, placed):
             rest = list(tiles)
             rest.remove((way, tile))
             word = f"{tile}@r{row + 1}c{column + 1}"
-            yield from placements(side, rest, board | cells, [*placed, (way, word)])
+            yield from placements(side, rest, board | cells, [*placed, (way, word)], symmetric)
 
 
 def random_puzzle(random, side, digits="0123456789", lengths=(1, 2, 3)):

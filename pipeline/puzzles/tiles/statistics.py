@@ -1,4 +1,4 @@
-"""`tiles`: the boards of each puzzle, by how nearly symmetric they are."""
+"""`tiles`: each puzzle's boards, by how nearly symmetric they are. `make tiles`: the tiles cut."""
 
 import json
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from pipeline.analysis.base import Drawing, Pieces, row_counts, statistic
+from pipeline.analysis.base import Analysis, Drawing, Pieces, row_counts, statistic
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
-from pipeline.analysis.figures import Board, Boards, Figure, Listing
+from pipeline.analysis.figures import Bars, Board, Boards, Figure, Listing
 from pipeline.analysis.queries import query
 from pipeline.puzzles.distances import describe_distances
 from pipeline.puzzles.tiles.drawing import draw, placed_cells
@@ -16,7 +16,7 @@ from pipeline.runs.run import chunks
 from pipeline.tables import Column, array_of
 from pipeline.wording import counted
 
-_PUZZLES_SHOWN = 20
+_PUZZLES_SHOWN, _SOLUTIONS_DRAWN = 20, 4
 
 
 class TilesAnalysis(DistancesAnalysis):
@@ -68,6 +68,48 @@ class TilesAnalysis(DistancesAnalysis):
             yield Listing("The puzzles", f"{len(shown):,} of {len(by_puzzle):,}, by name.", shown)
 
 
+class MakeTilesAnalysis(Analysis):
+    needs: ClassVar = {"puzzles": "across down rows"}
+    options = ("side",)
+    shown = ("by_tiles",)
+
+    @statistic("the puzzles with each number of tiles")
+    def by_tiles(self) -> Pieces:
+        return self.sql("""
+            SELECT len(split(across, ' ')) + len(split(down, ' ')) AS tiles, count(*) AS puzzles
+            FROM puzzles GROUP BY ALL ORDER BY ALL""")
+
+    @statistic("the tiles of each length")
+    def by_length(self) -> Pieces:
+        return self.sql("""
+            SELECT len(tile) AS length, count(*) AS tiles
+            FROM (SELECT unnest(split(across || ' ' || down, ' ')) AS tile FROM puzzles)
+            GROUP BY ALL ORDER BY ALL""")
+
+    def findings(self) -> dict[str, Any]:
+        tiles = self.table("by_tiles")["tiles"]
+        return {
+            "puzzles": self.run.rows["puzzles"],
+            "fewest_tiles": int(tiles.min()),
+            "most_tiles": int(tiles.max()),
+        }
+
+    def describe(self, found: dict[str, Any]) -> Iterator[str]:
+        tiles = " to ".join(map(str, sorted({found["fewest_tiles"], found["most_tiles"]})))
+        puzzles = counted(found["puzzles"], "puzzle")
+        yield f"{puzzles} of side {self.run.options['side']}, with {tiles} tiles."
+
+    def figures(self) -> Iterator[Figure]:
+        first = self.head("puzzles", _PUZZLES_SHOWN)
+        caption = "Fill a square with the tiles, so that each row reads as its column."
+        yield Listing("The first puzzles", caption, first[["across", "down"]])
+        solutions = enumerate(first["rows"].head(_SOLUTIONS_DRAWN))
+        boards = [Board(f"row {row}", rows.split(), {}) for row, rows in solutions]
+        yield Boards("The first solutions", "Each puzzle has only this one.", boards)
+        yield Bars("Tiles in a puzzle", "In both directions.", self.table("by_tiles"))
+        yield Bars("Lengths of the tiles", "In cells.", self.table("by_length"))
+
+
 def _board(board: dict[str, Any]) -> Board:
     rows, (_, owners) = board["rows"].split(), placed_cells(board["placement"])
     styles = {
@@ -79,4 +121,4 @@ def _board(board: dict[str, Any]) -> Board:
     return Board(caption, rows, styles)
 
 
-ANALYSES = {"tiles": [TilesAnalysis]}
+ANALYSES = {"tiles": [TilesAnalysis], "make tiles": [MakeTilesAnalysis]}

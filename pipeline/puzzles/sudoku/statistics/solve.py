@@ -97,7 +97,7 @@ class SudokuAnalysis(Analysis):
         )
         yield Bars("Status", "What the solver found.", self.table("by_status"))
         caption = "The solved puzzles. With no guess, elimination was enough."
-        yield Bars("Guesses", caption, _doubling_bands(self.table("by_guesses")))
+        yield Bars("Guesses", caption, doubling_bands(self.table("by_guesses")))
         yield self._clues_figure()
         if self.found["invalid"]:
             invalid = self.head("puzzles", _LISTED, "source line problem", status="invalid")
@@ -141,7 +141,7 @@ def _where(row: dict[str, Any]) -> str:
     return f"{name}, line {row['line']}: {counted(row['guesses'], 'guess', 'guesses')}"
 
 
-def _doubling_bands(by_guesses: pd.DataFrame) -> pd.DataFrame:
+def doubling_bands(by_guesses: pd.DataFrame) -> pd.DataFrame:
     """0, 1, 2-3, 4-7 and so on."""
     bits = by_guesses["guesses"].map(int.bit_length)
     puzzles = by_guesses["puzzles"].groupby(bits).sum()

@@ -1,0 +1,86 @@
+"""Making puzzles: sudoku beside tdoku's minimizer on the same full grids, and tiles.
+
+The peer `tdoku` is called with a file of full grids and the word `minimize`. It prints how many of
+the puzzles that it made have one solution, and the seconds that `TdokuMinimize` alone took.
+"""
+
+import tempfile
+import time
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from benchmarks.harness import Bench, Lap, command
+from benchmarks.scans import kernel
+from pipeline.puzzles.shuffling import shuffled, stream_seeds
+from pipeline.puzzles.sudoku import MakeSudoku, solvers
+from pipeline.puzzles.sudoku.generating import full_grids, minimize
+from pipeline.puzzles.sudoku.numbering import capacity
+from pipeline.puzzles.sudoku.shapes import SHAPES
+from pipeline.puzzles.tiles import MakeTiles
+from tests.reference import sudoku as plain
+
+_Result = TypeVar("_Result")
+_SUDOKUS, _TILES, _FOR_A_COMMAND = 10_240, 10_000, 200_000
+
+
+def measure(bench: Bench) -> None:
+    _sudoku(bench)
+    for name, count in (("sudoku", _FOR_A_COMMAND), ("tiles", _FOR_A_COMMAND)):
+        made = command("make", name, "--count", str(count), answer=_rows)
+        bench.compare(
+            f"Making {name}: {count:,} puzzles",
+            {"command": made},
+            expect=count,
+            work=(count, "puzzles"),
+            warm_up=[command("make", name, answer=_rows)],
+        )
+    tiles = kernel(MakeTiles(count=_TILES))
+    bench.compare(
+        "Making tiles: side 5, one core",
+        {"kernel": tiles},
+        expect=_TILES,
+        work=(_TILES, "puzzles"),
+        warm_up=[tiles],
+    )
+
+
+def _sudoku(bench: Bench) -> None:
+    shape, rows = SHAPES[9], range(_SUDOKUS)
+    grids = full_grids(shape, shuffled(rows, capacity(shape, False), 0), stream_seeds(rows, 0))
+
+    def minimizing() -> Lap:
+        began = time.perf_counter()
+        puzzles = _finish(minimize(shape, grids, stream_seeds(rows, 1)))
+        seconds = time.perf_counter() - began
+        solutions = _finish(solvers.solve(shape, puzzles, limit=2)).solutions
+        return Lap(seconds, int(np.count_nonzero(solutions == 1)))
+
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "grids.txt")
+        file.write_text("".join(f"{plain.text(grid)}\n" for grid in grids.tolist()))
+        bench.compare(
+            "Making sudoku: side 9, one core",
+            {
+                "kernel, with grids, guesses and text": kernel(MakeSudoku(count=_SUDOKUS)),
+                "kernel, minimizing alone": minimizing,
+                **bench.peer("tdoku", str(file), "minimize"),
+            },
+            expect=_SUDOKUS,
+            work=(_SUDOKUS, "puzzles"),
+            warm_up=[kernel(MakeSudoku())],
+        )
+
+
+def _rows(summary: dict[str, Any]) -> int:
+    return int(summary["rows"]["puzzles"])
+
+
+def _finish(working: Generator[Any, None, _Result]) -> _Result:
+    while True:
+        try:
+            next(working)
+        except StopIteration as stop:
+            return stop.value  # type: ignore[no-any-return]

@@ -1,0 +1,122 @@
+"""`make sudoku`: its options, its table and its summary."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.errors import InputError
+from pipeline.options import integer, option, switch
+from pipeline.puzzles.making import Maker
+from pipeline.puzzles.sudoku import alphabets
+from pipeline.puzzles.sudoku.drawing import side_by_side
+from pipeline.puzzles.sudoku.numbering import capacity
+from pipeline.puzzles.sudoku.shapes import SHAPES
+from pipeline.search import Batch, Column, Findings, Results, Table
+from pipeline.wording import counted
+
+_SIDES = [side for side in sorted(SHAPES) if side <= 16]
+_SIDES_TEXT = f"{', '.join(map(str, _SIDES[:-1]))} or {_SIDES[-1]}"
+_SECONDS_PER_PUZZLE = {4: 3e-6, 6: 3e-5, 8: 2e-4, 9: 4e-5, 10: 1.5e-3, 12: 7e-3, 16: 0.3}
+_BYTES_PER_CELL = 0.8
+
+_PUZZLES = Table(
+    "puzzles",
+    "A row for each puzzle. It has one solution, and no clue (or symmetric pair) to spare.",
+    (
+        Column("puzzle", "string", "The cells in reading order, with . for a blank."),
+        Column("solution", "string", "The completed grid."),
+        Column("clues", "int32", "How many cells are given.", "dictionary"),
+        Column("guesses", "int64", "How many guesses `sudoku solve` takes over it."),
+    ),
+)
+
+
+def _read_side(value: object) -> int:
+    side = integer(value)
+    if side in _SIDES:
+        return side
+    if side in SHAPES:
+        raise InputError(
+            f"a puzzle of side {side} takes too long to prove minimal: ask for {_SIDES_TEXT}"
+        )
+    raise InputError(f"{side} is not a sudoku's side: ask for {_SIDES_TEXT}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MakeSudoku(Maker):
+    """Make different sudoku puzzles, each with one solution and no clue to spare.
+
+    sweep make sudoku
+    sweep make sudoku --count 1000 --symmetric --seed 7
+    """
+
+    name: ClassVar[str] = "make sudoku"
+    _batch_rows: ClassVar[int] = 2048
+    _warm_ups: ClassVar = ({"side": 9}, {"side": 6})
+
+    side: int = option(9, _read_side, f"The side of the grid: {_SIDES_TEXT}.")
+    symmetric: bool = switch("Give cells in pairs, so that a half turn keeps their pattern.")
+
+    def tables(self) -> Sequence[Table]:
+        return (_PUZZLES,)
+
+    def findings(self, results: Results) -> Findings:
+        clues = sorted(map(int, results.tally))
+        return {
+            "puzzles": results.rows[_PUZZLES.name],
+            "fewest_clues": clues[0],
+            "most_clues": clues[-1],
+            "examples": self._examples(results),
+        }
+
+    def describe(self, findings: Findings) -> Iterable[str]:
+        first = " The first:" if len(findings["examples"]) < findings["puzzles"] else ""
+        yield describe_clues(findings, self.side) + first
+        for row in findings["examples"]:
+            yield ""
+            yield from side_by_side([row["puzzle"], row["solution"]])
+
+    @property
+    def _capacity(self) -> int:
+        return capacity(SHAPES[self.side], self.symmetric)
+
+    @property
+    def _seconds_per_puzzle(self) -> float:
+        return _SECONDS_PER_PUZZLE[self.side]
+
+    @property
+    def _bytes_per_puzzle(self) -> float:
+        return _BYTES_PER_CELL * self.side**2
+
+    def _why_no_more(self) -> str:
+        if self.side > 4:
+            return super()._why_no_more()
+        kind = "symmetric" if self.symmetric else "minimal"
+        return f"there are only {self._capacity:,} {kind} puzzles of side 4"
+
+    def _make(
+        self, numbers: NDArray[np.int64], streams: NDArray[np.uint64]
+    ) -> Iterator[Batch | Counter[str]]:
+        from pipeline.puzzles.sudoku.generating import generate
+        from pipeline.puzzles.sudoku.solvers import solve
+
+        shape, alphabet = SHAPES[self.side], alphabets.numbers(self.side)
+        puzzles = yield from generate(shape, numbers, streams, self.symmetric)
+        solved = yield from solve(shape, puzzles, limit=2)
+        clues = np.count_nonzero(puzzles, axis=1)
+        yield _PUZZLES.batch(
+            puzzle=alphabet.column(puzzles),
+            solution=alphabet.column(solved.first_solution),
+            clues=clues,
+            guesses=solved.guesses,
+        )
+        yield Counter(map(str, clues.tolist()))
+
+
+def describe_clues(found: Findings, side: int) -> str:
+    clues = " to ".join(map(str, sorted({found["fewest_clues"], found["most_clues"]})))
+    return f"{counted(found['puzzles'], 'puzzle')} of side {side}, with {clues} clues."

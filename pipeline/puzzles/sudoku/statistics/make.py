@@ -1,0 +1,83 @@
+"""`make sudoku`: how many clues the puzzles have, and how hard they are."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from pipeline.analysis.base import Analysis, Pieces, row_counts, statistic
+from pipeline.analysis.display import as_records
+from pipeline.analysis.figures import Bars, Boards, Figure
+from pipeline.puzzles.sudoku.make import describe_clues
+from pipeline.puzzles.sudoku.statistics.solve import doubling_bands, sudoku_board
+from pipeline.wording import counted, percent
+
+_KEPT, _DRAWN = 20, 3
+
+
+class MakeSudokuAnalysis(Analysis):
+    needs: ClassVar = {"puzzles": "puzzle solution clues guesses"}
+    options = ("side",)
+    shown = ("by_clues",)
+
+    @statistic("the puzzles with each number of clues, and their guesses")
+    def by_clues(self) -> Pieces:
+        return self.sql("""
+            SELECT clues, count(*) AS puzzles, avg(guesses) AS mean_guesses
+            FROM puzzles GROUP BY ALL ORDER BY ALL""")
+
+    by_guesses = row_counts("the puzzles that take each number of guesses", "puzzles", "guesses")
+
+    @statistic(f"the {_KEPT} puzzles that take the most guesses")
+    def hardest(self) -> Pieces:
+        return self._first_by("guesses DESC")
+
+    @statistic(f"the {_KEPT} puzzles with the fewest clues")
+    def sparsest(self) -> Pieces:
+        return self._first_by("clues")
+
+    def findings(self) -> dict[str, Any]:
+        clues, guesses, puzzles = (
+            self.table("by_clues"),
+            self.table("by_guesses"),
+            self.run.rows["puzzles"],
+        )
+        return {
+            "puzzles": puzzles,
+            "fewest_clues": int(clues["clues"].min()),
+            "most_clues": int(clues["clues"].max()),
+            "mean_clues": float((clues["clues"] * clues["puzzles"]).sum() / puzzles),
+            "no_guess": int(guesses["puzzles"][guesses["guesses"] == 0].sum()),
+            "most_guesses": int(guesses["guesses"].max()),
+        }
+
+    def describe(self, found: dict[str, Any]) -> Iterator[str]:
+        yield describe_clues(found, self.run.options["side"])
+        if found["puzzles"] > 1:
+            yield f"The mean is {found['mean_clues']:.2f} clues."
+            share = percent(found["no_guess"] / found["puzzles"])
+            yield f"{found['no_guess']:,} of them can be solved with no guess ({share})."
+        if found["most_guesses"]:
+            yield f"The hardest takes {counted(found['most_guesses'], 'guess', 'guesses')}."
+
+    def figures(self) -> Iterator[Figure]:
+        yield self._boards("The hardest puzzles", "Those that take the most guesses.", "hardest")
+        if self.found["puzzles"] > _DRAWN:
+            yield self._boards("The sparsest puzzles", "Those with the fewest clues.", "sparsest")
+        yield Bars("Clues", "How many cells are given.", self.table("by_clues"))
+        caption = "With no guess, elimination is enough."
+        yield Bars("Guesses", caption, doubling_bands(self.table("by_guesses")))
+
+    def _first_by(self, order: str) -> Pieces:
+        return self.sql(f"""
+            SELECT puzzle, solution, clues, guesses FROM puzzles
+            ORDER BY {order}, puzzle LIMIT {_KEPT}""")
+
+    def _boards(self, title: str, caption: str, name: str) -> Boards:
+        boards = [
+            sudoku_board(
+                f"{row['clues']} clues, {counted(row['guesses'], 'guess', 'guesses')}",
+                row["puzzle"],
+                None,
+            )
+            for row in as_records(self.table(name).head(_DRAWN))
+        ]
+        return Boards(title, caption, boards)

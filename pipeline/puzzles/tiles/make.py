@@ -1,0 +1,115 @@
+"""`make tiles`: its options, its table and its summary.
+
+Two puzzles with one solution each differ if their boards do. So a puzzle's number gives the first
+digits of its board, on and above the diagonal, and the other digits and the cut are random.
+"""
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.options import between, option
+from pipeline.puzzles.making import Maker
+from pipeline.puzzles.tiles.bitboards import filling_order
+from pipeline.puzzles.tiles.rules import SIDES
+from pipeline.search import Batch, Column, Findings, Results, Table
+from pipeline.tables import fixed_strings, strings
+from pipeline.wording import counted
+
+_MAX_NUMBERED_DIGITS = 11
+"""Enough for the largest run."""
+_SECONDS_PER_PUZZLE = {2: 1e-6, 3: 2e-6, 4: 5e-6, 5: 3e-5, 6: 3e-4, 7: 3e-3}
+_BYTES_PER_CELL = 1.3
+
+_PUZZLES = Table(
+    "puzzles",
+    "A row for each puzzle. Its tiles make a symmetric square in exactly one way.",
+    (
+        Column("across", "string", "The tiles that read left to right, shortest first."),
+        Column("down", "string", "The tiles that read top to bottom, shortest first."),
+        Column("rows", "string", "The solution's rows, from the top."),
+    ),
+)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class MakeTiles(Maker):
+    """Make different puzzles of symmetric tiles, each with exactly one solution.
+
+    sweep make tiles
+    sweep make tiles --side 6 --count 100 --seed 7
+    """
+
+    name: ClassVar[str] = "make tiles"
+    _batch_rows: ClassVar[int] = 256
+    _warm_ups: ClassVar = ({"side": 3},)
+
+    side: int = option(5, between(SIDES[0], SIDES[-1]), "The side of the square, from 2 to 7.")
+
+    def tables(self) -> Sequence[Table]:
+        return [_PUZZLES]
+
+    def findings(self, results: Results) -> Findings:
+        return {"puzzles": results.rows[_PUZZLES.name], "examples": self._examples(results)}
+
+    def describe(self, findings: Findings) -> Iterable[str]:
+        first = " The first:" if len(findings["examples"]) < findings["puzzles"] else ""
+        yield f"{counted(findings['puzzles'], 'puzzle')} of side {self.side}.{first}"
+        for row in findings["examples"]:
+            yield ""
+            yield f"Across:   {row['across']}"
+            yield f"Down:     {row['down']}"
+            yield f"Solution: {row['rows']}"
+
+    @property
+    def _lengths(self) -> range:
+        """A square of side 2 needs single cells to have tiles in both directions."""
+        return range(1, 3) if self.side == 2 else range(2, 4 if self.side < 6 else 5)
+
+    @property
+    def _radixes(self) -> list[int]:
+        """How many digits each numbered cell may hold.
+
+        Some small boards have no cut with only one solution, so at least one digit is left to
+        chance. For side 2 it is enough that the last cell differs from the first.
+        """
+        free = self.side * (self.side + 1) // 2
+        return [10, 10, 9] if self.side == 2 else [10] * min(free - 1, _MAX_NUMBERED_DIGITS)
+
+    @property
+    def _capacity(self) -> int:
+        return math.prod(self._radixes)
+
+    @property
+    def _seconds_per_puzzle(self) -> float:
+        return _SECONDS_PER_PUZZLE[self.side]
+
+    @property
+    def _bytes_per_puzzle(self) -> float:
+        return _BYTES_PER_CELL * self.side**2
+
+    def _make(
+        self, numbers: NDArray[np.int64], streams: NDArray[np.uint64]
+    ) -> Iterator[Batch | Counter[str]]:
+        from pipeline.puzzles.tiles.making_kernel import RANDOM, Texts, make_puzzles, new_workspace
+
+        count, side = len(numbers), self.side
+        digits = np.column_stack(np.unravel_index(numbers, self._radixes))
+        if side == 2:
+            digits[:, -1] += digits[:, -1] >= digits[:, 0]
+        rows, columns = (each[: digits.shape[1]] for each in np.triu_indices(side))
+        boards = np.full((count, side * side), RANDOM, np.int64)
+        boards[:, rows * side + columns] = digits
+        order = [row * side + column for row, column in filling_order(side)]
+        texts = Texts(np.empty((2, 2 * boards.size), np.uint8), np.zeros((2, count + 1), np.int32))
+        if not make_puzzles(new_workspace(side, self._lengths, order), boards, streams, texts):
+            raise RuntimeError(f"a board of side {side} has no cut with only one solution")
+        characters = (boards + ord("0")).astype(np.uint8).reshape(count, side, side)
+        spaced = np.insert(characters, side, ord(" "), axis=2).reshape(count, -1)
+        across, down = map(strings, texts.offsets, texts.data)
+        yield _PUZZLES.batch(across=across, down=down, rows=fixed_strings(spaced[:, :-1]))
