@@ -72,6 +72,7 @@ class MakeTilesAnalysis(Analysis):
     needs: ClassVar = {"puzzles": "across down rows"}
     options = ("side",)
     shown = ("by_tiles",)
+    drawings: ClassVar = {"puzzles": Drawing("rows", lambda rows: map(" ".join, rows.split()))}
 
     @statistic("the puzzles with each number of tiles")
     def by_tiles(self) -> Pieces:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from pipeline.analysis.base import Analysis, Pieces, row_counts, statistic
+from pipeline.analysis.base import Analysis, Drawing, Pieces, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Boards, Figure
 from pipeline.puzzles.sudoku.make import describe_clues
-from pipeline.puzzles.sudoku.statistics.solve import doubling_bands, sudoku_board
+from pipeline.puzzles.sudoku.statistics.solve import doubling_bands, draw_grids, sudoku_board
 from pipeline.wording import counted, percent
 
 _KEPT, _DRAWN = 20, 3
@@ -17,6 +17,7 @@ class MakeSudokuAnalysis(Analysis):
     needs: ClassVar = {"puzzles": "puzzle solution clues guesses"}
     options = ("side",)
     shown = ("by_clues",)
+    drawings: ClassVar = {"puzzles": Drawing("puzzle solution", draw_grids)}
 
     @statistic("the puzzles with each number of clues, and their guesses")
     def by_clues(self) -> Pieces:
