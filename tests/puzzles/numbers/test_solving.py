@@ -1,30 +1,79 @@
+import time
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.errors import InputError
-from pipeline.puzzles.numbers import Solutions, check, solve
+from pipeline.puzzles.numbers import Reach, Solutions, check, solve
+from pipeline.puzzles.numbers.rules import Rules
+from pipeline.puzzles.numbers.solving import solve_by
 from tests import numbers_strategies as some
 from tests.reference import numbers as plain
 from tests.scanning import scan
 
 
-@settings(max_examples=200)
-@given(some.selections(4), st.integers(1, 12) | st.integers(1, 200), st.booleans(), st.booleans())
-def test_solve_equals_a_plain_solver(tiles, target, use_all, fractions):
-    rules = {"use_all": use_all, "fractions": fractions}
+def assert_as_the_plain_solver(tiles, target, **rules):
     answer = solve(tiles, target, best=10**6, **rules)
     [(_, closest, distance, fewest)] = plain.reach(tiles, [target], **rules)
-    forms = sorted(form for form in plain.forms(tiles, **rules) if form[0] == closest)
-    assert (answer.closest, answer.distance, answer.best[0].tiles_used) == (
-        closest,
-        distance,
-        fewest,
-    )
+    forms = sorted(form for value, form in plain.forms(tiles, **rules) if value == closest)
+    assert (answer.closest, answer.distance) == (closest, distance)
     assert answer.solutions == (0 if distance else len(forms))
-    assert sorted(plain.read(each.expression, fractions)[:2] for each in answer.best) == forms
+    steps = rules.get("fractions", False), rules.get("zero", False)
+    shown = [plain.read(each.expression, *steps)[1] for each in answer.best]
+    assert sorted(shown) == forms
+    peaks = plain.least_peaks(tiles, **rules)[closest]
+    ranks = [(each.tiles_used, plain.peak_of(each.expression)) for each in answer.best]
+    assert [peak for _, peak in ranks] == [peaks[form] for form in shown]
+    assert (ranks, ranks[0][0]) == (sorted(ranks), fewest)
+    assert solve(tiles, target, best=3, **rules).best == answer.best[:3]
     for each in answer.best:
         assert check(each.expression, tiles, closest, **rules).steps == each.steps
+
+
+@settings(max_examples=150)
+@given(some.selections(4), st.integers(1, 12) | st.integers(1, 200), st.booleans(), st.booleans())
+def test_solve_equals_a_plain_solver(tiles, target, use_all, fractions):
+    assert_as_the_plain_solver(tiles, target, use_all=use_all, fractions=fractions)
+
+
+@settings(max_examples=60)
+@given(some.with_zeros(4), st.integers(0, 3) | st.integers(0, 60), st.booleans(), st.booleans())
+def test_solve_with_zero_equals_a_plain_solver(tiles, target, use_all, fractions):
+    assert_as_the_plain_solver(tiles, target, use_all=use_all, fractions=fractions, zero=True)
+
+
+@pytest.mark.parametrize(
+    ("tiles", "target"), [((4, 6, 9, 10, 15), 9), ((49, 50, 75, 76, 100), 50), ((2, 3, 5, 5, 6), 1)]
+)
+def test_long_sums_and_products_are_shown_with_their_least_peaks(tiles, target):
+    assert_as_the_plain_solver(tiles, target)
+
+
+def test_the_working_is_no_harder_than_it_need_be():
+    assert solve("25 50 75 100 3 6", 952).best[0].expression == "(100 + 3) * (75 * 6 / 50) + 25"
+    assert plain.peak_of(solve("1 1 25 50 75 100", 988).best[0].expression) == 988
+
+
+@pytest.mark.parametrize("target", [10**6 + 3, 10**9 + 7, 10**18])
+def test_solve_comes_as_close_to_a_far_target_as_reach_does(target):
+    tiles = "3 6 7 25 50 75 100"
+    [row] = scan(Reach(tiles=tiles, targets=target))["reach"].itertuples()
+    answer = solve(tiles, target)
+    assert (answer.closest, answer.best[0].tiles_used) == (row.closest, row.tiles_used)
+
+
+def test_a_deadline_stops_a_round_that_would_take_minutes():
+    rules = Rules(use_all=True, fractions=True, zero=True)
+    with pytest.raises(TimeoutError):
+        solve_by(time.monotonic() + 0.05, "0 2 3 5 7 11 13", 0, rules)
+
+
+@pytest.mark.parametrize(("tiles", "target"), [("0 4", 4), ("4 4", 0)])
+def test_a_tile_or_target_of_0_needs_the_rule(tiles, target):
+    assert solve(tiles, target, zero=True).distance == 0
+    with pytest.raises(InputError, match="0 is"):
+        solve(tiles, target, fractions=True)
 
 
 @settings(max_examples=15)
