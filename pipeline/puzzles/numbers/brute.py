@@ -3,7 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -46,7 +46,6 @@ SUBTOTALS = Table(
 _LEGAL_SHARE, _CANDIDATE_SECONDS, _ROW_SECONDS, _ROW_BYTES = 0.15, 6e-10, 6e-7, 14
 _SHARDS_FOR_ONE_SELECTION = 16
 _CLOSE = 10
-_MATCHES_SHOWN = 10
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -60,6 +59,7 @@ class Brute(HitsSearch):
     """
 
     name = "numbers brute"
+    _warm_ups: ClassVar = ({"tiles": "1 2", "targets": 3},)
 
     def tables(self) -> Sequence[Table]:
         return [SOLUTIONS, SUBTOTALS]
@@ -97,15 +97,13 @@ class Brute(HitsSearch):
 
     def findings(self, results: Results) -> Findings:
         solutions = results.tally["solutions"]
-        is_one_game = self._selection_count == self._target_count == 1
-        shown = min(solutions, _MATCHES_SHOWN) if is_one_game else 0
         return {
             "candidates": results.tally["candidates"],
             "legal": results.tally["legal"],
             "solutions": solutions,
             "near_misses": results.rows["solutions"] - solutions,
-            "closer": list(_successively_closer(results)) if is_one_game else [],
-            "first": results.head("solutions", shown, distance=0) if shown else [],
+            "closer": list(_successively_closer(results)) if self._is_one_game else [],
+            "first": self._first_solutions(results),
         }
 
     def describe(self, findings: Findings) -> Iterator[str]:
@@ -113,9 +111,7 @@ class Brute(HitsSearch):
             if findings[rows]:
                 yield heading
             for row in findings[rows]:
-                away = f"  ({row['distance']} away)" if row["distance"] else ""
-                number = f"{row['candidate']:>13,}"
-                yield f"  calculation {number}:  {row['expression']} = {row['value']}{away}"
+                yield f"  calculation {row['candidate']:>13,}:  {self._describe_row(row)}"
         yield (
             f"{counted(findings['candidates'], 'candidate')}, {findings['legal']:,} of them legal: "
             f"{describe_hits(findings)}."

@@ -3,10 +3,12 @@
 import dataclasses
 import math
 import statistics
+from typing import Any
 
 from pipeline.options import between, merged, option, ranges
+from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
 from pipeline.puzzles.numbers.game import TILES, NumbersSearch
-from pipeline.search import Column, Findings
+from pipeline.search import Column, Findings, Results
 from pipeline.wording import counted
 
 HIT_COLUMNS = (
@@ -27,6 +29,22 @@ NEAR_MISS_NOTE = (
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class HitsSearch(NumbersSearch):
     near: int = option(9, between(0, 10**9), "The greatest distance from a target that is kept.")
+
+    @property
+    def _is_one_game(self) -> bool:
+        return self._selection_count == self._target_count == 1
+
+    def _first_solutions(self, results: Results) -> list[dict[str, Any]]:
+        """The first few of one game. Of several games, all if they are as few, and else none."""
+        solutions = results.tally["solutions"]
+        if not solutions or (solutions > MAX_SHOWN_IN_FULL and not self._is_one_game):
+            return []
+        return results.head("solutions", min(solutions, MAX_SHOWN_IN_FULL), distance=0)
+
+    def _describe_row(self, row: dict[str, Any]) -> str:
+        tiles = f"{row['tiles']}:  " if self._selection_count > 1 else ""
+        away = f"  ({row['distance']} away)" if row["distance"] else ""
+        return f"{tiles}{row['expression']} = {row['value']}{away}"
 
     def _share_near_targets(self) -> float:
         """Roughly what share of all expressions land near a target."""

@@ -4,11 +4,12 @@ import dataclasses
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
 from pipeline.puzzles.numbers.game import MOST_TILES, TILES, WEIGHT, NumbersSearch
 from pipeline.puzzles.numbers.reach_costs import EASY, OUT_OF_REACH, hardness, selection_seconds
 from pipeline.puzzles.numbers.rounds import LARGEST_TARGET
@@ -37,7 +38,6 @@ _ROW_SECONDS, _ROW_BYTES = 2e-7, 6
 _BATCH_ROWS, _BATCH_SECONDS = 2**17, 0.2
 _SHARD_SECONDS = 10
 _MOST_TILES_FORESEEN, _GREATEST_TARGET_FORESEEN, _MOST_ERROR = 6, 999, 5
-_GAMES_SHOWN = 10
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -53,6 +53,9 @@ class Reach(NumbersSearch):
 
     name = "numbers reach"
     _most_tiles = MOST_TILES
+    _warm_ups: ClassVar = tuple(
+        {"tiles": "1 2"} | on for on in ({}, {"fractions": True}, {"zero": True})
+    )
 
     fractions: bool = rule_option("fractions")
     zero: bool = rule_option("zero")
@@ -108,7 +111,7 @@ class Reach(NumbersSearch):
             "weighted_games": tally["weighted_games"],
             "weighted_solved": tally["weighted_solved"],
             "perfect_selections": tally["perfect_selections"],
-            "answers": results.head("reach", games) if games <= _GAMES_SHOWN else [],
+            "answers": results.head("reach", games) if games <= MAX_SHOWN_IN_FULL else [],
         }
 
     def describe(self, findings: Findings) -> Iterator[str]:

@@ -8,6 +8,7 @@ not all terms of a sum in it cancel to 0, or some but not all factors of a produ
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -42,7 +43,6 @@ _FORMS = {1: 1, 2: 6, 3: 35, 4: 320, 5: 3800, 6: 56_000, 7: 950_000}
 _PADDED_SHARE = 1.55
 _SELECTION_SECONDS, _FORM_SECONDS, _ROW_SECONDS, _ROW_BYTES = 1e-5, 2e-8, 2e-7, 8
 _BATCH_ROWS, _MOST_SELECTIONS_IN_A_BATCH = 2**17, 50
-_SHOWN = 10
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -55,6 +55,7 @@ class Solutions(HitsSearch):
     """
 
     name = "numbers solutions"
+    _warm_ups: ClassVar = ({"tiles": "1 2"},)
 
     padded: bool = switch("Keep expressions with parts that cancel, such as x * 1 and x + 5 - 5.")
 
@@ -101,7 +102,6 @@ class Solutions(HitsSearch):
 
     def findings(self, results: Results) -> Findings:
         solutions, games = results.tally["solutions"], results.rows["counts"]
-        shown = min(solutions, _SHOWN) if games == 1 else 0
         return {
             "selections": self._selection_count,
             "targets": self._target_count,
@@ -109,11 +109,11 @@ class Solutions(HitsSearch):
             "solved": results.tally["solved"],
             "solutions": solutions,
             "near_misses": results.rows["solutions"] - solutions,
-            "first": results.head("solutions", shown, distance=0) if shown else [],
+            "first": self._first_solutions(results),
         }
 
     def describe(self, findings: Findings) -> Iterator[str]:
-        yield from (f"{row['expression']} = {row['value']}" for row in findings["first"])
+        yield from map(self._describe_row, findings["first"])
         yield f"{describe_hits(findings)}."
         if findings["games"] > 1:
             yield f"{findings['solved']:,} of {findings['games']:,} games can be solved."

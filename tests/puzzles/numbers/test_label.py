@@ -68,7 +68,9 @@ def test_labels_of_tiles_that_cancel_in_many_ways_equal_a_plain_solvers(rules, u
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rules", [{}, {"use_all": True}, {"zero": True}, {"fractions": True}], ids=str)
+@pytest.mark.parametrize(
+    "rules", [{}, {"use_all": True}, {"zero": True}, {"fractions": True}], ids=str
+)
 def test_solve_agrees_on_six_and_seven_tiles(rules):
     deck, dealer = [*range(1, 11), *range(1, 11), 25, 50, 75, 100], random.Random(952)
     for count in (6, 6, 6, 7):

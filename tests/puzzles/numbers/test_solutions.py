@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.puzzles.numbers import Solutions
+import pipeline
+from pipeline.puzzles.numbers import Brute, Solutions
 from pipeline.puzzles.numbers.kernels import solutions as kernel
 from tests import numbers_strategies as some
 from tests.reference import numbers as plain
@@ -84,3 +85,12 @@ def test_rows_do_not_depend_on_the_size_of_buffers(monkeypatch):
     monkeypatch.setattr(kernel, "_FIRST_POOL_ENTRIES", 64)
     monkeypatch.setattr("pipeline.puzzles.numbers.solutions._BATCH_ROWS", 1000)
     assert scan(search)["solutions"].equals(roomy)
+
+
+@pytest.mark.parametrize("kind", [Solutions, Brute])
+def test_a_few_solutions_of_several_games_are_all_shown_with_their_tiles(kind, tmp_path):
+    search = kind(tiles=["25 50", "3 75"], targets="24-25")
+    findings = search.findings(pipeline.run(search, out=tmp_path))
+    shown = [line for line in search.describe(findings) if " = " in line]
+    for line, ending in zip(shown, ["25 50:  25", "25 50:  50 - 25", "3 75:  75 / 3"], strict=True):
+        assert line.endswith(f"{ending} = 25")

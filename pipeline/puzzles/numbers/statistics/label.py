@@ -26,6 +26,7 @@ class LabelAnalysis(Analysis):
     }
     shown = ("by_tile_count",)
     formats: ClassVar = GamesAnalysis.formats | {"row": str}
+    spellings: ClassVar = GamesAnalysis.spellings
 
     @statistic("the games of each number of tiles: how many can be solved, and in how many ways")
     def by_tile_count(self) -> Pieces:
