@@ -40,6 +40,7 @@ def solve(
     ] = None,
     use_all: _UseAll = False,
     fractions: _Fractions = False,
+    zero: _Zero = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Refuse a round that Countdown could not have.")
     ] = False,
@@ -50,7 +51,9 @@ def solve(
     if unknown := [word for word in tiles or () if word.startswith("--")]:
         raise InputError(f"there is no option {unknown[0]}: see --help")
     hand, goal = [*given, *(tiles or ())], flags.only("--target", target)
-    answer = numbers.solve(hand, goal, use_all=use_all, fractions=fractions, strict=strict)
+    answer = numbers.solve(
+        hand, goal, use_all=use_all, fractions=fractions, zero=zero, strict=strict
+    )
     if answer.note:
         warn(f"Note: {answer.note}.")
     if as_json:

@@ -12,6 +12,7 @@ _REGISTRY = {
     "numbers reach": "pipeline.puzzles.numbers:Reach",
     "numbers solutions": "pipeline.puzzles.numbers:Solutions",
     "numbers brute": "pipeline.puzzles.numbers:Brute",
+    "numbers label": "pipeline.puzzles.numbers:Label",
     "numbers grade": "pipeline.puzzles.numbers:Grade",
     "numbers decks": "pipeline.puzzles.numbers:Decks",
     "sudoku solve": "pipeline.puzzles.sudoku:Solve",

@@ -62,7 +62,13 @@ def test_solve_works_the_first_solution_step_by_step():
     done = numbers("solve", 25, 50, 75, 100, 3, 6, "--target", 952)
     assert (done.returncode, done.stderr) == (0, "")
     assert "952 has 2 solutions." in done.stdout
-    assert "  23800 / 25 = 952" in done.stdout
+    assert "(100 + 3) * (75 * 6 / 50) + 25 = 952\n  100 + 3 = 103\n  75 * 6 = 450" in done.stdout
+
+
+def test_solve_takes_a_step_of_zero_only_when_told_to():
+    game = ("solve", 15, 35, 15, 53, "--target", 53, "--use-all")
+    assert "53 can't be made" in numbers(*game).stdout
+    assert "  15 - 15 = 0" in numbers(*game, "--zero").stdout
 
 
 def test_solve_gives_the_closest_and_notes_an_unusual_round():

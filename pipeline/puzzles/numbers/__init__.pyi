@@ -3,6 +3,7 @@ from .checking import Verdict as Verdict
 from .checking import check as check
 from .decks.search import Decks as Decks
 from .grade import Grade as Grade
+from .label import Label as Label
 from .parsing import AnswerLimitError as AnswerLimitError
 from .reach import Reach as Reach
 from .solutions import Solutions as Solutions

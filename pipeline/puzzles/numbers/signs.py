@@ -9,22 +9,6 @@ Value: TypeAlias = int | Fraction
 BINDING = {"+": 0, "-": 0, "*": 1, "/": 1}
 
 
-def result_of(left: Value, sign: str, right: Value, *, fractions: bool) -> Value | None:
-    """What a step gives, or None if it is illegal."""
-    if sign == "+":
-        return left + right
-    if sign == "*":
-        return left * right
-    if sign == "-":
-        return left - right if left > right or (fractions and left == right) else None
-    if not right:
-        return None
-    whole, remainder = divmod(left, right)
-    if not remainder:
-        return whole
-    return Fraction(left, right) if fractions else None
-
-
 @dataclasses.dataclass(frozen=True)
 class Step:
     left: Value

@@ -42,18 +42,19 @@ def assert_as_the_plain_solver(selections, targets, **rules):
     assert next(rows, None) is None
 
 
-@settings(max_examples=50)
+@settings(max_examples=60)
 @given(
-    st.lists(some.selections(4), min_size=1, max_size=2, unique=True),
-    some.targets,
-    st.booleans(),
-    st.booleans(),
+    st.lists(some.selections(4), min_size=1, max_size=2, unique=True), some.targets, st.booleans()
 )
-def test_labels_equal_a_plain_solvers(selections, targets, use_all, fractions):
-    assert_as_the_plain_solver(selections, targets, use_all=use_all, fractions=fractions)
+def test_labels_equal_a_plain_solvers(selections, targets, use_all):
+    assert_as_the_plain_solver(selections, targets, use_all=use_all)
 
 
-@settings(max_examples=50)
+@given(some.selections(4), some.targets, st.booleans())
+def test_labels_with_fractions_equal_a_plain_solvers(tiles, targets, use_all):
+    assert_as_the_plain_solver([tiles], targets, use_all=use_all, fractions=True)
+
+
 @given(some.with_zeros(4), some.targets_from_zero, st.booleans(), st.booleans())
 def test_labels_with_zero_equal_a_plain_solvers(tiles, targets, use_all, fractions):
     assert_as_the_plain_solver([tiles], targets, use_all=use_all, fractions=fractions, zero=True)
@@ -82,11 +83,11 @@ def test_solve_agrees_on_six_and_seven_tiles(rules):
         assert (row.tiles_used, row.peak) == (answer.best[0].tiles_used, min(peaks))
 
 
-def test_a_padded_expression_may_have_the_least_peak():
-    """Tiles that cancel can keep the steps low, as `(100 - 90) + (90 - 50)` does."""
-    tiles = "3 25 50 90 90 100"
-    [row] = games(tiles=tiles, targets=22, use_all=True).itertuples()
-    assert row.peak == 22
+def test_a_padded_expression_may_have_a_lower_peak_than_any_solution():
+    tiles = "22 57 64 64 73"
+    [row] = games(tiles=tiles, targets=6).itertuples()
+    assert (row.peak, row.peak_expression) == (13, "22 - (73 - 64) - (64 - 57)")
+    assert min(plain.peak_of(each.expression) for each in solve(tiles, 6, best=99).best) == 16
 
 
 def test_labels_agree_with_reach_and_solutions_on_a_deck():
