@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 KERNEL_TESTS := -m "not slow" tests/puzzles --ignore tests/puzzles/numbers/test_whole_game.py
 
-.PHONY: help install run test test-all lint format bench
+.PHONY: help install run test test-all campaign lint format bench
 .DEFAULT_GOAL := help
 
 help: ## List these commands
@@ -22,6 +22,9 @@ test-all: test ## Run the slow tests too; then the kernels' with bounds checked,
 	$(BIN)/pytest -m slow
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(KERNEL_TESTS)
 	NUMBA_CPU_NAME=generic $(BIN)/pytest $(KERNEL_TESTS)
+
+campaign: .venv/.dev ## Inject faults into real commands; say ARGS="--rounds 300 --seed 0" to choose
+	$(BIN)/python -m tests.campaign $(ARGS)
 
 lint: .venv/.dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -44,7 +44,7 @@ def worker_names(scheduler: Scheduler) -> set[object]:
     return {each.name for each in list(scheduler.workers.values())}
 
 
-def contact_address(scheduler: Scheduler) -> str:
+def contact_address(scheduler: Any) -> str:
     """The address that workers are to be given."""
     return scheduler.contact_address or scheduler.address
 

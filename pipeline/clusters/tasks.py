@@ -30,7 +30,7 @@ Task = Callable[[Callable[[], bool]], _Result]
 _CHECK_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 1.5
-_FIRST_NOTE_SECONDS = 60
+_FIRST_NOTE_SECONDS = 60.0
 _FEWEST_IDLE_CHECKS = 30
 
 _thread_of: dict[str, int] = {}
@@ -67,11 +67,12 @@ def ask_workers(
     """Each worker's answer or error, by its address. Nothing, if one of them is frozen."""
     from pipeline.clusters.dask_internals import call_on_workers
 
-    client = cluster.client()
+    client, timeout = cluster.client(), cluster.timeout()
     try:
-        answers = call_on_workers(
-            client, cluster.timeout(), workers, pickle.loads, _sealed(question)
-        )
+        answers = call_on_workers(client, timeout, workers, pickle.loads, _sealed(question))
+    except TimeoutError:
+        _log.info("Not every worker answered in %s: going on without.", time_text(timeout))
+        return {}
     except (OSError, RuntimeError, AttributeError):
         return {}
     return {
@@ -85,7 +86,9 @@ class TaskPool(Generic[_Result]):
     """The shards that a cluster has been given, by number. Leaving it cancels them."""
 
     def __init__(self, cluster: Cluster) -> None:
-        self._cluster, self._client = cluster, cluster.client()
+        from pipeline.clusters.dask_internals import worker_of_event
+
+        self._cluster, self._client, self._worker_of = cluster, cluster.client(), worker_of_event
         self._workers = cluster.workers()
         self._topic = f"sweep-{uuid.uuid4().hex}"
         self._tasks: dict[str, tuple[int, Any]] = {}
@@ -151,14 +154,12 @@ class TaskPool(Generic[_Result]):
 
     def _on_event(self, event: tuple[float, dict[str, Any]]) -> None:
         """Called in the client's thread."""
-        from pipeline.clusters.dask_internals import worker_of_event
-
         message = event[1]
         if "result" in message:
             self._results.put((message["key"], message["result"]))
             self._started_on.pop(message["key"], None)
         else:
-            self._started_on[message["key"]] = worker_of_event(message)
+            self._started_on[message["key"]] = self._worker_of(message)
 
     def _take_results(self, timeout: float) -> Iterator[tuple[int, _Result]]:
         with contextlib.suppress(queue.Empty):

@@ -18,6 +18,7 @@ from pipeline.runs import unchecked
 from pipeline.runs.format import Failure, Record, Survey, Totals
 from pipeline.runs.locks import BusyError
 from pipeline.runs.run import Run
+from pipeline.runs.verify import audit
 from pipeline.search import Findings, Search
 
 _log = logging.getLogger(__name__)
@@ -105,12 +106,24 @@ def carry_out(
                     outcome = outcome if claimed is plan else _survey(claimed)
                     _work(outcome, cluster, deadline, on_progress)
         if outcome.finished:
-            outcome.findings = plan.search.findings(outcome.results)
+            outcome.findings = _findings(outcome)
     except OSError as error:
         raise SweepError(f"{plan.out}: {error}") from error
     for stray in outcome.survey.strays[:1]:
         _log.warning("%s/%s is no part of this run: see `sweep verify`.", plan.out, stray)
     return outcome
+
+
+def _findings(outcome: Outcome) -> Findings:
+    plan = outcome.plan
+    try:
+        return plan.search.findings(outcome.results)
+    except (SweepError, InputError):
+        raise
+    except Exception as error:  # A part can rot and keep its size, and then anything may fail.
+        if not audit(plan.store).problems:
+            raise
+        raise SweepError(f"the run in {plan.out} is damaged: see `sweep verify`") from error
 
 
 def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:

@@ -241,6 +241,26 @@ def test_tls_in_dasks_own_configuration_needs_no_security_key(slurm, tmp_path, s
     assert any("tls://" in log.read_text() for log in tmp_path.glob("logs/*.err"))
 
 
+def test_the_recipe_for_other_queues_works_with_this_one(slurm, tmp_path):
+    page = (ROOT / "docs/clusters.md").read_text()
+    recipe = page.partition("## PBS, LSF and Kubernetes")[2].split("```")[1].partition("\n")[2]
+    changes = {"PBS": "SLURM", "cores=16": "cores=1", "16GB": "1GB", "/shared": str(tmp_path)}
+    for old, new in (changes | {"100-999": "100"}).items():
+        assert old in recipe
+        recipe = recipe.replace(old, new)
+    done = run([*slurm.inside, SWEEP[0], "-c", recipe], cwd=tmp_path, **slurm.settings)
+    assert done.status == 0, done.err
+    assert (tmp_path / "runs/game/_SUCCESS").exists()
+    wait_until(lambda: not slurm.jobs())
+
+
+def test_stop_after_ends_a_shard_that_never_yields(slurm, tmp_path, script):
+    os.mkfifo(script / "fail-0")  # Reading it blocks.
+    with slurm.sweep(config_in(tmp_path, ""), "--stop-after", "20s") as process:
+        stopped = ended(process)
+    assert (stopped.status, tries(script)[0], slurm.jobs()) == (3, 1, [])
+
+
 def test_the_example_config_sweeps_the_whole_game_over_tls(slurm, tmp_path):
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
     with slurm.sweep(tmp_path / "configs/slurm.toml", "--json") as process:

@@ -392,3 +392,18 @@ def test_a_part_that_can_not_be_read_is_named(cluster, out):
         SweepError, match=r"part-00000\.parquet can't be read \(.+\): see `sweep verify`"
     ):
         results.head("squares", 1)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Puzzled(Squares):
+    def findings(self, results):
+        raise IndexError("no such row")
+
+
+def test_findings_that_fail_are_blamed_on_damage_only_if_there_is_some(cluster, out):
+    with pytest.raises(IndexError):
+        go(cluster, out, Puzzled())
+    part = out / "squares/part-00000.parquet"
+    part.write_bytes(bytes(part.stat().st_size))
+    with pytest.raises(SweepError, match="is damaged: see `sweep verify`"):
+        go(cluster, out, Puzzled())

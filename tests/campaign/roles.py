@@ -1,0 +1,67 @@
+"""What a round's processes do. They are forked from one that has imported this, to save time."""
+
+import asyncio
+import faulthandler
+import os
+import signal
+import sys
+from pathlib import Path
+
+import dask.config
+from distributed import Scheduler, Status, Worker
+
+import jobs.app
+import jobs.main
+import jobs.sweeping
+import jobs.terminal
+import pipeline
+from pipeline.clusters import local, processes
+from pipeline.puzzles.hanoi import Hanoi
+from tests.campaign import slowdown
+
+pipeline.scan(Hanoi(disks=3))  # Numba starts up when its first kernel is called.
+
+
+def play(role, folder, log, *arguments):
+    os.setsid()
+    os.chdir(folder)
+    descriptor = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    for stream in (1, 2):
+        os.dup2(descriptor, stream)
+    faulthandler.register(signal.SIGPROF)
+    dask.config.set({"distributed.scheduler.worker-ttl": "5s"})
+    slowdown.install()
+    {"command": _command, "scheduler": _scheduler, "worker": _worker}[role](*arguments)
+
+
+def _command(*arguments):
+    def attached(real=jobs.terminal.attached):
+        Path(f"{os.getpid()}.ready").touch()  # Before this, a real one would be starting Python.
+        return real()
+
+    jobs.terminal.attached = attached
+    processes._COMMAND[-1] = "from tests.campaign import slowdown; slowdown.serve()"
+    sys.argv = ["sweep", *arguments]
+    jobs.main.main()
+
+
+def _scheduler():
+    async def serve():
+        details = {"port": 0, "dashboard": False, **local.LOOPBACK}
+        async with Scheduler(scheduler_file="scheduler.json", **details) as scheduler:
+            await scheduler.finished()
+
+    asyncio.run(serve())
+
+
+def _worker():
+    async def serve():
+        details = {"nthreads": 1, "memory_limit": 0, "local_directory": ".", **local.LOOPBACK}
+        async with Worker(scheduler_file="scheduler.json", **details) as worker:
+            # This is what Dask does to a worker that is short of memory.
+            pause = (setattr, worker, "status", Status.paused)
+            asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, *pause)
+            Path(f"{os.getpid()}.ready").touch()
+            await worker.finished()
+
+    asyncio.run(serve())
