@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+import pipeline
 from benchmarks.harness import Bench, Contender, Lap, timed
 from jobs import terminal
 from jobs.sweeping import search_command
@@ -47,7 +48,7 @@ def main() -> None:
 
 def measure(bench: Bench) -> None:
     bench.compare("Engine: start-up, with one shard", {"local cluster": _idle(1)}, expect=1)
-    with _separate_cluster() as scheduler:
+    with separate_cluster() as scheduler:
         for shards in (1000, 10_000, 100_000) if bench.long else (1000,):
             contenders = {
                 "local cluster": _idle(shards),
@@ -56,6 +57,8 @@ def measure(bench: Bench) -> None:
             once = bench if shards < 100_000 else dataclasses.replace(bench, rounds=1)
             title = f"Engine: {shards:,} shards"
             once.compare(title, contenders, expect=shards, work=(shards, "shards"))
+        title, client = "Engine: the client's processor time", _client_time(1000, scheduler)
+        bench.compare(title, {"client": client}, expect=1000, work=(1000, "shards"))
 
 
 def _idle(shards: int, *options: str) -> Contender:
@@ -67,12 +70,28 @@ def _idle(shards: int, *options: str) -> Contender:
     return lap
 
 
+def _client_time(shards: int, scheduler: str) -> Contender:
+    def lap() -> Lap:
+        times = []
+        with tempfile.TemporaryDirectory() as out:
+            run = pipeline.run(
+                Idle(rows=shards),
+                out,
+                scheduler=scheduler,
+                on_progress=lambda done, in_all: times.append(time.process_time()),
+            )
+        return Lap(times[-1] - times[0], run.rows["numbers"])
+
+    return lap
+
+
 @contextlib.contextmanager
-def _separate_cluster() -> Iterator[str]:
-    """A scheduler and a worker in processes of their own. Gives the scheduler file."""
+def separate_cluster(*, worker: bool = True) -> Iterator[str]:
+    """A scheduler, and a worker, in processes of their own. Gives the scheduler file."""
     with contextlib.ExitStack() as stack:
         file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "scheduler.json")
-        for role in (["scheduler", "--port", "0"], ["worker", "--no-nanny", "--nthreads", "2"]):
+        roles = [["scheduler", "--port", "0"], ["worker", "--no-nanny", "--nthreads", "2"]]
+        for role in roles[: 1 + worker]:
             command = [sys.executable, "-m", "dask", *role, *_LOOPBACK, "--scheduler-file", file]
             process = subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL)
             stack.enter_context(process)
