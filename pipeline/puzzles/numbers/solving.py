@@ -9,8 +9,6 @@ import dataclasses
 import functools
 import heapq
 import itertools
-import math
-import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -66,24 +64,11 @@ def solve(
 ) -> Answer:
     """Solve one round. With `strict`, refuse one that Countdown could not have."""
     rules = Rules(use_all=use_all, fractions=fractions, zero=zero)
-    return solve_by(math.inf, tiles, target, rules, strict=strict, best=best)
-
-
-def solve_by(
-    deadline: float,
-    tiles: Numbers,
-    target: int | str,
-    rules: Rules,
-    *,
-    strict: bool = False,
-    best: int = 10,
-) -> Answer:
-    """As `solve`, but raise `TimeoutError` soon after `time.monotonic()` passes the deadline."""
     selection, goal = read_round(tiles, target, _MOST_TILES, rules.least_number)
     note = why_not_countdown(selection, goal)
     if note and strict:
         raise InputError(note)
-    solver = _Solver(selection, rules, deadline)
+    solver = _Solver(selection, rules)
     closest = solver.closest(goal)
     expressions = solver.expressions_of(closest)
     return Answer(
@@ -101,10 +86,10 @@ def solve_by(
 
 
 class _Solver:
-    def __init__(self, tiles: Tiles, rules: Rules, deadline: float) -> None:
-        self._rules, self._deadline = rules, deadline
+    def __init__(self, tiles: Tiles, rules: Rules) -> None:
+        self._rules = rules
         self._subsets = [tiles] if rules.use_all else [*(part for part, _ in cuts(tiles)), tiles]
-        self._sets, self._orderer = ValueSets(rules, self._check_time), PeakOrderer(rules)
+        self._sets, self._orderer = ValueSets(rules), PeakOrderer(rules)
         self._values = functools.cache(lambda tiles: list(self._sets.values(tiles)))
         self._expressions = functools.cache(self._find_expressions)
 
@@ -117,22 +102,8 @@ class _Solver:
     def best_of(self, expressions: list[Expression], count: int) -> list[Expression]:
         # Regrouping costs more than either test, so only those that pass both are regrouped.
         short = _least(count, expressions, lambda each: each.size)
-        low = _least(count, short, self._size_and_peak)
-        return heapq.nsmallest(count, map(self._orderer.ordered, low), key=self._rank)
-
-    def _size_and_peak(self, expression: Expression) -> tuple[int, Value]:
-        self._check_time()
-        return expression.size, self._orderer.least_peak(expression)
-
-    def _rank(self, expression: Expression) -> tuple[int, list[Value], str]:
-        """By tiles, then by peak, and then by the next greatest results."""
-        self._check_time()
-        results = sorted((step.result for step in expression.steps()), reverse=True)
-        return expression.size, results, expression.text
-
-    def _check_time(self) -> None:
-        if time.monotonic() > self._deadline:
-            raise TimeoutError("the round was not solved in the time allowed")
+        low = _least(count, short, lambda each: (each.size, self._orderer.least_peak(each)))
+        return heapq.nsmallest(count, map(self._orderer.ordered, low), key=_rank)
 
     def _find_expressions(self, tiles: Tiles, value: Value) -> list[Expression]:
         if len(tiles) == 1:
@@ -167,12 +138,17 @@ class _Solver:
                 continue
             may_be_made = self._sets.may_make(left, one) and self._sets.may_make(right, other)
             if may_be_made and result(one, sign, other) == value:
-                self._check_time()
                 yield one, other
 
     def _beside_zero(self, tiles: Tiles, others: Tiles) -> list[Value]:
         """The values of some tiles, if the others make 0."""
         return self._values(tiles) if self._expressions(others, 0) else []
+
+
+def _rank(expression: Expression) -> tuple[int, list[Value], str]:
+    """By tiles, then by peak, and then by the next greatest results."""
+    results = sorted((step.result for step in expression.steps()), reverse=True)
+    return expression.size, results, expression.text
 
 
 def _least(

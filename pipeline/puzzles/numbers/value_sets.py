@@ -6,7 +6,7 @@ denominators. As in `kernels.rationals`, they can't overflow, in lowest terms or
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -25,8 +25,8 @@ _Set: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
 
 
 class ValueSets:
-    def __init__(self, rules: Rules, check_time: Callable[[], None]) -> None:
-        self._rules, self._check_time = rules, check_time
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
         self._sets: dict[Tiles, _Set] = {}
         self._listed: dict[Tiles, set[tuple[int, int]]] = {}
 
@@ -89,7 +89,6 @@ class ValueSets:
             yield np.array(tiles), np.array([1])
         for left, right in sorted(cuts(tiles), key=lambda cut: max(map(len, cut))):
             if left <= right:
-                self._check_time()
                 (a, b), (c, d) = self._set(left), self._set(right)
                 a, b = a[:, np.newaxis], b[:, np.newaxis]
                 one, other, common = a * d, b * c, b * d

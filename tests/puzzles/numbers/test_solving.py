@@ -1,13 +1,9 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.errors import InputError
 from pipeline.puzzles.numbers import Reach, Solutions, check, solve
-from pipeline.puzzles.numbers.rules import Rules
-from pipeline.puzzles.numbers.solving import solve_by
 from tests import numbers_strategies as some
 from tests.reference import numbers as plain
 from tests.scanning import scan
@@ -61,12 +57,6 @@ def test_solve_comes_as_close_to_a_far_target_as_reach_does(target):
     [row] = scan(Reach(tiles=tiles, targets=target))["reach"].itertuples()
     answer = solve(tiles, target)
     assert (answer.closest, answer.best[0].tiles_used) == (row.closest, row.tiles_used)
-
-
-def test_a_deadline_stops_a_round_that_would_take_minutes():
-    rules = Rules(use_all=True, fractions=True, zero=True)
-    with pytest.raises(TimeoutError):
-        solve_by(time.monotonic() + 0.05, "0 2 3 5 7 11 13", 0, rules)
 
 
 @pytest.mark.parametrize(("tiles", "target"), [("0 4", 4), ("4 4", 0)])
