@@ -63,6 +63,12 @@ EXPORTS = {
     "indexed grids with missing values": "".join(
         pd.DataFrame(grid).where(grid > 0).to_csv() for grid in GRIDS
     ),
+    "indexed grids with floats and a last comma": "".join(
+        pd.DataFrame(grid).astype({1: float}).to_csv(lineterminator=",\n") for grid in GRIDS
+    ),
+    "fenced json": "```json\n"
+    + json.dumps([{"puzzle": grid, "full": FULL} for grid in GRIDS.tolist()])
+    + "\n```",
     "printed frames": "\n\n".join(str(pd.DataFrame(grid)) for grid in GRIDS),
     "spaced cells with an id": "".join(f"p{n} {' '.join(p)}\n" for n, p in enumerate(THREE)),
     "savetxt": written(np.savetxt, GRIDS.reshape(27, 9)).decode(),
@@ -181,3 +187,8 @@ def test_a_line_break_in_a_field_may_come_late_in_a_table(read):
     for columns in (["note", "puzzle"], ["puzzle", "note"]):
         text = pd.DataFrame({"note": notes, "puzzle": PUZZLES})[columns].to_csv(index=False)
         assert read(text, shards=60).puzzle.tolist() == PUZZLES
+
+
+def test_a_word_in_an_indexed_grid_does_not_make_it_a_10x10(read):
+    (problem,) = read(pd.DataFrame(GRIDS[0]).replace(9, "n/a").to_csv()).problem
+    assert "'n/a'" in problem

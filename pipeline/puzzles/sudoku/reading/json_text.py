@@ -13,7 +13,8 @@ from pipeline.puzzles.sudoku.reading.notation import Broken, Puzzle, broken, rea
 from pipeline.puzzles.sudoku.reading.tables import puzzle_column
 
 _DECODER = json.JSONDecoder()
-_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_BETWEEN_ITEMS = re.compile(r"(?:[\s,]|(?:#|//|```).*(?=\n|\Z))*")
+_COMMENT = re.compile(r"\s*(#|//|```)")
 _LONGEST_ITEM = 2**22
 _SAMPLE = 32
 _ERRORS = (ValueError, RecursionError)
@@ -25,10 +26,12 @@ class _Unparsed(str):
 
 def recognize(head: Sequence[str], side: int | None) -> Layout | None:
     """The file begins with an object, or is one array of objects or of grids."""
-    first, *rest = [line.strip() for line in head if line.strip()] or [""]
+    first, *rest = [line.strip() for line in head if line.strip() and not _COMMENT.match(line)] or [
+        ""
+    ]
     if not first.startswith(("{", "[")) or (first[0] + first[-1] == "[]" and rest):
         return None
-    has_whole_lines = any(re.match(r"\{.*\}\s*$", line) for line in head)
+    has_whole_lines = any(re.match(r"\{.*\},?\s*$", line) for line in head)
     name = "json lines" if first[0] == "{" and has_whole_lines and rest else "json"
     values = [value for _, value in _values(enumerate(head, 1), name)][:_SAMPLE]
     if not any(isinstance(value, dict) for value in values):
@@ -65,9 +68,9 @@ def _values(lines: Lines, name: str) -> Iterator[tuple[int, Any]]:
         return
     for number, line in lines:
         try:
-            yield number, json.loads(line)
+            yield number, json.loads(line.rstrip().removesuffix(","))
         except _ERRORS:
-            if line.strip():
+            if line.strip() and not _COMMENT.match(line):
                 yield number, _Unparsed(line)
 
 

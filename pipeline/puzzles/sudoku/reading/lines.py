@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from pipeline.puzzles.sudoku.alphabets import BLANKS
 from pipeline.puzzles.sudoku.reading.notation import (
+    FLOAT,
     HODOKU,
     SHEET_DELIMITERS,
     are_mostly_numbers,
@@ -114,7 +115,7 @@ def _row_with_a_word(text: str, side: int) -> list[str] | None:
     fields = [field.strip(' "\r\n') or "." for field in re.split(f"[{SHEET_DELIMITERS}]", text)]
     if len(fields) not in sides_beside(side) or len(fields) < 8:
         return None
-    words = [field for field in fields if len(field) > 2]
+    words = [field for field in fields if len(field) > 2 and not FLOAT.fullmatch(field)]
     clues = sum(map(str.isdigit, fields))
     is_title = words == fields[:1] and clues < 2  # Such as `Puzzle,1,,,,,,,`
     is_one_word = len(words) == 1 and len(words[0]) < 16 and any(map(str.isalpha, words[0]))

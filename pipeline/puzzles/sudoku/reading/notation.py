@@ -15,9 +15,12 @@ SHEET_DELIMITERS = ",;\t"
 
 _WORD = re.compile(rf"[^\s{re.escape(SEPARATORS)}\u2500-\u257f¦\u2018-\u201d]+")
 _DELIMITER = re.compile(f"[{SHEET_DELIMITERS}]")
-_FLOAT = re.compile(r"[0-9]{1,2}\.0+(?![0-9eE])|[0-9](?:[.,][0-9]+)?[eE]\+0[01]|nan")
-_FLOAT_ROW = re.compile(rf"(?:(?:{_FLOAT.pattern})?[,;\t ]){{3,}}(?:{_FLOAT.pattern})?\s*")
-"""As pandas, NumPy and spreadsheets may write a grid's row: `8.0`, `8.000e+00`, `8E+00`."""
+FLOAT = re.compile(r"[0-9]{1,2}\.0+(?![0-9eE])|[0-9](?:\.[0-9]+)?[eE]\+0[01]|nan")
+"""As pandas, NumPy and spreadsheets may write a cell: `8.0`, `8.000e+00`, `8E+00`."""
+_FIELD = rf'(?>"?(?:{FLOAT.pattern}|[0-9]{{1,2}})?"?)'
+_FLOAT_ROW = re.compile(
+    rf"(?:(?:{_FIELD}[,;\t] ?){{3,}}{_FIELD}|(?:(?:{FLOAT.pattern}) +){{3,}}(?:{FLOAT.pattern}))\s*"
+)
 HODOKU = re.compile(r"\s*:[0-9]{4}[^:]*:[^:]*:([^:]*)(?::([^:]*))?")
 """A line of HoDoKu's library: a technique, its digits, the grid, and the candidates struck."""
 _NUMBER_LIKE = BLANKS | {f"{number:0{width}}" for number in range(100) for width in (1, 2)}
@@ -70,7 +73,7 @@ def cells_of(text: str, side: int = 9) -> Sequence[str]:
     if text.isdigit():
         return text
     if _FLOAT_ROW.fullmatch(text):
-        text = _FLOAT.sub(_without_point, text)
+        text = FLOAT.sub(_without_point, text)
     words = words_of(text)
     if all(len(word) <= 2 for word in words):
         fields = _fields(text, side)
@@ -82,7 +85,7 @@ def cells_of(text: str, side: int = 9) -> Sequence[str]:
 
 
 def _without_point(number: re.Match[str]) -> str:
-    return f"{float(number[0].replace(',', '.')):g}".replace("nan", "0")
+    return f"{float(number[0]):g}".replace("nan", "0")
 
 
 def _fields(text: str, side: int) -> list[str] | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from pipeline.errors import InputError
 from pipeline.puzzles.sudoku import marks
+from pipeline.puzzles.sudoku.alphabets import alphabet_of
 from pipeline.puzzles.sudoku.reading.blocks import FEWEST_ROWS, block_entries
 from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
 from pipeline.puzzles.sudoku.reading.lines import (
@@ -42,11 +43,13 @@ def recognize(head: Sequence[str], side: int | None) -> Layout | None:
     most, common = _of_most_cells(lines(4) if _has_4x4s(usual, side) else usual, COMMON_SIDES)
     asked = _of_most_cells(lines(side), [side])[1] if side in _OTHER_SIDES else None
     others = (_of_most_cells(lines(each, _LINES_TRIED), [each]) for each in _OTHER_SIDES)
-    rivals = (layout for cells, layout in others if cells >= most)
-    for layout in filter(None, itertools.chain([asked, common], rivals)):
-        if any(isinstance(each, Puzzle) for _, each in entries(enumerate(head, 1), layout)):
-            return layout
-    return common if common and _has_a_nearly_whole_puzzle(head, common) else asked
+    tried: list[Layout] = []
+    for cells, layout in itertools.chain([(most + 1, asked), (most, common)], others):
+        if layout and cells >= most:
+            if any(isinstance(each, Puzzle) for _, each in entries(enumerate(head, 1), layout)):
+                return layout
+            tried.insert(0 if cells > most else len(tried), layout)
+    return next((each for each in tried if _has_a_nearly_whole_puzzle(head, each)), None)
 
 
 def _of_most_cells(lines: list[Line], sides: Sequence[int]) -> tuple[int, Layout | None]:
@@ -57,9 +60,8 @@ def _of_most_cells(lines: list[Line], sides: Sequence[int]) -> tuple[int, Layout
         nearest = min(sides, key=lambda side: abs(side * side - count))
         if line.kind is Kind.PUZZLE and (nearest in COMMON_SIDES or count == nearest**2):
             cells["list", nearest] += count
-        # Dates and the like have eight or ten digits too, but seldom all different.
         is_row = line.kind is Kind.ROW and line.sound and count in sides
-        if is_row and (count in COMMON_SIDES or not repeats_a_clue(line.cells)):
+        if is_row and (count in COMMON_SIDES or _is_a_legal_row(line.cells)):
             cells["blocks", count] += count
     for (name, side), count in cells.most_common(1):
         puzzles = (line.number for line in lines if line.kind is Kind.PUZZLE)
@@ -99,6 +101,11 @@ def _classified(lines: Lines, side: int) -> Iterator[Line]:
         yield classify(text, side, number)
 
 
+def _is_a_legal_row(cells: Sequence[str]) -> bool:
+    """Dates and tables of numbers have eight, ten or twelve cells too."""
+    return not repeats_a_clue(cells) and alphabet_of(cells, len(cells)).digits.keys() >= set(cells)
+
+
 def _has_4x4s(head: list[Line], side: int | None) -> bool:
     """Whether lines of sixteen cells are 4×4 puzzles, and not the rows of a 16×16."""
     lines = [line.cells for line in head if len(line.cells) == 16 and line.kind is not Kind.GAP]
@@ -123,6 +130,6 @@ def _has_a_nearly_whole_puzzle(head: Sequence[str], layout: Layout) -> bool:
     sizes = [len(cells_of(text)) for text in texts]
     # A spreadsheet's blanks are empty fields, of which only the delimiters are left.
     sizes += [sum(map(text.count, SHEET_DELIMITERS)) + layout.side for text in texts]
-    slack = 1 if layout.format == "list" and layout.side < 9 else area // 4
+    slack = 1 if layout.format == "list" and layout.side < 8 else area // 4
     nearly_whole = any(abs(size - area) <= slack for size in sizes)
-    return nearly_whole and (layout.side >= 9 or len(texts) == 1)
+    return nearly_whole and (layout.side >= 8 or len(texts) == 1)

@@ -12,13 +12,18 @@ from typing import NamedTuple
 
 from pipeline.puzzles.sudoku.alphabets import BLANKS
 from pipeline.puzzles.sudoku.reading import text
-from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
-from pipeline.puzzles.sudoku.reading.notation import SHEET_DELIMITERS, numbers_the_columns
+from pipeline.puzzles.sudoku.reading.layout import USUAL_SIDE, Entry, Layout, Lines
+from pipeline.puzzles.sudoku.reading.notation import (
+    FLOAT,
+    SHEET_DELIMITERS,
+    numbers_the_columns,
+    plain,
+)
 from pipeline.puzzles.sudoku.shapes import COMMON_SIDES, SHAPES, SIDE_OF_AREA
 
 _SECTION = re.compile(r"\s*\[([A-Za-z][A-Za-z ]+)\]\s*")
 _PADDING = ' "\r\n'
-_CELL = re.compile(r"[0-9]{1,2}(\.0)?|[A-Za-z]")
+_CELL = re.compile(rf"[0-9]{{1,2}}|[A-Za-z]|{FLOAT.pattern}")
 _INDEX_HEADING = re.compile(r"|#|id|idx|index|name|no\.?|number|row|unnamed: 0", re.IGNORECASE)
 _BAR = re.compile("[|│┃║]")
 
@@ -28,17 +33,23 @@ class View(NamedTuple):
     rewrite: Callable[[Lines, Layout], Lines]
 
     def recognize(self, head: Sequence[str], side: int | None) -> Layout | None:
-        """A proposal's side is 0 if the rewritten lines are to settle it."""
+        """The rewritten lines settle a proposal's side if that is 0.
+
+        One that has a heading holds in any case: it would be worse to read the lines as they are.
+        """
         for layout in self.find(head, side):
             lines = dict(self.rewrite(enumerate(head, 1), layout))
             rewritten = [lines.get(number, "") for number in range(1, len(head) + 1)]
             found = text.recognize(rewritten, layout.side or side)
-            if layout.format == "saved game":  # Or else the player's work would be read.
-                found = found or Layout("blocks")
             if found and layout.side in (0, found.side):
-                return layout._replace(
-                    side=found.side, first_line=found.first_line, heading=found.format
+                return found._replace(
+                    format=layout.format,
+                    delimiter=layout.delimiter,
+                    column=layout.column,
+                    heading=found.format,
                 )
+            if layout.heading:
+                return layout._replace(side=layout.side or USUAL_SIDE)
         return None
 
     def entries(self, lines: Lines, layout: Layout) -> Iterator[Entry]:
@@ -51,7 +62,7 @@ class View(NamedTuple):
 def _find_saved_game(head: Sequence[str], side: int | None) -> Iterator[Layout]:
     """The puzzle is under `[Puzzle]`, and the player's work is under other names."""
     if any(line.strip().lower() == "[puzzle]" for line in head):
-        yield Layout("saved game", 0)
+        yield Layout("saved game", 0, heading="blocks")
 
 
 def _puzzle_sections(lines: Lines, layout: Layout) -> Lines:
@@ -69,41 +80,46 @@ def _find_index(head: Sequence[str], side: int | None) -> Iterator[Layout]:
     A header must say so, as pandas' does. Before whole puzzles, ids may also speak for themselves.
     """
     for delimiter in filter("".join(head).__contains__, SHEET_DELIMITERS + " "):
-        split = [_fields(line, delimiter) for line in head]
-        rows = [row for row in split if len(row) > 4 and row[0] and all(map(_is_cell, row[1:]))]
-        count = statistics.mode([len(row) - 1 for row in rows] or [0])
-        ids = [row[0] for row in rows if len(row) == count + 1]
-        if count not in SHAPES and count not in SIDE_OF_AREA:
-            continue
-        has_header = any(_heads_an_index(row, count, delimiter) for row in split)
-        if has_header or (count in SIDE_OF_AREA and any(row[-1] for row in rows) and _are_ids(ids)):
-            yield Layout("indexed", 0, 1, delimiter, count)
+        split = [row for line in head if any(row := _fields(line, delimiter))]
+        for header, below in itertools.pairwise(split):
+            if (count := _columns_after_an_index(header, delimiter)) and len(below) > count:
+                name = "list" if count > max(SHAPES) else "blocks"
+                yield Layout("indexed", 0, 1, delimiter, count, name)
+        if [row[0] for row in split[:5]] == ["", *"0123"]:  # Its header is spoilt.
+            yield Layout("indexed", 0, 1, delimiter, len(split[0]) - 1, "blocks")
+        rows = [
+            row for row in split if len(row) - 1 in SIDE_OF_AREA and all(map(_is_cell, row[1:]))
+        ]
+        if any(row[-1] for row in rows) and _are_ids([row[0] for row in rows]):
+            yield Layout("indexed", 0, 1, delimiter, len(rows[0]) - 1)
 
 
-def _heads_an_index(row: list[str], count: int, delimiter: str) -> bool:
-    if delimiter == " " and len(row) == count:  # As pandas prints a frame.
-        return row[0] == "0" and numbers_the_columns(row)
-    if len(row) != count + 1 or not _INDEX_HEADING.fullmatch(row[0]):
-        return False
-    # Under an empty corner, 1 to 8 could also be a row of a 9×9.
-    are_numbers = numbers_the_columns(row[1:]) and (count != 8 or row[1] == "0")
-    return are_numbers or all(field[:1].isalpha() and not _is_cell(field) for field in row[1:])
+def _columns_after_an_index(header: list[str], delimiter: str) -> int:
+    """How many columns of cells a header has. 0 if it is no header, or has no index."""
+    if delimiter == " " and header[:1] == ["0"]:  # As pandas prints a frame.
+        header = ["", *header]
+    names = [name.removesuffix(".0") for name in itertools.takewhile(bool, header[1:])]
+    if len(names) not in {*SHAPES, *SIDE_OF_AREA} or not _INDEX_HEADING.fullmatch(header[0]):
+        return 0
+    # Under an empty corner, numbers from 1 could also be a row of a larger grid.
+    is_a_row = names[0] == "1" and not header[0] and len(header) in COMMON_SIDES
+    are_words = all(name[0].isalpha() and not _is_cell(name) for name in names)
+    is_header = are_words or (numbers_the_columns(names) and not is_a_row)
+    return len(names) if is_header and not any(header[len(names) + 1 :]) else 0
 
 
 def _are_ids(firsts: list[str]) -> bool:
     """They differ, and either count up or can't be cells."""
     numbers = [int(first) for first in firsts if re.fullmatch("[0-9]{1,9}", first)]
     count_up = len(numbers) > 2 and all(b - a == 1 for a, b in itertools.pairwise(numbers))
-    return len(set(firsts)) == len(firsts) and (count_up or not any(map(_is_cell, firsts)))
+    return len(set(firsts) - {""}) == len(firsts) and (count_up or not any(map(_is_cell, firsts)))
 
 
 def _without_index(lines: Lines, layout: Layout) -> Lines:
     for number, line in lines:
-        fields = _fields(line, layout.delimiter)
-        yield (
-            number,
-            layout.delimiter.join(fields[1:]) if len(fields) == layout.column + 1 else line,
-        )
+        fields, stop = _fields(line, layout.delimiter), layout.column + 1
+        fits = len(fields) >= stop and not any(fields[stop:])
+        yield number, layout.delimiter.join(fields[1:stop]) if fits else line
 
 
 def _find_margins(head: Sequence[str], side: int | None) -> Iterator[Layout]:
@@ -173,7 +189,7 @@ def _drawn_cells(line: str, side: int) -> list[str]:
 
 
 def _fields(line: str, delimiter: str) -> list[str]:
-    return [field.strip(_PADDING) for field in line.split(delimiter.strip(" ") or None)]
+    return [field.strip(_PADDING) for field in plain(line).split(delimiter.strip(" ") or None)]
 
 
 def _is_cell(field: str) -> bool:
