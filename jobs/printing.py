@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -29,7 +30,8 @@ def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, form: str)
             raise InputError(f"--draw: table {rows.table.name} has no grid, square or board")
         drawn, asked = drawing.columns.split(), rows.columns
         rows.columns = list(dict.fromkeys(asked + drawn))
-        terminal.say(_drawn(pieces(), drawing, [name for name in asked if name not in drawn]))
+        named = [name for name in asked if name not in drawn]
+        terminal.say(_drawn(pieces(), drawing, named, analysis.run.options))
     else:
         _print_table(pieces(), dict.fromkeys(rows.columns, str), form)
     sys.stdout.flush()
@@ -39,13 +41,16 @@ def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, form: str)
         terminal.warn("No row.")
 
 
-def _drawn(pieces: Pieces, drawing: Drawing, columns: list[str]) -> Iterator[str]:
+def _drawn(
+    pieces: Pieces, drawing: Drawing, columns: list[str], options: dict[str, Any]
+) -> Iterator[str]:
     """Each row's drawing, under a line with its other columns."""
+    details = {name: options.get(name) for name in drawing.options.split()}
     for piece in pieces:
         for row in display.as_records(piece):
             if facts := [f"{name}={row[name]}" for name in columns if row[name] is not None]:
                 yield "  ".join(facts)
-            yield from drawing.lines(*(row[name] for name in drawing.columns.split()))
+            yield from drawing.lines(*(row[name] for name in drawing.columns.split()), **details)
             yield ""
 
 

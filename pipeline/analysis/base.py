@@ -31,7 +31,8 @@ class Drawing(NamedTuple):
 
     columns: str
     lines: Callable[..., Iterable[str]]
-    """It is given the values of those columns."""
+    """It is given the values of those columns, and by name those of the run's `options`."""
+    options: str = ""
 
 
 def statistic(meaning: str) -> Callable[[_Method], _Method]:

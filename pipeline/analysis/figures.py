@@ -12,10 +12,11 @@ from pipeline.analysis.display import table_lines
 
 MOST_BARS = 24
 MOST_POINTS = 1000
-_MOST_UNSMOOTHED, _MOST_ON_A_PHONE = 100, 10**12
+_MOST_UNSMOOTHED = 100
 _LEAST_SEEN = 0.01
 """A bar that is less than this share of the longest can't be told from none."""
-_MOST_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE, _WIDEST_LINE_ON_A_PHONE = 10, 56, 75
+_MOST_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE = 10, 56
+_WIDEST_LINE_ON_A_PHONE, _MOST_COLUMNS_ON_A_PHONE, _MOST_ON_A_PHONE = 75, 4, 10**12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -146,7 +147,8 @@ class Listing(Figure):
     def is_stacked(self) -> bool:
         """Whether a phone shows each row as a paragraph, since no wrapping would make it fit."""
         has_long_number = (self.frame.select_dtypes("number") > _MOST_ON_A_PHONE).any(axis=None)
-        return self._width > _WIDEST_LINE_ON_A_PHONE or bool(has_long_number)
+        is_crowded = self.is_broad and len(self.frame.columns) > _MOST_COLUMNS_ON_A_PHONE
+        return bool(self._width > _WIDEST_LINE_ON_A_PHONE or is_crowded or has_long_number)
 
     @property
     def _width(self) -> int:

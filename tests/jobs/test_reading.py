@@ -13,6 +13,7 @@ import pytest
 import pipeline
 from pipeline.analysis import display
 from pipeline.puzzles.hanoi import Hanoi
+from pipeline.puzzles.sudoku import Solve
 from pipeline.puzzles.tiles import Tiles
 from tests import commands
 from tests.commands import SWEEP, contents, started, sweep
@@ -124,6 +125,13 @@ def test_show_keeps_text_as_text():
 def test_show_draws_with_the_puzzles_own_drawing(tmp_path, name, details, drawing):
     pipeline.run(search_for(name), tmp_path)
     assert sweep("show", tmp_path, "--draw", "--limit", "1", *details).out.startswith(drawing)
+
+
+def test_show_draws_a_sudoku_with_the_boxes_of_its_run(tmp_path):
+    pipeline.run(Solve(sources=["123456" + "." * 30], box="3x2"), tmp_path)
+    assert sweep("show", tmp_path, "--draw", "--columns", "puzzle").out.startswith(
+        "1 2 | 3 4 | 5 6 "
+    )
 
 
 def test_stats_sets_runs_side_by_side():

@@ -103,9 +103,11 @@ class MakeTilesAnalysis(Analysis):
     def figures(self) -> Iterator[Figure]:
         first = self.head("puzzles", _PUZZLES_SHOWN)
         caption = "Fill a square with the tiles, so that each row reads as its column."
-        yield Listing("The first puzzles", caption, first[["across", "down"]])
+        yield Listing(
+            "The first puzzles", caption, first[["across", "down"]].reset_index(names="row")
+        )
         solutions = enumerate(first["rows"].head(_SOLUTIONS_DRAWN))
-        boards = [Board(f"row {row}", rows.split(), {}) for row, rows in solutions]
+        boards = [Board(f"the puzzle in row {row}", rows.split(), {}) for row, rows in solutions]
         yield Boards("The first solutions", "Each puzzle has only this one.", boards)
         yield Bars("Tiles in a puzzle", "In both directions.", self.table("by_tiles"))
         yield Bars("Lengths of the tiles", "In cells.", self.table("by_length"))

@@ -71,6 +71,10 @@ class LabelAnalysis(Analysis):
             **unread_findings(self.run),
         }
 
+    def overview(self) -> dict[str, Any]:
+        games = self.found["games"]
+        return super().overview() | {"share": self.found["solved"] / games if games else None}
+
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         yield describe_labelled(found)
         for game in found["highest_peaks"][:1]:
@@ -91,7 +95,8 @@ class LabelAnalysis(Analysis):
 
     def figures(self) -> Iterator[Figure]:
         counts = self.table("by_tile_count")[["tile_count", "share"]]
-        yield Bars("Games that can be solved", "By their number of tiles.", counts, full=1)
+        if len(counts) > 1:
+            yield Bars("Games that can be solved", "By their number of tiles.", counts, full=1)
         solutions = _in_bands(self.table("by_solutions"), first_bands=(0, 1, 2))
         yield Bars("Ways to solve a game", "The games, by their number of solutions.", solutions)
         caption = "The solved games, by the fewest tiles that solve them."
@@ -99,13 +104,13 @@ class LabelAnalysis(Analysis):
         caption = "The solved games, by the greatest value that the working has to reach."
         yield Bars("Peaks", caption, _in_bands(self.table("by_peak"), first_bands=(0,)))
         peaks = self.table("highest_peaks").head(EXTREMES).drop(columns=["source", "row"])
-        yield Listing("The hardest working", "The solved games with the greatest peaks.", peaks)
+        yield Listing("The hardest games", "The solved games with the greatest peaks.", peaks)
         missed = self.sql(
             f"SELECT tiles, target, closest FROM games WHERE distance > 0 LIMIT {EXTREMES}"
         )
-        caption = f"The first of {self.found['games'] - self.found['solved']:,}."
+        caption = _first_of(self.found["games"] - self.found["solved"])
         yield Listing("Games that can't be solved", caption, pd.concat(missed))
-        caption = f"The first of {self.found['unread']:,}."
+        caption = _first_of(self.found["unread"])
         yield Listing("Rows that can't be read", caption, self.head("unread", EXTREMES))
 
     def _count_solved(self, column: str) -> Pieces:
@@ -113,6 +118,10 @@ class LabelAnalysis(Analysis):
             f"""SELECT {column}, count(*) AS games FROM games WHERE distance = 0
             GROUP BY 1 ORDER BY 1"""
         )
+
+
+def _first_of(count: int) -> str:
+    return f"The first {EXTREMES} of {count:,}." if count > EXTREMES else "There is no other."
 
 
 def _in_bands(counts: pd.DataFrame, first_bands: tuple[int, ...]) -> pd.DataFrame:

@@ -42,7 +42,7 @@ class GridCountAnalysis(Analysis):
 
 class GridsAnalysis(GridCountAnalysis):
     needs: ClassVar = {"grids": "grid"}
-    drawings: ClassVar = {"grids": Drawing("grid", draw_grids)}
+    drawings: ClassVar = {"grids": Drawing("grid", draw_grids, "box")}
 
     @statistic("the number of grids")
     def totals(self) -> Pieces:

@@ -1,7 +1,7 @@
 """`sudoku solve`: the puzzles' statuses, clues and guesses, and the hardest of them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -21,8 +21,13 @@ _DRAWN, _LISTED = 3, 10
 _SOLVED = ("unique", "multiple", "solved")
 
 
-def draw_grids(*grids: str | None) -> Iterator[str]:
-    return side_by_side([grid for grid in grids if grid])
+def draw_grids(*grids: str | None, box: str | None = None) -> Iterator[str]:
+    return side_by_side([grid for grid in grids if grid], box)
+
+
+def _draw_puzzle(side: int, puzzle: str, solution: str | None, box: str | None) -> Iterable[str]:
+    """The text of a puzzle that can't be read is no grid."""
+    return draw_grids(puzzle, solution, box=box) if side else [puzzle]
 
 
 class SudokuAnalysis(Analysis):
@@ -33,11 +38,8 @@ class SudokuAnalysis(Analysis):
     shown = ("by_status",)
     formats: ClassVar = {**Analysis.formats, "line": str}
     drawings: ClassVar = {
-        # The text of a puzzle that can't be read is no grid.
-        "puzzles": Drawing(
-            "side puzzle solution", lambda side, *grids: draw_grids(*grids) if side else grids[:1]
-        ),
-        **dict.fromkeys(("near_misses", "solutions"), Drawing("solution", draw_grids)),
+        "puzzles": Drawing("side puzzle solution", _draw_puzzle, "box"),
+        **dict.fromkeys(("near_misses", "solutions"), Drawing("solution", draw_grids, "box")),
     }
 
     by_status = row_counts("the puzzles with each status", "puzzles", "status", share=True)
