@@ -40,17 +40,25 @@ class _Unnamed(io.BufferedReader):
     name = ""  # With no name to go by, xopen goes by the content.
 
 
+class _Download(_Unnamed):
+    def seekable(self) -> bool:
+        return False  # fsspec's HTTP stream says that it is, and then refuses.
+
+
 @contextlib.contextmanager
 def open_raw(file: File) -> Iterator[IO[bytes]]:
     """The bytes as they are stored. A failure to read them is an `InputError`."""
     with _read_errors(file):
-        raw: Any
-        if file.content is None:
-            system, path = file_system(file.location)
-            raw = system.open(path, "rb", None if file.size or can_seek(system, path) else 0)
+        stream: Any
+        if file.content is not None:
+            stream = _Unnamed(io.BytesIO(file.content))
         else:
-            raw = io.BytesIO(file.content)
-        with _Unnamed(raw) as stream:
+            system, path = file_system(file.location)
+            if file.size or can_seek(system, path):
+                stream = _Unnamed(system.open(path, "rb"))
+            else:
+                stream = _Download(system.open(path, "rb", block_size=0))
+        with stream:
             yield stream
 
 

@@ -1,10 +1,13 @@
 """Inputs from a web server that offers little, or fails."""
 
+import gzip
 import types
 
+import pandas as pd
 import pytest
 
 import pipeline
+from pipeline.puzzles.numbers import Grade
 from tests.commands import sweep
 from tests.searches import tries
 from tests.servers import http_server, silent_server
@@ -40,6 +43,16 @@ def test_a_large_file_is_read_whole_without_ranges(site, out, has_length):
     site.has_length, site.content = has_length, b"..23........34..\n" * 400_000
     assert sweep("sudoku", "solve", site.url, "--out", out, "--shards", 4).status == 0
     assert pipeline.open_run(out).rows["puzzles"] == 400_000
+
+
+@pytest.mark.parametrize("has_length", [True, False])
+@pytest.mark.parametrize("form", ["parquet", "csv", "gzip"])
+def test_a_table_is_read_without_ranges(site, has_length, form):
+    answers = pd.DataFrame({"nums": "2 3", "target": [5, 6, 7], "answer": "2*3"})
+    text = answers.to_csv(index=False).encode()
+    forms = {"parquet": answers.to_parquet(), "csv": text, "gzip": gzip.compress(text)}
+    site.has_length, site.content = has_length, forms[form]
+    assert list(pipeline.scan(Grade(sources=site.url))["answers"].right) == [False, True, False]
 
 
 @pytest.mark.parametrize("status", [403, 500, 501])
