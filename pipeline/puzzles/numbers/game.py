@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between, expanded, number_set, option, ranges, words
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET as LARGEST_TARGET
-from pipeline.puzzles.numbers.rounds import MOST_TILES as MOST_TILES
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
 from pipeline.puzzles.numbers.rules import Rules, rule_option
 from pipeline.puzzles.numbers.selections import (
     LARGEST_SMALL_TILE,

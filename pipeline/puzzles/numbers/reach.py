@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
-from pipeline.puzzles.numbers.game import MOST_TILES, TILES, WEIGHT, NumbersSearch
+from pipeline.puzzles.numbers.game import TILES, WEIGHT, NumbersSearch
 from pipeline.puzzles.numbers.reach_costs import EASY, OUT_OF_REACH, hardness, selection_seconds
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
 from pipeline.puzzles.numbers.rules import rule_option
 from pipeline.puzzles.numbers.selections import STANDARD_DECK, tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, merged, ranges
-from pipeline.puzzles.numbers.game import LARGEST_TARGET, MOST_TILES
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
 from pipeline.puzzles.numbers.selections import read_tiles, tiles_text
 from pipeline.runs.run import Run, RunOrPath, argument, check_finished, chunks, opened
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from pipeline.analysis.base import Pieces, row_counts, statistic
 from pipeline.analysis.figures import Bars, Columns, Figure, Listing, Plot
-from pipeline.puzzles.numbers.game import MOST_TILES
 from pipeline.puzzles.numbers.reach import describe_solved
+from pipeline.puzzles.numbers.rounds import MOST_TILES
 from pipeline.puzzles.numbers.statistics.games import (
     EXTREMES,
     GamesAnalysis,

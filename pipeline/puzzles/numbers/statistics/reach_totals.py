@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pipeline.puzzles.numbers.game import MOST_TILES
+from pipeline.puzzles.numbers.rounds import MOST_TILES
 from pipeline.puzzles.numbers.statistics.games import Block, Extremes
 
 FAR = 10
