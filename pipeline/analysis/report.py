@@ -87,7 +87,7 @@ def _singular(noun: str) -> str:
     return re.sub(r"(?<=ss)es$|(?<!s)s$", "", noun)
 
 
-def _with_code(text: str) -> Markup:
+def with_code(text: str) -> Markup:
     """A meaning or a caption, in which backticks mark code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
@@ -104,5 +104,5 @@ def _environment(formats: display.Formats) -> jinja2.Environment:
     environment.globals.update(
         plot_svg=plot_svg, cell_texts=cell_texts, numeric=display.numeric, singular=_singular
     )
-    environment.filters.update(with_code=_with_code)
+    environment.filters.update(with_code=with_code)
     return environment

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+import pyarrow as pa
 
 from pipeline.puzzles.numbers.candidates import Span, space_size, spans_from
 from pipeline.puzzles.numbers.game import TILES, tiles_column
@@ -45,7 +46,8 @@ SUBTOTALS = Table(
 # Rough figures, which only size the shards and the disk check.
 _LEGAL_SHARE, _CANDIDATE_SECONDS, _ROW_SECONDS, _ROW_BYTES = 0.15, 6e-10, 6e-7, 14
 _SHARDS_FOR_ONE_SELECTION = 16
-_CLOSE = 10
+CLOSE = 10
+"""A result is worth showing on the way to a match if it is less than this far away."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -159,14 +161,20 @@ def _rows(selection: Selection, span: Span, scanned: "Scanned") -> Batch:
     )
 
 
+def closer_rows(batch: pa.RecordBatch, best: int) -> list[dict[str, Any]]:
+    """Each row whose distance is less than `best`, and than that of every row before it."""
+    distances = np.from_dlpack(batch["distance"])
+    best_before = np.minimum.accumulate(np.concatenate([[best], distances]))
+    return [
+        batch.slice(row, 1).to_pylist()[0] for row in np.flatnonzero(distances < best_before[:-1])
+    ]
+
+
 def _successively_closer(results: Results) -> Iterator[dict[str, Any]]:
     """Each near miss that is closer than all before it, until the first match."""
-    best = _CLOSE
+    best = CLOSE
     for batch in results.batches("solutions"):
-        distances = np.from_dlpack(batch["distance"])
-        best_before = np.minimum.accumulate(np.concatenate([[best], distances]))
-        for row in np.flatnonzero(distances < best_before[:-1]):
-            if not distances[row]:
+        for row in closer_rows(batch, best):
+            if not (best := row["distance"]):
                 return
-            yield batch.slice(row, 1).to_pylist()[0]
-        best = best_before[-1]
+            yield row

@@ -8,6 +8,8 @@ from pipeline.puzzles.numbers.selections import STANDARD_DECK, Tiles, read_deck,
 
 MOST_TILES = 8
 LARGEST_TARGET = 10**18
+ROUND_TILES, TARGETS = 6, range(100, 1000)
+"""Those of the show."""
 
 
 def read_round(
@@ -21,12 +23,17 @@ def read_round(
         raise InputError(f"--target: {error}") from None
 
 
+def points(distance: int) -> int:
+    """What the show gives for an answer this far from the target."""
+    return 10 if distance == 0 else 7 if distance <= 5 else 5 if distance <= 10 else 0
+
+
 def why_not_countdown(tiles: Tiles, target: int) -> str | None:
     """One line on why this could not be a round of Countdown, or None if it could."""
     deck = read_deck(STANDARD_DECK)
-    reasons = [] if len(tiles) == 6 else [f"a round has 6 tiles, not {len(tiles)}"]
+    reasons = [f"a round has {ROUND_TILES} tiles, not {len(tiles)}"] * (len(tiles) != ROUND_TILES)
     for tile in Counter(tiles) - deck:
         reasons.append(f"the deck has {('no', 'only one', 'only two of')[deck[tile]]} {tile}")
-    if not 100 <= target <= 999:
-        reasons.append(f"targets are from 100 to 999, not {target}")
+    if target not in TARGETS:
+        reasons.append(f"targets are from {TARGETS[0]} to {TARGETS[-1]}, not {target}")
     return f"not a Countdown round: {'; '.join(reasons)}" if reasons else None

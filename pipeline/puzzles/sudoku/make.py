@@ -18,8 +18,8 @@ from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.search import Batch, Column, Findings, Results, Table
 from pipeline.wording import counted
 
-_SIDES = [side for side in sorted(SHAPES) if side <= 16]
-_SIDES_TEXT = f"{', '.join(map(str, _SIDES[:-1]))} or {_SIDES[-1]}"
+SIDES = [side for side in sorted(SHAPES) if side <= 16]
+_SIDES_TEXT = f"{', '.join(map(str, SIDES[:-1]))} or {SIDES[-1]}"
 _SECONDS_PER_PUZZLE = {4: 3e-6, 6: 3e-5, 8: 2e-4, 9: 4e-5, 10: 1.5e-3, 12: 7e-3, 16: 0.3}
 _BYTES_PER_CELL = 0.8
 
@@ -37,7 +37,7 @@ _PUZZLES = Table(
 
 def _read_side(value: object) -> int:
     side = integer(value)
-    if side in _SIDES:
+    if side in SIDES:
         return side
     if side in SHAPES:
         raise InputError(

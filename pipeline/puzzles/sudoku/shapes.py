@@ -56,6 +56,10 @@ class Shape:
         house = (repeats > 0).argmax(axis=1)
         return house, repeats[np.arange(len(grids)), house]
 
+    def clashing_cells(self, grid: Cells) -> NDArray[np.intp]:
+        """The cells whose digit is also in one of their peers."""
+        return np.flatnonzero((grid[self.peers] == grid[:, None]).any(axis=1) & (grid > 0))
+
     def house_name(self, house: int) -> str:
         kind, number = divmod(house, self.side)
         return f"{('row', 'column', 'box')[kind]} {number + 1}"

@@ -48,7 +48,7 @@ def solve(
 def solve_watched(text: Any, watch: Callable[[], object], **options: Any) -> Answer:
     """`solve`, which calls `watch` several times a second. That may raise, to stop the search."""
     box = options.get("box") and read_box(options["box"])
-    puzzle = _only_puzzle(text, box)
+    puzzle = only_puzzle(text, box)
     if box and box_side(box) != puzzle.side:
         raise InputError(
             f"--box {box} makes side {box_side(box)}, and the puzzle has {puzzle.side}"
@@ -65,7 +65,7 @@ def solve_watched(text: Any, watch: Callable[[], object], **options: Any) -> Ans
     return Answer(**{field.name: row[field.name] for field in dataclasses.fields(Answer)})
 
 
-def _only_puzzle(value: Any, box: str | None) -> Puzzle:
+def only_puzzle(value: Any, box: str | None) -> Puzzle:
     """It is read as a file would be, or else as it would be on the command line."""
     text = value if isinstance(value, str) else ""
     if len(text) > _MOST_CHARACTERS:

@@ -20,6 +20,11 @@ def placed_cells(placement: str) -> tuple[dict[Cell, str], dict[Cell, Cell]]:
     return digits, owners
 
 
+def differing_cells(digits: dict[Cell, str]) -> set[Cell]:
+    """The cells whose mirror cell holds another digit. An empty one differs from nothing."""
+    return {cell for cell, digit in digits.items() if digits.get(cell[::-1], digit) != digit}
+
+
 def draw(placement: str) -> Iterator[str]:
     digits, owners = placed_cells(placement)
     # Each cell draws what is above it and to its left, so the drawing runs one cell past the board.

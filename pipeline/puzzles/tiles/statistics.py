@@ -11,7 +11,7 @@ from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, Listing
 from pipeline.analysis.queries import query
 from pipeline.puzzles.distances import describe_distances
-from pipeline.puzzles.tiles.drawing import draw, placed_cells
+from pipeline.puzzles.tiles.drawing import differing_cells, draw, placed_cells
 from pipeline.runs.run import chunks
 from pipeline.tables import Column, array_of
 from pipeline.wording import counted
@@ -114,11 +114,11 @@ class MakeTilesAnalysis(Analysis):
 
 
 def _board(board: dict[str, Any]) -> Board:
-    rows, (_, owners) = board["rows"].split(), placed_cells(board["placement"])
+    rows, (digits, owners) = board["rows"].split(), placed_cells(board["placement"])
     styles = {
         "top": lambda row, column: owners[row + 1, column + 1] != owners.get((row, column + 1)),
         "left": lambda row, column: owners[row + 1, column + 1] != owners.get((row + 1, column)),
-        "wrong": lambda row, column: rows[row][column] != rows[column][row],
+        "wrong": lambda row, column: (row + 1, column + 1) in differing_cells(digits),
     }
     caption = ": ".join(filter(None, [board["puzzle"], distance_caption(board["distance"])]))
     return Board(caption, rows, styles)

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from pipeline.puzzles.numbers.rounds import MOST_TILES
+from pipeline.puzzles.numbers.rounds import MOST_TILES, points
 from pipeline.puzzles.numbers.statistics.games import Block, Extremes
 
 FAR = 10
 """Games are counted at each distance up to this, and those beyond it together."""
 COLUMNS = ["tiles", "large", "weight", "distance", "tiles_used"]
 
-_POINTS = np.array([10, *[7] * 5, *[5] * 5, 0], np.int8)
+_POINTS = np.array([points(distance) for distance in range(FAR + 2)], np.int8)
 """A game's score, by its distance. The last is for any beyond `FAR`."""
 
 
@@ -34,9 +34,9 @@ class ReachTotals:
 
     def add(self, block: Block) -> None:
         distances = np.minimum(block.matrix("distance"), FAR + 1)
-        solved, points = distances == 0, _POINTS.take(distances)
+        solved, scores = distances == 0, _POINTS.take(distances)
         large, weights = block.vector("large"), block.vector("weight")
-        reached, scored = np.count_nonzero(solved, axis=1), points.sum(axis=1)
+        reached, scored = np.count_nonzero(solved, axis=1), scores.sum(axis=1)
         for count in np.unique(large):
             chosen = large == count
             self.solved[count] += solved[chosen].sum(axis=0)
@@ -48,7 +48,7 @@ class ReachTotals:
             self.deals_points[count] += deals @ scored[chosen].astype(object)
         # Not `@`, whose threads would spin between these small products.
         self.weight_solved += np.einsum("s,st->t", weights.astype(float), solved)
-        self.weight_points += np.einsum("s,st->t", weights.astype(float), points)
+        self.weight_points += np.einsum("s,st->t", weights.astype(float), scores)
         self.distances += np.bincount(distances.ravel(), minlength=FAR + 2)
         self.extremes.add(block, reached)
         used = block.matrix("tiles_used") * solved
