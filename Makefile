@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 KERNEL_TESTS := -m "not slow" tests/puzzles --ignore tests/puzzles/numbers/test_whole_game.py
 
-.PHONY: help install run test test-all campaign lint format bench
+.PHONY: help install run serve test test-all campaign lint format bench
 .DEFAULT_GOAL := help
 
 help: ## List these commands
@@ -14,6 +14,9 @@ install: .venv/.dev ## Set up .venv, with the development tools
 run: .venv/.base ## Sweep the whole Countdown game, then list every solution of one selection
 	$(BIN)/sweep numbers reach --out runs/game
 	$(BIN)/sweep numbers solutions --tiles "25 50 75 100 3 6" --out runs/selection
+
+serve: .venv/.web ## Serve the web page, with the runs in runs/
+	$(BIN)/sweep serve
 
 test: .venv/.dev ## Run the tests that take under five minutes in all
 	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile
@@ -44,6 +47,10 @@ bench: .venv/.dev ## Run the benchmarks; say ARGS="reach --peer NAME=COMMAND" to
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(PIP) --editable .
 	@$(BIN)/python -m compileall -q pipeline jobs
+	@touch $@
+
+.venv/.web: .venv/.base
+	$(PIP) --editable ".[web]"
 	@touch $@
 
 .venv/.dev: .venv/.base

@@ -29,6 +29,7 @@ _SECTIONS = {
         "stats": "reading",
         "report": "reading",
         "diff": "reading",
+        "serve": "serving",
     },
 }
 """The commands that aren't built-in searches, each with the module here whose `app` has it."""

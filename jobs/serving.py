@@ -1,0 +1,30 @@
+"""`sweep serve`: the web page."""
+
+import importlib.util
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jobs.terminal import examples
+from pipeline.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command(epilog=examples("sweep serve", "sweep serve results --port 8080"))
+def serve(
+    folder: Annotated[str, typer.Argument(metavar="FOLDER", help="A folder of runs.")] = "runs",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")
+    ] = 8000,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+) -> None:
+    """Serve a web page on which to play and solve puzzles, and browse runs."""
+    if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
+        raise InputError("serve needs FastAPI and uvicorn: install puzzle-sweep's `web` extra")
+    if "://" in folder:
+        raise InputError(f"{folder} is a URL: serve takes a folder on this machine")
+    from pipeline.web.server import serve as serve_pages
+
+    serve_pages(Path(folder).expanduser(), host, port)

@@ -1,0 +1,133 @@
+"""The numbers game: solve a round, try its every calculation, or play it."""
+
+import dataclasses
+import json
+import random
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+import pydantic
+from fastapi import APIRouter, Response
+
+from pipeline.errors import InputError
+from pipeline.puzzles import numbers
+from pipeline.puzzles.numbers.brute import CLOSE, closer_rows
+from pipeline.puzzles.numbers.rounds import ROUND_TILES, TARGETS, points, read_round
+from pipeline.puzzles.numbers.rules import RULE_HELP
+from pipeline.puzzles.numbers.selections import (
+    LARGEST_SMALL_TILE,
+    STANDARD_DECK,
+    read_deck,
+    tiles_text,
+)
+from pipeline.web.responses import Body, json_response, page, streamed
+from pipeline.web.workers import Pool
+
+router = APIRouter()
+
+_DECK = sorted(read_deck(STANDARD_DECK).elements())
+_SMALL = [tile for tile in _DECK if tile <= LARGEST_SMALL_TILE]
+_LARGE = _DECK[len(_SMALL) :]
+_BRUTE_SECONDS, _BRUTE_STEPS, _MOST_BRUTE_TILES = 60, 100, 7
+_MATCHES_SHOWN = 10
+_COLUMNS = ("candidate", "expression", "value", "distance")
+
+
+class Round(Body):
+    tiles: list[int | str] | str
+    target: int | str
+    use_all: bool = False
+    fractions: bool = False
+    zero: bool = False
+
+
+class Attempt(Round):
+    answer: str | None
+    negatives: bool = False
+
+
+class Deal(Body):
+    large: int = pydantic.Field(ge=0, le=len(_LARGE))
+
+
+@router.get("/numbers")
+async def numbers_page() -> Response:
+    deck = {"large": _LARGE, "small": _SMALL, "round_tiles": ROUND_TILES, "targets": TARGETS}
+    return page("numbers.html", rules=RULE_HELP, **deck)
+
+
+@router.post("/api/numbers/solve")
+async def solve(game: Round, workers: Pool) -> Response:
+    return json_response(await workers.call(_solve, game))
+
+
+@router.post("/api/numbers/check")
+async def check(attempt: Attempt, workers: Pool) -> Response:
+    return json_response(await workers.call(_check, attempt))
+
+
+@router.post("/api/numbers/score")
+async def score(attempt: Attempt, workers: Pool) -> Response:
+    verdict = await workers.call(_check, attempt)
+    distance = None if verdict["value"] is None else abs(verdict["value"] - int(attempt.target))
+    scored = 0 if distance is None else points(distance)
+    return json_response(verdict | {"distance": distance, "score": scored})
+
+
+@router.post("/api/numbers/deal")
+async def deal(wanted: Deal) -> Response:
+    tiles = random.sample(_LARGE, wanted.large) + random.sample(_SMALL, ROUND_TILES - wanted.large)
+    return json_response({"tiles": tiles, "target": random.choice(TARGETS)})
+
+
+@router.post("/api/numbers/brute")
+async def brute(game: Round, workers: Pool) -> Response:
+    await workers.compiled(warm_up)
+
+    async def lines() -> AsyncIterator[str]:
+        async for step in workers.stream(_brute_steps, game, seconds=_BRUTE_SECONDS):
+            yield json.dumps(step) + "\n"
+
+    return await streamed(lines(), "application/x-ndjson")
+
+
+def warm_up() -> None:
+    list(_brute_steps(Round(tiles=[1, 2, 3], target=7)))
+
+
+def _solve(game: Round) -> dict[str, Any]:
+    answer = numbers.solve(**game.model_dump())
+    return dataclasses.asdict(answer) | {"tiles": tiles_text(answer.tiles)}
+
+
+def _check(attempt: Attempt) -> dict[str, Any]:
+    return dataclasses.asdict(numbers.check(**attempt.model_dump()))
+
+
+def _brute_steps(game: Round) -> Iterator[dict[str, Any]]:
+    """After each shard: the totals so far, and its closer results, first matches and last ones."""
+    if game.fractions or game.zero:
+        raise InputError("every calculation is tried only by the show's rules, or with use_all")
+    tiles, target = read_round(game.tiles, game.target, _MOST_BRUTE_TILES)
+    search = numbers.Brute(tiles=[tiles], targets=target, use_all=game.use_all, near=CLOSE - 1)
+    size, best = search.estimate().size, CLOSE
+    tally = Counter(candidates=0, legal=0, solutions=0)
+    for shard in search.shards(_BRUTE_STEPS):
+        closer: list[dict[str, Any]] = []
+        first: list[dict[str, Any]] = []
+        further: list[dict[str, Any]] = []
+        # Once there is a match, no near miss can be closer.
+        for item in dataclasses.replace(search, near=max(0, best - 1)).scan(shard):
+            if isinstance(item, Counter):
+                tally.update(item)
+            elif item.table == "solutions":
+                rows = item.rows.select(_COLUMNS)
+                for row in closer_rows(rows, best):
+                    best = row["distance"]
+                    closer += [row] * (best > 0)
+                matches = rows.filter(rows["distance"].to_numpy() == 0)
+                room = max(0, _MATCHES_SHOWN - tally["solutions"])
+                first += matches[:room].to_pylist()
+                further = (further + matches[room:][-_MATCHES_SHOWN:].to_pylist())[-_MATCHES_SHOWN:]
+        yield {**tally, "size": size, "closer": closer, "first": first, "further": further}

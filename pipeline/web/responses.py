@@ -1,0 +1,57 @@
+"""The shapes of requests and responses that all the pages share."""
+
+import json
+import shlex
+from collections.abc import AsyncIterator
+from typing import Any
+
+import jinja2
+import pydantic
+from fastapi import Response
+from fastapi.responses import HTMLResponse, StreamingResponse
+
+from pipeline import wording
+from pipeline.analysis.report import with_code
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("pipeline.web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals.update(counted=wording.counted)
+_TEMPLATES.filters.update(
+    size=wording.size_text, commas="{:,}".format, shell=shlex.quote, with_code=with_code
+)
+
+
+class Body(pydantic.BaseModel):
+    """A POST's JSON. This checks only its shape: the puzzles' own readers check the values."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", strict=True)
+
+
+def page(template: str, status: int = 200, /, **values: Any) -> Response:
+    return html(_TEMPLATES.get_template(template).render(**values), status)
+
+
+def html(text: str, status: int = 200) -> Response:
+    # A file's name need not be UTF-8.
+    return HTMLResponse(text.encode(errors="backslashreplace"), status)
+
+
+def json_response(value: object, status: int = 200) -> Response:
+    return Response(json.dumps(value), status, media_type="application/json")
+
+
+async def streamed(pieces: AsyncIterator[str], media_type: str) -> Response:
+    """The first piece is awaited here, so that a bad request still gets its status."""
+    first = await anext(pieces)
+
+    async def every_piece() -> AsyncIterator[str]:
+        yield first
+        async for piece in pieces:
+            yield piece
+
+    return StreamingResponse(every_piece(), media_type=media_type)

@@ -1,0 +1,84 @@
+"""Sudoku: a grid to type or paste into, its clashes, its solution, and new puzzles."""
+
+import dataclasses
+import random
+from typing import Any
+
+import numpy as np
+from fastapi import APIRouter, Response
+
+import pipeline
+from pipeline.errors import InputError
+from pipeline.puzzles import sudoku
+from pipeline.puzzles.sudoku.alphabets import numbers
+from pipeline.puzzles.sudoku.make import SIDES as SIDES_MADE
+from pipeline.puzzles.sudoku.reading.notation import Puzzle
+from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, read_side
+from pipeline.puzzles.sudoku.solving import only_puzzle
+from pipeline.web.responses import Body, json_response, page
+from pipeline.web.workers import Pool
+
+router = APIRouter()
+
+
+class Given(Body):
+    puzzle: str | list[int | str] | list[list[int | str]]
+
+
+class Grid(Body):
+    cells: list[int]
+    """In reading order, with 0 for a blank."""
+
+
+class Wanted(Body):
+    side: int = 9
+
+
+@router.get("/sudoku")
+async def sudoku_page(workers: Pool, side: str = "9", puzzle: str = "") -> Response:
+    if puzzle:
+        shown = await workers.call(only_puzzle, puzzle, None)
+    else:
+        shown = Puzzle(numbers(read_side(side)), bytes(read_side(side) ** 2))
+    return page(
+        "sudoku.html", puzzle=shown, shape=SHAPES[shown.side], sides=SHAPES, sides_made=SIDES_MADE
+    )
+
+
+@router.post("/api/sudoku/solve")
+async def solve(given: Given, workers: Pool) -> Response:
+    await workers.compiled(warm_up)
+    return json_response(await workers.call(_solve, given.puzzle))
+
+
+@router.post("/api/sudoku/read")
+async def read(given: Given, workers: Pool) -> Response:
+    return json_response({"puzzle": (await workers.call(only_puzzle, given.puzzle, None)).text})
+
+
+@router.post("/api/sudoku/clashes")
+async def clashes(grid: Grid) -> Response:
+    side = SIDE_OF_AREA.get(len(grid.cells))
+    if side is None or not all(0 <= cell <= side for cell in grid.cells):
+        raise InputError("cells: they must fill a sudoku's grid, each from 0 to its side")
+    return json_response({"clashes": SHAPES[side].clashing_cells(np.uint8(grid.cells)).tolist()})
+
+
+@router.post("/api/sudoku/new")
+async def new(wanted: Wanted, workers: Pool) -> Response:
+    await workers.compiled(warm_up)
+    return json_response({"puzzle": await workers.call(_make, wanted.side)})
+
+
+def warm_up() -> None:
+    for side in (9, 6):  # Side 9 has kernels of its own.
+        _solve(_make(side))
+
+
+def _solve(puzzle: object) -> dict[str, Any]:
+    return dataclasses.asdict(sudoku.solve(puzzle))
+
+
+def _make(side: int) -> str:
+    maker = sudoku.MakeSudoku(side=side, symmetric=True, seed=random.getrandbits(32))
+    return pipeline.scan(maker)["puzzles"]["puzzle"][0]
