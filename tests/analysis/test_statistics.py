@@ -1,5 +1,6 @@
 """Every statistic of every search, against plain pandas on the same run."""
 
+import itertools
 import json
 import math
 from collections import Counter
@@ -188,7 +189,98 @@ def plain_hanoi(options, moves):
     }
 
 
+def plain_label(options, games, unread):
+    games = games.assign(
+        tile_count=games.tiles.str.split().str.len(),
+        solved=games.distance == 0,
+        single=games.solutions == 1,
+    )
+    measures = {
+        "games": ("solved", "size"),
+        "solved": ("solved", "sum"),
+        "share": ("solved", "mean"),
+        "one_solution": ("single", "sum"),
+        "mean_solutions": ("solutions", "mean"),
+    }
+    solved = games[games.solved]
+    peaks = solved.sort_values("peak", ascending=False, kind="stable").head(100)
+    return {
+        **{
+            f"by_{key}": games.groupby(key).agg(**measures).reset_index()
+            for key in ("tile_count", "target", "source")
+        },
+        **{
+            f"by_{key}": with_share(counted(games, key, "games"), "games")
+            for key in ("distance", "solutions")
+        },
+        **{f"by_{key}": counted(solved, key, "games") for key in ("tiles_used", "peak")},
+        "highest_peaks": peaks[
+            ["source", "row", "tiles", "target", "solutions", "peak", "peak_expression"]
+        ],
+    }
+
+
+def plain_decks(options, choices):
+    def with_shares(sums):
+        return sums.assign(
+            share=sums.solved / sums.games, chance=sums.weighted_solved / sums.weighted_games
+        )
+
+    counts, pool = choices.set_index("large_tiles"), pipeline.options.expanded(options["pool"])
+    rows = [
+        {"large": large, "tile": deck, "deck": " ".join(map(str, deck))}
+        | counts.loc[[" ".join(map(str, some)) for some in itertools.combinations(deck, large)]]
+        .drop(columns="large")
+        .sum()
+        .to_dict()
+        for large in range(1, options["choose"] + 1)
+        for deck in itertools.combinations(pool, options["choose"])
+    ]
+    decks = with_shares(pd.DataFrame(rows))
+    by_large = with_shares(
+        choices.drop(columns="large_tiles").assign(choices=1).groupby("large").sum()
+    )
+    plain = {
+        "by_large": by_large[
+            ["choices", "selections", "games", "solved", "share", "chance"]
+        ].reset_index(),
+        "by_tile": decks.explode("tile")
+        .groupby(["large", "tile"])[["share", "chance"]]
+        .mean()
+        .reset_index(),
+    }
+    for end in ("best", "worst"):
+        for suffix, key in (("", "solved"), ("_by_chance", "weighted_solved")):
+            ranked = decks.sort_values(["large", key], ascending=[True, end == "worst"])
+            plain[f"{end}_decks{suffix}"] = ranked[
+                ["large", "deck", "games", "solved", "share", "chance"]
+            ]
+    return plain
+
+
+def plain_made_sudoku(options, puzzles):
+    by_clues = puzzles.groupby("clues").guesses.agg(puzzles="size", mean_guesses="mean")
+    return {
+        "by_clues": by_clues.reset_index(),
+        "by_guesses": counted(puzzles, "guesses", "puzzles"),
+        "hardest": puzzles.sort_values(["guesses", "puzzle"], ascending=[False, True]).head(20),
+        "sparsest": puzzles.sort_values(["clues", "puzzle"]).head(20),
+    }
+
+
+def plain_made_tiles(options, puzzles):
+    tiles = (puzzles.across + " " + puzzles.down).str.split()
+    return {
+        "by_tiles": counted(tiles.str.len().to_frame("tiles"), "tiles", "puzzles"),
+        "by_length": counted(tiles.explode().str.len().to_frame("length"), "length", "tiles"),
+    }
+
+
 PLAIN = {
+    "numbers label": plain_label,
+    "numbers decks": plain_decks,
+    "make sudoku": plain_made_sudoku,
+    "make tiles": plain_made_tiles,
     "numbers reach": plain_reach,
     "numbers solutions": plain_solutions,
     "numbers brute": plain_brute,
