@@ -6,9 +6,8 @@ the puzzles that it made have one solution, and the seconds that `TdokuMinimize`
 
 import tempfile
 import time
-from collections.abc import Generator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +21,13 @@ from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.puzzles.tiles import MakeTiles
 from tests.reference import sudoku as plain
 
-_Result = TypeVar("_Result")
-_SUDOKUS, _TILES, _FOR_A_COMMAND = 10_240, 10_000, 200_000
+_SUDOKUS, _TILES, _FOR_A_COMMAND = 10_240, 10_000, 100_000
 
 
 def measure(bench: Bench) -> None:
     _sudoku(bench)
-    for name, count in (("sudoku", _FOR_A_COMMAND), ("tiles", _FOR_A_COMMAND)):
+    count = _FOR_A_COMMAND
+    for name in ("sudoku", "tiles"):
         made = command("make", name, "--count", str(count), answer=_rows)
         bench.compare(
             f"Making {name}: {count:,} puzzles",
@@ -53,9 +52,9 @@ def _sudoku(bench: Bench) -> None:
 
     def minimizing() -> Lap:
         began = time.perf_counter()
-        puzzles = _finish(minimize(shape, grids, stream_seeds(rows, 1)))
+        puzzles = solvers.finished(minimize(shape, grids, stream_seeds(rows, 1)))
         seconds = time.perf_counter() - began
-        solutions = _finish(solvers.solve(shape, puzzles, limit=2)).solutions
+        solutions = solvers.finished(solvers.solve(shape, puzzles, limit=2)).solutions
         return Lap(seconds, int(np.count_nonzero(solutions == 1)))
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -76,11 +75,3 @@ def _sudoku(bench: Bench) -> None:
 
 def _rows(summary: dict[str, Any]) -> int:
     return int(summary["rows"]["puzzles"])
-
-
-def _finish(working: Generator[Any, None, _Result]) -> _Result:
-    while True:
-        try:
-            next(working)
-        except StopIteration as stop:
-            return stop.value  # type: ignore[no-any-return]

@@ -20,7 +20,7 @@ from pipeline.wording import counted
 
 SIDES = [side for side in sorted(SHAPES) if side <= 16]
 _SIDES_TEXT = f"{', '.join(map(str, SIDES[:-1]))} or {SIDES[-1]}"
-_SECONDS_PER_PUZZLE = {4: 3e-6, 6: 3e-5, 8: 2e-4, 9: 4e-5, 10: 1.5e-3, 12: 7e-3, 16: 0.3}
+_SECONDS_PER_PUZZLE = {4: 3e-6, 6: 3e-5, 8: 2e-4, 9: 4e-5, 10: 8e-4, 12: 3e-3, 16: 0.12}
 _BYTES_PER_CELL = 0.8
 
 _PUZZLES = Table(

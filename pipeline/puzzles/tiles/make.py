@@ -23,7 +23,7 @@ from pipeline.wording import counted
 
 _MAX_NUMBERED_DIGITS = 11
 """Enough for the largest run."""
-_SECONDS_PER_PUZZLE = {2: 1e-6, 3: 2e-6, 4: 5e-6, 5: 3e-5, 6: 3e-4, 7: 3e-3}
+_SECONDS_PER_PUZZLE = {2: 5e-6, 3: 6e-6, 4: 8e-6, 5: 5e-5, 6: 3e-4, 7: 3e-3}
 _BYTES_PER_CELL = 1.3
 
 _PUZZLES = Table(

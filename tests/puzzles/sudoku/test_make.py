@@ -2,6 +2,7 @@ import itertools
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pipeline.puzzles.shuffling import stream_seeds
@@ -151,6 +152,21 @@ def test_the_guesses_are_those_of_sudoku_solve():
     assert solved[list(puzzles)].to_dict("list") == puzzles.to_dict("list")
 
 
+@pytest.mark.parametrize("side", [4, 9, 12])
+def test_the_table_goes_straight_into_sudoku_solve(tmp_path, side):
+    out = tmp_path / "run"
+    assert (
+        sweep("make", "sudoku", "--side", side, "--count", 16, "--shards", 2, "--out", out).status
+        == 0
+    )
+    puzzles = pd.read_parquet(out / "puzzles")
+    puzzles.to_csv(tmp_path / "made.csv")
+    for source in (out, out / "puzzles", tmp_path / "made.csv"):
+        solved = scan(Solve(sources=source))["puzzles"]
+        assert set(solved["status"]) == {"unique"}
+        assert solved[list(puzzles)].to_dict("list") == puzzles.to_dict("list")
+
+
 def test_a_run_shows_a_few_puzzles_and_has_statistics_and_a_report(tmp_path):
     out, puzzles = tmp_path / "run", made(side=4, count=10)
     printed = sweep("make", "sudoku", "--side", 4, "--count", 10, "--out", out).out
@@ -172,7 +188,7 @@ def test_a_run_shows_a_few_puzzles_and_has_statistics_and_a_report(tmp_path):
         ({"seed": -1}, "--seed: -1 is out of range"),
         ({"side": 6, "count": 10**8}, "--count: 100,000,000 is too many: .* to 28,200,960"),
         ({"count": 10**15}, "is too many"),
-        ({"side": 16, "count": 10**10}, "would take some .* years of one core"),
+        ({"side": 16, "count": 10**11}, "would take some .* years of one core"),
     ],
 )
 def test_bad_options_are_refused_by_name(options, message):
