@@ -80,7 +80,7 @@ class Cubes(Search[range]):
     """
 
     name: ClassVar[str] = "cubes"
-    _warm_ups: ClassVar = ({},)
+    _warm_ups: ClassVar[tuple[dict[str, object], ...]] = ({},)
 
     cubes: int = option(_Unstated(2), _read_cubes, "How many cubes, from 1 to 3.")
     show: Numbers = option(

@@ -115,7 +115,7 @@ class Hanoi(Search[range]):
         for spans in self._batches(shard):
             indexes, (disks, sources, targets) = moves(self._tower, spans)
             yield _MOVES.batch(
-                move=indexes + 1,
+                move=np.add(indexes, 1, out=indexes),
                 disk=disks,
                 from_rod=labels(sources, rods),
                 to_rod=labels(targets, rods),

@@ -51,7 +51,8 @@ def length(tower: Tower) -> int:
 
 def moves(tower: Tower, spans: Sequence[range]) -> tuple[NDArray[np.int64], Moves]:
     """The indexes in some ranges, from 0, and the moves there."""
-    indexes = np.concatenate([np.arange(len(span), dtype=np.int64) + span.start for span in spans])
+    parts = [np.arange(span.start, span.stop, dtype=np.int64) for span in spans]
+    indexes = np.concatenate(parts) if len(parts) > 1 else parts[0]
     if len(indexes) < MOVES_PER_DESCENT * len(spans):
         return indexes, _scattered_moves(tower, indexes)
     segments = [segment for span in spans for segment in _segments(tower, span)]

@@ -59,7 +59,7 @@ class Magic(Search[range]):
     """
 
     name: ClassVar[str] = "magic"
-    _warm_ups: ClassVar = (
+    _warm_ups: ClassVar[tuple[dict[str, object], ...]] = (
         {},
         {"order": 5, "numbers": "1-5 21-25 61-65 181-185 541-545", "given": "r3c3=1"},
     )

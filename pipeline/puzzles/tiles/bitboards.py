@@ -49,7 +49,7 @@ class Bitboards(NamedTuple):
 
 
 def filling_order(side: int) -> list[tuple[int, int]]:
-    cells = itertools.product(range(side), repeat=2)
+    cells = itertools.product(range(side), range(side))
     return sorted(cells, key=lambda cell: (min(cell), max(cell), cell))
 
 

@@ -31,13 +31,11 @@ def find_files(given: Sequence[str]) -> list[File]:
 
 
 def _files_of(source: str) -> list[File]:
-    """Of a folder, its TOML files; or else it is a table; or else a run, which holds the table."""
-    for pattern in ("*.toml", "*.parquet"):
-        if files := _matching(source, pattern):
-            return files
-    if _matching(source, "_run.json") and _matching(table := f"{source}/puzzle[s]/*", "*.parquet"):
-        return _matching(table, "*.parquet")
-    return []
+    """A folder stands for its TOML files, or else is a table, or else a run that holds one."""
+    files = _matching(source, "*.toml") or _matching(source, "*.parquet")
+    if not files and _matching(source, "_run.json"):
+        return _matching(f"{source.rstrip('/')}/puzzles", "*.parquet")
+    return files
 
 
 def _matching(source: str, pattern: str) -> list[File]:
