@@ -113,9 +113,10 @@ class Hanoi(Search[range]):
     def scan(self, shard: range) -> Iterator[Batch]:
         rods = list(_RODS[: self.rods])
         for spans in self._batches(shard):
-            indexes, (disks, sources, targets) = moves(self._tower, spans)
+            numbers, (disks, sources, targets) = moves(self._tower, spans)
+            numbers += 1
             yield _MOVES.batch(
-                move=np.add(indexes, 1, out=indexes),
+                move=numbers,
                 disk=disks,
                 from_rod=labels(sources, rods),
                 to_rod=labels(targets, rods),
