@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 from pipeline.errors import InputError
@@ -42,21 +41,15 @@ def solve(
 
     The text is never taken for a path. If it is not one puzzle, that is an `InputError`.
     """
-    return solve_watched(text, lambda: None, limit=limit, max_guesses=max_guesses, box=box)
-
-
-def solve_watched(text: Any, watch: Callable[[], object], **options: Any) -> Answer:
-    """`solve`, which calls `watch` several times a second. That may raise, to stop the search."""
-    box = options.get("box") and read_box(options["box"])
+    box = read_box(box) if box else None
     puzzle = only_puzzle(text, box)
     if box and box_side(box) != puzzle.side:
         raise InputError(
             f"--box {box} makes side {box_side(box)}, and the puzzle has {puzzle.side}"
         )
-    search = Solve(sources=puzzle.text, **options)
+    search = Solve(sources=puzzle.text, limit=limit, max_guesses=max_guesses, box=box)
     rows: dict[str, list[dict[str, Any]]] = {table.name: [] for table in search.tables()}
     for item in search.scan(tuple(typed_file([puzzle.text]).pieces(1))):
-        watch()
         if not isinstance(item, Counter):
             rows[item.table] += item.rows.to_pylist()
     (row,) = rows[PUZZLES.name]

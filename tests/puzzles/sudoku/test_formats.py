@@ -147,6 +147,7 @@ FORMS = {
     "long ids": each("0123456789012345678901234567890a {}\n"),
     "a long preamble": "# a remark\n" * 9000 + each("{}\n"),
     "windows dots": ("Schöne Rätsel\n" + each("{}\n").replace(".", "·")).encode("cp1252"),
+    "xml with a slip": "<opensudoku><![oops>\n" + each('<game data="{}"/>\n'),
     "xml on one line": "<opensudoku><!-- <game data='1'/> -->" + each('<game data="{}"/>'),
 }
 

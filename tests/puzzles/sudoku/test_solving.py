@@ -1,3 +1,5 @@
+import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -6,7 +8,7 @@ import pytest
 
 from pipeline.errors import InputError
 from pipeline.puzzles.sudoku import Answer, solve
-from pipeline.puzzles.sudoku.solving import solve_watched
+from pipeline.puzzles.sudoku.solving import only_puzzle
 from tests.reference import sudoku as plain
 
 DATA = Path(__file__).parents[3] / "data" / "sudoku"
@@ -77,9 +79,16 @@ def test_threads_do_not_disturb_each_other():
             assert plain.solves(plain.grid_of(answer.solution), plain.grid_of(puzzle))
 
 
-def test_a_watcher_can_stop_a_search_with_no_end():
-    def stop():
-        raise TimeoutError
-
-    with pytest.raises(TimeoutError):
-        solve_watched("." * 256, stop, limit=10**15, max_guesses=10**15)
+@pytest.mark.parametrize("path", sorted((DATA / "formats").iterdir()), ids=lambda path: path.name)
+def test_damaged_text_is_a_puzzle_or_a_clear_error(path):
+    dice = random.Random(path.name)
+    slips = [*' ,;\t|"\n[]{}:.09-x#+²', "nan", "8.0", "null", "<game ", "<![", "[Puzzle]\n"]
+    for slip in slips:
+        text = path.read_text()
+        at = dice.randrange(len(text))
+        try:
+            puzzle = only_puzzle(text[:at] + slip * dice.choice([1, 9]) + text[at + 1 :], None)
+        except InputError as error:
+            assert re.search("not a puzzle: |holds [0-9]+ puzzles", str(error))
+        else:
+            assert only_puzzle(puzzle.text, None) == puzzle

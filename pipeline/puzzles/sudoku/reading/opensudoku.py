@@ -7,6 +7,9 @@ from collections.abc import Iterator, Sequence
 from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
 from pipeline.puzzles.sudoku.reading.notation import broken, read_text
 
+_BAD_SECTION = re.compile(r"<!\[(?!CDATA\[)")
+"""The one slip at which the HTML parser raises."""
+
 
 class _Games(html.parser.HTMLParser):
     """An XML parser would stop at the first slip, and lose every game after it."""
@@ -40,7 +43,7 @@ def recognize(head: Sequence[str], side: int | None) -> Layout | None:
 def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
     games = _Games()
     for _, text in lines:
-        games.feed(text + "\n")
+        games.feed(_BAD_SECTION.sub("", text) + "\n")
         yield from games.found
         games.found.clear()
     if "<game" in games.rawdata:
