@@ -115,7 +115,10 @@ class DecksAnalysis(Analysis):
         yield Plot(
             "How each tile does",
             "The share of games that can be solved, as a mean of the decks that hold the tile.",
-            {counted(large, "large tile"): shares[large].dropna() for large in map(int, shares)},
+            {
+                counted(large, "large tile"): shares[large].dropna()
+                for large in map(int, shares.columns)
+            },
             "tile",
             "solved",
             is_share=True,
