@@ -20,14 +20,22 @@ def file_system(location: str) -> tuple[Any, str]:
     if "://" not in location:  # fsspec would take `::` in a file's name for a chain of URLs.
         return fsspec.filesystem("file"), location
     try:
-        location.encode()
-        return _remote_file_system(location)
+        return connect(location)
+    except OSError as error:
+        raise InputError(f"{display_name(location)} can't be opened: {error}") from None
+
+
+def connect(url: str) -> tuple[Any, str]:
+    """`file_system` for a URL, with `OSError` on failure: a server can also go away mid-run."""
+    try:
+        url.encode()
+        return _remote_file_system(url)
     except UnicodeEncodeError:
-        reason = "a URL must be UTF-8"
+        raise OSError("a URL must be UTF-8") from None
     except Exception as error:
-        extra = isinstance(error, ImportError) and _EXTRAS.get(location.partition(":")[0])
+        extra = isinstance(error, ImportError) and _EXTRAS.get(url.partition(":")[0])
         reason = f"it needs puzzle-sweep's `{extra}` extra" if extra else str(error)
-    raise InputError(f"{display_name(location)} can't be opened: {reason or 'there is no answer'}")
+        raise OSError(reason or "there is no answer") from error
 
 
 def _remote_file_system(url: str) -> tuple[Any, str]:

@@ -7,7 +7,7 @@ import math
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
@@ -27,12 +27,13 @@ class _JobSummary(TypedDict):
 
 
 class _Summary(TypedDict):
-    """The keys that every release has written, and that readers count on."""
+    """The keys that its readers count on."""
 
     began: str
     log: str
     config: str
     jobs: list[_JobSummary]
+    errors: NotRequired[list[str]]
 
 
 class NightLog(logging.Handler):
@@ -73,7 +74,9 @@ class NightLog(logging.Handler):
     def finish(self, summary: dict[str, Any]) -> None:
         if self._folder:
             self._folder.write(f"{self._name}.log", self._text)
-            self._folder.write(f"{self._name}.json", json.dumps(summary, indent=2) + "\n")
+            self._folder.write(
+                f"{self._name}.json", json.dumps(summary, indent=2, default=str) + "\n"
+            )
             self._retry_at = -math.inf
 
 

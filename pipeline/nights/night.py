@@ -105,7 +105,7 @@ class Night:
         _log.debug("The night ends.")
         try:
             self.log.finish(self.summary())
-        except OSError as error:
+        except Exception as error:  # Whatever it is, the notification must still go.
             self.errors.append(f"The night's log and summary can't be written: {error}")
             _log.warning("%s", self.errors[-1])
         failed = bool(self.failures())

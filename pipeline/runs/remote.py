@@ -15,8 +15,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import platformdirs
 
-from pipeline.errors import InputError
-from pipeline.inputs.locations import SFTP, file_details, file_system
+from pipeline.inputs.locations import SFTP, connect, file_details
 from pipeline.runs.folders import Folder, Kind, draft_name
 from pipeline.runs.locks import locked
 
@@ -32,7 +31,7 @@ _WITHOUT_CHECKSUMS = (*_READ_ONLY, *SFTP)
 
 def fingerprint(url: str) -> str:
     """What changes when the file at a URL does. It is read only if its server can't tell."""
-    system, path = file_system(url)
+    system, path = connect(url)
     with as_os_errors():
         details = file_details(system, path)
         if details.get("ETag"):
@@ -49,7 +48,7 @@ def fingerprint(url: str) -> str:
 
 def last_touched(url: str) -> object:
     """What changes when the file at a URL is written, even with the same content."""
-    system, path = file_system(url)
+    system, path = connect(url)
     with as_os_errors():
         if not url.startswith(_WITHOUT_CHECKSUMS):
             return system.ukey(url)
@@ -70,7 +69,7 @@ class RemoteFolder(Folder):
     @property
     def _system(self) -> Any:
         """fsspec caches it. It is not kept here, so that a worker uses its own credentials."""
-        return file_system(self.location)[0]
+        return connect(self.location)[0]
 
     @property
     def _has_folders(self) -> bool:
@@ -220,7 +219,7 @@ def as_os_errors() -> Iterator[None]:
         yield
     except TimeoutError as error:
         raise TimeoutError(str(error) or "the server did not answer in time") from error
-    except (OSError, InputError):
+    except OSError:
         raise
     except Exception as error:
         raise OSError(f"{type(error).__name__}: {error}") from error

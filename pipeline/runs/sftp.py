@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pipeline.inputs.locations import file_system
+from pipeline.inputs.locations import connect
 from pipeline.runs.folders import Kind, draft_name
 from pipeline.runs.remote import Entry, RemoteFolder, as_os_errors
 
@@ -67,7 +67,7 @@ class SftpFolder(RemoteFolder):
 
     @contextlib.contextmanager
     def _client(self, name: str) -> Iterator[tuple[Any, str]]:
-        system, path = file_system(self.location)
+        system, path = connect(self.location)
         with as_os_errors():
             try:
                 yield system.ftp, f"{path}/{name}".rstrip("/") or "/"

@@ -17,7 +17,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from pipeline.errors import InputError, SweepError
-from pipeline.inputs.locations import SFTP
+from pipeline.inputs.locations import SFTP, display_name
 from pipeline.runs.folders import LOCK, Folder, is_draft
 from pipeline.runs.format import (
     FAILURES,
@@ -69,7 +69,7 @@ class Store:
         except NotADirectoryError:
             raise InputError(f"{folder.location} is a file, or inside one: not a folder") from None
         except OSError as error:
-            raise InputError(f"{folder.location} can't be read: {error}") from error
+            raise InputError(f"{display_name(folder.location)} can't be read: {error}") from error
         if content is not None:
             return cls(folder, decode_manifest(content, folder.location))
         if clutter:

@@ -95,7 +95,7 @@ def test_an_out_that_holds_something_else_is_left_alone(
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--out", "nonesuch://run"], "can't be opened"),
+        (["--out", "nonesuch://run"], "Protocol not known"),
         (["--out", ""], "--out: '' is not a path"),
         (["--workers", 0], "--workers: 0 is out of range"),
         (["--shards", "ten"], "--shards: 'ten' is not a whole number"),

@@ -1,6 +1,7 @@
 """Runs, nights and inputs over SFTP, served by paramiko on loopback."""
 
 import errno
+import json
 import os
 import types
 from pathlib import Path
@@ -13,7 +14,7 @@ import pipeline
 from pipeline.runs.store import folder_at
 from tests.commands import assert_squares, contents, sweep
 from tests.searches import tries
-from tests.servers import silent_server, tcp_server
+from tests.servers import http_server, silent_server, tcp_server
 
 
 class Login(paramiko.ServerInterface):
@@ -78,10 +79,13 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))  # No key or known host of the user's.
     monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
     state = types.SimpleNamespace(root=tmp_path / "served", forbidden=[], is_frozen=False)
+    state.is_down = False
     state.root.mkdir()
     state.key, state.transports = paramiko.ECDSAKey.generate(), []
 
     def handle(connection, closing):
+        if state.is_down:
+            return
         with paramiko.Transport(connection) as transport:
             state.transports.append(transport)
             transport.add_server_key(state.key)
@@ -153,6 +157,29 @@ def test_nights_keep_their_newest_run_and_see_a_changed_input(server, tmp_path):
     assert kept.name == Path(job["out"]).name and (kept / "_report.html").exists()
 
 
+@pytest.mark.slow
+def test_a_night_whose_server_goes_away_fails_and_is_notified(server, tmp_path, monkeypatch):
+    def go_away(location):
+        server.is_down = True
+        for transport in server.transports:
+            transport.close()
+
+    def receive(request):
+        messages.append(json.loads(request.body)["message"])
+        return 200, {}, b""
+
+    messages, path = [], tmp_path / "night.toml"
+    monkeypatch.setattr("pipeline.report", go_away)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with http_server(receive) as port:
+        jobs = '[jobs.a]\nsearch = "squares"\n[jobs.b]\nsearch = "squares"'
+        path.write_text(f'out = "{server.url}"\nnotify = "json://127.0.0.1:{port}"\n{jobs}')
+        assert sweep("nightly", path).status == 1
+    [message] = messages
+    assert "b: failed" in message and "summary can't be written" in message
+    assert "dummy" not in message
+
+
 def test_a_host_whose_key_has_changed_is_refused(server, tmp_path):
     other = paramiko.ECDSAKey.generate()
     (tmp_path / ".ssh").mkdir()
@@ -167,7 +194,7 @@ def test_a_server_that_says_nothing_is_given_up(server, monkeypatch):
     monkeypatch.setattr("pipeline.inputs.locations._SILENCE_SECONDS", 3)
     with silent_server() as port:
         refused = sweep("squares", "--out", f"sftp://me:dummy@127.0.0.1:{port}/run")
-    assert refused.status == 2 and "can't be opened" in refused.err
+    assert refused.status == 2 and "can't be read" in refused.err
     server.is_frozen = True
     refused = sweep("squares", "--out", f"{server.url}/run")
     assert refused.status == 2 and "did not answer in time" in refused.err
