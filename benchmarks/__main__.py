@@ -24,13 +24,21 @@ def main(
     ] = None,
     rounds: Annotated[int, typer.Option(min=1, help="Turns for each contender.")] = 3,
     long: Annotated[bool, typer.Option(help="Include what takes minutes.")] = False,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Another checkout, whose commands are timed too."),
+    ] = None,
 ) -> None:
     """Measure kernels and commands beside their baselines and peers."""
     if unknown := set(names or ()) - set(_NAMES):
         raise typer.BadParameter(f"no benchmark is called {', '.join(sorted(unknown))}")
     if not all("=" in each for each in peer or ()):
         raise typer.BadParameter("a peer is NAME=COMMAND")
-    bench = Bench(dict(each.split("=", 1) for each in peer or ()), rounds, long)
+    if against and not (against / "jobs" / "__main__.py").is_file():
+        raise typer.BadParameter(f"{against} is not a checkout of this project")
+    bench = Bench(
+        dict(each.split("=", 1) for each in peer or ()), rounds, long, against and against.resolve()
+    )
     for name in names or _NAMES:
         importlib.import_module(f"benchmarks.{_PREFIX}{name}").measure(bench)
 

@@ -5,8 +5,9 @@ The peer `countdown` gets no arguments, and answers with the number of games tha
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
-from benchmarks.harness import CORES, Bench, Contender, command, in_process
+from benchmarks.harness import CORES, Bench, command, in_process
 from benchmarks.scans import kernel, pyarrow_alone
 from pipeline.puzzles.numbers import Reach
 from pipeline.puzzles.numbers.kernels.reach import ReachSolver
@@ -40,8 +41,9 @@ def measure(bench: Bench) -> None:
     bench.compare(
         "reach, the whole game: command",
         {
-            "command": _command(CORES),
-            "command, one worker": _command(1),
+            "command": command(*_arguments(CORES), answer=_solved),
+            **bench.other(*_arguments(CORES), answer=_solved),
+            "command, one worker": command(*_arguments(1), answer=_solved),
             **bench.peer("countdown"),
             "pyarrow writing as many rows": pyarrow_alone(
                 _GAME, [range(6000, 6662)], repeats=20, scale=_SELECTIONS / (20 * 662)
@@ -50,6 +52,14 @@ def measure(bench: Bench) -> None:
         expect=_SOLVED,
         expect_of={"pyarrow writing as many rows": 20 * 662 * 900},
         work=(_GAMES, "games"),
+    )
+    bench.compare(
+        "reach, the whole game: command, with no kernel compiled",
+        {
+            "command": command(*_arguments(CORES), answer=_solved, cold=True),
+            **bench.other(*_arguments(CORES), answer=_solved, cold=True),
+        },
+        expect=_SOLVED,
     )
     if bench.long:
         bench.compare(
@@ -66,9 +76,12 @@ def measure(bench: Bench) -> None:
         )
 
 
-def _command(workers: int) -> Contender:
-    arguments = ("numbers", "reach", "--workers", str(workers))
-    return command(*arguments, answer=lambda summary: summary["findings"]["solved"])
+def _arguments(workers: int) -> list[str]:
+    return ["numbers", "reach", "--workers", str(workers)]
+
+
+def _solved(summary: dict[str, Any]) -> object:
+    return summary["findings"]["solved"]
 
 
 def _search(selections: Sequence[Tiles]) -> int:

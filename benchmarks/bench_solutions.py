@@ -6,6 +6,7 @@ two cores, and answers with the number of games that can be solved.
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from benchmarks.harness import CORES, Bench, command
 from benchmarks.scans import drain, kernel, pyarrow_alone
@@ -26,6 +27,7 @@ def measure(bench: Bench) -> None:
     sample_rows = _solution_rows(Solutions(tiles=sample))
     rows = _WHOLE_GAME_ROWS if bench.long else _solution_rows(search)
     repeats = CORES * round(rows / sample_rows / CORES)
+    arguments = ("numbers", "solutions", "--large", large, "--workers", str(CORES))
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "selections.txt")
         listing.write_text("\n".join(sample) + "\n")
@@ -35,10 +37,8 @@ def measure(bench: Bench) -> None:
                 "pyarrow writing as many rows": pyarrow_alone(
                     search, shards, repeats=repeats, scale=rows / (repeats * sample_rows)
                 ),
-                "command": command(
-                    *("numbers", "solutions", "--large", large, "--workers", str(CORES)),
-                    answer=lambda summary: summary["rows"]["solutions"],
-                ),
+                "command": command(*arguments, answer=_rows_written),
+                **bench.other(*arguments, answer=_rows_written),
                 "kernel, one core": kernel(search),
                 **bench.peer("numbers", str(listing), scale=count / _SAMPLE_SIZE),
             },
@@ -50,6 +50,10 @@ def measure(bench: Bench) -> None:
             },
             work=(rows, "rows"),
         )
+
+
+def _rows_written(summary: dict[str, Any]) -> object:
+    return summary["rows"]["solutions"]
 
 
 def _solution_rows(search: Solutions) -> int:

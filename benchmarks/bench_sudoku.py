@@ -108,9 +108,10 @@ def _large_file(bench: Bench, name: str, puzzles: Cells, count: int, file: Path)
         for seed in range(10 * count // _MILLION):
             lines.write(_as_lines(_disguised(puzzles, _MILLION // 10, seed)))
     peer = bench.peer("tdoku", str(file), "2") if count == _MILLION else {}
+    other = bench.other("sudoku", "solve", str(file), answer=lambda run: run["findings"]["unique"])
     bench.compare(
         f"Sudoku: a file of {count:,} puzzles from {name}",
-        {"command": _finding("unique", "solve", str(file)), **peer},
+        {"command": _finding("unique", "solve", str(file)), **other, **peer},
         expect=count,
         work=(count, "puzzles"),
         warm_up=[_finding("unique", "solve", str(_SAMPLES))],

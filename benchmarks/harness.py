@@ -1,6 +1,7 @@
 """Times contenders in turns, checks that each gives the right answer, and reports the ratios."""
 
 import json
+import os
 import re
 import shlex
 import statistics
@@ -39,6 +40,7 @@ class Lap:
 
 
 Contender = Callable[[], Lap]
+Answer = Callable[[dict[str, Any]], object]
 
 
 def in_process(work: Callable[[], object], *, scale: float = 1.0) -> Contender:
@@ -52,13 +54,21 @@ def in_process(work: Callable[[], object], *, scale: float = 1.0) -> Contender:
     return lap
 
 
-def command(*arguments: str, answer: Callable[[dict[str, Any]], object]) -> Contender:
-    """Time `sweep` as a shell would, into a new folder. `answer` reads its JSON summary."""
+def command(
+    *arguments: str, answer: Answer, cold: bool = False, checkout: Path | None = None
+) -> Contender:
+    """Time `sweep` as a shell would, into a new folder. `answer` reads its JSON summary.
+
+    A `cold` command begins with no compiled kernel. By default it runs the code of this checkout.
+    """
 
     def lap() -> Lap:
         with tempfile.TemporaryDirectory() as scratch:
             out = str(Path(scratch, "run"))
-            seconds, printed, peak = timed([*SWEEP, *arguments, "--out", out, "--json"])
+            cache = {"NUMBA_CACHE_DIR": scratch} if cold else {}
+            seconds, printed, peak = timed(
+                [*SWEEP, *arguments, "--out", out, "--json"], cwd=checkout, env=os.environ | cache
+            )
         return Lap(seconds, answer(json.loads(printed)), peak)
 
     return lap
@@ -72,6 +82,16 @@ class Bench:
     rounds: int
     long: bool
     """Whether to include the measurements that take minutes."""
+    other_checkout: Path | None = None
+
+    def other(self, *arguments: str, answer: Answer, cold: bool = False) -> dict[str, Contender]:
+        """The same as `command` for the other checkout, if one was given, already warmed up."""
+        if self.other_checkout is None:
+            return {}
+        contender = command(*arguments, answer=answer, cold=cold, checkout=self.other_checkout)
+        if not cold:
+            contender()
+        return {f"command of {self.other_checkout.name}": contender}
 
     def peer(self, name: str, *arguments: str, scale: float = 1.0) -> dict[str, Contender]:
         """The peer of this name, if one was given, called with these further arguments.
@@ -142,10 +162,13 @@ def _report(
     return table
 
 
-def timed(arguments: list[str]) -> tuple[float, str, float]:
+def timed(arguments: list[str], **process: Any) -> tuple[float, str, float]:
     """A command's wall time, its output, and the peak memory of its largest process."""
     done = subprocess.run(
-        [sys.executable, "-S", "-c", _STOPWATCH, *arguments], capture_output=True, text=True
+        [sys.executable, "-S", "-c", _STOPWATCH, *arguments],
+        capture_output=True,
+        text=True,
+        **process,
     )
     if done.returncode:
         raise SystemExit(f"{shlex.join(arguments)} failed:\n{done.stderr}")

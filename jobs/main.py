@@ -11,6 +11,8 @@ from typing import NoReturn
 
 from jobs import signals
 
+_OBJECTS_BEFORE_FIRST_COLLECTION, _OBJECTS_BETWEEN_COLLECTIONS = 300_000, 50_000
+
 
 def _run_cli() -> None:
     """Do what the command line says, and raise `SystemExit`."""
@@ -28,7 +30,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make a great many objects that live to the end. Looking through them for garbage,
     # as they load and again on exit, would take a fifth of a short command.
-    gc.set_threshold(50_000)
+    gc.set_threshold(_OBJECTS_BEFORE_FIRST_COLLECTION)
+    gc.callbacks.append(lambda _phase, _details: gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS))
     stops = signals.stop_signals()
     for number in stops:  # Python's shutdown, after the last of these, would die of the signal.
         atexit.register(signal.signal, number, signal.SIG_IGN)
