@@ -14,7 +14,12 @@ import numba
 from numpy.typing import NDArray
 
 from pipeline.kernels.cache import KernelCache
-from pipeline.kernels.numba_internals import NO_REFERENCE_COUNTING, KernelCompiler, use_cache
+from pipeline.kernels.numba_internals import (
+    NO_REFERENCE_COUNTING,
+    KernelCompiler,
+    compile_constants_as_variables,
+    use_cache,
+)
 
 Array: TypeAlias = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -37,9 +42,10 @@ def kernel(function: _Function) -> _Function:
 
 def step(function: _Function) -> _Function:
     """Compile a small function for kernels to call. It is inlined; Python must never call it."""
-    return cast(
-        _Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    )
+    dispatcher = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        compile_constants_as_variables(dispatcher)
+    return cast(_Function, dispatcher)
 
 
 def routine(function: _Function) -> _Function:

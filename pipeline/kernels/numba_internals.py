@@ -18,14 +18,21 @@ from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import register_pass
+from numba.core.ir import Assign
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering, NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import models, register_model
+
+from pipeline.compile_time import compiling
 
 __all__ = [
     "NO_REFERENCE_COUNTING",
     "AbstractTemplate",
     "KernelCompiler",
     "cgutils",
+    "compile_constants_as_variables",
     "infer_global",
     "use_cache",
 ]
@@ -53,10 +60,20 @@ def use_cache(dispatcher: Any, cache: Cache) -> None:
 
     def compile_in_turn(signature: Any) -> Any:
         key = _key(signature, dispatcher.targetctx)
-        with global_compiler_lock, cache.locked(key), _collector_paused():
+        with compiling(), global_compiler_lock, cache.locked(key), _collector_paused():
             return load_or_compile(signature)
 
     dispatcher._cache, dispatcher.compile = _CacheAdapter(cache), compile_in_turn
+    # This searches every installed package for Numba's plug-ins. Compiling does that again anyway.
+    dispatcher._compilation_chain_init_hook = lambda: None
+
+
+def compile_constants_as_variables(dispatcher: Any) -> None:
+    """Numba would compile a function again for each constant that it is called with."""
+    call_template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, keywords: call_template(
+        tuple(map(types.unliteral, arguments)), keywords
+    )
 
 
 @contextlib.contextmanager
@@ -102,6 +119,48 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
+
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [
+            (_LeanLoweringPass if each is NativeLowering else each, description)
+            for each, description in pipeline.passes
+            if each is not NopythonRewrites  # It only fuses array expressions, which allocate.
+        ]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _LeanLowering(Lower):  # type: ignore[misc]
+    """Spares LLVM the copies of variables, which are large where they are tuples of arrays."""
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        first, *later = (
+            [statement.target.name for statement in block.find_insts(Assign)]
+            for _, block in sorted(self.blocks.items())
+        )
+        # What only the first block assigns, as most arguments, needs no place in memory.
+        fixed = () if self.func_ir.is_generator else set(first).difference(*later)
+        self._fixed = dict.fromkeys(fixed)
+
+    def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
+        if name in self._fixed:
+            self._fixed[name] = value
+        else:
+            super().storevar(value, name, argidx)
+
+    def loadvar(self, name: str) -> Any:
+        return self._fixed[name] if name in self._fixed else super().loadvar(name)
+
+    def delvar(self, name: str) -> None:
+        """With no reference counting, there is nothing to release."""
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _LeanLoweringPass(NativeLowering):  # type: ignore[misc]
+    _name = "lean_lowering"
+    lowering_class = _LeanLowering
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
