@@ -30,6 +30,13 @@ from tests.commands import ROOT
         "numba.core.compiler:CompileResult._rebuild",
         "numba.core.compiler:CompileResult._reduce",
         "numba.core.compiler_lock:global_compiler_lock.__enter__",
+        "numba.core.compiler_machinery:register_pass",
+        "numba.core.dispatcher:Dispatcher._compilation_chain_init_hook",
+        "numba.core.dispatcher:Dispatcher.get_call_template",
+        "numba.core.lowering:Lower.delvar",
+        "numba.core.lowering:Lower.loadvar",
+        "numba.core.lowering:Lower.storevar",
+        "numba.core.typed_passes:NativeLowering",
         "numba.core.typing.templates:AbstractTemplate",
         "numba.core.typing.templates:infer_global",
     ],
@@ -49,13 +56,27 @@ def test_reference_counting_is_still_off_so_that_a_kernel_cannot_allocate():
         kernel(lambda size: np.zeros(size).sum())(3)
 
 
-def test_a_step_has_no_machine_code_but_in_its_kernel(monkeypatch, tmp_path):
+def test_a_step_is_compiled_once_and_only_into_its_kernel(monkeypatch, tmp_path):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     double = step(lambda number: 2 * number)
-    assert kernel(lambda number: double(number) + 1)(20) == 41
+    assert kernel(lambda number: double(number) + double(1))(20) == 42
     (compiled,) = double.overloads.values()
     assert not compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
     assert gc.isenabled()
+
+
+def test_variables_keep_their_values_wherever_they_are_assigned(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+
+    def shuffle(fixed, changed):
+        twice = fixed + 1
+        before, twice = twice, twice * 2
+        while changed > fixed:
+            before, changed = changed, changed - 3
+        return fixed, changed, before, twice
+
+    for arguments in (5, 2), (5, 30):
+        assert kernel(shuffle)(*arguments) == shuffle(*arguments)
 
 
 def test_no_other_module_reaches_inside_numba():
