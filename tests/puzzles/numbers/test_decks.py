@@ -105,7 +105,7 @@ def test_at_the_limits_of_the_bitmaps_counts_are_the_plain_solvers(tiles, target
     assert rows_of(search).solved.tolist() == [solved]
 
 
-def test_every_selection_of_the_standard_game_makes_as_many_targets_as_in_reach():
+def test_the_standard_deck_has_its_known_counts():
     solved = rows_of(Decks(pool="25,50,75,100")).groupby("large").solved.sum()
     assert solved.tolist() == [1_966_573, 4_971_884, 3_195_793, 693_971, 43_765]
 
@@ -119,9 +119,13 @@ def test_every_selection_of_the_standard_game_makes_as_many_targets_as_in_reach(
         ("13 62 75 97", 2, [3_321_000, 3_281_410, 26_163_000, 26_046_022]),
         ("21 23 34 37", 3, [756_000, 754_338, 4_104_000, 4_100_418]),
         ("12 14 17 57", 4, [49_500, 49_493, 171_000, 170_993]),
+        ("11 12 14 16", 1, [5_227_200, 4_686_705, 55_814_400, 52_567_980]),
+        ("12 16 18 24", 2, [3_321_000, 3_091_209, 26_163_000, 25_073_370]),
+        ("32 48 64 80", 3, [756_000, 686_495, 4_104_000, 3_818_398]),
+        ("48 49 97 98", 4, [49_500, 40_495, 171_000, 144_499]),
     ],
 )
-def test_the_best_decks_have_their_published_counts(deck, large, counts):
+def test_the_best_and_worst_decks_have_their_published_counts(deck, large, counts):
     assert rows_of(Decks(pool=deck, large=large))[COUNTS].sum().tolist() == counts
 
 

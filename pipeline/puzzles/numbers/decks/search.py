@@ -137,7 +137,7 @@ class Decks(Search[range]):
             > INT64_MAX
         ):
             raise InputError("a deck's weighted games must be below 2^63: use a smaller --small")
-        if excess := Cost(seconds=self.estimate().seconds).excess():
+        if excess := Cost(seconds=sum(self._selection_counts) * self._selection_seconds).excess():
             raise InputError(f"this would {excess}: use a smaller --pool, --count or --targets")
 
     def tables(self) -> Sequence[Table]:

@@ -50,7 +50,7 @@ class _Subsets(NamedTuple):
 
 
 class BitmapCounter:
-    """Holds the memory for one shard. `fits` in the module `counters` says what it can take."""
+    """Holds the memory for one shard. `counters.fits_bitmaps` says what it can take."""
 
     def __init__(self, targets: Array, tile_count: int, greatest_tile: int) -> None:
         self._target_count = len(targets)
@@ -73,7 +73,8 @@ class BitmapCounter:
         """The targets reached, with a row for each filling and a column for each choice."""
         large, small = _number_subsets(choices), _number_subsets(fillings)
         directory = np.zeros((small.numbers.max() + 1, large.numbers.max() + 1), np.int32)
-        lacked = np.full(directory.shape[1], 0, np.int32)
+        # For a set of all tiles but one, by its large subset: the most that the one can be.
+        lacked = np.zeros(directory.shape[1], np.int32)
         lacked[large.numbers[:, -1]] = fillings.max(initial=0)
         for place in range(choices.shape[1]):
             np.maximum.at(lacked, large.numbers[:, -1 - (1 << place)], large.tiles[:, place])
@@ -165,6 +166,7 @@ def _count(
         for choice in range(len(large.tiles)):
             for place in range(large_count):
                 tiles[place] = large.tiles[choice, place]
+            # Where the memory might run out, every set is forgotten.
             room = min(regions.shared - passing, len(memory) - shared)
             if room < regions.selection_words:
                 passing, shared = regions.passing, regions.shared

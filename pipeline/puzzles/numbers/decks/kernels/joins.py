@@ -45,7 +45,7 @@ def _between(memory: Array, header: int, least: int, most: int) -> tuple[int, in
 
 @step
 def _floor_quotient(one: int, other: int) -> int:
-    return np.int64(np.uint32(one) // np.uint32(other))
+    return np.int64(np.uint32(one) // np.uint32(other))  # type: ignore[return-value]
 
 
 @routine

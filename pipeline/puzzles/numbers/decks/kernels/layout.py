@@ -16,9 +16,17 @@ factors  the values whose last step adds or subtracts, ascending
 terms    those whose last step multiplies or divides, ascending. A bare tile is both
 
 Only a set of at most half the tiles has factors and terms.
+
+Memory begins with scratch space:
+
+    │ SEEN: a hash table of values │ LEFT: targets not made yet │ MARKS: by target │ DRAFTS │ sets
+
+Drafts are the results of steps, before they become a set or mark targets.
 """
 
 from typing import NamedTuple
+
+from pipeline.puzzles.numbers.decks.kernels.vectors import WINDOW_BITS, WINDOW_WORDS
 
 FACTORS, FACTORS_END, TERMS, TERMS_END, GREATEST, OCTAVES = range(6)
 OCTAVE_COUNT = 32
@@ -26,16 +34,14 @@ HEADER_WORDS = OCTAVES + OCTAVE_COUNT
 GREATEST_VALUE = 2**30 - 1
 """So that the sum of two values fits in a lane."""
 
+SEEN, SEEN_SLOTS = 0, 512
+LEFT = SEEN + SEEN_SLOTS
+MARKS = LEFT + WINDOW_BITS + WINDOW_WORDS
+DRAFTS = MARKS + WINDOW_BITS
+
 
 class Limits(NamedTuple):
     tile_count: int
     bitmap_words: int
     """The length of the bitmap of a set that has lists: a whole number of windows."""
     greatest_target: int
-
-
-# Memory begins with scratch space. The sets come after the most drafts that there can be.
-SEEN, SEEN_SLOTS = 0, 512
-LEFT = SEEN + SEEN_SLOTS
-MARKS = LEFT + 1024 + 32
-DRAFTS = MARKS + 1024

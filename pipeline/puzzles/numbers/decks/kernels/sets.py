@@ -47,9 +47,8 @@ def make_set(
     size, header = count_bits(mask), bitmap + limits.bitmap_words
     _inherit_bitmap(memory, headers, limits, mask, bitmap)
     is_listed = size < limits.tile_count - 1
-    most = GREATEST_VALUE if is_listed else limits.greatest_target * tile
-    if not is_listed:
-        most = max(most, 32 * limits.bitmap_words - 1)
+    most_looked_up = max(limits.greatest_target * tile, 32 * limits.bitmap_words - 1)
+    most = GREATEST_VALUE if is_listed else most_looked_up
     cut = mask << limits.tile_count - 1
     sums_end = list_sums(memory, headers, cuts, cut, mask, 1, 1, most, DRAFTS)
     end = list_products(memory, headers, cuts, cut, mask, 1, most, sums_end)
