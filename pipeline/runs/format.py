@@ -185,7 +185,7 @@ def decode_manifest(content: bytes, location: str) -> Manifest:
             fields = _upgraded(fields)
             return msgspec.convert(fields | {"question": fields}, Manifest)
     except (ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
-        raise InputError(f"{location} has a damaged or foreign {MANIFEST}: {error!r}") from None
+        raise InputError(f"{location} has a damaged or foreign {MANIFEST}: {error}") from None
     raise InputError(
         f"{location} has run format {fields['format']}, and this puzzle-sweep reads up to "
         f"{FORMAT}: upgrade it"

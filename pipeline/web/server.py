@@ -5,6 +5,7 @@ import ipaddress
 import logging
 import socket
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
 
@@ -20,7 +21,7 @@ _SHUTDOWN_SECONDS = 1
 def serve(folder: Path, host: str, port: int) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file: give a folder of runs")
-    with _listening(host, port) as listener:
+    with _listening(host, port) as listener, TemporaryDirectory(prefix="sweep-") as scratch:
         address, port = listener.getsockname()[:2]
         is_private = ipaddress.ip_address(address).is_loopback
         if not is_private:
@@ -37,7 +38,7 @@ def serve(folder: Path, host: str, port: int) -> None:
             ws="none",
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
-        start_forkserver()
+        start_forkserver(scratch)
         shown = f"[{host}]" if ":" in host else host
         _log.info("Serving %s at http://%s:%s/ until Ctrl-C.", folder, shown, port)
         with contextlib.suppress(KeyboardInterrupt):  # For a server, that is how the work ends.

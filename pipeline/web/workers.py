@@ -35,11 +35,12 @@ class BusyError(Exception):
     """The same request may work later."""
 
 
-def start_forkserver() -> None:
+def start_forkserver(scratch: str) -> None:
     """Begin the slow imports, in the process from which the workers will be forked."""
     from multiprocessing import forkserver
 
     os.environ["PYTHONSAFEPATH"] = "1"  # No file in the working folder may pass for a module.
+    os.environ["TMPDIR"] = scratch  # A worker that is killed can't delete what a sort has spilled.
     forkserver.set_forkserver_preload(["pipeline.web.app", "pipeline.kernels"])
     # They inherit this, since the terminal's Ctrl-C is for the server to handle.
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -111,7 +111,7 @@ def test_the_calculations_can_be_stopped(visit):
 )
 def test_an_answer_gets_its_verdict_and_score(visit, answer, verdict):
     page = visit(ROUND)
-    button(page, "Play this round").click()
+    button(page, "Play this one").click()
     page.keyboard.type(f"{answer}\n")
     expect(page.locator("#verdict")).to_contain_text(verdict)
 
@@ -120,7 +120,7 @@ def test_a_dealt_round_ends_with_the_clock(visit):
     page = visit("/numbers")
     page.clock.install()
     page.get_by_label("Large tiles").select_option("4")
-    button(page, "Deal a round").click()
+    button(page, "Deal").click()
     expect(page.get_by_role("timer")).to_be_visible()
     assert {*page.locator("#picks li").all_inner_texts()} > {"25", "50", "75", "100"}
     page.clock.fast_forward(30_000)

@@ -22,14 +22,14 @@ const roundToSolve = () => round(rules().map((name) => (name === "negatives" ? "
 
 function changed() {
   nextSignal();
-  stopClock();
+  clearInterval(clock);
   for (const id of ["solutions", "calculations", "attempt"]) byId(id).hidden = true;
   for (const id of ["verdict", "problem", "shared"]) byId(id).replaceChildren();
   const shown = isFree() ? tiles() : Array.from({ length: roundSize }, (_, place) => tiles()[place] ?? "");
   byId("picks").replaceChildren(...shown.map((tile) => element("li", "", ...(tile ? [tile] : []))));
   byId("deck-entry").hidden = isFree();
   byId("free-entry").hidden = !isFree();
-  for (const tile of deck) tile.disabled = picked.includes(tile) || picked.length === roundSize;
+  for (const tile of deck) tile.disabled = tile.classList.toggle("picked", picked.includes(tile)) || picked.length === roundSize;
   byId("undo").disabled = !picked.length;
   digitRows.forEach((row, place) => {
     for (const button of row.querySelectorAll("button")) {
@@ -133,13 +133,13 @@ async function* jsonLines(response) {
 
 function calculation({ candidate, expression, value, distance }) {
   const text = `${pretty(expression)} = ${value}${distance ? ` (${distance} away)` : ""}`;
-  return element("li", "", element("span", "", `no. ${candidate.toLocaleString("en")}`), element("span", "", text));
+  return element("li", "", element("span", "", `#${candidate.toLocaleString("en")}`), element("span", "", text));
 }
 
 byId("brute").onclick = action(async () => {
   const lists = ["closer", "first", "further"];
   for (const id of [...lists, "totals"]) byId(id).replaceChildren();
-  Object.assign(byId("progress"), { value: 0 });
+  byId("progress").value = 0;
   byId("stop").hidden = false;
   reveal("calculations");
   let last = { candidates: 0, legal: 0, solutions: 0 };
@@ -164,10 +164,6 @@ byId("stop").onclick = () => {
 };
 
 // Playing
-
-function stopClock() {
-  clearInterval(clock);
-}
 
 function play() {
   changed();
@@ -199,7 +195,7 @@ byId("deal").onclick = action(async () => {
   play();
 });
 byId("attempt").onsubmit = action(async () => {
-  stopClock();
+  clearInterval(clock);
   const late = byId("clock").value ? "" : "Time is up. ";
   const verdict = await post("/api/numbers/score", { ...round(), answer: byId("answer").value }, nextSignal());
   const words = `${late}${judgement(verdict)} You score ${counted(verdict.score, "point")}.`;

@@ -59,7 +59,7 @@ function verdict({ status, guesses, problem, dropped }) {
   if (status === "multiple") return ["There are several solutions. This is one of them."];
   if (status === "invalid") return [`There is no solution: ${problem}.`, "bad"];
   if (status !== "unsolvable") return [`The solver gave up after ${counted(guesses, "guess", "guesses")}.`, "bad"];
-  const typos = dropped.length ? `One of these clues may be a typo: ${dropped.join(", ")}.` : "More than one clue must be wrong.";
+  const typos = dropped.length ? `The typo may be at ${dropped.join(", or ")}.` : "More than one clue must be wrong.";
   return [`There is no solution. ${typos}`, "bad"];
 }
 
