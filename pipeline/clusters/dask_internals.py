@@ -55,11 +55,9 @@ def keys_by_worker(client: Client, timeout: float) -> dict[str, list[str]]:
     return client.sync(scheduler.processing, callback_timeout=timeout)
 
 
-def call_on_workers(
-    client: Client, timeout: float, workers: list[str] | None, *call: Any
-) -> dict[str, object]:
+def call_on_workers(client: Client, timeout: float, *call: Any) -> dict[str, object]:
     """Each worker's answer or error. The timeout is an argument of `Client.sync`."""
-    return client.run(*call, workers=workers, on_error="return", callback_timeout=timeout)
+    return client.run(*call, on_error="return", callback_timeout=timeout)
 
 
 def worker_of_event(message: dict[str, Any]) -> str:

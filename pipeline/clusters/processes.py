@@ -9,6 +9,7 @@ import contextlib
 import gc
 import itertools
 import logging
+import math
 import os
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from pipeline.wording import time_text
 _log = logging.getLogger(__name__)
 
 _JOIN_TIMEOUT_SECONDS = 120
+_NOTE_SECONDS = 30
 _POLL_SECONDS = 0.02
 _COMMAND = [sys.executable, "-P", "-u", "-c", f"import {__name__} as module; module.serve()"]
 
@@ -86,7 +88,11 @@ class _WorkerProcesses(Backend):
     def await_joining(self, check_time: Callable[[], None]) -> None:
         for worker in self._workers:
             worker.join(self.client.cluster.scheduler_address)
+        note_at = time.monotonic() + _NOTE_SECONDS
         while not all(worker.has_joined for worker in self._workers):
+            if time.monotonic() > note_at:
+                _log.info("Waiting for the worker processes to start.")
+                note_at = math.inf
             time.sleep(_POLL_SECONDS)
             check_time()
             self.maintain(0)

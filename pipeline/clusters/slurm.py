@@ -71,6 +71,7 @@ def _tls_files(settings: Settings) -> Iterator[dict[str, str]]:
     with contextlib.ExitStack() as stack:
         for role, key in paths.items():
             if "\n" in key:  # It is the key itself, and not its path.
+                folder.mkdir(parents=True, exist_ok=True)
                 handle, paths[role] = tempfile.mkstemp(prefix=f".sweep-tls-{role}.", dir=folder)
                 stack.callback(Path(paths[role]).unlink, missing_ok=True)
                 with os.fdopen(handle, "w") as file:

@@ -5,37 +5,29 @@ fetch each result, can't be held up by a frozen worker, and tell which tasks hav
 """
 
 import contextlib
-import ctypes
-import dataclasses
 import functools
 import logging
 import pickle
 import queue
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from pipeline.clusters.cluster import Cluster, TimeLimitError
+from pipeline.clusters.on_worker import Task, interrupt, is_running, run_task, sealed
 from pipeline.errors import SweepError
 from pipeline.wording import counted, time_text
 
 _log = logging.getLogger(__name__)
 
 _Result = TypeVar("_Result")
-Task = Callable[[Callable[[], bool]], _Result]
-"""A picklable function. It is given one that says whether it has been cancelled."""
 
 _CHECK_SECONDS = 1.0
 _POLL_SECONDS = 0.1
-_GRACE_SECONDS = 1.5
+_CANCEL_SECONDS = _INTERRUPT_SECONDS = 1.5
 _FIRST_NOTE_SECONDS = 60.0
 _FEWEST_IDLE_CHECKS = 30
-
-_thread_of: dict[str, int] = {}
-"""On a worker: the thread of each task that is running, by its key."""
-_thread_lock = threading.Lock()
 
 
 class MissingPackageError(Exception):
@@ -61,15 +53,13 @@ def await_worker(cluster: Cluster, deadline: float) -> None:
         demand.release()
 
 
-def ask_workers(
-    cluster: Cluster, question: Callable[[], object], workers: list[str] | None = None
-) -> dict[str, object]:
+def ask_workers(cluster: Cluster, question: Callable[[], object]) -> dict[str, object]:
     """Each worker's answer or error, by its address. Nothing, if one of them is frozen."""
     from pipeline.clusters.dask_internals import call_on_workers
 
     client, timeout = cluster.client(), cluster.timeout()
     try:
-        answers = call_on_workers(client, timeout, workers, pickle.loads, _sealed(question))
+        answers = call_on_workers(client, timeout, pickle.loads, sealed(question))
     except TimeoutError:
         _log.info("Not every worker answered in %s: going on without.", time_text(timeout))
         return {}
@@ -113,7 +103,7 @@ class TaskPool(Generic[_Result]):
         # Equal keys would share a result, with another run or with an earlier try.
         keys = [f"shard-{uuid.uuid4().hex}" for _ in tasks]
         calls = [
-            _sealed(functools.partial(_run_task, self._topic, key, task))
+            sealed(functools.partial(run_task, self._topic, key, task))
             for key, task in zip(keys, tasks.values(), strict=True)
         ]
         try:
@@ -146,7 +136,8 @@ class TaskPool(Generic[_Result]):
         for key in list(self._tasks):
             self._tasks.pop(key)[1].release()
         try:
-            if self._still_running() and kind is TimeLimitError:
+            self._await_cancelled()
+            if kind is TimeLimitError:
                 self._force_stop()
         finally:
             with contextlib.suppress(Exception):  # The client may be closed.
@@ -233,19 +224,26 @@ class TaskPool(Generic[_Result]):
                 awaited = f"shard {first} on {worker}{others}"
             _log.info("No shard has ended for %s. Waiting for %s.", time_text(quiet), awaited)
 
-    def _still_running(self) -> dict[str, str]:
-        """The cancelled tasks that have not ended after a moment in which to do so."""
-        deadline = time.monotonic() + _GRACE_SECONDS
+    def _await_cancelled(self) -> None:
+        deadline = time.monotonic() + _CANCEL_SECONDS
         while self._running() and time.monotonic() < deadline:
             time.sleep(0.01)
-        return self._running()
 
     def _force_stop(self) -> None:
-        running = self._running()
-        interrupt = functools.partial(_interrupt, list(running))
-        ask_workers(self._cluster, interrupt, sorted(set(running.values())))
-        if stuck := self._still_running():
-            self._cluster.restart(set(stuck.values()))
+        """Every worker is asked, since the news that a task has started may still be on its way."""
+        ask_workers(self._cluster, functools.partial(interrupt, self._topic))
+        deadline = time.monotonic() + _INTERRUPT_SECONDS
+        while stuck := self._busy_workers():
+            if time.monotonic() > deadline:
+                self._cluster.restart(stuck)
+                return
+            time.sleep(_POLL_SECONDS)
+
+    def _busy_workers(self) -> set[str]:
+        answers = ask_workers(self._cluster, functools.partial(is_running, self._topic))
+        if not answers:  # A task that holds the GIL keeps its worker from answering.
+            return set(self._running().values())
+        return {worker for worker, answer in answers.items() if answer is True}
 
 
 def _error_of(future: Any) -> Exception:
@@ -256,49 +254,3 @@ def _error_of(future: Any) -> Exception:
     if isinstance(error, ImportError):  # A task reports its own errors, so this was in loading it.
         return MissingPackageError(error)
     return error if isinstance(error, Exception) else SweepError("the cluster lost the task")
-
-
-class _Interrupt(BaseException):
-    """Raised in a task's thread, from outside."""
-
-
-def _run_task(topic: str, key: str, task: Task[object]) -> None:
-    from distributed import get_worker
-
-    from pipeline.clusters.dask_internals import cancellation_check
-
-    worker, result = get_worker(), None
-    worker.log_event(topic, {"key": key})
-    with contextlib.suppress(_Interrupt):
-        try:
-            _thread_of[key] = threading.get_ident()
-            result = task(cancellation_check())
-        finally:
-            with _thread_lock:
-                _thread_of.pop(key, None)
-    worker.log_event(topic, {"key": key, "result": pickle.dumps(result)})
-
-
-def _interrupt(keys: list[str]) -> None:
-    """On a worker: end these tasks as soon as they next run a line of Python."""
-    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-    with _thread_lock:
-        for key in list(_thread_of.keys() & keys):
-            raise_in(ctypes.c_ulong(_thread_of.pop(key)), ctypes.py_object(_Interrupt))
-
-
-@dataclasses.dataclass(frozen=True)
-class _Call:
-    function: Callable[[], object]
-
-    def __reduce__(self) -> tuple[Callable[[], object], tuple[()]]:
-        return self.function, ()
-
-
-def _sealed(function: Callable[[], object]) -> bytes:
-    """Bytes whose unpickling calls the function, for a Dask task that is just `pickle.loads`.
-
-    The scheduler then needs none of our code, and a worker that lacks it reports an ordinary error
-    instead of losing its connection.
-    """
-    return pickle.dumps(_Call(function))

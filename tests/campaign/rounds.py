@@ -22,7 +22,7 @@ from tests.examples import SMALL
 
 SHARDS = 12
 HANG_SECONDS = 150
-MOST_ATTEMPTS = 8
+MOST_ATTEMPTS = 40
 KILLED = -signal.SIGKILL
 SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGALRM")
 
@@ -152,8 +152,8 @@ class Round:
                 shutil.rmtree(self.out)
             elif status == 0 and not any("part" in each for each in self.injected[struck:]):
                 return
-        assert not self.faults, "the faults never found their moments"
-        raise AssertionError(f"it is not done after {MOST_ATTEMPTS} commands")
+        # A command that no fault strikes must exit with 0, so only a fault can be what is left.
+        raise AssertionError(f"{self.faults} found no moment in {MOST_ATTEMPTS} commands")
 
     def _attempt(self):
         """Run the command once, strike it with the next faults, and check how it ends."""

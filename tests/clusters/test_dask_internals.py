@@ -62,7 +62,7 @@ def test_a_running_task_is_still_listed_and_still_learns_that_it_is_cancelled(cl
 
 def test_a_call_on_the_workers_can_still_time_out(cluster):
     with pytest.raises(TimeoutError):
-        dask_internals.call_on_workers(cluster.client(), 0.1, None, asyncio.sleep, 1)
+        dask_internals.call_on_workers(cluster.client(), 0.1, asyncio.sleep, 1)
 
 
 def test_an_event_still_names_its_worker(cluster):

@@ -219,6 +219,7 @@ def test_an_awkward_folder_and_strings_in_place_of_lists_work(slurm, tmp_path):
     (folder / "pipeline.py").write_text("raise SystemExit('not the package')")
     settings = """
         security = true
+        shared-temp-directory = "the keys"
         log-directory = "the logs"
         local-directory = "$PWD/the scratch"
         job-name = "a sweep"
@@ -229,7 +230,7 @@ def test_an_awkward_folder_and_strings_in_place_of_lists_work(slurm, tmp_path):
         done = ended(process)
     assert done.status == 0, done.err
     assert [log.read_text() for log in folder.glob("the logs/a sweep-*.out")] == ["hello\n"]
-    assert (folder / "the scratch").is_dir()
+    assert (folder / "the scratch").is_dir() and not list((folder / "the keys").iterdir())
     assert_squares(folder / "runs/j")
 
 

@@ -137,12 +137,13 @@ def test_stop_after_frees_an_existing_clusters_worker(out, script, tmp_path, mon
         dask_cluster(1, processes=True) as theirs,
         Cluster(ClusterOptions(scheduler=theirs.scheduler_address)) as cluster,
     ):
-        for search, has_begun in (
-            (Spinning(script=script), (script / "began").exists),
-            (Squares(script=script), lambda: tries(script)[0]),
+        for search, has_begun, patience in (
+            (Spinning(script=script), (script / "began").exists, 60),
+            (Squares(script=script), lambda: tries(script)[0], 0.5),
         ):
             assert "Restarting" not in caplog.text
             with monkeypatch.context() as patch:
+                patch.setattr(tasks, "_INTERRUPT_SECONDS", patience)
                 limit = stop_once(has_begun, cluster, patch)
                 options = RunOptions(out=out, shards=1, overwrite=True, stop_after=limit)
                 assert runner.sweep(search, options, cluster).timed_out

@@ -62,12 +62,18 @@ def test_stop_after_0_starts_no_cluster_and_replaces_no_run(out, tmp_path):
     assert contents(out) == before
 
 
-def test_stop_after_interrupts_a_shard_that_never_yields(cluster, out, script, monkeypatch):
+@pytest.mark.parametrize("news_is_late", [False, True])
+def test_stop_after_interrupts_a_shard_that_never_yields(
+    cluster, out, script, monkeypatch, news_is_late
+):
+    monkeypatch.setattr(tasks, "_INTERRUPT_SECONDS", 60)
+    if news_is_late:
+        monkeypatch.setattr(tasks.TaskPool, "_running", lambda self: {})
     client, limit = cluster.client(), stop_once((script / "began").exists, cluster, monkeypatch)
     outcome = sweep(Spinning(script=script), RunOptions(out=out, stop_after=limit), cluster)
     assert (outcome.timed_out, outcome.finished, outcome.errors) == (True, False, [])
     wait_until((script / "ended-0").exists)
-    assert not client.futures
+    assert cluster.client() is client, "the cluster was restarted"
 
 
 @pytest.mark.slow
