@@ -20,7 +20,7 @@ from benchmarks.harness import Bench, Lap
 from pipeline.clusters.local import LOOPBACK, dask_settings
 from pipeline.search import Batch
 
-_PROCESSES, _WORKERS, _THREADS = 2, 200, 5
+_PROCESSES, _WORKERS, _THREADS = 4, 200, 5
 _SHARD_SECONDS = 10
 _COMMAND = [sys.executable, "-c", "from benchmarks.bench_scale import serve; serve()"]
 
@@ -43,6 +43,7 @@ def serve() -> None:
             await Worker(scheduler_file=sys.argv[1], **details)
         await asyncio.Event().wait()
 
+    sys.setswitchinterval(1)  # Or hundreds of threads that want the GIL keep waking to ask for it.
     dask.config.set(dask_settings(dashboard=False))
     logging.getLogger("distributed").setLevel(logging.ERROR)
     asyncio.run(work())
