@@ -3,6 +3,7 @@
 It only adds. A name or a run that is in tests/released/ must stay there, unchanged.
 """
 
+import contextlib
 import dataclasses
 import functools
 import importlib
@@ -10,22 +11,54 @@ import inspect
 import json
 import pkgutil
 import tempfile
+from hashlib import sha256
 from pathlib import Path
 from unittest import mock
 
 import typer
+from fsspec.implementations.memory import MemoryFileSystem
 
 import pipeline
 from jobs.app import app
 from pipeline import puzzles
+from pipeline.nights.config import TOP_KEYS
+from pipeline.nights.jobs import RUN_KEYS
+from pipeline.nights.keys import CLUSTER_KEYS
 from pipeline.runs.format import FORMAT
 from pipeline.runs.question import default_out
 from pipeline.runs.store import Store
 from tests.commands import sweep
 from tests.examples import SMALL
+from tests.serving import serving
 
 RELEASED = Path(__file__).parent / "released"
 NAMES = RELEASED / "names.txt"
+FROM_FILES = [
+    ("numbers grade", {"sources": ["memory://released/answers.jsonl"]}),
+    ("numbers label", {"sources": ["memory://released/tasks.csv"], "use_all": True}),
+    ("sudoku solve", {"sources": ["memory://released/sudokus.txt"]}),
+]
+ROUTES = {
+    "POST /api/numbers/solve": {"tiles": [2, 3], "target": 6},
+    "POST /api/numbers/check": {"tiles": [2, 3], "target": 6, "answer": "2 * 3"},
+    "POST /api/sudoku/solve": {"puzzle": "..23........34.."},
+    "POST /api/tiles/solve": {"across": ["07", "70"], "down": []},
+    **dict.fromkeys(
+        f"GET /{path}" for path in ("api/runs", "", "numbers", "sudoku", "tiles", "runs")
+    ),
+}
+
+
+@contextlib.contextmanager
+def released_inputs():
+    """A run names its files by absolute paths, so these are put where any machine can have them."""
+    memory = MemoryFileSystem()
+    for path in (RELEASED / "inputs").iterdir():
+        memory.pipe(f"released/{path.name}", path.read_bytes())
+    with mock.patch.object(
+        MemoryFileSystem, "ukey", lambda _, url: sha256(memory.cat(url)).hexdigest()
+    ):
+        yield
 
 
 def stored_runs():
@@ -39,7 +72,7 @@ def unfinished_runs():
 
 @functools.cache
 def public_names():
-    """A line for each command, flag, function, argument, attribute, column and key of JSON."""
+    """A line for each command, flag, function, argument, attribute, column, route and key."""
     packages = [each.name for each in pkgutil.iter_modules(puzzles.__path__) if each.ispkg]
     modules = ["pipeline", "pipeline.search", "pipeline.puzzles"]
     modules += [f"pipeline.puzzles.{package}" for package in packages]
@@ -47,9 +80,11 @@ def public_names():
     for module in map(importlib.import_module, modules):
         for name in module.__all__:
             names.update(_of_object(f"{module.__name__}.{name}", getattr(module, name)))
-    for name, options in SMALL:
+    for name, options in SMALL + FROM_FILES:
         for table in puzzles.search_class(name)(**options).tables():
             names.update(f"{name}: {table.name}.{each.name} {each.type}" for each in table.columns)
+    for table, keys in {"top": TOP_KEYS, "[cluster]": CLUSTER_KEYS, "a job": RUN_KEYS}.items():
+        names.update(f"config key of {table}: {key}" for key in keys)
     return names | {*_of_statistics(), *_of_json()}
 
 
@@ -73,11 +108,28 @@ def _of_json():
             "stats": [run],
             "diff": [run, run],
             "run": [config],
+            "nightly": [config],
+            "clean": [config],
             "numbers solve": [2, 3, "--target", 6],
             "numbers check": ["2 * 3", "--tiles", "2 3", "--target", 6],
         }.items():
-            keys = sweep(*command.split(), *arguments, "--json").json
-            yield from (f"JSON of {command}: {key}" for key in keys)
+            yield from _of_keys(
+                f"JSON of {command}: ", sweep(*command.split(), *arguments, "--json").json
+            )
+        yield from _of_keys("JSON of status CONFIG: ", sweep("status", config, "--json").json)
+        with serving(scratch) as server:
+            for route, body in ROUTES.items():
+                response = server.request(*route.split(), json=body).raise_for_status()
+                yield route
+                yield from _of_keys(f"{route}: ", response.json() if "/api/" in route else {})
+
+
+def _of_keys(prefix, value):
+    """Those of the objects in its lists too."""
+    for key, inner in value.items():
+        yield prefix + key
+        if isinstance(inner, list) and inner and isinstance(inner[0], dict):
+            yield from _of_keys(f"{prefix}{key}[].", inner[0])
 
 
 def _of_command(path, command):
@@ -103,10 +155,11 @@ def _of_object(path, value):
 
 
 def _store_runs():
-    for name, options in SMALL:
+    for name, options in SMALL + FROM_FILES:
         search = puzzles.search_class(name)(**options)
         title = "-".join([*name.split(), search.tables()[0].name, f"r{search.revision}"])
-        out = RELEASED / f"format-{FORMAT}" / title
+        title += "-symmetric" * options.get("symmetric", False)
+        out = RELEASED / f"format-{FORMAT}" / (title + "-file" * bool(search.inputs()))
         if not out.exists():
             with mock.patch("socket.gethostname", return_value="localhost"):
                 run = pipeline.run(search, out=out, shards=2)
@@ -115,7 +168,7 @@ def _store_runs():
 
 
 def _store_unfinished_runs():
-    for name, options in SMALL:
+    for name, options in SMALL + FROM_FILES:
         search = puzzles.search_class(name)(**options)
         out = RELEASED / f"unfinished/format-{FORMAT}" / Path(default_out(search)).name
         if not out.exists():
@@ -127,7 +180,8 @@ def _store_unfinished_runs():
 
 if __name__ == "__main__":
     RELEASED.mkdir(exist_ok=True)
-    _store_runs()
-    _store_unfinished_runs()
+    with released_inputs():
+        _store_runs()
+        _store_unfinished_runs()
     known = set(NAMES.read_text().splitlines()) if NAMES.exists() else set()
     NAMES.write_text("".join(f"{name}\n" for name in sorted(known | public_names())))

@@ -12,10 +12,23 @@ import pipeline
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.puzzles import search_class, search_names
 from tests.commands import sweep
-from tests.release import NAMES, RELEASED, public_names, stored_runs, unfinished_runs
+from tests.release import (
+    NAMES,
+    RELEASED,
+    public_names,
+    released_inputs,
+    stored_runs,
+    unfinished_runs,
+)
 
 RUNS, UNFINISHED = stored_runs(), unfinished_runs()
 PLANS = json.loads((RELEASED / "plans.json").read_text())
+
+
+@pytest.fixture(autouse=True)
+def inputs():
+    with released_inputs():
+        yield
 
 
 @pytest.fixture(params=RUNS, ids=[f"{path.parent.name}/{path.name}" for path in RUNS])

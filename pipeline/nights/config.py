@@ -19,7 +19,7 @@ from pipeline.options import duration, location, option, options_of, read_fields
 from pipeline.runs.folders import Folder
 from pipeline.runs.store import folder_at
 
-_TOP_KEYS = ["out", "max_time", "stop_after", "notify", "notify_on", "cluster", "jobs", *NIGHT_KEYS]
+TOP_KEYS = ["out", "max_time", "stop_after", "notify", "notify_on", "cluster", "jobs", *NIGHT_KEYS]
 _MAX_BYTES = 2**22
 
 
@@ -136,7 +136,7 @@ class ConfigFile:
     def _keys(self) -> Keys:
         text = self._text
         with errors_in(self._name):
-            return known_keys(toml.parse(text), _TOP_KEYS)
+            return known_keys(toml.parse(text), TOP_KEYS)
 
     @cached_property
     def _cluster_table(self) -> Keys:

@@ -37,7 +37,7 @@ NIGHTS = "nights"
 """The folder under `out` for dated runs, beside those that `sweep run` names for its jobs."""
 NIGHT_KEYS = {"keep": between(1), "repeat": boolean}
 
-_RUN_KEYS = ("shards", "max_time", "stop_after", "overwrite", "force")
+RUN_KEYS = ("shards", "max_time", "stop_after", "overwrite", "force")
 _JOB_NAME = re.compile(r"[^\W_][\w.-]{0,59}")
 _MAX_COMBINATIONS = 500
 """A night holds a lock for each job, and cron may allow it only 1,024 open files."""
@@ -76,7 +76,7 @@ class JobTable:
                 for alias in option.aliases
             }
             keys = known_keys(
-                self.keys, ["search", *options, "each", *_RUN_KEYS, *NIGHT_KEYS], aliases
+                self.keys, ["search", *options, "each", *RUN_KEYS, *NIGHT_KEYS], aliases
             )
             own = {name: keys.pop(name) for name in options if name in keys}
             for name in own:
@@ -88,7 +88,7 @@ class JobTable:
                         "them, move that line under [jobs.%s.each].",
                         *(self.family, name.replace("_", "-"), self.family),
                     )
-            run_options = RunOptions(**{name: keys[name] for name in _RUN_KEYS if name in keys})
+            run_options = RunOptions(**{name: keys[name] for name in RUN_KEYS if name in keys})
             return Job(self.name, build(cls, own), run_options, **defaults | night_keys(keys))
 
     def _search_class(self) -> type[Search[Any]]:
