@@ -3,7 +3,7 @@
 The analysis needs pandas, so it is imported only when a command runs, and not for `--help`.
 """
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,10 +12,12 @@ from jobs.terminal import AsJson, Status, examples
 from pipeline.errors import InputError
 from pipeline.options import between
 
+if TYPE_CHECKING:
+    from pipeline.runs.run import Run
+
 app = typer.Typer()
 
 _RUN_HELP = "A run's folder: a path or a URL."
-_OR_PARTIAL = ", or add --partial"
 
 _Run = Annotated[str, typer.Argument(metavar="RUN", help=_RUN_HELP)]
 _Partial = Annotated[
@@ -62,10 +64,9 @@ def show(
     from jobs import printing
     from pipeline.analysis.rows import RowQuery
     from pipeline.api import analysis_of
-    from pipeline.runs.run import opened
 
     form, most = _format(csv=as_csv, json=as_json, draw=draw), _read_limit(limit)
-    analysis = analysis_of(opened(run, partial=partial, remedy=_OR_PARTIAL))
+    analysis = analysis_of(_open(run, partial))
     rows = RowQuery(analysis, table, where=where or (), columns=columns or (), sort=sort or ())
     printing.print_rows(analysis, rows, most, form)
 
@@ -94,27 +95,12 @@ def stats(
     """Print a run's findings, or one table of its statistics."""
     from jobs import printing
     from pipeline.api import analysis_of
-    from pipeline.runs.run import opened
 
     form, most = _format(csv=as_csv, json=as_json), _read_limit(limit)
-    analyses = {run: analysis_of(opened(run, partial=partial, remedy=_OR_PARTIAL)) for run in runs}
+    analyses = {run: analysis_of(_open(run, partial)) for run in runs}
     if len(analyses) < len(runs):
         raise InputError(f"{max(runs, key=runs.count)} is given twice")
     printing.print_statistics(analyses, table, sort or (), most, form)
-
-
-def _format(**given: bool) -> str:
-    chosen = [name for name, is_given in given.items() if is_given]
-    if len(chosen) > 1:
-        raise InputError(f"--{chosen[0]} and --{chosen[1]} are two formats: give only one")
-    return chosen[0] if chosen else "text"
-
-
-def _read_limit(text: str) -> int | None:
-    try:
-        return None if text.strip().lower() == "all" else between(1)(text)
-    except InputError as error:
-        raise InputError(f"--limit: {error}; for every row, give --limit all") from None
 
 
 @app.command(epilog=examples("sweep report runs/game", "sweep report runs/game --out game.html"))
@@ -128,9 +114,8 @@ def report(
 ) -> None:
     """Write a run's findings and pictures as one HTML page, which works offline."""
     from pipeline.api import report as write_report
-    from pipeline.runs.run import opened
 
-    terminal.say([write_report(opened(run, partial=partial, remedy=_OR_PARTIAL), out)])
+    terminal.say([write_report(_open(run, partial), out)])
 
 
 @app.command(epilog=examples("sweep diff runs/game runs/game-again"))
@@ -151,3 +136,23 @@ def diff(
     else:
         terminal.say(comparison.lines())
     raise typer.Exit(Status.DONE if comparison.same else Status.FAILED)
+
+
+def _open(run: str, partial: bool) -> "Run":
+    from pipeline.runs.run import opened
+
+    return opened(run, partial=partial, remedy=", or add --partial")
+
+
+def _format(**given: bool) -> str:
+    chosen = [name for name, is_given in given.items() if is_given]
+    if len(chosen) > 1:
+        raise InputError(f"--{chosen[0]} and --{chosen[1]} are two formats: give only one")
+    return chosen[0] if chosen else "text"
+
+
+def _read_limit(text: str) -> int | None:
+    try:
+        return None if text.strip().lower() == "all" else between(1)(text)
+    except InputError as error:
+        raise InputError(f"--limit: {error}; for every row, give --limit all") from None

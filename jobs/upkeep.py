@@ -7,9 +7,9 @@ import typer
 
 from jobs import terminal
 from jobs.terminal import AsJson, examples
+from pipeline.errors import errors_in
 from pipeline.nights import cleaning, warming
 from pipeline.nights.config import ConfigFile
-from pipeline.nights.keys import errors_in
 from pipeline.options import duration
 from pipeline.wording import counted, size_text
 

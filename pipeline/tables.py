@@ -114,6 +114,13 @@ def labels(indexes: NDArray[np.integer[Any]], names: list[str]) -> pa.Array:
     )
 
 
+def repeated(text: str | None, rows: int) -> pa.Array:
+    """A string column with one value in every row, for a column stored as a dictionary."""
+    if text is None:
+        return pa.nulls(rows, pa.dictionary(pa.int32(), pa.string()))
+    return labels(np.zeros(rows, np.int32), [text])
+
+
 # `pa.array` would do for the next two, but it imports pandas, which takes longer than many runs.
 
 

@@ -1,6 +1,7 @@
 """Counts, shares, lists, sizes and times as messages give them."""
 
-from collections.abc import Iterable
+import difflib
+from collections.abc import Collection, Iterable
 
 _TOLD_EXACTLY_BELOW = 120
 _MILLION_YEARS = 3.2e13
@@ -23,7 +24,23 @@ def listed(items: Iterable[object], most: int = 6) -> str:
     words = [str(item) for item in items]
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return _joined(words, "and")
+
+
+def either(items: Iterable[object]) -> str:
+    """`4, 6 or 9`."""
+    return _joined([str(item) for item in items], "or")
+
+
+def _joined(words: list[str], conjunction: str) -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    """A sentence for a word that is none of the choices."""
+    if close := difflib.get_close_matches(word.lower(), choices, 1, 0.5):
+        return f"Did you mean {close[0]!r}?"
+    return f"The choices are {', '.join(choices)}."
 
 
 def size_text(size: float) -> str:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from pipeline.errors import InputError
 from pipeline.options import integer, quoted
+from pipeline.runs.reader import column_named
 from pipeline.tables import Column, Table
 
 _CONDITION = re.compile(r"([^=!<>]+)(==?|!=|<=?|>=?)(.*)", re.DOTALL)
@@ -71,14 +72,6 @@ def read_condition(text: str, table: Table, canonical: Callable[[str, Any], Any]
     if value is None and sign not in ("=", "!="):
         raise InputError(f"{quoted(text)}: a null is compared only with = or !=")
     return Condition(column.name, sign, value if value is None else canonical(column.name, value))
-
-
-def column_named(name: str, table: Table) -> Column:
-    for column in table.columns:
-        if column.name == name:
-            return column
-    names = ", ".join(table.schema.names)
-    raise InputError(f"table {table.name} has no column {quoted(name)}: it has {names}")
 
 
 def _value(text: str, column: Column) -> Any:

@@ -10,8 +10,9 @@ import pyarrow as pa
 from pipeline.analysis.display import plain_json
 from pipeline.analysis.matching import Source, Unmatched, unmatched
 from pipeline.analysis.queries import by_place, query
-from pipeline.options import flag, quoted
-from pipeline.runs.run import Run, RunOrPath, argument, check_finished, chunks, opened, store_of
+from pipeline.errors import errors_in
+from pipeline.options import between, flag, quoted
+from pipeline.runs.run import Run, RunOrPath, check_finished, chunks, opened, store_of
 from pipeline.tables import Table
 from pipeline.wording import counted
 
@@ -103,7 +104,8 @@ class Comparison:
 
 def diff(first: RunOrPath, second: RunOrPath, *, show: int = 5) -> Comparison:
     """Compare two finished runs. For each table, keep up to `show` rows that the other lacks."""
-    show = argument("--show", show, 1, MOST_SHOWN)
+    with errors_in("--show"):
+        show = between(1, MOST_SHOWN)(show)
     one, other = opened(first), opened(second)
     for run in (one, other):
         check_finished(run)

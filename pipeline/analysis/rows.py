@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from pipeline.analysis import sorting
 from pipeline.analysis.base import Analysis
-from pipeline.analysis.conditions import column_named, read_condition
-from pipeline.errors import InputError
-from pipeline.runs.reader import RowGroup
+from pipeline.analysis.conditions import read_condition
+from pipeline.errors import errors_in
+from pipeline.runs.reader import RowGroup, column_named
 from pipeline.runs.run import row_groups, table_of
 
 _Places = NDArray[np.intp]
@@ -35,10 +35,8 @@ class RowQuery:
     ) -> None:
         self._run, self.table = analysis.run, table_of(analysis.run, table)
         known = self.table.schema.names
-        try:
+        with errors_in("--where"):
             self._where = [read_condition(text, self.table, analysis.canonical) for text in where]
-        except InputError as error:
-            raise InputError(f"--where: {error}") from None
         names = sorting.listed_names(columns, known) or known
         self.columns = [column_named(name, self.table).name for name in names]
         self._keys = sorting.read_sort(sort, known)

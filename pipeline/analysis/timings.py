@@ -10,6 +10,7 @@ import pandas as pd
 
 from pipeline.analysis.figures import MOST_BARS, Bars, Figure, Plot
 from pipeline.runs.run import Run, records, store_of
+from pipeline.runs.status import busy_seconds
 from pipeline.wording import size_text, time_text
 
 _SLOWEST = 8
@@ -20,22 +21,21 @@ class RunTimings:
         self._run = run
         self._bytes = 0
         self._by_worker: Counter[str] = Counter()
-        shards, seconds, ends = array.array("q"), array.array("d"), array.array("d")
+        shards, seconds, self._ends = array.array("q"), array.array("d"), array.array("d")
         for record in records(run):
             self._bytes += sum(part.bytes for part in record.parts.values())
             self._by_worker[record.worker] += 1
             shards.append(record.shard)
             seconds.append(record.seconds)
-            ends.append(datetime.fromisoformat(record.ended).timestamp())
+            self._ends.append(datetime.fromisoformat(record.ended).timestamp())
         self._seconds = pd.Series(np.array(seconds), np.array(shards))
-        self._ends = np.array(ends)
 
     def facts(self) -> dict[str, str]:
         run = self._run
         began = datetime.fromisoformat(store_of(run).manifest.began).astimezone(UTC)
         return {
             "Began": f"{began:%Y-%m-%d %H:%M} UTC",
-            "Time at work": _brief_time(self._busy_seconds()),
+            "Time at work": _brief_time(busy_seconds(zip(self._ends, self._seconds, strict=True))),
             "Summed over shards": _brief_time(self._seconds.sum()),
             "Shards": f"{run.shards_done:,}" + ("" if run.finished else f" of {run.shards:,}"),
             "Workers": f"{len(self._by_worker):,}",
@@ -66,14 +66,6 @@ class RunTimings:
                 "Each is a process, named by its host and its id, and may have many cores.",
                 pd.DataFrame(busiest, columns=["worker", "shards"]),
             )
-
-    def _busy_seconds(self) -> float:
-        """The time in which some shard was under way: a pause before a resume doesn't count."""
-        starts = self._ends - self._seconds.to_numpy()
-        order = np.argsort(starts)
-        reached = np.maximum.accumulate(self._ends[order])
-        before = np.concatenate([[-np.inf], reached[:-1]])[: len(order)]
-        return float((reached - np.maximum(starts[order], before)).sum())
 
 
 def _brief_time(seconds: float) -> str:

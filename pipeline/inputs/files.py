@@ -12,6 +12,7 @@ SAMPLE_BYTES = 2**16
 """How much of a file decides its encoding."""
 
 _ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252"
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _READING_LIBRARIES = {
     *("zlib", "zlib_ng", "isal", "isal_zlib", "igzip_lib", "lzma", "backports", "compression"),
     *("aiohttp", "botocore", "ftplib", "paramiko"),
@@ -118,6 +119,13 @@ def encoding_of(file: File, head: bytes) -> str:
     if not found["encoding"]:
         raise NotTextError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252")
     return found["encoding"].lower()
+
+
+def refuse_workbook(file: File, head: bytes) -> None:
+    if head.startswith(_WORKBOOK_MARKS):
+        raise NotTextError(
+            f"{file.name} is a workbook or a zip archive: save it as CSV, or unzip it"
+        )
 
 
 def _decoded(file: File, data: bytes) -> str:

@@ -92,5 +92,8 @@ def can_seek(system: Any, path: str) -> bool:
 
 def display_name(location: str) -> str:
     """A location as valid UTF-8, for a column or a message, without the password of a URL."""
-    name = os.fsencode(location).decode(errors="backslashreplace")
-    return re.sub(r"^(\w+://[^/:@]*):[^/@]*@", r"\1@", name)
+    return without_passwords(os.fsencode(location).decode(errors="backslashreplace"))
+
+
+def without_passwords(text: str) -> str:
+    return re.sub(r"(://[^/:@\s]*):[^/@\n]*@", r"\1@", text)

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.clusters.cluster import ClusterOptions
-from pipeline.errors import InputError
+from pipeline.errors import InputError, errors_in
 from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import named_file
 from pipeline.nights import toml, variables
 from pipeline.nights.jobs import NIGHT_KEYS, NIGHTS, Job, JobTable, job_tables, night_keys, selected
-from pipeline.nights.keys import CLUSTER_KEYS, Keys, errors_in, known_keys, path_from, read_key
+from pipeline.nights.keys import CLUSTER_KEYS, Keys, known_keys, path_from, read_key
 from pipeline.nights.notifications import Notifier, check_url
 from pipeline.options import duration, location, option, options_of, read_fields, switch, words
 from pipeline.runs.folders import Folder

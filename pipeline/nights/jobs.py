@@ -17,19 +17,18 @@ from typing import Any
 
 from pipeline import puzzles
 from pipeline.engine.planning import RunOptions
-from pipeline.errors import InputError
+from pipeline.errors import InputError, errors_in
 from pipeline.nights.keys import (
     Keys,
     as_table,
-    errors_in,
     known_keys,
     path_from,
     read_key,
-    suggestion,
 )
 from pipeline.options import Option, between, boolean, build, options_of, quoted, words
 from pipeline.own_searches import find_search
 from pipeline.search import Search
+from pipeline.wording import suggestion
 
 _log = logging.getLogger(__name__)
 

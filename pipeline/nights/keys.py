@@ -1,29 +1,19 @@
 """Reads the keys of a config's tables. An error names its place, and a typo gets a suggestion."""
 
-import contextlib
 import dataclasses
-import difflib
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from pipeline.clusters.cluster import ClusterOptions
-from pipeline.errors import InputError
+from pipeline.errors import InputError, errors_in
 from pipeline.options import Reader, quoted
+from pipeline.wording import suggestion
 
 Keys: TypeAlias = dict[str, Any]
 
 CLUSTER_KEYS = [field.name for field in dataclasses.fields(ClusterOptions)]
-
-
-@contextlib.contextmanager
-def errors_in(place: str) -> Iterator[None]:
-    """Put the place in front of the message of an `InputError`."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{place}: {error}") from None
 
 
 def as_table(value: object) -> Keys:
@@ -59,12 +49,6 @@ def _unknown_key_message(key: str, known: Collection[str]) -> str:
 def read_key(keys: Keys, name: str, read: Reader, default: object = None) -> Any:
     with errors_in(name.replace("_", "-")):
         return read(keys[name]) if name in keys else default
-
-
-def suggestion(word: str, choices: Collection[str]) -> str:
-    if close := difflib.get_close_matches(word.lower(), choices, 1, 0.5):
-        return f"Did you mean {close[0]!r}?"
-    return f"The choices are {', '.join(choices)}."
 
 
 def path_from(folder: Path, path: str) -> str:

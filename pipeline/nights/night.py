@@ -2,12 +2,12 @@
 
 import contextlib
 import logging
-import re
 import socket
 import time
 from typing import Any
 
 from pipeline.errors import InputError
+from pipeline.inputs.locations import without_passwords
 from pipeline.logs import attach_log_handler
 from pipeline.nights.config import ConfigFile
 from pipeline.nights.job_queue import JobResult, Progress, error_text
@@ -117,5 +117,5 @@ class Night:
         """The log is named first, since some services cut a message shorter than this does."""
         log = f"Log: {self.log.location}" if self.log.location else "This night has no log."
         text = "\n".join([log, *self.failures(), *(result.line() for result in self.results)])
-        text = re.sub(r"(://[^/:@\s]*):[^/@\s]*@", r"\1@", text)  # A store's password.
+        text = without_passwords(text)
         return text[:_MAX_BODY_CHARACTERS] + " ..." * (len(text) > _MAX_BODY_CHARACTERS)

@@ -17,8 +17,8 @@ from typing import Any
 import pipeline
 from pipeline import puzzles
 from pipeline.errors import InputError, SweepError
-from pipeline.nights.keys import suggestion
 from pipeline.options import quoted
+from pipeline.wording import suggestion
 
 
 def searches_named(arguments: Sequence[str]) -> list[str]:

@@ -68,10 +68,7 @@ class Query:
         known = table.schema.names
         wanted = known if columns is None else [columns] if isinstance(columns, str) else columns
         for name in wanted:
-            if name not in known:
-                raise InputError(
-                    f"table {table.name} has no column {quoted(name)}: it has {', '.join(known)}"
-                )
+            column_named(name, table)
         return cls(store.folder, store.manifest.id, table, [*wanted], _expression(filters, table))
 
     def no_rows(self) -> pa.Table:
@@ -143,6 +140,14 @@ def _damage_explained(path: str) -> Iterator[None]:
     except (OSError, KeyError, pa.ArrowInvalid) as error:
         reason = str(error).strip().partition("\n")[0]
         raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
+
+
+def column_named(name: str, table: Table) -> Column:
+    for column in table.columns:
+        if column.name == name:
+            return column
+    names = ", ".join(table.schema.names)
+    raise InputError(f"table {table.name} has no column {quoted(name)}: it has {names}")
 
 
 def respelled(filters: Filters, canonical: Callable[[str, Any], Any]) -> Filters:

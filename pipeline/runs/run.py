@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pyarrow as pa
 
 from pipeline.errors import InputError
-from pipeline.options import between, location, quoted
+from pipeline.options import location, quoted
 from pipeline.runs import reader
 from pipeline.runs.format import Record, Survey
 from pipeline.runs.store import Store
@@ -125,12 +125,11 @@ class Run:
     ) -> list[dict[str, Any]]:
         """A table's first `count` rows among those whose columns have the values in `equal`."""
         declared = self._query(table, list(equal))[0].table
-        columns = {column.name: column for column in declared.columns}
         equal = {name: self._canonical(name, value) for name, value in equal.items()}
         found: list[dict[str, Any]] = []
         for batch in self.batches(table):
             for name, value in equal.items():
-                batch = reader.rows_equal_to(batch, columns[name], value)
+                batch = reader.rows_equal_to(batch, reader.column_named(name, declared), value)
             found += batch.slice(0, count - len(found)).to_pylist()
             if len(found) >= count:
                 break
@@ -179,13 +178,6 @@ def check_finished(run: Run, remedy: str = "") -> None:
             f"{run.out} is unfinished, with {run.shards_done:,} of {counted(run.shards, 'shard')} "
             f"done: finish it by repeating its command{remedy}"
         )
-
-
-def argument(name: str, value: object, least: int, most: int) -> int:
-    try:
-        return between(least, most)(value)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
 
 
 def store_of(run: Run) -> Store:

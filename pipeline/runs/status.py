@@ -1,6 +1,7 @@
 """How far a run has come, and how fast it goes, from its folder alone."""
 
 import heapq
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -19,7 +20,7 @@ def run_status(store: Store) -> dict[str, Any]:
         keep(latest, (datetime.fromisoformat(record.ended).timestamp(), record.seconds))
 
     survey = store.survey(note)
-    totals, busy = survey.totals, _busy_seconds(latest)
+    totals, busy = survey.totals, busy_seconds(latest)
     left, rate = len(survey.done) - totals.shards, len(latest) / busy if busy else None
     last_ended = datetime.fromtimestamp(max(latest)[0], UTC) if latest else None
     return {
@@ -43,7 +44,7 @@ def run_status(store: Store) -> dict[str, Any]:
     }
 
 
-def _busy_seconds(shards: list[tuple[float, float]]) -> float:
+def busy_seconds(shards: Iterable[tuple[float, float]]) -> float:
     """The time in which any of these (end, length) was under way: the day between nights is not."""
     total, earliest = 0.0, float("inf")
     for ended, seconds in sorted(shards, reverse=True):

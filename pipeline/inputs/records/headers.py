@@ -4,7 +4,6 @@ The content decides the format, and the name has no say. A file that is neither 
 CSV, whose header is the row near the top that has the most of the wanted columns.
 """
 
-import contextlib
 import csv
 import io
 import itertools
@@ -12,8 +11,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
-from pipeline.errors import InputError
-from pipeline.inputs.files import File, NotTextError, open_text, read_head
+from pipeline.errors import InputError, errors_in
+from pipeline.inputs.files import File, open_text, read_head, refuse_workbook
 from pipeline.inputs.records import parquet
 from pipeline.inputs.records.columns import Path, find_path, may_hold, names_in
 from pipeline.inputs.records.text import Broken, CsvRows, JsonItems, JsonLines, Position, Rows
@@ -27,7 +26,6 @@ _DELIMITERS = ",;\t|"
 _HEAD_CHARACTERS = 2**17
 _MOST_ROWS_ABOVE_A_HEADER = 50
 _SAMPLE_ROWS = 100
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 _ARRAY = re.compile(r'\s*+\[(?=\s*+(?:[\[\]{"]|null|$))')
 _INDENTED_OBJECT = re.compile(r"\s*+\{[ \t]*+[\r\n]")
@@ -69,13 +67,10 @@ def find_header(file: File, wanted: Wanted) -> Header | None:
     """None if the file is empty. `NotTextError` if it is binary, and not Parquet."""
     head = read_head(file, 4)
     if head == parquet.MARK:
-        with parquet.open_rows(file) as rows, blamed_on(file):
+        with parquet.open_rows(file) as rows, errors_in(file.name):
             sample = rows.sample(list(itertools.chain(*wanted)))
             return _header(file, Layout(PARQUET), sample, wanted)
-    if head in _WORKBOOK_MARKS:
-        raise NotTextError(
-            f"{file.name} is a workbook or a zip archive: save it as CSV, or unzip it"
-        )
+    refuse_workbook(file, head)
     if not head:
         return None
     with open_text(file, newline="") as stream:
@@ -96,7 +91,7 @@ def find_header(file: File, wanted: Wanted) -> Header | None:
 def _json_header(file: File, layout: Layout, wanted: Wanted) -> Header | None:
     if not (sample := _sample(file, layout)):
         return None
-    with blamed_on(file):
+    with errors_in(file.name):
         if all(isinstance(record, Broken) for record in sample):
             raise InputError(f"row 0: {sample[0].problem}")
         if len(sample) == 1 and _is_by_columns(sample[0]):
@@ -112,16 +107,8 @@ def _is_by_columns(record: Any) -> bool:
     )
 
 
-@contextlib.contextmanager
-def blamed_on(file: File) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{file.name}: {error}") from None
-
-
 def _sample(file: File, layout: Layout) -> list[Any]:
-    with open_text(file, newline="") as stream, blamed_on(file):
+    with open_text(file, newline="") as stream, errors_in(file.name):
         rows = layout.rows(stream)
         return [rows.record(row) for row in itertools.islice(rows, _SAMPLE_ROWS)]
 
@@ -146,7 +133,7 @@ def _csv_header(file: File, text: str, wanted: Wanted) -> Header:
     layout, headings = max(_first_csv_rows(text), key=merit, default=(Layout(CSV, 0, ","), []))
     rows = [row for row in _sample(file, layout) if not isinstance(row, Broken)]
     sample = [dict.fromkeys(headings), *(dict(zip(headings, row, strict=False)) for row in rows)]
-    with blamed_on(file):
+    with errors_in(file.name):
         header = _header(file, layout, sample, wanted)
         paths = [path and (_place(path[0], headings), *path[1:]) for path in header.layout.paths]
     return header._replace(layout=layout._replace(paths=tuple(paths)))

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
+from pipeline.errors import errors_in
 from pipeline.inputs.files import File, open_text
 from pipeline.inputs.pieces import is_splittable
 from pipeline.inputs.records import parquet
 from pipeline.inputs.records.columns import pick
-from pipeline.inputs.records.headers import PARQUET, Header, Layout, blamed_on
+from pipeline.inputs.records.headers import PARQUET, Header, Layout
 from pipeline.inputs.records.text import Broken, Position
 
 Cells: TypeAlias = list[Any] | pa.Array
@@ -58,7 +59,7 @@ def index(header: Header) -> Index:
     most = min(max(file.size // _BYTES_FOR_A_MARK * can_seek, _MOST_REREADS), _MOST_MARKS)
     marks: list[tuple[int, Position | None]] = [(0, None)]
     count, stride = 0, 1
-    with open_text(file, newline="") as stream, blamed_on(file):
+    with open_text(file, newline="") as stream, errors_in(file.name):
         rows = layout.rows(stream)
         for count, _ in enumerate(rows, 1):
             if not count % stride:
@@ -94,7 +95,7 @@ def read(piece: Piece) -> Iterator[Records]:
                 yield Records(file.name, row, columns, {})
                 row += len(columns[0])
         return
-    with open_text(file, newline="") as stream, blamed_on(file):
+    with open_text(file, newline="") as stream, errors_in(file.name):
         rows = layout.rows(stream, position)
         skipped = 0 if position else span.start
         wanted = itertools.islice(rows, skipped, skipped + len(span))

@@ -20,7 +20,7 @@ from pipeline.options import flag, option, quoted, switch
 from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
 from pipeline.search import Batch, Column, Findings, Results, Table
 from pipeline.tables import labels
-from pipeline.wording import counted, listed
+from pipeline.wording import counted, either, listed
 
 SOURCE = Column("source", "string", "the file", "dictionary")
 ROW = Column("row", "int64", "its place among the data rows that aren't empty, from 0", "delta")
@@ -46,7 +46,7 @@ _log = logging.getLogger(__name__)
 
 def column_option(name: str, meaning: str) -> Any:
     """Declare the field of a search that names a column of its files."""
-    help = f"{meaning} By default, {_either(_USUAL_NAMES[name])}."
+    help = f"{meaning} By default, {either(_USUAL_NAMES[name])}."
     return option(None, _read_column_name, help, metavar="NAME")
 
 
@@ -54,10 +54,6 @@ def _read_column_name(value: object) -> str:
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"{quoted(value)} is not the name of a column")
     return value.strip()
-
-
-def _either(names: Sequence[str]) -> str:
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 class Games(NamedTuple):
@@ -211,7 +207,7 @@ class GameFiles:
     def _check_found(self, header: records.Header) -> None:
         for (name, given), found in zip(self.columns.items(), header.found, strict=True):
             if not found:
-                sought = given or _either(_USUAL_NAMES[name])
+                sought = given or either(_USUAL_NAMES[name])
                 raise InputError(
                     f"{header.file.name} has no column {sought}: name one with {flag(name)}"
                     f"{_OTHER_WAYS.get(name, '')}. {_columns_text(header.names)}"

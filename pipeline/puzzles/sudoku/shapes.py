@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.options import integer, option, quoted
+from pipeline.wording import either
 
 Cells = NDArray[np.uint8]
 
@@ -84,8 +85,6 @@ SIDE_OF_AREA = {shape.area: side for side, shape in SHAPES.items()}
 COMMON_SIDES = (4, 6, 9, 16, 25)
 """Among these, a puzzle of another side is more likely a 9×9 that has lost or gained some cells."""
 
-_SIDES_TEXT = "4, 6, 8, 9, 10, 12, 16 or 25"
-
 
 def sides_beside(side: int | None) -> Collection[int]:
     """The sides that are read in a file of this side."""
@@ -104,7 +103,7 @@ def box_side(box: str) -> int:
 def read_side(value: object) -> int:
     side = integer(value)
     if side not in SHAPES:
-        raise InputError(f"{side} is not a sudoku's side: it must be {_SIDES_TEXT}")
+        raise InputError(f"{side} is not a sudoku's side: it must be {either(SHAPES)}")
     return side
 
 
@@ -116,7 +115,7 @@ def read_box(value: object) -> str:
         raise InputError(f"{quoted(value)} is not a box's height and width, such as 4x2")
     box = "x".join(sizes.groups())
     if box_side(box) not in SHAPES:
-        raise InputError(f"boxes of {box} make side {box_side(box)}: it must be {_SIDES_TEXT}")
+        raise InputError(f"boxes of {box} make side {box_side(box)}: it must be {either(SHAPES)}")
     return box
 
 

@@ -14,7 +14,7 @@ from pipeline.puzzles.sudoku.reading.pages import Page
 from pipeline.puzzles.sudoku.shapes import Cells, Shape, shape_of
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS, STATUSES
 from pipeline.puzzles.sudoku.solvers import Masks, Working, list_solutions, solve
-from pipeline.tables import Batch, labels, strings
+from pipeline.tables import Batch, labels, repeated, strings
 
 _Rows = NDArray[np.intp]
 _UNIQUE, _MULTIPLE, _UNSOLVABLE, _INVALID, _GAVE_UP, _SOLVED = range(len(STATUSES))
@@ -144,7 +144,7 @@ def _near_misses(
 
 
 def _where(source: str, lines: NDArray[np.int64]) -> dict[str, Any]:
-    return {"source": labels(np.zeros(len(lines), np.int32), [source]), "line": lines}
+    return {"source": repeated(source, len(lines)), "line": lines}
 
 
 def _puzzle_texts(page: Page, readable: NDArray[np.bool_]) -> pa.Array:

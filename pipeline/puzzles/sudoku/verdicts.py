@@ -101,7 +101,7 @@ def _one_puzzle(row: dict[str, Any], limit: int, box: str | None) -> Iterator[st
     if row["side"]:
         yield from side_by_side([text for text in (row["puzzle"], row["solution"]) if text], box)
         yield ""
-    guesses = {0: "no guess", 1: "1 guess"}.get(row["guesses"], f"{row['guesses']:,} guesses")
+    guesses = counted(row["guesses"], "guess", "guesses") if row["guesses"] else "no guess"
     at_least = "at least " if row["solutions"] == limit else ""
     yield {
         "unique": f"The solution is unique. It took {guesses}.",

@@ -3,11 +3,11 @@
 import pandas as pd
 import pyarrow.compute as pc
 
-from pipeline.errors import InputError
-from pipeline.options import Numbers, merged, ranges
+from pipeline.errors import InputError, errors_in
+from pipeline.options import Numbers, between, merged, ranges
 from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
 from pipeline.puzzles.numbers.selections import read_tiles, tiles_text
-from pipeline.runs.run import Run, RunOrPath, argument, check_finished, chunks, opened
+from pipeline.runs.run import Run, RunOrPath, check_finished, chunks, opened
 
 _SELECTIONS_IN = {"numbers solutions": "counts", "numbers brute": "subtotals"}
 """For each search, the table that has every selection, even one with no expression."""
@@ -28,9 +28,10 @@ def near(
             f"{run.out} is a run of {run.search}: near needs one of {' or '.join(_SELECTIONS_IN)}"
         )
     check_finished(run)
-    target = argument("target", target, 1, LARGEST_TARGET)
-    within = run.options["near"] if within is None else within
-    within = argument("within", within, 0, LARGEST_TARGET)
+    with errors_in("target"):
+        target = between(1, LARGEST_TARGET)(target)
+    with errors_in("within"):
+        within = between(0, LARGEST_TARGET)(run.options["near"] if within is None else within)
     values = range(max(1, target - within), target + within + 1)
     _check_kept(run, target, values)
     filters: list[tuple[str, str, object]] = [

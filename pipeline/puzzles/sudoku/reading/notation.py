@@ -9,6 +9,7 @@ from pipeline.options import quoted
 from pipeline.puzzles.sudoku import marks
 from pipeline.puzzles.sudoku.alphabets import BLANKS, Alphabet, alphabet_of, numbers
 from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, sides_beside
+from pipeline.wording import counted, either
 
 SEPARATORS = " \t\r\n,;|:=+!#/\"'`<>[](){}"
 SHEET_DELIMITERS = ",;\t"
@@ -186,6 +187,5 @@ def _wrong_length(cells: Sequence[str], text: str, usual_side: int | None) -> st
         return f"it has {len(cells)} cells: side {side} is read only in a file of its own"
     if len(cells) == marks.LENGTH:
         return "it has 729 cells, but as pencil marks each would be its own place's digit or a dot"
-    *smaller, largest = (side * side for side in sides_beside(usual_side))
-    sizes = f"{', '.join(map(str, smaller))} or {largest}"
-    return f"it has {len(cells):,} cell{'s' * (len(cells) > 1)}, and a puzzle has {sizes}"
+    sizes = either(side * side for side in sides_beside(usual_side))
+    return f"it has {counted(len(cells), 'cell')}, and a puzzle has {sizes}"

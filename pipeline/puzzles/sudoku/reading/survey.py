@@ -4,8 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from pipeline.errors import InputError, NoInputError
-from pipeline.inputs.files import File, NotTextError, head_lines, preloaded, read_head
+from pipeline.errors import InputError, NoInputError, errors_in
+from pipeline.inputs.files import (
+    File,
+    NotTextError,
+    head_lines,
+    preloaded,
+    read_head,
+    refuse_workbook,
+)
 from pipeline.inputs.locations import display_name
 from pipeline.inputs.pieces import is_splittable
 from pipeline.inputs.records.parquet import MARK as PARQUET_MARK
@@ -24,7 +31,6 @@ start and the stop of a range of its bytes or rows. No stop is the file's end.""
 
 _HEADS = ((2**16, 64), (2**20, 20_000))
 """How many bytes and lines are looked at: first a few, and more if those hold no puzzle."""
-_OFFICE_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _COMPRESSION_RATIO = 3
 _WHAT_IS_SOUGHT = "none is on a line, in a block of rows or in a table's column"
 
@@ -111,10 +117,8 @@ def _look_at(file: File, side: int | None) -> Surveyed:
                 raise
             return Surveyed(file)
         return Surveyed(file, layout if rows else None, rows, rows)
-    if start.startswith(_OFFICE_MARKS) and file.named:
-        raise InputError(
-            f"{file.name} is a workbook or a zip archive: save it as CSV, or unpack it"
-        )
+    if file.named:
+        refuse_workbook(file, start)
     for most_bytes, most_lines in _HEADS:
         try:
             lines = head_lines(file, most_bytes)
@@ -126,10 +130,8 @@ def _look_at(file: File, side: int | None) -> Surveyed:
 
 
 def _look_at_text(file: File, head: list[str], side: int | None) -> Surveyed | None:
-    try:
+    with errors_in(file.name):
         layout = find_layout(head, side)
-    except InputError as error:
-        raise InputError(f"{file.name}: {error}") from None
     count = sum(1 for _ in entries(enumerate(head, 1), layout)) if layout else 0
     if not (layout and count):
         return None
