@@ -1,5 +1,6 @@
 """Real processes that are killed, signalled or starved. Each run ends with a clean run's rows."""
 
+import json
 import os
 import shlex
 import shutil
@@ -115,10 +116,12 @@ def test_a_signal_does_not_wait_for_a_kernel_to_compile(out, tmp_path):
 
 
 @pytest.mark.slow
-def test_only_the_puzzle_is_named_as_its_kernels_compile(out, tmp_path):
-    done = run([*SWEEP, "magic", "--out", out], NUMBA_CACHE_DIR=tmp_path / "cache")
+def test_compiling_names_only_the_puzzle_and_is_no_shards_time(out, tmp_path):
+    done = run([*SWEEP, "magic", "--out", out, "--json"], NUMBA_CACHE_DIR=tmp_path / "cache")
     notes = [line.partition(" for ")[0] for line in done.err.splitlines() if "Compiling" in line]
     assert (done.status, notes) == (0, ["Compiling the magic kernels"])
+    records = [json.loads(path.read_text()) for path in out.glob("_shards/*.json")]
+    assert max(record["seconds"] for record in records) < done.json["seconds"] / 2
 
 
 @pytest.mark.slow
