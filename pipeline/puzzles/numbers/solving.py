@@ -125,8 +125,10 @@ class _Solver:
         result = self._rules.result
         pairs: Iterable[tuple[Value | None, Value | None]]
         if value == 0 and sign in "*/":  # Anything times 0: the other side can't be worked out.
-            pairs = {(0, n) for n in self._beside_zero(right, left)}
-            pairs |= {(n, 0) for n in self._beside_zero(left, right)}
+            pairs = {
+                *((0, n) for n in self._beside_zero(right, left)),
+                *((n, 0) for n in self._beside_zero(left, right)),
+            }
         elif len(right) <= len(left):
             pairs = ((result(value, _INVERSE[sign], n), n) for n in self._values(right))
         elif sign in "-/":

@@ -43,7 +43,7 @@ _ENTRIES, _TEXT_BYTES = range(2)
 _OPENS, _LENGTH, _CLOSES, _JOINT_BYTES = range(5, 9)
 
 
-def _joint(sign: int, left_binding: int, right_binding: int, keeps_grouping: bool) -> bytes:
+def _joint(sign: int, left_binding: int, right_binding: int, *, keeps_grouping: bool) -> bytes:
     """What lies between two operands, such as `) * (`, then its length and the outer brackets."""
     # `a + (b - c)` and `a * (b / c)` are still legal without their brackets, but have other steps.
     opens = left_binding < sign // 2
@@ -53,7 +53,8 @@ def _joint(sign: int, left_binding: int, right_binding: int, keeps_grouping: boo
 
 
 def new_joints(*, keeps_grouping: bool) -> Array:
-    return np.array([_joint(*case, keeps_grouping) for case in np.ndindex(4, 4, 4)]).view(np.uint8)
+    joints = [_joint(*case, keeps_grouping=keeps_grouping) for case in np.ndindex(4, 4, 4)]
+    return np.array(joints).view(np.uint8)
 
 
 class Pool(NamedTuple):
