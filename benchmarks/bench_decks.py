@@ -2,6 +2,8 @@
 
 The peer `countdown` gets choices of four large tiles, such as `12,14,17,57`, and answers with the
 number of their games that can be solved. With no arguments it does so for the whole standard game.
+
+With `--long` the command sweeps every deck, which takes minutes a round.
 """
 
 import math
@@ -18,6 +20,7 @@ from pipeline.search import Batch
 _FOUR_LARGE, _STANDARD = Decks(large=4), Decks(pool="25,50,75,100")
 _CHOICES, _FILLINGS = math.comb(90, 4), 55
 _STANDARD_SELECTIONS, _STANDARD_SOLVED = 13_243, 10_871_986
+_EVERY_DECK_SOLVED = 147_545_737_906
 _STRETCHES, _STRETCH_ROWS = 6, 4096
 
 
@@ -33,11 +36,11 @@ def measure(bench: Bench) -> None:
         expect=_STANDARD_SOLVED,
         work=(_STANDARD_SELECTIONS, "selections"),
     )
-    search = Decks(pool="11-30")
+    search = Decks(pool="11-100" if bench.long else "11-30")
     bench.compare(
         f"decks, --pool {search.pool}: command",
         {"command": _command(search)},
-        expect=_total_solved(search),
+        expect=_EVERY_DECK_SOLVED if bench.long else _total_solved(search),
         work=(search.estimate().size, "selections"),
     )
 
