@@ -86,7 +86,7 @@ def check(
     `AnswerLimitError`, which is an `InputError`.
     """
     rules = _rules(use_all=use_all, fractions=fractions, zero=zero, negatives=negatives)
-    selection, goal = read_round(tiles, target, MOST_TILES, rules.least_number)
+    selection, goal = read_round(tiles, target, MOST_TILES, rules)
     fault, reason, expression, value, steps = judge(answer_text(answer), selection, goal, rules)
     if value is not None and (value.denominator > 1 or not (value or rules.zero)):
         value = None

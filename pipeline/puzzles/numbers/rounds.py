@@ -1,9 +1,12 @@
 """One round: some tiles and a target, and whether the show could have set it."""
 
 from collections import Counter
+from collections.abc import Iterable
+from typing import Any
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between
+from pipeline.puzzles.numbers.rules import Rules
 from pipeline.puzzles.numbers.selections import STANDARD_DECK, Tiles, read_deck, read_tiles
 
 MOST_TILES = 8
@@ -13,14 +16,27 @@ ROUND_TILES, TARGETS = 6, range(100, 1000)
 
 
 def read_round(
-    tiles: Numbers, target: int | str, most_tiles: int, least_number: int = 1
+    tiles: Numbers, target: int | str, most_tiles: int, rules: Rules | None = None
 ) -> tuple[Tiles, int]:
-    """A selection and a target. `least_number` is that of the rules."""
-    selection = read_tiles(tiles, most_tiles, least_number)
+    """A selection and a target. A caller that gives `rules` takes `--zero`."""
+    least = rules.least_number if rules else 1
+    if isinstance(tiles, Iterable) and not isinstance(tiles, str):
+        tiles = [_unfloated(tile) for tile in tiles]
+    selection = read_tiles(tiles, most_tiles, 0)
     try:
-        return selection, between(least_number, LARGEST_TARGET)(target)
+        goal = between(0, LARGEST_TARGET)(_unfloated(target))
     except InputError as error:
         raise InputError(f"--target: {error}") from None
+    if min(selection[0], goal) < least:
+        fault = "0 is not a tile" if selection[0] == 0 else "--target: 0 is out of range"
+        raise InputError(fault + (", unless you give --zero" if rules else ""))
+    return selection, goal
+
+
+def _unfloated(number: Any) -> Any:
+    """pandas makes 24 into 24.0 as soon as its column has a gap, or its row a float."""
+    is_exact = isinstance(number, float) and number.is_integer() and abs(number) < 2**53
+    return int(number) if is_exact else number
 
 
 def points(distance: int) -> int:

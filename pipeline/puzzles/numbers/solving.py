@@ -64,7 +64,7 @@ def solve(
 ) -> Answer:
     """Solve one round. With `strict`, refuse one that Countdown could not have."""
     rules = Rules(use_all=use_all, fractions=fractions, zero=zero)
-    selection, goal = read_round(tiles, target, _MOST_TILES, rules.least_number)
+    selection, goal = read_round(tiles, target, _MOST_TILES, rules)
     note = why_not_countdown(selection, goal)
     if note and strict:
         raise InputError(note)

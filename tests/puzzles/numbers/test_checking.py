@@ -176,12 +176,23 @@ def test_a_huge_answer_is_refused(answer, cause):
 
 @pytest.mark.parametrize(
     ("answer", "tiles", "target", "cause"),
-    [("1", "0 1", 1, "0 is not a tile"), ("1", "1", 0, "out of range"), ([1], "1", 1, "not text")],
+    [
+        ("1", "0 1", 1, "0 is not a tile, unless you give --zero"),
+        ("1", "1", 0, "0 is out of range, unless you give --zero"),
+        ("1", [1.5], 1, "1.5 is not a whole number"),
+        ("1", "1", 2.0**53, "is not a whole number"),
+        ("1", "1", float("nan"), "nan is not a whole number"),
+        ([1], "1", 1, "not text"),
+    ],
 )
 def test_a_bad_request_is_an_error_that_is_not_blamed_on_the_answer(answer, tiles, target, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         check(answer, tiles, target)
     assert not isinstance(refusal.value, AnswerLimitError)
+
+
+def test_tiles_and_a_target_may_be_floats_as_pandas_gives_them():
+    assert check("4 * 6", np.array([4.0, 6.0]), np.float64(24)) == check("4 * 6", [4, 6], 24)
 
 
 @pytest.mark.parametrize(
