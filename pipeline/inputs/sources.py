@@ -18,6 +18,7 @@ from pipeline.inputs.files import File
 from pipeline.inputs.locations import can_seek, display_name, file_details, file_system
 from pipeline.inputs.stdin import STDIN, is_stdin, stdin_file
 from pipeline.options import location
+from pipeline.wording import either
 
 _Entry = dict[str, Any]
 """What fsspec tells of a file or a folder: `name`, `type` and `size`."""
@@ -33,6 +34,8 @@ class Selection:
     skip_folders_with: str | None = "_run.json"
     """A folder that holds a file of this name is passed over, unless the source lies in it. By
     default those are runs, whose tables would else be taken for more input."""
+    takes_runs: bool = True
+    """Whether a source may itself be such a folder. If not, it must name one of its tables."""
 
 
 def read_sources(value: object) -> list[str]:
@@ -164,8 +167,16 @@ class _Lister:
             for entry in self.system.ls(folder, detail=True)
             if entry["name"].rstrip("/") != folder.rstrip("/")  # A store's mark of the folder.
         }
-        if self.selection.skip_folders_with in entries and not is_top:
-            return
+        if self.selection.skip_folders_with in entries:
+            if not is_top:
+                return
+            if not self.selection.takes_runs:
+                tables = [
+                    name
+                    for name, entry in sorted(entries.items())
+                    if entry["type"] == "directory" and not name.startswith((".", "_"))
+                ]
+                raise InputError(f"{folder} is a run: name a table in it, {either(tables)}")
         for name, entry in entries.items():
             if name.startswith(".") or not fnmatch.fnmatch(name.lower(), self.selection.pattern):
                 continue

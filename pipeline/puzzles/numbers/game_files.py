@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs import records
 from pipeline.inputs.locations import display_name
-from pipeline.inputs.sources import find_files, locations, read_sources
+from pipeline.inputs.sources import Selection, find_files, locations, read_sources
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import flag, option, quoted, switch
 from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
@@ -186,7 +186,8 @@ class GameFiles:
     def _headers(self) -> list[records.Header]:
         wanted = [(given,) if given else _USUAL_NAMES[name] for name, given in self.columns.items()]
         headers, refusals = [], []
-        for file in find_files(self.sources):
+        # Several of a run's tables may have the columns, and would give each game twice.
+        for file in find_files(self.sources, Selection(takes_runs=False)):
             header = None
             try:
                 if header := records.find_header(file, wanted):

@@ -190,6 +190,13 @@ def test_a_choice_between_usual_columns_is_told(graded, caplog):
     assert not graded([row], answer_column="completion")["answers"]["right"].any()
 
 
+def test_a_runs_table_is_a_source_and_the_run_itself_is_not(out):
+    pipeline.run(Grade(sources=SAMPLE), out)
+    assert len(scan(Grade(sources=out / "answers", answer_column="expression"))["answers"]) == 14
+    with pytest.raises(InputError, match="is a run: name a table in it, answers or unread"):
+        scan(Grade(sources=out, answer_column="expression"))
+
+
 def test_a_folder_may_hold_other_files_but_no_other_table(tmp_path, caplog):
     (tmp_path / "empty.csv").write_text("tiles,target,answer\n")
     with pytest.raises(NoInputError):
