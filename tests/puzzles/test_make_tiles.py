@@ -109,6 +109,13 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name, save):
     assert solutions_in(tmp_path / name, 3) == named(name, puzzles)
 
 
+def test_the_statistics_list_a_tables_puzzles_by_row(tmp_path, out):
+    made(side=3, count=12).to_csv(tmp_path / "a.csv")
+    sweep("tiles", tmp_path / "a.csv", "--near", 0, "--out", out)
+    rows = sweep("stats", out, "--table", "by_puzzle", "--json").json
+    assert [row["puzzle"] for row in rows] == [f"a.csv:{row}" for row in range(12)]
+
+
 def test_a_row_may_have_tiles_in_only_one_direction(tmp_path):
     (tmp_path / "a.csv").write_text("across,down\n12 23,\n,45 56\n")
     assert solutions_in(tmp_path / "a.csv") == [("a.csv:0", "12 23"), ("a.csv:1", "45 56")]

@@ -35,7 +35,8 @@ class TilesAnalysis(DistancesAnalysis):
         sql = """
             SELECT puzzle, count(*) FILTER (distance = 0) AS solutions,
                 count(*) FILTER (distance > 0) AS near_misses
-            FROM (FROM boards UNION ALL BY NAME FROM named) GROUP BY ALL ORDER BY ALL"""
+            FROM (FROM boards UNION ALL BY NAME FROM named) GROUP BY puzzle
+            ORDER BY regexp_replace(puzzle, ':[0-9]+$', ''), len(puzzle), puzzle"""
         boards = chunks(self.run, "boards", ["puzzle", "distance"])
         for rows in query(sql, boards=boards, named=[pa.table({"puzzle": names})]):
             yield rows.to_pandas()
