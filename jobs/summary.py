@@ -70,6 +70,9 @@ def dry_run_lines(plan: Plan) -> Iterator[str]:
         unit = re.sub(r"s\b", "", estimate.unit, count=1) if estimate.size == 1 else estimate.unit
         yield f"{plan.search.name}: {estimate.size:,} {unit}, in {shards}."
         yield _cost(estimate)
+    if plan.resumes and plan.store.survey().finished:
+        yield f"The run in {plan.out} is finished already."
+        return
     verb = "resume" if plan.resumes else "replace" if plan.replaces else "make"
     yield f"Nothing was written. Without --dry-run, this would {verb} the run in {plan.out}."
 

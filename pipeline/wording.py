@@ -44,10 +44,10 @@ def suggestion(word: str, choices: Collection[str]) -> str:
 
 
 def size_text(size: float) -> str:
-    """`950 Bytes`, `61.2 MB`."""
+    """`950 bytes`, `61.2 MB`."""
     import humanize
 
-    return humanize.naturalsize(size)
+    return humanize.naturalsize(size).replace("Byte", "byte")
 
 
 def time_text(seconds: float) -> str:

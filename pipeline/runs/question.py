@@ -43,7 +43,7 @@ class Question:
         theirs = _defaults(search) | stored.options
         for name in theirs | self.options:
             if (old := theirs.get(name)) != (new := self.options.get(name)):
-                yield f"its {flag(name)} is {quoted(old)}, not {quoted(new)}"
+                yield _option_difference(flag(name), old, new)
         for path in stored.inputs | self.inputs:
             if path not in self.inputs:
                 yield f"it also read {path}"
@@ -51,6 +51,16 @@ class Question:
                 yield f"it did not read {path}"
             elif self.inputs[path] != stored.inputs[path]:
                 yield f"{path} has changed"
+
+
+def _option_difference(name: str, old: object, new: object) -> str:
+    if old is None or old is False:
+        return f"it was begun without {name}"
+    if old is True:
+        return f"it was begun with {name}"
+    if new is None:
+        return f"it was begun with {name} {quoted(old)}"
+    return f"its {name} is {quoted(old)}, not {quoted(new)}"
 
 
 def default_out(search: Search[Any]) -> str:

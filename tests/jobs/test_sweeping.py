@@ -56,8 +56,32 @@ def test_a_shard_that_keeps_failing_is_named_and_the_status_is_1(tmp_path):
 def test_a_dry_run_tells_the_size_and_writes_nothing(tmp_path):
     command = ["squares", "--out", tmp_path / "run", "--shards", 4, "--dry-run"]
     assert "1,000 numbers, in 4 shards.\nRoughly 1,000 rows, 8.0 kB" in sweep(*command).out
+    assert "Roughly 10 rows, 80 bytes" in sweep(*command, "--below", 10).out
     assert sweep(*command, "--json").json["estimate"]["rows"] == 1000
     assert contents(tmp_path) == {}
+
+
+def test_a_dry_run_tells_whether_there_is_work_left(out):
+    command = ["squares", "--out", out]
+    sweep(*command, "--max-time", 0)
+    assert "would resume the run" in sweep(*command, "--dry-run").out
+    sweep(*command)
+    assert sweep(*command, "--dry-run").out.endswith("is finished already.\n")
+    assert "would replace the run" in sweep(*command, "--dry-run", "--overwrite").out
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "difference"),
+    [
+        ("hanoi", "hanoi --to B", "it was begun without --to-rod."),
+        ("hanoi --to B", "hanoi", "it was begun with --to-rod 'B'."),
+        ("cubes", "cubes --repeats", "it was begun without --repeats."),
+        ("cubes --repeats", "cubes", "it was begun with --repeats."),
+    ],
+)
+def test_a_flag_that_only_one_command_gave_is_named(out, first, second, difference):
+    assert sweep(*first.split(), "--out", out, "--max-time", 0).status == 3
+    assert difference in sweep(*second.split(), "--out", out).err
 
 
 def test_a_run_too_big_for_the_disk_starts_only_by_force(tmp_path):
