@@ -71,6 +71,8 @@ def print_statistics(
     elif table in first.statistics:
         rows = side_by_side.stacked(analyses, table) if others else first.statistics[table].pieces()
         _print_table(sorted_frames(rows, sort, limit), first.formats, form)
+    elif table in first.run.tables:
+        raise InputError(f"--table: `sweep show` prints {table}. The statistics are {names}")
     elif table is not None:
         raise InputError(f"--table: {quoted(table)} is not one of {names}")
     elif form == "csv" or sort or limit:

@@ -97,8 +97,9 @@ def _inferred(cls: type, name: str) -> Option:
         items = words(value) if is_list and isinstance(value, str) else value
         try:
             return msgspec.convert(items, kind, strict=False, dec_hook=lambda cls, text: cls(text))
-        except msgspec.ValidationError as error:
-            raise InputError(f"{quoted(value)} is of the wrong type: {error}") from None
+        except msgspec.ValidationError:
+            wanted = kind.__name__ if isinstance(kind, type) else str(kind).replace("typing.", "")
+            raise InputError(f"{quoted(value)} is of the wrong type: it must be {wanted}") from None
 
     metavar = "N" if kind in (int, float) else "VALUE"
     return Option(read, "", metavar, paths=Path in (kind, *typing.get_args(kind)))
@@ -177,7 +178,7 @@ def duration(value: object) -> float:
     if re.fullmatch(_AMOUNT, text):
         return float(text)
     if not re.fullmatch(rf"(?:{_AMOUNT} ?[smhd] ?)+", text):
-        raise InputError(f"{quoted(value)} is not a length of time, such as 30s, 90m or 6h")
+        raise InputError(f"{quoted(value)} is not a length of time, such as 30s, 90m, 6h or 7d")
     terms = re.findall(rf"({_AMOUNT}) ?([smhd])", text)
     return sum(float(amount) * _SECONDS_IN[unit] for amount, unit in terms)
 

@@ -34,10 +34,12 @@ def find_search(name: str, folder: str | os.PathLike[str] = ".") -> type[Search[
     if (words := " ".join(name.split())) in built_in:
         return puzzles.search_class(words)
     where, _, class_name = name.strip().rpartition(":")
+    if class_name.endswith(".py"):
+        raise InputError(f"{quoted(name)} names no class: write {name}:Class")
     if not where:
         close = difflib.get_close_matches(words.lower(), built_in, 1, 0.5)
         choices = f"The choices are {', '.join(built_in)}, file.py:Class and package.module:Class."
-        hint = f"Did you mean {close[0]!r}?" if close and ".py" not in name else choices
+        hint = f"Did you mean {close[0]!r}?" if close else choices
         raise InputError(f"{quoted(name)} is not a search. {hint}")
     if where.endswith(".py"):
         return _class_in_file(Path(folder, os.path.expanduser(where)).absolute(), class_name)  # noqa: PTH111

@@ -96,14 +96,19 @@ def test_the_help_lists_its_flags_beside_those_of_every_search(echo):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("echo.py:Echo --scale big", "--scale: 'big' is of the wrong type"),
-        ("echo.py:Echo --mode fast", "--mode: 'fast' is of the wrong type"),
+        ("echo.py:Echo --scale big", "--scale: 'big' is of the wrong type: it must be float"),
+        (
+            "echo.py:Echo --mode fast",
+            "'fast' is of the wrong type: it must be Literal['slow', 'quick']",
+        ),
+        ("echo.py:Echo --numbers 1,x", "it must be list[int]"),
         ("echo.py:Echo --depth x", "--depth: invalid literal"),
         ("echo.py:Echo --size 3", "--size"),
         ("gone.py:Echo", "gone.py can't be read: No such file"),
         ("echo.py:Eco", "'Eco' is not there. Its searches: Echo"),
         ("echo.py:Slice", "'Slice' doesn't extend pipeline.Search"),
-        ("echo.py", "file.py:Class"),
+        ("echo.py", "names no class: write echo.py:Class"),
+        ("echo", "file.py:Class"),
         ("no.such.module:Echo", "can't be imported: ModuleNotFoundError: No module named 'no'"),
     ],
 )

@@ -117,10 +117,9 @@ def job_tables(tables: object, folder: Path) -> list[JobTable]:
                 combinations = list(_combinations(as_table(each), keys, len(found)))
             for values in combinations:
                 name = _job_name(family, values)
-                if name.casefold() in found:
-                    raise InputError(
-                        f"another job is called {name}, or is but for case, which some disks ignore"
-                    )
+                if other := found.get(name.casefold()):
+                    why = "" if other.name == name else ", and some disks ignore case"
+                    raise InputError(f"another job is called {other.name}{why}")
                 found[name.casefold()] = JobTable(name, family, keys | values, folder)
     return list(found.values())
 

@@ -173,6 +173,7 @@ def test_a_reader_that_stops_early_gets_no_traceback(tmp_path):
         ("stats nowhere", "there is no run at nowhere"),
         ("stats three/moves", "is not a run"),
         ("stats three --table by_peg", "'by_peg' is not one of by_disk, by_rods"),
+        ("stats three --table moves", "`sweep show` prints moves"),
         ("stats three --csv", "--csv needs a --table"),
         ("stats three --table by_disk --csv --json", "give only one"),
         (

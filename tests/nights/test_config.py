@@ -47,7 +47,7 @@ def read(folder, text, encoding="utf-8", **overrides):
         (JOB + "max-time = 1\nmax_time = 2", "given twice"),
         (JOB.replace(".j", '."../up"'), "a job's name becomes a folder"),
         (JOB.replace(".j", ".nights"), "a job's name becomes a folder"),
-        (JOB + JOB.replace(".j", ".J"), "but for case"),
+        (JOB + JOB.replace(".j", ".J"), "another job is called j, and some disks ignore case"),
         (JOB + "[jobs.j.each]\ndisks = 3", "each: 'disks' must be a list"),
         (JOB + "[jobs.j.each]\ndisks = []", "each: 'disks' must be a list"),
         (JOB + "[jobs.j.each]\ndiscs = [3]", "Did you mean 'disks'?"),

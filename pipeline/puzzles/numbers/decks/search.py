@@ -104,7 +104,7 @@ class Decks(Search[range]):
 
     def check(self) -> None:
         if shared := sorted(self._small.keys() & self._pool):
-            raise InputError(f"--pool and --small both have {listed(shared)}: leave it out of one")
+            raise InputError(f"--pool and --small both have {listed(shared)}: only one may")
         if self.choose > len(self._pool):
             pool = counted(len(self._pool), "tile")
             raise InputError(f"--choose: {self.choose} is more than the pool's {pool}")
