@@ -14,7 +14,7 @@ from tests.commands import ROOT
 from tests.serving import MARKUP
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 ROUND = "/numbers?tiles=25+50+75+100+3+6&target=952"
 SMALL_TILES = "/tiles?across=12+24+356&down=35"
@@ -79,11 +79,11 @@ def test_free_entry_has_other_tiles_and_rules_and_its_link_keeps_them(visit):
     expect(page.locator("#solutions")).to_contain_text("is 2, 999999999999999997 away")
     page.get_by_label("Up to seven tiles").fill(MARKUP)
     button(page, "Solve").click()
-    expect(page.locator("#problem")).to_contain_text("tile")
+    expect(page.locator("#problem")).to_have_text("'<img' is not a whole number.")
 
 
 def test_every_calculation_is_tried(visit):
-    page = visit(ROUND.replace("952", "813"))
+    page = visit(ROUND.replace("952", "300"))
     button(page, "Try every calculation").click()
     expect(page.locator("#totals")).to_contain_text("Tried all 33,665,406 calculations")
     for name in ("first", "further"):

@@ -20,7 +20,13 @@ from tests.serving import MARKUP, serving
 PAGES = ["/", "/numbers", "/sudoku", "/tiles", "/runs", "/static/site.js", "/api/runs", "/other"]
 TABS = ["question", "report.html", "statistics", "rows", "download.csv"]
 EASY = {"tiles": [25, 50, 75, 100, 3, 6], "target": 952}
-HARD = {"tiles": [3, 7, 11, 13, 17, 19, 23], "target": 10**7 + 19, "fractions": True}
+HARD = {
+    "tiles": [1, 2, 3, 4, 5, 6, 7],
+    "target": 0,
+    "use_all": True,
+    "zero": True,
+    "fractions": True,
+}
 
 
 def family(server):
