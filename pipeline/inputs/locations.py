@@ -1,7 +1,9 @@
 """Paths and fsspec URLs: the file system behind one, and how one is shown."""
 
+import contextlib
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from pipeline.errors import InputError
@@ -97,3 +99,16 @@ def display_name(location: str) -> str:
 
 def without_passwords(text: str) -> str:
     return re.sub(r"(://[^/:@\s]*):[^/@\n]*@", r"\1@", text)
+
+
+@contextlib.contextmanager
+def as_os_errors() -> Iterator[None]:
+    """Each store's client has errors of its own: for no credentials, say, or no connection."""
+    try:
+        yield
+    except TimeoutError as error:
+        raise TimeoutError(str(error) or "the server did not answer in time") from error
+    except OSError:
+        raise
+    except Exception as error:
+        raise OSError(f"{type(error).__name__}: {error}") from error

@@ -3,6 +3,7 @@
 A source is a path, a folder, a glob, an fsspec URL of any of those, or `-` for stdin.
 """
 
+import contextlib
 import dataclasses
 import fnmatch
 import functools
@@ -15,7 +16,13 @@ from urllib.parse import urlsplit
 
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs.files import File
-from pipeline.inputs.locations import can_seek, display_name, file_details, file_system
+from pipeline.inputs.locations import (
+    as_os_errors,
+    can_seek,
+    display_name,
+    file_details,
+    file_system,
+)
 from pipeline.inputs.stdin import STDIN, is_stdin, stdin_file
 from pipeline.options import location
 from pipeline.wording import either
@@ -85,26 +92,16 @@ def locations(files: Iterable[File]) -> list[str]:
 
 def _listed(source: str, selection: Selection | None) -> list[File]:
     system, path = file_system(source)
-    lister = _Lister(system, selection or Selection())
     try:
-        entry = lister.entry(path)
-        if entry is None and not glob.has_magic(path):
-            raise OSError("there is no such file")
-        if entry is None:
-            found = list(lister.matches(path))
-        elif entry["type"] == "directory" or source.endswith("/"):
-            found = lister.files_in(path)
-        elif entry["type"] == "file":
-            url = _url(source, system, path, path)
-            size = entry["size"] if can_seek(system, path) else 0
-            return [File(display_name(url), url, size or 0)]
-        else:
-            raise OSError("it is a pipe or a device, and a run must be able to read it again")
+        with as_os_errors():
+            found, named = _Lister(system, selection or Selection()).find(
+                path, source.endswith("/")
+            )
     except OSError as error:
         name = source if "://" in source else error.filename or source
         raise InputError(f"{display_name(name)} can't be read: {error.strerror or error}") from None
     urls = [(_url(source, system, path, each["name"]), each["size"] or 0) for each in found]
-    return [File(display_name(url), url, size, named=False) for url, size in urls]
+    return [File(display_name(url), url, size, named) for url, size in urls]
 
 
 def _url(source: str, system: Any, path: str, name: str) -> str:
@@ -125,6 +122,19 @@ class _Lister:
 
     system: Any
     selection: Selection
+
+    def find(self, path: str, is_a_folder: bool) -> tuple[list[_Entry], bool]:
+        """The files that a path stands for, and whether it is the name of one."""
+        entry = self.entry(path)
+        if entry is None:
+            if not glob.has_magic(path):
+                raise OSError("there is no such file")
+            return list(self.matches(path)), False
+        if entry["type"] == "directory" or is_a_folder:
+            return self.files_in(path), False
+        if entry["type"] != "file":
+            raise OSError("it is a pipe or a device, and a run must be able to read it again")
+        return [{"name": path, "size": entry["size"] if can_seek(self.system, path) else 0}], True
 
     def entry(self, path: str) -> _Entry | None:
         try:
@@ -151,7 +161,11 @@ class _Lister:
             is_marked = marker and self.entry(f"{path}/{marker}")
             return bool(is_marked) or is_skipped(posixpath.dirname(path))
 
-        for path, entry in sorted(self.system.glob(glob.escape(root) + rest, detail=True).items()):
+        found = self.system.glob(glob.escape(root) + rest, detail=True)
+        if not found.keys() - {root}:  # fsspec's `glob` takes a folder it can't list for empty.
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                self.system.ls(root)
+        for path, entry in sorted(found.items()):
             hidden = [part for part in path[len(root) :].split("/") if part.startswith(".")]
             if not all(any(fnmatch.fnmatch(part, each) for each in dotted) for part in hidden):
                 continue

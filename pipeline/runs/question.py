@@ -5,10 +5,11 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from pipeline.errors import InputError
+from pipeline.inputs.changes import fingerprint
+from pipeline.inputs.locations import display_name
 from pipeline.options import declared, flag, quoted
 from pipeline.search import Search
 
@@ -83,17 +84,9 @@ def fingerprints(paths: Iterable[str]) -> dict[str, str]:
         try:
             found[path] = fingerprint(path)
         except OSError as error:
-            raise InputError(f"{path} can't be read: {error.strerror or error}") from None
+            reason = error.strerror or error
+            raise InputError(f"{display_name(path)} can't be read: {reason}") from None
     return found
-
-
-def fingerprint(path: str) -> str:
-    if "://" in path:
-        from pipeline.runs import remote
-
-        return remote.fingerprint(path)
-    with Path(path).open("rb") as file:
-        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _defaults(search: Search[Any]) -> dict[str, Any]:

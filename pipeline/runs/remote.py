@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import platformdirs
 
-from pipeline.inputs.locations import SFTP, connect, file_details
+from pipeline.inputs.locations import as_os_errors, connect, file_details
 from pipeline.runs.folders import Folder, Kind, draft_name
 from pipeline.runs.locks import locked
 
@@ -26,34 +26,6 @@ _LISTING_TIMEOUT_SECONDS = 1800
 _SLOWEST_UPLOAD_BYTES_PER_SECOND = 20_000
 _READ_ONLY = ("http://", "https://", "ftp://")
 """FTP gives one answer for a file that is missing and for one that may not be read."""
-_WITHOUT_CHECKSUMS = (*_READ_ONLY, *SFTP)
-
-
-def fingerprint(url: str) -> str:
-    """What changes when the file at a URL does. It is read only if its server can't tell."""
-    system, path = connect(url)
-    with as_os_errors():
-        details = file_details(system, path)
-        if details.get("ETag"):
-            return f"etag:{details['ETag']}"
-        if not url.startswith(_WITHOUT_CHECKSUMS):
-            return f"key:{system.ukey(url)}"
-        # With no block size, HTTP is streamed, and so needs neither a length nor ranges.
-        with system.open(path, "rb", block_size=0 if url.startswith("http") else None) as file:
-            digest = hashlib.sha256()
-            while block := file.read(2**20):
-                digest.update(block)
-        return f"sha256:{digest.hexdigest()}"
-
-
-def last_touched(url: str) -> object:
-    """What changes when the file at a URL is written, even with the same content."""
-    system, path = connect(url)
-    with as_os_errors():
-        if not url.startswith(_WITHOUT_CHECKSUMS):
-            return system.ukey(url)
-        details = file_details(system, path)
-    return [details.get(key) for key in ("size", "ETag", "Last-Modified", "mtime", "modify")]
 
 
 class Entry(NamedTuple):
@@ -210,16 +182,3 @@ def _http_status(error: OSError) -> int | None:
     if not isinstance(response, dict):
         return None
     return response.get("ResponseMetadata", {}).get("HTTPStatusCode")
-
-
-@contextlib.contextmanager
-def as_os_errors() -> Iterator[None]:
-    """Each store's client has errors of its own: for no credentials, say, or no connection."""
-    try:
-        yield
-    except TimeoutError as error:
-        raise TimeoutError(str(error) or "the server did not answer in time") from error
-    except OSError:
-        raise
-    except Exception as error:
-        raise OSError(f"{type(error).__name__}: {error}") from error

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pipeline.inputs.locations import connect
+from pipeline.inputs.locations import as_os_errors, connect
 from pipeline.runs.folders import Kind, draft_name
-from pipeline.runs.remote import Entry, RemoteFolder, as_os_errors
+from pipeline.runs.remote import Entry, RemoteFolder
 
 
 class SftpFolder(RemoteFolder):

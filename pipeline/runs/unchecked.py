@@ -8,11 +8,10 @@ before the command, and when the inputs had last been touched.
 import contextlib
 import hashlib
 import logging
-from pathlib import Path
 
 from pipeline.errors import SweepError
+from pipeline.inputs.changes import fingerprint, last_touched
 from pipeline.runs.format import UNCHECKED, Unchecked, decode, encode
-from pipeline.runs.question import fingerprint
 from pipeline.runs.store import Store
 from pipeline.wording import counted
 
@@ -68,17 +67,5 @@ def _undo_since(store: Store, note: Unchecked) -> int:
 
 
 def _stamp(store: Store) -> str:
-    touched = [_last_touched(path) for path in sorted(store.manifest.question.inputs)]
+    touched = [last_touched(path) for path in sorted(store.manifest.question.inputs)]
     return hashlib.sha256(repr(touched).encode()).hexdigest()[:32]
-
-
-def _last_touched(path: str) -> object:
-    with contextlib.suppress(FileNotFoundError):
-        if "://" in path:
-            from pipeline.runs import remote
-
-            return remote.last_touched(path)
-        details = Path(path).stat()
-        # A file that is restored from a copy may keep its old mtime, but never its ctime.
-        return details.st_size, details.st_mtime_ns, details.st_ctime_ns
-    return None

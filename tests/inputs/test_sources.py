@@ -80,6 +80,27 @@ def test_a_file_that_the_store_refuses_is_named_and_not_dropped(monkeypatch):
             [read_text(file, 10) for file in find_files([source])]
 
 
+class ClientError(Exception):
+    """As botocore's, aiohttp's and paramiko's errors, it is no OSError."""
+
+
+@pytest.mark.parametrize("error", [PermissionError("Refused"), ClientError("Refused")])
+@pytest.mark.parametrize("path", ["", "/*.txt", "/**/*.txt"])
+def test_a_folder_that_cannot_be_listed_is_not_taken_for_an_empty_one(error, path, monkeypatch):
+    class Unlistable(fsspec.AbstractFileSystem):
+        def info(self, path):
+            if path != "inbox":
+                raise FileNotFoundError(path)
+            return {"name": path, "type": "directory", "size": 0}
+
+        def ls(self, path, detail=True):
+            raise error
+
+    monkeypatch.setattr(fsspec, "url_to_fs", lambda url, **_: (Unlistable(), f"inbox{path}"))
+    with pytest.raises(InputError, match=r"can't be read: .*Refused"):
+        find_files([f"store://inbox{path}"])
+
+
 @pytest.fixture
 def ftp(tmp_path):
     class Handler(FTPHandler):

@@ -1,0 +1,44 @@
+"""What tells that an input file has changed, at a path or a URL."""
+
+import hashlib
+from pathlib import Path
+
+from pipeline.inputs.locations import SFTP, as_os_errors, connect, file_details
+
+_WITHOUT_CHECKSUMS = ("http://", "https://", "ftp://", *SFTP)
+
+
+def fingerprint(location: str) -> str:
+    """What changes when its content does. A URL is read only if its server can't tell."""
+    if "://" not in location:
+        with Path(location).open("rb") as file:
+            return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+    system, path = connect(location)
+    with as_os_errors():
+        if etag := file_details(system, path).get("ETag"):
+            return f"etag:{etag}"
+        if not location.startswith(_WITHOUT_CHECKSUMS):
+            return f"key:{system.ukey(location)}"
+        # With no block size, HTTP is streamed, and so needs neither a length nor ranges.
+        with system.open(path, "rb", block_size=0 if location.startswith("http") else None) as file:
+            digest = hashlib.sha256()
+            while block := file.read(2**20):
+                digest.update(block)
+        return f"sha256:{digest.hexdigest()}"
+
+
+def last_touched(location: str) -> object:
+    """What changes when it is written, even with the same content. None if it is missing."""
+    try:
+        if "://" not in location:
+            stat = Path(location).stat()
+            # A file that is restored from a copy may keep its old mtime, but never its ctime.
+            return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+        system, path = connect(location)
+        with as_os_errors():
+            if not location.startswith(_WITHOUT_CHECKSUMS):
+                return system.ukey(location)
+            details = file_details(system, path)
+    except FileNotFoundError:
+        return None
+    return [details.get(key) for key in ("size", "ETag", "Last-Modified", "mtime", "modify")]
