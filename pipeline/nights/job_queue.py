@@ -10,6 +10,7 @@ import logging
 import math
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Literal
 
 from pipeline.clusters.cluster import Cluster
@@ -105,12 +106,7 @@ class JobQueue:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return {
-            "config": str(self.config.path),
-            "finished": all(result.is_done for result in self.results),
-            "seconds": round(time.monotonic() - self._began, 3),
-            "jobs": [result.summary() for result in self.results],
-        }
+        return jobs_summary(self.config.path, self.results, self._began)
 
     def _take_turn(
         self, result: JobResult, share: float, cluster: Cluster, progress: Progress
@@ -158,6 +154,16 @@ class JobQueue:
             stop_after=_as_limit(stop_at - time.monotonic()),
         )
         return dataclasses.replace(plan, options=options)
+
+
+def jobs_summary(config: Path, results: list[JobResult], began: float) -> dict[str, Any]:
+    """`began` is on the monotonic clock."""
+    return {
+        "config": str(config),
+        "finished": all(result.is_done for result in results),
+        "seconds": round(time.monotonic() - began, 3),
+        "jobs": [result.summary() for result in results],
+    }
 
 
 def error_text(error: BaseException) -> str:

@@ -1,19 +1,18 @@
 """The files that nights leave in `nights/_logs`: for each, a log and a JSON summary."""
 
-import contextlib
 import json
 import logging
 import math
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
 from pipeline.runs.folders import TRIES, Folder
 from pipeline.runs.format import now
-from pipeline.runs.store import TIME_FORMAT
+from pipeline.runs.time_names import next_time_name, time_of
 
 LOGS = "_logs"
 
@@ -98,19 +97,3 @@ def summaries(logs: Folder) -> Iterator[tuple[str, dict[str, Any] | None]]:
         except (ValueError, RecursionError, msgspec.ValidationError):
             summary = None
         yield name, summary
-
-
-def time_of(name: str) -> datetime | None:
-    with contextlib.suppress(ValueError):
-        moment = datetime.strptime(name, TIME_FORMAT).replace(tzinfo=UTC)
-        return moment if moment.strftime(TIME_FORMAT) == name else None
-    return None
-
-
-def next_time_name(taken: list[str]) -> str:
-    """The time now, but after every name that is taken, even if the clock has been set back."""
-    moment = datetime.now(UTC)
-    for then in filter(None, map(time_of, taken)):
-        with contextlib.suppress(OverflowError):
-            moment = max(moment, then + timedelta(seconds=1))
-    return moment.strftime(TIME_FORMAT)

@@ -10,7 +10,7 @@ from pipeline.errors import InputError
 from pipeline.inputs.locations import without_passwords
 from pipeline.logs import attach_log_handler
 from pipeline.nights.config import ConfigFile
-from pipeline.nights.job_queue import JobResult, Progress, error_text
+from pipeline.nights.job_queue import JobResult, Progress, error_text, jobs_summary
 from pipeline.nights.logs import NightLog
 from pipeline.nights.nightly_queue import NightlyQueue
 from pipeline.runs.format import now
@@ -66,15 +66,9 @@ class Night:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints, and what is kept beside the log."""
-        return {
-            "began": self._began_at,
-            "log": self.log.location,
-            "config": str(self._file.path),
-            "finished": not self.errors and all(result.is_done for result in self.results),
-            "seconds": round(time.monotonic() - self._began, 3),
-            "jobs": [result.summary() for result in self.results],
-            "errors": self.errors,
-        }
+        jobs = jobs_summary(self._file.path, self.results, self._began)
+        jobs["finished"] &= not self.errors
+        return {"began": self._began_at, "log": self.log.location, **jobs, "errors": self.errors}
 
     def _run_jobs(self, progress: Progress) -> None:
         try:

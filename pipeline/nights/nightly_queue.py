@@ -11,11 +11,11 @@ from pipeline.engine.runner import Outcome
 from pipeline.nights.config import Config, under
 from pipeline.nights.job_queue import JobQueue, JobResult, error_text
 from pipeline.nights.jobs import NIGHTS, Job
-from pipeline.nights.logs import next_time_name
 from pipeline.runs.folders import Folder
 from pipeline.runs.format import REPORT
 from pipeline.runs.locks import BusyError
-from pipeline.runs.store import LATEST, Store, dated_runs, folder_at, time_names
+from pipeline.runs.store import LATEST, Store, dated_runs, folder_at
+from pipeline.runs.time_names import next_time_name, time_names
 
 _log = logging.getLogger(__name__)
 

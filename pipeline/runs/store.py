@@ -40,16 +40,15 @@ from pipeline.runs.local import LocalFolder
 from pipeline.runs.readme import readme
 from pipeline.runs.remote import RemoteFolder
 from pipeline.runs.sftp import SftpFolder
+from pipeline.runs.time_names import time_names
 
 _log = logging.getLogger(__name__)
 
 LATEST = "latest"
 """Beside runs that are named for their times, it stands for the newest that is finished."""
-TIME_FORMAT = "%Y-%m-%dT%H%M%SZ"
 ABSENT = -1
 
 _FILE_MANAGERS_NOTES = (".DS_Store", "Thumbs.db", "desktop.ini")
-_TIME_NAME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{6}Z")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -286,11 +285,6 @@ def folder_at(location: str | os.PathLike[str]) -> Folder:
     if text.startswith(SFTP):
         return SftpFolder(text)
     return RemoteFolder(text) if "://" in text else LocalFolder(text)
-
-
-def time_names(folder: Folder) -> list[str]:
-    """The names in a nightly job's folder that are times, the newest first."""
-    return sorted((name for name, _ in folder.sizes() if _TIME_NAME.fullmatch(name)), reverse=True)
 
 
 def dated_runs(folder: Folder) -> Iterator[Store]:
