@@ -111,7 +111,9 @@ def head_lines(file: File, most_bytes: int) -> list[str]:
 
 def encoding_of(file: File, head: bytes) -> str:
     """The name of the codec for a file that begins with these bytes."""
-    if head.isascii() and 0 not in head:
+    # A sample may end inside a file's first UTF-8 character, and then passes for Windows-1252.
+    whole = head if len(head) < SAMPLE_BYTES else head[:-3]
+    if whole.isascii() and 0 not in head:
         return "utf-8"  # As chardet would say, but only after a tenth of a second of loading.
     import chardet
 

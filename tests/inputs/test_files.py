@@ -7,7 +7,7 @@ import pytest
 
 from pipeline.errors import InputError
 from pipeline.inputs import pieces
-from pipeline.inputs.files import File, NotTextError, open_text, read_text
+from pipeline.inputs.files import SAMPLE_BYTES, File, NotTextError, open_text, read_text
 from pipeline.inputs.pieces import is_splittable, read_chunks
 from pipeline.search import split
 
@@ -38,6 +38,14 @@ def test_a_long_ascii_start_is_taken_for_utf8():
     text = "a line\n" * 50_000 + "8 × 3\n"
     with open_text(file_of(text.encode())) as stream:
         assert stream.read() == text
+
+
+@pytest.mark.parametrize("character", "×−😀")
+def test_the_sample_may_end_inside_a_character(character):
+    for before in range(SAMPLE_BYTES - 8, SAMPLE_BYTES + 1):
+        text = ("a line\n" * 10_000)[:before] + character * 3
+        with open_text(file_of(text.encode())) as stream:
+            assert stream.read()[before:] == character * 3
 
 
 def test_the_content_and_not_the_name_says_what_is_compressed(tmp_path):
