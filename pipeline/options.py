@@ -93,7 +93,11 @@ def _inferred(cls: type, name: str) -> Option:
     def read(value: object) -> object:
         import msgspec.inspect
 
-        is_list = isinstance(msgspec.inspect.type_info(kind), msgspec.inspect.CollectionType)
+        info = msgspec.inspect.type_info(kind)
+        choices = info.types if isinstance(info, msgspec.inspect.UnionType) else [info]
+        given = [each for each in choices if not isinstance(each, msgspec.inspect.NoneType)]
+        lists = msgspec.inspect.CollectionType | msgspec.inspect.TupleType
+        is_list = all(isinstance(each, lists) for each in given)
         items = words(value) if is_list and isinstance(value, str) else value
         try:
             return msgspec.convert(items, kind, strict=False, dec_hook=lambda cls, text: cls(text))

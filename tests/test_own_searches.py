@@ -1,5 +1,6 @@
 """`sweep search`, and `pipeline.scan`: a user's own search, from a file or a module."""
 
+import dataclasses
 import itertools
 import json
 import sys
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 import pipeline
+from pipeline.options import build
 from pipeline.own_searches import find_search
 from pipeline.puzzles.hanoi import Hanoi
 from tests.commands import ROOT, run, sweep
@@ -84,6 +86,15 @@ def test_fields_are_flags_of_their_own_types(echo):
         **{"source": "a", "loud": False, "extra": True, "depth": 7},
     }
     pd.testing.assert_series_equal(stored.read()["root"], pd.Series([1.5, None], name="root"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [(list[int] | None, [3, 4]), (tuple[int, int], (3, 4)), (list[int] | str, "3,4")],
+)
+def test_a_flag_is_split_if_its_field_can_only_be_a_list(kind, value):
+    options = dataclasses.make_dataclass("Options", [("sizes", kind)])
+    assert build(options, {"sizes": "3,4"}).sizes == value
 
 
 def test_the_help_lists_its_flags_beside_those_of_every_search(echo):
