@@ -30,6 +30,7 @@ from pipeline.puzzles.sudoku.shapes import (
     Shape,
     box_option,
     box_side,
+    check_box,
     read_side,
     shape_of,
 )
@@ -85,13 +86,9 @@ class Grids(Search[bytes]):
         side = self._shape.side
         if self.side not in (None, side):
             raise InputError(f"--side is {self.side}, but --puzzle has side {side}: give only one")
-        if self.box and box_side(self.box) != side:
-            raise InputError(f"--box {self.box} makes side {box_side(self.box)}, not {side}")
-        (house,), (digit,) = self._shape.clashes(np.frombuffer(self._start.grid, np.uint8)[None])
-        if digit:
-            clash = (
-                f"two {self._start.alphabet.symbols[digit - 1]}s in {self._shape.house_name(house)}"
-            )
+        check_box(self.box, side)
+        start = np.frombuffer(self._start.grid, np.uint8)[None]
+        for _, clash in self._shape.clashes(start, self._start.alphabet.symbols):
             raise InputError(f"--puzzle: its clues clash: there are {clash}")
         if side in _EMPTY_GRIDS and self._shape == SHAPES[side] and not any(self._start.grid):
             raise InputError(

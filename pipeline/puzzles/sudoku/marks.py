@@ -59,7 +59,6 @@ def clue_text(puzzle: str) -> str:
 
 def masks(marks: Sequence[str]) -> NDArray[np.int32]:
     """A row for each puzzle, in which a cell has a bit for each candidate."""
-    allowed = np.frombuffer("".join(marks).encode(), np.uint8).reshape(-1, SIDE**2, SIDE) != ord(
-        "."
-    )
+    characters = np.frombuffer("".join(marks).encode(), np.uint8)
+    allowed = characters.reshape(-1, SIDE**2, SIDE) != ord(".")
     return (allowed @ (1 << np.arange(SIDE))).astype(np.int32)

@@ -4,7 +4,7 @@ A grid is a flat row of cells, in reading order. A cell holds its digit, from 1,
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -50,12 +50,13 @@ class Shape:
         near = self.houses[self.houses_of].reshape(self.area, -1).tolist()
         return np.array([sorted(set(cells) - {cell}) for cell, cells in enumerate(near)])
 
-    def clashes(self, grids: Cells) -> tuple[NDArray[np.intp], Cells]:
-        """For each grid, the first house with a digit twice, and that digit, or 0 if none."""
+    def clashes(self, grids: Cells, symbols: Sequence[str]) -> Iterator[tuple[int, str]]:
+        """The index of each grid with a digit twice in a house, and its first clash in words."""
         ordered = np.sort(grids[:, self.houses], axis=2)
         repeats = (ordered[:, :, 1:] * (ordered[:, :, 1:] == ordered[:, :, :-1])).max(axis=2)
-        house = (repeats > 0).argmax(axis=1)
-        return house, repeats[np.arange(len(grids)), house]
+        for index in np.flatnonzero(repeats.any(axis=1)).tolist():
+            house = int(repeats[index].nonzero()[0][0])
+            yield index, f"two {symbols[repeats[index, house] - 1]}s in {self.house_name(house)}"
 
     def clashing_cells(self, grid: Cells) -> NDArray[np.intp]:
         """The cells whose digit is also in one of their peers."""
@@ -98,6 +99,11 @@ def shape_of(side: int, box: str | None) -> Shape:
 
 def box_side(box: str) -> int:
     return _box_shape(box).side
+
+
+def check_box(box: str | None, side: int | None) -> None:
+    if box and side not in (None, box_side(box)):
+        raise InputError(f"--box {box} makes side {box_side(box)}, not {side}")
 
 
 def read_side(value: object) -> int:

@@ -35,7 +35,9 @@ def page_rows(source: str, page: Page, effort: Effort) -> Iterator[Batch | Count
     readable[list(page.broken)] = False
     task = yield from _solve_readable(shape, page, readable, effort)
     problems = {row: each.problem for row, each in page.broken.items()}
-    problems |= _clashes(shape, page, np.flatnonzero(readable & (task.solutions == 0)))
+    unsolved = np.flatnonzero(readable & (task.solutions == 0))
+    for index, clash in shape.clashes(page.grids[unsolved], page.alphabet.symbols):
+        problems[int(unsolved[index])] = clash
     status = _statuses(task, effort.limit, list(problems))
     if effort.lists_solutions:
         yield from _solutions(source, shape, page, task)
@@ -73,16 +75,6 @@ def _solve_readable(
 
 def _candidates(page: Page, rows: _Rows | slice) -> Masks | None:
     return marks.masks(page.marks)[rows] if page.marks else None
-
-
-def _clashes(shape: Shape, page: Page, rows: _Rows) -> dict[int, str]:
-    symbols = page.alphabet.symbols
-    houses, digits = shape.clashes(page.grids[rows])
-    return {
-        row: f"two {symbols[digit - 1]}s in {shape.house_name(house)}"
-        for row, house, digit in zip(rows.tolist(), houses.tolist(), digits.tolist(), strict=True)
-        if digit
-    }
 
 
 def _statuses(task: Task, limit: int, invalid: list[int]) -> NDArray[np.int32]:

@@ -20,7 +20,7 @@ from pipeline.puzzles.sudoku.reading.typed import (
     read_puzzle,
     read_sources,
 )
-from pipeline.puzzles.sudoku.shapes import box_option, box_side, read_side
+from pipeline.puzzles.sudoku.shapes import box_option, box_side, check_box, read_side
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS
 from pipeline.search import Batch, Estimate, Findings, Results, Search, Table
 
@@ -70,8 +70,7 @@ class Solve(Search[tuple[Piece, ...]]):
             raise InputError(
                 "no source is given: name a file, a folder or a glob, or type a puzzle"
             )
-        if self.box and self.side not in (None, box_side(self.box)):
-            raise InputError(f"--box {self.box} makes side {box_side(self.box)}, not {self.side}")
+        check_box(self.box, self.side)
         if self.limit is None:
             object.__setattr__(self, "limit", _LIMIT_FOR_ALL if self.all else _LIMIT)
 

@@ -26,9 +26,8 @@ class _Unparsed(str):
 
 def recognize(head: Sequence[str], side: int | None) -> Layout | None:
     """The file begins with an object, or is one array of objects or of grids."""
-    first, *rest = [line.strip() for line in head if line.strip() and not _COMMENT.match(line)] or [
-        ""
-    ]
+    filled = [line.strip() for line in head if _is_filled(line)]
+    first, *rest = filled or [""]
     if not first.startswith(("{", "[")) or (first[0] + first[-1] == "[]" and rest):
         return None
     has_whole_lines = any(re.match(r"\{.*\},?\s*$", line) for line in head)
@@ -62,6 +61,10 @@ def seams(lines: Lines, layout: Layout) -> Iterator[int]:
     return (number for number, _ in lines)
 
 
+def _is_filled(line: str) -> bool:
+    return bool(line.strip()) and not _COMMENT.match(line)
+
+
 def _values(lines: Lines, name: str) -> Iterator[tuple[int, Any]]:
     if name == "json":
         yield from _items(iter(lines))
@@ -70,7 +73,7 @@ def _values(lines: Lines, name: str) -> Iterator[tuple[int, Any]]:
         try:
             yield number, json.loads(line.rstrip().removesuffix(","))
         except _ERRORS:
-            if line.strip() and not _COMMENT.match(line):
+            if _is_filled(line):
                 yield number, _Unparsed(line)
 
 

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 from pipeline.puzzles.sudoku.alphabets import BLANKS
 from pipeline.puzzles.sudoku.reading.notation import (
+    DELIMITER,
     FLOAT,
     HODOKU,
-    SHEET_DELIMITERS,
     are_mostly_numbers,
     are_numbers,
     cells_of,
@@ -87,7 +87,7 @@ def classify(text: str, side: int, number: int) -> Line:
     if row := _USUAL_ROW.fullmatch(text):  # Two short cuts: what follows would agree.
         return Line(number, Kind.ROW, row[1], row[1].replace(" ", ""))
     if side == 9 and (row := _USUAL_FIELDS.fullmatch(text)):
-        return Line(number, Kind.ROW, row[1], re.split(f"[{SHEET_DELIMITERS}]", row[1]))
+        return Line(number, Kind.ROW, row[1], DELIMITER.split(row[1]))
     text = plain(text)
     if HODOKU.match(text):
         return Line(number, Kind.PUZZLE, text, "." * 81, words=[text])
@@ -112,7 +112,7 @@ def classify(text: str, side: int, number: int) -> Line:
 
 def _row_with_a_word(text: str, side: int) -> list[str] | None:
     """A spreadsheet's row in which one cell holds the likes of `n/a` or `#REF!`."""
-    fields = [field.strip(' "\r\n') or "." for field in re.split(f"[{SHEET_DELIMITERS}]", text)]
+    fields = [field.strip(' "\r\n') or "." for field in DELIMITER.split(text)]
     if len(fields) not in sides_beside(side) or len(fields) < 8:
         return None
     words = [field for field in fields if len(field) > 2 and not FLOAT.fullmatch(field)]

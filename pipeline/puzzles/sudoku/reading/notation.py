@@ -15,7 +15,7 @@ SEPARATORS = " \t\r\n,;|:=+!#/\"'`<>[](){}"
 SHEET_DELIMITERS = ",;\t"
 
 _WORD = re.compile(rf"[^\s{re.escape(SEPARATORS)}\u2500-\u257f¦\u2018-\u201d]+")
-_DELIMITER = re.compile(f"[{SHEET_DELIMITERS}]")
+DELIMITER = re.compile(f"[{SHEET_DELIMITERS}]")
 FLOAT = re.compile(r"[0-9]{1,2}\.0+(?![0-9eE])|[0-9](?:\.[0-9]+)?[eE]\+0[01]|nan")
 """As pandas, NumPy and spreadsheets may write a cell: `8.0`, `8.000e+00`, `8E+00`."""
 _FIELD = rf'(?>"?(?:{FLOAT.pattern}|[0-9]{{1,2}})?"?)'
@@ -91,9 +91,9 @@ def _without_point(number: re.Match[str]) -> str:
 
 def _fields(text: str, side: int) -> list[str] | None:
     """The cells of a spreadsheet's row, where a blank may be an empty field."""
-    if "[" in text or not _DELIMITER.search(text):
+    if "[" in text or not DELIMITER.search(text):
         return None
-    fields = [words_of(field) for field in _DELIMITER.split(text)]
+    fields = [words_of(field) for field in DELIMITER.split(text)]
     sizes = {*sides_beside(side), *SIDE_OF_AREA}
     if len(fields) - 1 in sizes and len(fields) != side and not fields[-1]:
         fields.pop()

@@ -63,9 +63,8 @@ def pages(piece: Piece, box: str | None = None) -> Iterator[Page]:
     if layout.format == "json":  # It may be all on one line.
         yield from _paged(entries(line_parts(file), layout), layout)
         return
-    spans = (_parquet_spans if layout.format == "parquet" else _text_spans)(
-        file, layout, start, stop
-    )
+    read_spans = _parquet_spans if layout.format == "parquet" else _text_spans
+    spans = read_spans(file, layout, start, stop)
     waiting: list[tuple[int, str]] = []
     if FORMATS[layout.format].has_kernel and layout.side <= _LARGEST_DIGIT_SIDE:
         for span in spans:

@@ -6,7 +6,14 @@ from collections.abc import Iterator, Sequence
 from pipeline.puzzles.sudoku.marks import SIDE, marks_of_word
 from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
 from pipeline.puzzles.sudoku.reading.lines import is_comment
-from pipeline.puzzles.sudoku.reading.notation import broken, plain, read_cells, words_of
+from pipeline.puzzles.sudoku.reading.notation import (
+    Broken,
+    Puzzle,
+    broken,
+    plain,
+    read_cells,
+    words_of,
+)
 from pipeline.wording import counted
 
 
@@ -23,17 +30,16 @@ def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
     filled = ((at, words) for at, words in split if any(map(str.isalnum, "".join(words))))
     for is_row, group in itertools.groupby(filled, lambda row: _is_row(row[1])):
         while is_row and (rows := list(itertools.islice(group, SIDE))):
-            text = " ".join(word for _, words in rows for word in words)
-            if odd := [number for number, words in rows if not _marks_of(words)]:
-                yield Entry(
-                    rows[0][0], broken(text, f"line {odd[0]} is not nine cells of candidates")
-                )
-            elif len(rows) < SIDE:
-                yield Entry(rows[0][0], broken(text, f"it has {counted(len(rows), 'row')}, not 9"))
-            else:
-                yield Entry(
-                    rows[0][0], read_cells("".join(_marks_of(row) for _, row in rows), text)
-                )
+            yield Entry(rows[0][0], _puzzle(rows))
+
+
+def _puzzle(rows: list[tuple[int, list[str]]]) -> Puzzle | Broken:
+    text = " ".join(word for _, words in rows for word in words)
+    if odd := [number for number, words in rows if not _marks_of(words)]:
+        return broken(text, f"line {odd[0]} is not nine cells of candidates")
+    if len(rows) < SIDE:
+        return broken(text, f"it has {counted(len(rows), 'row')}, not {SIDE}")
+    return read_cells("".join(_marks_of(words) for _, words in rows), text)
 
 
 def _is_row(words: list[str]) -> bool:

@@ -66,13 +66,10 @@ class Surveyed(NamedTuple):
 def survey(sources: Sequence[str], side: int | None) -> list[Surveyed]:
     """A file that holds no puzzle is refused, unless a folder or glob found it among others."""
     typed = [source for source in sources if is_typed(source)]
-    found = []
-    for file in find_files(sources, given=dict.fromkeys(typed, typed_file(typed).file)):
-        found.append(
-            typed_file(typed)
-            if file.name == TYPED
-            else _look_at(preloaded(file), side)._replace(file=file)
-        )
+    as_one_file, found = typed_file(typed), []
+    for file in find_files(sources, given=dict.fromkeys(typed, as_one_file.file)):
+        surveyed = as_one_file if file.name == TYPED else _look_at(preloaded(file), side)
+        found.append(surveyed._replace(file=file))
         if file.named and found[-1].layout is None:
             raise InputError(f"{file.name} holds no puzzle: {_WHAT_IS_SOUGHT}")
     if not any(each.layout for each in found):

@@ -79,16 +79,16 @@ def puzzle_column(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> tup
     grids = _grids_by_column(rows)
     named = [column for column, heading in enumerate(headings) if _names_puzzles(heading)]
     unsolved = [column for column in grids if any(0 in each.grid for each in grids[column])]
-    for column in (
+    best_first = [
         *(column for column in named if column in grids),
         *(unsolved if headings or len(unsolved) == 1 else ()),
         *named,
         *(grids if len(grids) == 1 else ()),
-    ):
-        return column, statistics.mode(
-            [each.side for each in grids.get(column, [])] or [USUAL_SIDE]
-        )
-    return None
+    ]
+    if not best_first:
+        return None
+    sides = [each.side for each in grids.get(best_first[0], [])]
+    return best_first[0], statistics.mode(sides or [USUAL_SIDE])
 
 
 def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
