@@ -355,6 +355,12 @@ def test_weights_may_add_up_to_more_than_a_column_holds(swept):
     assert found["weighted_solved"] == run.tally["weighted_solved"]
 
 
+def test_the_games_missed_are_all_accounted_for(swept):
+    lines = pipeline.stats(swept(Reach(tiles="1", targets="1-13"))).lines()
+    each = "1 by 1, 1 by 2, 1 by 3, 7 by 4 to 10 and 2 by more than 10"
+    assert f"Games missed: 12, of which {each}." in lines
+
+
 def test_a_puzzle_with_no_board_is_still_listed(swept, tmp_path):
     (tmp_path / "none.toml").write_text('across = ["12", "34"]')
     (tmp_path / "two.toml").write_text('across = ["07", "70"]')

@@ -131,11 +131,13 @@ class ReachAnalysis(GamesAnalysis):
         if found["selections"] > 1 and found["targets"] > 1:
             yield from _describe_extremes(found)
         if solved < games:
-            nearest = enumerate(found["by_distance"][1:4], 1)
-            each = [f"{count:,} by {distance}" for distance, count in nearest if count]
-            each += [f"{found['further']:,} by more than {FAR}"] * bool(found["further"])
-            of_which = f", of which {listed(each)}" if each else ""
-            yield f"Games missed: {games - solved:,}{of_which}."
+            misses = [
+                *enumerate(found["by_distance"][1:4], 1),
+                (f"4 to {FAR}", sum(found["by_distance"][4:])),
+                (f"more than {FAR}", found["further"]),
+            ]
+            each = [f"{count:,} by {distance}" for distance, count in misses if count]
+            yield f"Games missed: {games - solved:,}, of which {listed(each)}."
 
     @property
     def _is_by_large(self) -> bool:
