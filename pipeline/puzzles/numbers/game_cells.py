@@ -6,7 +6,6 @@ first read in bulk, and it is asked only about the rows which that leaves in dou
 
 import itertools
 import re
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,14 +15,13 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError
 from pipeline.inputs.records import Cells, as_list
 from pipeline.options import between, integer, quoted
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET
+from pipeline.puzzles.numbers.rounds import EXACT_FLOATS, LARGEST_TARGET, unfloated
 from pipeline.puzzles.numbers.selections import Tiles, read_tiles
 
 _PADDING = -1
 _DOUBTFUL = -2
 """What stands for a number that is not plainly a whole one of at least 0."""
 _SURELY_FITS = 2.0**62
-_EXACT_FLOATS = 2**53
 _LONGEST_CELL = 1000
 
 _PLAIN_LIST = re.compile(r"\[?+ *+([0-9]++(?:(?:,[0-9]++)++|(?:,?+ ++[0-9]++)*+))\]?+")
@@ -119,10 +117,8 @@ def _items(cell: object) -> list[Any]:
 
 def _whole(value: Any) -> int:
     """Also from `24.0`, as pandas and spreadsheets write 24 in a column that has gaps."""
-    if isinstance(value, float | Decimal) and abs(value) < _EXACT_FLOATS and value == int(value):
-        return int(value)
     decimal = isinstance(value, str) and _WHOLE_DECIMAL.fullmatch(value.strip())
-    return integer(decimal[1] if decimal else value)
+    return integer(decimal[1] if decimal else unfloated(value))
 
 
 def _is_missing(cell: object) -> bool:
@@ -161,7 +157,7 @@ def _plain_number(cell: Any) -> int:
     if kind is str:
         is_plain = cell.isdigit() and cell.isascii() and len(cell) <= 18 and cell[0] != "0"
         return int(cell) if is_plain else _DOUBTFUL
-    is_plain = (kind is int or (kind is float and cell.is_integer())) and 0 <= cell < _EXACT_FLOATS
+    is_plain = (kind is int or (kind is float and cell.is_integer())) and 0 <= cell < EXACT_FLOATS
     return int(cell) if is_plain else _DOUBTFUL
 
 

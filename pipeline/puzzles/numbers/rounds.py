@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from pipeline.errors import InputError
@@ -13,6 +14,8 @@ MOST_TILES = 8
 LARGEST_TARGET = 10**18
 ROUND_TILES, TARGETS = 6, range(100, 1000)
 """Those of the show."""
+EXACT_FLOATS = 2**53
+_INEXACT = (float, Decimal)
 
 
 def read_round(
@@ -21,10 +24,10 @@ def read_round(
     """A selection and a target. A caller that gives `rules` takes `--zero`."""
     least = rules.least_number if rules else 1
     if isinstance(tiles, Iterable) and not isinstance(tiles, str):
-        tiles = [_unfloated(tile) for tile in tiles]
+        tiles = [unfloated(tile) for tile in tiles]
     selection = read_tiles(tiles, most_tiles, 0)
     try:
-        goal = between(0, LARGEST_TARGET)(_unfloated(target))
+        goal = between(0, LARGEST_TARGET)(unfloated(target))
     except InputError as error:
         raise InputError(f"--target: {error}") from None
     if min(selection[0], goal) < least:
@@ -33,10 +36,10 @@ def read_round(
     return selection, goal
 
 
-def _unfloated(number: Any) -> Any:
+def unfloated(number: Any) -> Any:
     """pandas makes 24 into 24.0 as soon as its column has a gap, or its row a float."""
-    is_exact = isinstance(number, float) and number.is_integer() and abs(number) < 2**53
-    return int(number) if is_exact else number
+    is_exact = isinstance(number, _INEXACT) and abs(float(number)) < EXACT_FLOATS
+    return int(number) if is_exact and number == int(number) else number
 
 
 def points(distance: int) -> int:
