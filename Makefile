@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 KERNEL_TESTS := -m "not slow" tests/puzzles --ignore tests/puzzles/numbers/test_whole_game.py
 
 .PHONY: help install run serve test test-all campaign lint format bench
@@ -19,12 +20,12 @@ serve: .venv/.web ## Serve the web page, with the runs in runs/
 	$(BIN)/sweep serve
 
 test: .venv/.dev ## Run the tests that take under five minutes in all
-	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not slow"
 
 test-all: test ## Run the slow tests too; then the kernels' with bounds checked, and for a plain processor
-	$(BIN)/pytest -m slow
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(KERNEL_TESTS)
-	NUMBA_CPU_NAME=generic $(BIN)/pytest $(KERNEL_TESTS)
+	$(PYTEST) -m slow
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(KERNEL_TESTS)
+	NUMBA_CPU_NAME=generic $(PYTEST) $(KERNEL_TESTS)
 
 campaign: .venv/.dev ## Inject faults into real commands; say ARGS="--rounds 300 --seed 0" to choose
 	$(BIN)/python -m tests.campaign $(ARGS)
@@ -35,7 +36,7 @@ lint: .venv/.dev ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: .venv/.dev ## Mend what ruff can
+format: .venv/.dev ## Fix what ruff can
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 

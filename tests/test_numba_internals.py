@@ -1,4 +1,4 @@
-"""Numba's private names. If one fails after an upgrade, mend kernels/numba_internals.py."""
+"""Numba's private names. If one fails after an upgrade, fix kernels/numba_internals.py."""
 
 import gc
 import pkgutil

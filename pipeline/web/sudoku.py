@@ -61,7 +61,8 @@ async def clashes(grid: Grid) -> Response:
     side = SIDE_OF_AREA.get(len(grid.cells))
     if side is None or not all(0 <= cell <= side for cell in grid.cells):
         raise InputError("cells: they must fill a sudoku's grid, each from 0 to its side")
-    return json_response({"clashes": SHAPES[side].clashing_cells(np.uint8(grid.cells)).tolist()})
+    clashing = SHAPES[side].clashing_cells(np.array(grid.cells, np.uint8))
+    return json_response({"clashes": clashing.tolist()})
 
 
 @router.post("/api/sudoku/new")

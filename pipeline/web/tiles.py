@@ -72,7 +72,8 @@ def _puzzle(across: str, down: str) -> Puzzle:
 
 def _solve(given: Given) -> dict[str, Any]:
     search = Tiles(across=read_tiles(given.across), down=read_tiles(given.down), near=0)
-    solutions, boards = 0, []
+    solutions = 0
+    boards: list[dict[str, str]] = []
     for item in search.scan(*search.shards(1)):
         if not isinstance(item, Counter):
             solutions += len(item.rows)
