@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from jobs import terminal
-from jobs.terminal import AsJson, Status, examples
+from jobs.terminal import AsJson, RunPath, Status, examples
 from pipeline.inputs.locations import display_name
 from pipeline.nights.status import Overview, status_of
 from pipeline.runs.format import STRAYS
@@ -21,7 +21,6 @@ app = typer.Typer()
 
 _ERRORS_SHOWN = 3
 
-_Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's folder: a path or a URL.")]
 _Location = Annotated[
     str,
     typer.Argument(metavar="RUN|FOLDER|CONFIG", help="A run, a folder of runs, or a TOML file."),
@@ -49,7 +48,7 @@ def status(location: _Location, as_json: AsJson = False) -> None:
 
 
 @app.command(epilog=examples("sweep verify runs/game", "sweep verify runs/game --repair"))
-def verify(run: _Run, repairs: _Repair = False, as_json: AsJson = False) -> None:
+def verify(run: RunPath, repairs: _Repair = False, as_json: AsJson = False) -> None:
     """Check every part of a run against its checksum."""
     store = Store.open(run)
     found = repair(store) if repairs else audit(store)

@@ -11,7 +11,7 @@ import typer
 
 from jobs import flags, summary, terminal
 from jobs.progress import progress
-from jobs.terminal import Status, examples
+from jobs.terminal import ConfigPath, Status, examples
 from pipeline.engine.runner import OnProgress
 from pipeline.errors import InputError, NoInputError
 from pipeline.nights.config import ConfigFile, Overrides, read_config
@@ -24,7 +24,6 @@ from pipeline.runs.locks import BusyError
 
 app = typer.Typer()
 
-_Config = Annotated[str, typer.Argument(metavar="CONFIG", help="A TOML file of jobs.")]
 _Quiet = Annotated[bool, typer.Option("--quiet", help="Print nothing unless something fails.")]
 _At = Annotated[str, typer.Option(metavar="HH:MM", help="The local time of day.")]
 _Systemd = Annotated[
@@ -55,7 +54,7 @@ def nightly(*, config: str, dry_run: bool, as_json: bool, quiet: bool, **given: 
 _SHARED_FLAGS = [
     flags.keyword("dry_run", terminal.DryRun, False),
     flags.keyword("as_json", terminal.AsJson, False),
-    flags.keyword("config", _Config, ...),
+    flags.keyword("config", ConfigPath, ...),
 ]
 flags.set_signature(run, *flags.parameters(Overrides), *_SHARED_FLAGS)
 flags.set_signature(
@@ -74,7 +73,7 @@ app.command(epilog=examples("sweep nightly configs/nightly.toml"))(nightly)
         "sweep schedule configs/nightly.toml --at 05:30 --systemd",
     )
 )
-def schedule(config: _Config, at: _At = DEFAULT_TIME, systemd: _Systemd = False) -> None:
+def schedule(config: ConfigPath, at: _At = DEFAULT_TIME, systemd: _Systemd = False) -> None:
     """Print a crontab line that runs a config every night. Nothing is installed."""
     file = ConfigFile(config)
     file.check()

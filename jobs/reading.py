@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jobs import terminal
-from jobs.terminal import AsJson, Status, examples
+from jobs.terminal import RUN_HELP, AsJson, RunPath, Status, examples
 from pipeline.errors import InputError
 from pipeline.options import between
 
@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_RUN_HELP = "A run's folder: a path or a URL."
 
-_Run = Annotated[str, typer.Argument(metavar="RUN", help=_RUN_HELP)]
 _Partial = Annotated[
     bool, typer.Option("--partial", help="Accept an unfinished run, and use the shards it has.")
 ]
@@ -39,7 +37,7 @@ _Limit = Annotated[str, typer.Option(metavar="N", help="The most rows to print, 
     )
 )
 def show(
-    run: _Run,
+    run: RunPath,
     table: Annotated[
         str | None, typer.Option(metavar="NAME", help="The table. By default, the main one.")
     ] = None,
@@ -81,7 +79,7 @@ def show(
 def stats(
     runs: Annotated[
         list[str],
-        typer.Argument(metavar="RUN...", help=f"{_RUN_HELP} Several are set side by side."),
+        typer.Argument(metavar="RUN...", help=f"{RUN_HELP} Several are set side by side."),
     ],
     table: Annotated[
         str | None, typer.Option(metavar="NAME", help="Print this table of statistics.")
@@ -105,7 +103,7 @@ def stats(
 
 @app.command(epilog=examples("sweep report runs/game", "sweep report runs/game --out game.html"))
 def report(
-    run: _Run,
+    run: RunPath,
     out: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="The .html file. By default, RUN/_report.html."),
@@ -120,7 +118,7 @@ def report(
 
 @app.command(epilog=examples("sweep diff runs/game runs/game-again"))
 def diff(
-    first: Annotated[str, typer.Argument(metavar="RUN", help=_RUN_HELP)],
+    first: RunPath,
     second: Annotated[str, typer.Argument(metavar="OTHER", help="The run to compare it with.")],
     show: Annotated[
         int, typer.Option(metavar="N", help="The most rows to show, for each table of each run.")

@@ -16,6 +16,9 @@ from jobs import signals
 from pipeline.errors import InputError, SweepError
 from pipeline.logs import attach_log_handler
 
+RUN_HELP = "A run's folder: a path or a URL."
+RunPath = Annotated[str, typer.Argument(metavar="RUN", help=RUN_HELP)]
+ConfigPath = Annotated[str, typer.Argument(metavar="CONFIG", help="A TOML file of jobs.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Print the size of the work, and write nothing.")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jobs import terminal
-from jobs.terminal import AsJson, examples
+from jobs.terminal import AsJson, ConfigPath, examples
 from pipeline.errors import errors_in
 from pipeline.nights import cleaning, warming
 from pipeline.nights.config import ConfigFile
@@ -15,7 +15,6 @@ from pipeline.wording import counted, size_text
 
 app = typer.Typer()
 
-_Config = Annotated[str, typer.Argument(metavar="CONFIG", help="A TOML file of jobs.")]
 _OlderThan = Annotated[str, typer.Option(metavar="TIME", help="The age from which logs go.")]
 _Yes = Annotated[bool, typer.Option("--yes", help="Delete what is listed.")]
 _Searches = Annotated[
@@ -30,7 +29,7 @@ _Searches = Annotated[
     )
 )
 def clean(
-    config: _Config, older_than: _OlderThan = "30d", yes: _Yes = False, as_json: AsJson = False
+    config: ConfigPath, older_than: _OlderThan = "30d", yes: _Yes = False, as_json: AsJson = False
 ) -> None:
     """List the unfinished runs that no night will resume, and old logs. --yes deletes them."""
     with errors_in("--older-than"):

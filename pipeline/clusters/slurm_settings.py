@@ -14,7 +14,7 @@ from dask.utils import parse_bytes
 from distributed import Scheduler, Security
 
 from pipeline.clusters.dask_internals import slurm_job_classes, slurm_script
-from pipeline.errors import InputError
+from pipeline.errors import InputError, errors_in
 from pipeline.options import Reader, between, boolean, location, quoted
 
 _OWN_KEYS = {"jobs", "scheduler_options", "security", "shared_temp_directory", "silence_logs"}
@@ -75,10 +75,8 @@ def read_settings(table: Mapping[str, Any], absolute: Callable[[str], str]) -> d
     """Check a table of known keys, by writing a job's script. `absolute` resolves its paths."""
     values = dict(table)
     for key in values.keys() & _READERS.keys():
-        try:
+        with errors_in(key.replace("_", "-")):
             values[key] = _READERS[key](values[key])
-        except InputError as error:
-            raise InputError(f"{key.replace('_', '-')}: {error}") from None
     try:
         if values.get("security") and not Settings(values).get("shared_temp_directory"):
             values["shared_temp_directory"] = "."  # Workers can read that, wherever cron starts.

@@ -10,6 +10,7 @@ from pipeline.analysis.base import Drawing, Pieces, statistic
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, HeatMap, Spot, square
 from pipeline.analysis.queries import cell_counts
+from pipeline.puzzles.magic.rules import magic_lines
 from pipeline.puzzles.magic.search import KINDS, describe_squares, draw
 
 _MOST_ROWS_MAPPED = 5_000_000  # Splitting every square into its cells would hold up the report.
@@ -87,13 +88,8 @@ class MagicAnalysis(MagicCountAnalysis):
 
 def _board(row: dict[str, Any], total: int) -> Board:
     numbers = [int(word) for word in row["cells"].split()]
-    side, area = math.isqrt(len(numbers)), len(numbers)
-    lines = [
-        *(range(start, start + side) for start in range(0, area, side)),
-        *(range(start, area, side) for start in range(side)),
-        range(0, area, side + 1),
-        range(side - 1, area - 1, side - 1),
-    ]
+    side = math.isqrt(len(numbers))
+    lines = magic_lines(side)
     wrong = {cell for line in lines if sum(numbers[at] for at in line) != total for cell in line}
     styles = {"wrong": lambda down, across: down * side + across in wrong}
     return Board(distance_caption(row["distance"]), square(numbers, side), styles)

@@ -30,8 +30,9 @@ from pipeline.puzzles.numbers.selections import (
     read_tiles,
     tiles_text,
 )
-from pipeline.search import Column, Search, split
+from pipeline.search import Column, Findings, Search, split
 from pipeline.tables import labels
+from pipeline.wording import counted, percent
 
 _MOST_TARGETS = 1_000_000
 _MOST_SELECTIONS = 10**10
@@ -40,6 +41,12 @@ _Result = TypeVar("_Result")
 
 TILES = Column("tiles", "string", "the selection, ascending", "dictionary")
 WEIGHT = Column("weight", "int64", "the ways to deal the selection; 1 if it was given", "delta")
+
+
+def targets_option(least: int) -> Any:
+    read = number_set(least, LARGEST_TARGET, most=_MOST_TARGETS)
+    details = {"metavar": "RANGE", "aliases": ("--target",), "repeated": True}
+    return option("100-999", read, "Numbers and ranges.", **details)
 
 
 def _is_a_bare_tile(item: object) -> bool:
@@ -82,14 +89,7 @@ class NumbersSearch(Search[range]):
         metavar="RANGE",
         repeated=True,
     )
-    targets: Numbers = option(
-        "100-999",
-        number_set(0, LARGEST_TARGET, most=_MOST_TARGETS),
-        "Numbers and ranges.",
-        metavar="RANGE",
-        aliases=("--target",),
-        repeated=True,
-    )
+    targets: Numbers = targets_option(least=0)
     use_all: bool = rule_option("use_all")
 
     def check(self) -> None:
@@ -181,3 +181,8 @@ def _highest_selection(deck: Counter[int], count: int, most_large: int) -> tuple
     large = heapq.nlargest(most_large, (t for t in deck.elements() if t > LARGEST_SMALL_TILE))
     small = (tile for tile in deck.elements() if tile <= LARGEST_SMALL_TILE)
     return tuple(sorted(heapq.nlargest(count, [*large, *small])))
+
+
+def solved_text(counts: Findings) -> str:
+    games, solved = counts["games"], counts["solved"]
+    return f"{solved:,} of {counted(games, 'game')} can be solved ({percent(solved / games)})"

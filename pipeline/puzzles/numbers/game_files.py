@@ -19,7 +19,7 @@ from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import flag, option, quoted, switch
 from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
 from pipeline.search import Batch, Column, Findings, Results, Table
-from pipeline.tables import labels
+from pipeline.tables import repeated
 from pipeline.wording import counted, either, listed
 
 SOURCE = Column("source", "string", "the file", "dictionary")
@@ -163,7 +163,7 @@ class GameFiles:
             yield Games(batch.source, rows, tiles[places], sizes[places], goals[places], kept)
         if bad := sorted(problems):
             yield UNREAD.batch(
-                source=source_column(batch.source, len(bad)),
+                source=repeated(batch.source, len(bad)),
                 row=np.array(bad) + batch.first_row,
                 problem=[problems[place] for place in bad],
             )
@@ -213,10 +213,6 @@ class GameFiles:
                     f"{header.file.name} has no column {sought}: name one with {flag(name)}"
                     f"{_OTHER_WAYS.get(name, '')}. {_columns_text(header.names)}"
                 )
-
-
-def source_column(source: str, rows: int) -> Any:
-    return labels(np.zeros(rows, np.int32), [source])
 
 
 def unread_findings(results: Results) -> Findings:

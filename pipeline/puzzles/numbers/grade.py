@@ -22,13 +22,13 @@ from pipeline.puzzles.numbers.game_files import (
     Shard,
     column_option,
     describe_unread,
-    source_column,
     unread_findings,
 )
 from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
 from pipeline.puzzles.numbers.rules import Rules, rule_option
 from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table
+from pipeline.tables import repeated
 from pipeline.wording import counted, percent
 
 ANSWERS = Table(
@@ -116,7 +116,7 @@ class Grade(GameFileOptions, Search[Shard]):
         judgements = map(self._judge, games.answers, selections, games.targets.tolist())
         faults, reasons, expressions, values = zip(*(each[:4] for each in judgements), strict=True)
         yield ANSWERS.batch(
-            source=source_column(games.source, len(faults)),
+            source=repeated(games.source, len(faults)),
             row=games.rows,
             tiles=map(tiles_text, selections),
             target=games.targets,

@@ -8,20 +8,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.options import between, flag, merged, option
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
-from pipeline.puzzles.numbers.game import NumbersSearch
+from pipeline.puzzles.numbers.game import NumbersSearch, solved_text
 from pipeline.puzzles.numbers.game_files import (
     UNREAD,
     GameFileOptions,
     GameFiles,
     Games,
     describe_unread,
-    source_column,
     unread_findings,
 )
 from pipeline.puzzles.numbers.reach import REACH, describe_game
@@ -29,8 +27,8 @@ from pipeline.puzzles.numbers.rules import rule_option
 from pipeline.puzzles.numbers.selections import LARGEST_SMALL_TILE, tiles_text
 from pipeline.puzzles.shuffling import shuffled
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
-from pipeline.tables import labels, strings
-from pipeline.wording import counted, percent
+from pipeline.tables import labels, repeated, strings
+from pipeline.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.puzzles.numbers.kernels.label import Labels
@@ -56,7 +54,6 @@ GAMES = Table(
 _LARGEST_SAMPLE = 10**7
 """Each shard draws the whole sample to find its own part."""
 _DECK_OPTIONS = ("tiles", "deck", "count", "large", "sample", "seed")
-_SOURCE_TYPE = pa.dictionary(pa.int32(), pa.string())
 
 # Rough costs, by the number of tiles, which size the shards and batches.
 _HAND_SECONDS = (0, 3e-6, 3e-6, 5e-6, 2e-5, 1e-4, 1e-3, 2e-2)
@@ -247,13 +244,9 @@ class Label(GameFileOptions, NumbersSearch):
 
 
 def describe_labelled(found: Findings) -> str:
-    games, solved = found["games"], found["solved"]
-    if not games:
+    if not found["games"]:
         return "There is no game to label."
-    return (
-        f"{solved:,} of {counted(games, 'game')} can be solved ({percent(solved / games)}), "
-        f"{found['one_solution']:,} in exactly one way."
-    )
+    return f"{solved_text(found)}, {found['one_solution']:,} in exactly one way."
 
 
 def _parts(span: range, size: int) -> Iterator[range]:
@@ -266,14 +259,13 @@ def _starts(is_new: NDArray[np.bool_]) -> _Array:
 
 
 def _rows(hands: _Hands, found: "Labels") -> Batch:
-    games, count = np.diff(hands.starts), len(hands.rows)
+    games = np.diff(hands.starts)
     places: dict[tuple[int, ...], int] = {}
     names = [places.setdefault(tiles, len(places)) for tiles in map(tuple, hands.tiles.tolist())]
     texts = [tiles_text(tile for tile in tiles if tile >= 0) for tiles in places]
     large = (hands.tiles > LARGEST_SMALL_TILE).sum(axis=1, dtype=np.int32)
-    source = source_column(hands.source, count) if hands.source else pa.nulls(count, _SOURCE_TYPE)
     return GAMES.batch(
-        source=source,
+        source=repeated(hands.source, len(hands.rows)),
         row=hands.rows,
         tiles=labels(np.array(names, np.int32).repeat(games), texts),
         large=large.repeat(games),

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
-from pipeline.puzzles.numbers.game import TILES, WEIGHT, NumbersSearch
+from pipeline.puzzles.numbers.game import TILES, WEIGHT, NumbersSearch, solved_text
 from pipeline.puzzles.numbers.reach_costs import EASY, OUT_OF_REACH, hardness, selection_seconds
 from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
 from pipeline.puzzles.numbers.rules import rule_option
@@ -152,12 +152,11 @@ def describe_game(game: Findings) -> str:
 
 
 def describe_solved(found: Findings) -> Iterator[str]:
-    games, solved = found["games"], found["solved"]
     yield (
-        f"{solved:,} of {counted(games, 'game')} can be solved ({percent(solved / games)}): "
+        f"{solved_text(found)}: "
         f"{counted(found['selections'], 'selection')}, {counted(found['targets'], 'target')}."
     )
-    if found["weighted_games"] != games:
+    if found["weighted_games"] != found["games"]:
         chance = percent(found["weighted_solved"] / found["weighted_games"])
         yield f"Weighted by the deal, the chance is {chance}."
 

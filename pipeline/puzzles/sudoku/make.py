@@ -16,10 +16,10 @@ from pipeline.puzzles.sudoku.drawing import side_by_side
 from pipeline.puzzles.sudoku.numbering import capacity
 from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.search import Batch, Column, Findings, Results, Table
-from pipeline.wording import counted
+from pipeline.wording import counted, either
 
 SIDES = [side for side in sorted(SHAPES) if side <= 16]
-_SIDES_TEXT = f"{', '.join(map(str, SIDES[:-1]))} or {SIDES[-1]}"
+_SIDES_TEXT = either(SIDES)
 _SECONDS_PER_PUZZLE = {4: 3e-6, 6: 3e-5, 8: 2e-4, 9: 4e-5, 10: 8e-4, 12: 3e-3, 16: 0.12}
 _BYTES_PER_CELL = 0.8
 

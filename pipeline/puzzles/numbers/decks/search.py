@@ -7,7 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,8 @@ from pipeline.errors import InputError
 from pipeline.options import INT64_MAX, Numbers, between, expanded, number_set, option
 from pipeline.puzzles.numbers.decks.choices import choice_blocks
 from pipeline.puzzles.numbers.decks.counters import TargetCounter, fits_bitmaps, new_counter
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
+from pipeline.puzzles.numbers.game import solved_text, targets_option
+from pipeline.puzzles.numbers.rounds import MOST_TILES
 from pipeline.puzzles.numbers.selections import (
     Dealt,
     Selection,
@@ -28,7 +29,7 @@ from pipeline.puzzles.numbers.selections import (
 )
 from pipeline.puzzles.spaces import Cost, overlaps
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
-from pipeline.wording import counted, listed, percent
+from pipeline.wording import counted, listed
 
 CHOICES = Table(
     "choices",
@@ -44,7 +45,7 @@ CHOICES = Table(
     ),
 )
 
-_MOST_POOL_TILES, _MOST_TARGETS = 1000, 1_000_000
+_MOST_POOL_TILES = 1000
 _MOST_FILLINGS, _MOST_CHOICES = 100_000, 10**8
 
 # Rough costs, which only size the shards and batches.
@@ -93,14 +94,7 @@ class Decks(Search[range]):
         metavar="RANGE",
         repeated=True,
     )
-    targets: Numbers = option(
-        "100-999",
-        number_set(1, LARGEST_TARGET, most=_MOST_TARGETS),
-        "Numbers and ranges.",
-        metavar="RANGE",
-        aliases=("--target",),
-        repeated=True,
-    )
+    targets: Numbers = targets_option(least=1)
 
     def check(self) -> None:
         if shared := sorted(self._small.keys() & self._pool):
@@ -281,8 +275,3 @@ class Decks(Search[range]):
         if fits_bitmaps(self._highest_selection, int(self._targets[-1])):
             return _BITMAP_SECONDS[self.count] * max(1, int(self._targets[-1]) / 1000)
         return _REACH_SECONDS[self.count] + len(self._targets) * _REACH_GAME_SECONDS
-
-
-def solved_text(counts: dict[str, Any]) -> str:
-    games, solved = counts["games"], counts["solved"]
-    return f"{solved:,} of {counted(games, 'game')} can be solved ({percent(solved / games)})"

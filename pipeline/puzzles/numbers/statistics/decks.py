@@ -13,7 +13,7 @@ from pipeline.analysis.base import Analysis, Pieces, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Figure, Listing, Plot
 from pipeline.options import expanded
-from pipeline.puzzles.numbers.decks.search import solved_text
+from pipeline.puzzles.numbers.game import solved_text
 from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.puzzles.numbers.statistics.deck_ranks import (
     LEAST_FIRST,
