@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from pipeline.analysis.statistics import Stats
 
 _ERRORS_SHOWN = 3
-_MOST_ROWS_SCANNED = 20_000_000
+_MAX_ROWS_SCANNED = 20_000_000
 
 
 def run(
@@ -107,8 +107,8 @@ def scan(search: Search[Any]) -> "dict[str, pd.DataFrame]":
 
 
 def _check_small(rows: int | None) -> None:
-    if rows and rows > _MOST_ROWS_SCANNED:
-        raise InputError(f"scan holds up to {_MOST_ROWS_SCANNED:,} rows: use pipeline.run for more")
+    if rows and rows > _MAX_ROWS_SCANNED:
+        raise InputError(f"scan holds up to {_MAX_ROWS_SCANNED:,} rows: use pipeline.run for more")
 
 
 def stats(run: RunOrPath) -> "Stats":

@@ -205,6 +205,6 @@ def test_scan_gives_the_tables_of_a_run_and_writes_nothing(tmp_path, monkeypatch
 def test_scan_refuses_what_would_not_fit_in_memory(monkeypatch):
     with pytest.raises(pipeline.InputError, match=r"use pipeline\.run"):
         pipeline.scan(Hanoi(disks=30))
-    monkeypatch.setattr("pipeline.api._MOST_ROWS_SCANNED", 91)
+    monkeypatch.setattr("pipeline.api._MAX_ROWS_SCANNED", 91)
     with pytest.raises(pipeline.InputError, match="up to 91 rows"):  # It has no estimate.
         pipeline.scan(find_search(f"{QUEENS}:Queens")(near=0))

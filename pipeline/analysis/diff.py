@@ -21,7 +21,7 @@ SUBTOTALS = "subtotals"
 # The last digits of a sum of floats depend on the order of its terms, and so on the shards.
 _SUMS = {"int32": "sum({})", "int64": "sum({})", "float64": "printf('%.10g', fsum({}))::DOUBLE"}
 
-MOST_SHOWN = 1000
+MAX_SHOWN = 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Comparison:
 def diff(first: RunOrPath, second: RunOrPath, *, show: int = 5) -> Comparison:
     """Compare two finished runs. For each table, keep up to `show` rows that the other lacks."""
     with errors_in("--show"):
-        show = between(1, MOST_SHOWN)(show)
+        show = between(1, MAX_SHOWN)(show)
     one, other = opened(first), opened(second)
     for run in (one, other):
         check_finished(run)

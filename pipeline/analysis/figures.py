@@ -10,13 +10,13 @@ import pandas as pd
 
 from pipeline.analysis.display import table_lines
 
-MOST_BARS = 24
-MOST_POINTS = 1000
-_MOST_UNSMOOTHED = 100
+MAX_BARS = 24
+MAX_POINTS = 1000
+_MAX_UNSMOOTHED = 100
 _LEAST_SEEN = 0.01
 """A bar that is less than this share of the longest can't be told from none."""
-_MOST_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE = 10, 56
-_WIDEST_LINE_ON_A_PHONE, _MOST_COLUMNS_ON_A_PHONE, _MOST_ON_A_PHONE = 75, 4, 10**12
+_MAX_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE = 10, 56
+_WIDEST_LINE_ON_A_PHONE, _MAX_COLUMNS_ON_A_PHONE, _MAX_ON_A_PHONE = 75, 4, 10**12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Plot(Figure):
     @property
     def is_smoothed(self) -> bool:
         """Whether each value is a dot, and the line is their running mean."""
-        return self.is_noisy and max(map(len, self.series.values())) > _MOST_UNSMOOTHED
+        return self.is_noisy and max(map(len, self.series.values())) > _MAX_UNSMOOTHED
 
 
 class Spot(NamedTuple):
@@ -117,7 +117,7 @@ class HeatMap(Figure):
 
     @property
     def is_broad(self) -> bool:
-        return len(self.rows[0][1]) > _MOST_IN_HALF_A_PAGE
+        return len(self.rows[0][1]) > _MAX_IN_HALF_A_PAGE
 
 
 class Board(NamedTuple):
@@ -146,8 +146,8 @@ class Listing(Figure):
     @property
     def is_stacked(self) -> bool:
         """Whether a phone shows each row as a paragraph, since no wrapping would make it fit."""
-        has_long_number = (self.frame.select_dtypes("number") > _MOST_ON_A_PHONE).any(axis=None)
-        is_crowded = self.is_broad and len(self.frame.columns) > _MOST_COLUMNS_ON_A_PHONE
+        has_long_number = (self.frame.select_dtypes("number") > _MAX_ON_A_PHONE).any(axis=None)
+        is_crowded = self.is_broad and len(self.frame.columns) > _MAX_COLUMNS_ON_A_PHONE
         return bool(self._width > _WIDEST_LINE_ON_A_PHONE or is_crowded or has_long_number)
 
     @property
@@ -163,19 +163,19 @@ class Columns(Figure):
 
 
 def first_and_rest(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Labels and counts, as at most `MOST_BARS` rows. If there are more, the last is their sum."""
+    """Labels and counts, as at most `MAX_BARS` rows. If there are more, the last is their sum."""
     held = pd.DataFrame()
     for piece in pieces:
         held = pd.concat([held, piece.iloc[:, :2].astype(object)], ignore_index=True)
-        if len(held) > MOST_BARS:
-            held.iloc[MOST_BARS - 1] = ["the rest", held.iloc[MOST_BARS - 1 :, 1].sum()]
-            held = held.head(MOST_BARS)
+        if len(held) > MAX_BARS:
+            held.iloc[MAX_BARS - 1] = ["the rest", held.iloc[MAX_BARS - 1 :, 1].sum()]
+            held = held.head(MAX_BARS)
     return held
 
 
 def thinned(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """At most `MOST_POINTS` values: each the mean of some neighbours, under the first's index."""
-    step = -(-len(values) // MOST_POINTS)
+    """At most `MAX_POINTS` values: each the mean of some neighbours, under the first's index."""
+    step = -(-len(values) // MAX_POINTS)
     if step <= 1:
         return values
     means = values.groupby(pd.RangeIndex(len(values)) // step).mean()

@@ -52,7 +52,7 @@ class RowQuery:
         keys = [key.column for key in self._keys]
         if not keys:
             stream = self._in_order(self.columns, limit, offset)
-        elif limit is not None and limit <= sorting.MOST_HELD:
+        elif limit is not None and limit <= sorting.MAX_HELD:
             stream = self._by_key_first(keys, limit, offset)
         else:
             everything = self._in_order(list(dict.fromkeys(self.columns + keys)))

@@ -12,7 +12,7 @@ from pipeline.analysis.queries import by_place, query
 from pipeline.errors import InputError
 from pipeline.options import quoted
 
-MOST_HELD = 2**16
+MAX_HELD = 2**16
 """Up to this many of the first rows are found with a heap. More take a sort of them all."""
 
 
@@ -50,7 +50,7 @@ def sorted_rows(
             term = f"nullif({term}, 'NaN')"
         terms.append(f"{term} {'DESC' if descending else 'ASC'} NULLS LAST")
     sql = f"FROM given ORDER BY {', '.join(terms)}, row_number() OVER ()"
-    if limit is not None and offset + limit <= MOST_HELD:
+    if limit is not None and offset + limit <= MAX_HELD:
         sql += f" LIMIT {offset + limit:d}"
     for rows in query(sql, given=by_place(itertools.chain([first], stream))):
         wanted = rows[offset : None if limit is None else offset + limit]

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
-from pipeline.analysis.figures import MOST_BARS, Bars, Figure, Plot
+from pipeline.analysis.figures import MAX_BARS, Bars, Figure, Plot
 from pipeline.runs.run import Run, records, store_of
 from pipeline.runs.status import busy_seconds
 from pipeline.wording import size_text, time_text
@@ -60,7 +60,7 @@ class RunTimings:
                 "A cluster can't finish sooner than its slowest shard.",
                 pd.DataFrame({"shard": slowest.index.astype(str), "seconds": slowest.to_numpy()}),
             )
-        if len(busiest := self._by_worker.most_common(MOST_BARS)) > 1:
+        if len(busiest := self._by_worker.most_common(MAX_BARS)) > 1:
             yield Bars(
                 "Workers" if len(busiest) == len(self._by_worker) else "The busiest workers",
                 "Each is a process, named by its host and its id, and may have many cores.",

@@ -17,9 +17,9 @@ TRIES = 3
 
 # Three shards a core are enough that it has its next before it ends this one. Short shards get
 # more: they are cheaper to submit in batches, and an adaptive cluster grows by the work in hand.
-_FEWEST_SHARDS_PER_CORE, _MOST_SHARDS_PER_CORE = 3, 32
+_FEWEST_SHARDS_PER_CORE, _MAX_SHARDS_PER_CORE = 3, 32
 _SECONDS_IN_HAND = 15
-_MOST_EXTRA_SHARDS = 2000
+_MAX_EXTRA_SHARDS = 2000
 
 
 def check_workers(cluster: Cluster, assignment: Assignment, *, with_folder: bool) -> None:
@@ -75,8 +75,8 @@ def dispatch(
 def _window(cores: int, shard_seconds: float) -> int:
     """How many shards the cluster should have in hand."""
     cores = max(cores, 1)
-    per_core = int(min(_SECONDS_IN_HAND / max(shard_seconds, 1e-3), _MOST_SHARDS_PER_CORE))
-    return max(cores * _FEWEST_SHARDS_PER_CORE, min(cores * per_core, _MOST_EXTRA_SHARDS))
+    per_core = int(min(_SECONDS_IN_HAND / max(shard_seconds, 1e-3), _MAX_SHARDS_PER_CORE))
+    return max(cores * _FEWEST_SHARDS_PER_CORE, min(cores * per_core, _MAX_EXTRA_SHARDS))
 
 
 def _failure(index: int, error: Exception) -> Failure:

@@ -18,7 +18,7 @@ from pipeline.runs.store import Store, folder_at
 from pipeline.search import Estimate, Search
 from pipeline.wording import size_text
 
-MOST_SHARDS = 1_000_000
+MAX_SHARDS = 1_000_000
 _SHARDS_WITH_NO_ESTIMATE = 64
 _SHARDS_FOR_A_CLUSTER = 128
 _SHORTEST_SHARD_SECONDS, _LONGEST_SHARD_SECONDS = 0.5, 10.0
@@ -38,7 +38,7 @@ class RunOptions:
         metavar="DIR",
     )
     shards: int | None = option(
-        None, between(1, MOST_SHARDS), "About this many shards. A resume keeps the run's own."
+        None, between(1, MAX_SHARDS), "About this many shards. A resume keeps the run's own."
     )
     max_time: float | None = option(
         None, duration, "Start no shard after this long (30s, 90m, 6h).", metavar="TIME"
@@ -119,7 +119,7 @@ def default_shards(estimate: Estimate | None) -> int:
     each = min(max(each, _SHORTEST_SHARD_SECONDS), _LONGEST_SHARD_SECONDS)
     wanted = max(estimate.seconds / each, (estimate.bytes or 0) / _PART_BYTES, estimate.min_shards)
     # A power of two leaves no core of a usual laptop idle at the end.
-    return min(2 ** math.ceil(math.log2(wanted)), MOST_SHARDS)
+    return min(2 ** math.ceil(math.log2(wanted)), MAX_SHARDS)
 
 
 def _lies_in(path: str, folder: str) -> bool:

@@ -23,7 +23,7 @@ from pipeline.search import Findings, Search
 
 _log = logging.getLogger(__name__)
 
-_MOST_FAILURES_IN_A_ROW = 100
+_MAX_FAILURES_IN_A_ROW = 100
 
 OnProgress = Callable[[Totals, int], None]
 """Called with what is done and the run's number of shards: at the start, and as each ends."""
@@ -246,7 +246,7 @@ def _sweep_what_is_left(
                 on_progress(survey.totals, len(plan.shards))
                 continue
             _record_failure(outcome, result, cluster)
-            if (failures_in_a_row := failures_in_a_row + 1) == _MOST_FAILURES_IN_A_ROW:
+            if (failures_in_a_row := failures_in_a_row + 1) == _MAX_FAILURES_IN_A_ROW:
                 raise SweepError(f"{failures_in_a_row} shards in a row failed: no more were tried")
 
 

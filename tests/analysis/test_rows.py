@@ -47,7 +47,7 @@ def meets(cell, sign, value):
 
 @pytest.mark.parametrize("most_held", [2**16, 3])
 def test_rows_are_those_that_plain_python_picks(things, monkeypatch, most_held):
-    monkeypatch.setattr(sorting, "MOST_HELD", most_held)
+    monkeypatch.setattr(sorting, "MAX_HELD", most_held)
     chance, every, kept = random.Random(most_held), things.head(count=100), 0
     values = {"text": TEXTS, "number": range(-3, 18), "flag": [True, False]}
     for _ in range(60):

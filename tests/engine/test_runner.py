@@ -251,7 +251,7 @@ class Hopeless(Squares):
 
 
 def test_a_search_whose_every_shard_fails_is_given_up(cluster, out, monkeypatch):
-    monkeypatch.setattr("pipeline.engine.runner._MOST_FAILURES_IN_A_ROW", 4)
+    monkeypatch.setattr("pipeline.engine.runner._MAX_FAILURES_IN_A_ROW", 4)
     outcome = go(cluster, out, Hopeless(), shards=1000)
     assert outcome.fault == "4 shards in a row failed: no more were tried"
     assert {failure.error for failure in outcome.failures} == {"SystemExit: no"}

@@ -24,7 +24,7 @@ Wanted = Sequence[Sequence[str]]
 
 _DELIMITERS = ",;\t|"
 _HEAD_CHARACTERS = 2**17
-_MOST_ROWS_ABOVE_A_HEADER = 50
+_MAX_ROWS_ABOVE_A_HEADER = 50
 _SAMPLE_ROWS = 100
 
 _ARRAY = re.compile(r'\s*+\[(?=\s*+(?:[\[\]{"]|null|$))')
@@ -152,6 +152,6 @@ def _first_csv_rows(text: str) -> Iterator[tuple[Layout, list[str]]]:
         stream = io.StringIO(text, newline="")
         reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
         rows = (fields for fields in reader if any(map(str.strip, fields)))
-        for fields in itertools.islice(rows, _MOST_ROWS_ABOVE_A_HEADER):
+        for fields in itertools.islice(rows, _MAX_ROWS_ABOVE_A_HEADER):
             headings = [field.strip() for field in fields]
             yield Layout(CSV, stream.tell(), delimiter, len(fields)), headings

@@ -24,8 +24,8 @@ Piece: TypeAlias = tuple[tuple[Any, ...], tuple[Any, ...], range, Position | Non
 """A file, its layout, some of its rows, and where the first begins if one can seek to there."""
 
 _BATCH_ROWS, _BATCH_BYTES = 2**14, 2**22
-_MOST_MARKS, _BYTES_FOR_A_MARK = 4096, 2**12
-_MOST_REREADS = 8
+_MAX_MARKS, _BYTES_FOR_A_MARK = 4096, 2**12
+_MAX_REREADS = 8
 """Into how many pieces to cut what can only be read from its top, such as a compressed file."""
 
 
@@ -53,10 +53,10 @@ def index(header: Header) -> Index:
     if layout.format == PARQUET:
         with parquet.open_rows(file) as table:
             return Index(
-                file, layout, table.count, [(row, None) for row in table.cuts(_MOST_REREADS)]
+                file, layout, table.count, [(row, None) for row in table.cuts(_MAX_REREADS)]
             )
     can_seek = is_splittable(file)
-    most = min(max(file.size // _BYTES_FOR_A_MARK * can_seek, _MOST_REREADS), _MOST_MARKS)
+    most = min(max(file.size // _BYTES_FOR_A_MARK * can_seek, _MAX_REREADS), _MAX_MARKS)
     marks: list[tuple[int, Position | None]] = [(0, None)]
     count, stride = 0, 1
     with open_text(file, newline="") as stream, errors_in(file.name):

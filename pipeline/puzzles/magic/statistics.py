@@ -13,7 +13,7 @@ from pipeline.analysis.queries import cell_counts
 from pipeline.puzzles.magic.rules import magic_lines
 from pipeline.puzzles.magic.search import KINDS, describe_squares, draw
 
-_MOST_ROWS_MAPPED = 5_000_000  # Splitting every square into its cells would hold up the report.
+_MAX_ROWS_MAPPED = 5_000_000  # Splitting every square into its cells would hold up the report.
 
 
 class MagicCountAnalysis(DistancesAnalysis):
@@ -64,7 +64,7 @@ class MagicAnalysis(MagicCountAnalysis):
         squares = [self.found[name] for name in ("solutions", *KINDS)]
         kinds = pd.DataFrame({"kind": ["all", *KINDS], "squares": squares})
         yield Bars("Kinds of magic square", "A square may be of several kinds.", kinds)
-        if self.run.rows["squares"] <= _MOST_ROWS_MAPPED:
+        if self.run.rows["squares"] <= _MAX_ROWS_MAPPED:
             yield self._places_of_the_least()
 
     def _places_of_the_least(self) -> HeatMap:

@@ -19,7 +19,7 @@ from pipeline.puzzles.numbers.parsing import (
     parse,
     unwrapped,
 )
-from pipeline.puzzles.numbers.rounds import MOST_TILES, read_round
+from pipeline.puzzles.numbers.rounds import MAX_TILES, read_round
 from pipeline.puzzles.numbers.rules import Rules
 from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.puzzles.numbers.signs import Value, sum_text
@@ -86,7 +86,7 @@ def check(
     `AnswerLimitError`, which is an `InputError`.
     """
     rules = _rules(use_all=use_all, fractions=fractions, zero=zero, negatives=negatives)
-    selection, goal = read_round(tiles, target, MOST_TILES, rules)
+    selection, goal = read_round(tiles, target, MAX_TILES, rules)
     fault, reason, expression, value, steps = judge(answer_text(answer), selection, goal, rules)
     if value is not None and (value.denominator > 1 or not (value or rules.zero)):
         value = None

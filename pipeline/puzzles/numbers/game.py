@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between, expanded, number_set, option, ranges, words
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MAX_TILES
 from pipeline.puzzles.numbers.rules import Rules, rule_option
 from pipeline.puzzles.numbers.selections import (
     LARGEST_SMALL_TILE,
@@ -34,8 +34,8 @@ from pipeline.search import Column, Findings, Search, split
 from pipeline.tables import labels
 from pipeline.wording import counted, percent
 
-_MOST_TARGETS = 1_000_000
-_MOST_SELECTIONS = 10**10
+_MAX_TARGETS = 1_000_000
+_MAX_SELECTIONS = 10**10
 _STANDARD_COUNT = 6
 _Result = TypeVar("_Result")
 
@@ -44,7 +44,7 @@ WEIGHT = Column("weight", "int64", "the ways to deal the selection; 1 if it was 
 
 
 def targets_option(least: int) -> Any:
-    read = number_set(least, LARGEST_TARGET, most=_MOST_TARGETS)
+    read = number_set(least, LARGEST_TARGET, most=_MAX_TARGETS)
     details = {"metavar": "RANGE", "aliases": ("--target",), "repeated": True}
     return option("100-999", read, "Numbers and ranges.", **details)
 
@@ -58,7 +58,7 @@ def _read_selections(value: Any) -> tuple[Tiles, ...]:
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     # `["25", "50"]` is one selection, as `[25, 50]` is. `[[25], [50]]` would be two.
     is_one = bool(items) and all(_is_a_bare_tile(item) for item in items)
-    selections = (read_tiles(item, MOST_TILES, 0) for item in ([items] if is_one else items))
+    selections = (read_tiles(item, MAX_TILES, 0) for item in ([items] if is_one else items))
     return tuple(dict.fromkeys(selections))
 
 
@@ -84,7 +84,7 @@ class NumbersSearch(Search[range]):
     count: int = option(_STANDARD_COUNT, between(1), "The tiles in a selection from the deck.")
     large: Numbers | None = option(
         None,
-        number_set(0, MOST_TILES, most=MOST_TILES + 1),
+        number_set(0, MAX_TILES, most=MAX_TILES + 1),
         "Only selections with this many tiles over 10, such as 2 or 1-3.",
         metavar="RANGE",
         repeated=True,
@@ -97,10 +97,10 @@ class NumbersSearch(Search[range]):
             self._refuse_zero()
         if not self._selection_count:
             raise InputError(f"--large {self.large} leaves no selection")
-        if self._selection_count > _MOST_SELECTIONS:
+        if self._selection_count > _MAX_SELECTIONS:
             raise InputError(
                 f"the deck has {self._selection_count:,} selections of {self.count}, and the limit "
-                f"is {_MOST_SELECTIONS:,}: use a smaller --deck or --count"
+                f"is {_MAX_SELECTIONS:,}: use a smaller --deck or --count"
             )
 
     def shards(self, about: int) -> Sequence[range]:
@@ -123,7 +123,7 @@ class NumbersSearch(Search[range]):
 
     @cached_property
     def _selections(self) -> Selections:
-        large = range(MOST_TILES + 1) if self.large is None else expanded(self.large)
+        large = range(MAX_TILES + 1) if self.large is None else expanded(self.large)
         return self._listed(large) if self.tiles else self._dealt(large)
 
     def _listed(self, large: Sequence[int]) -> Listed:

@@ -24,7 +24,7 @@ from pipeline.puzzles.numbers.game_files import (
     describe_unread,
     unread_findings,
 )
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MAX_TILES
 from pipeline.puzzles.numbers.rules import Rules, rule_option
 from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table
@@ -141,7 +141,7 @@ class Grade(GameFileOptions, Search[Shard]):
     @cached_property
     def _files(self) -> GameFiles:
         return self._game_files(
-            most_tiles=MOST_TILES,
+            most_tiles=MAX_TILES,
             zero=self._rules.zero,
             target=self.target,
             answer_column=self.answer_column,

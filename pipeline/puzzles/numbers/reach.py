@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
 from pipeline.puzzles.numbers.game import TILES, WEIGHT, NumbersSearch, solved_text
 from pipeline.puzzles.numbers.reach_costs import EASY, OUT_OF_REACH, hardness, selection_seconds
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MAX_TILES
 from pipeline.puzzles.numbers.rules import rule_option
 from pipeline.puzzles.numbers.selections import STANDARD_DECK, tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
@@ -37,7 +37,7 @@ REACH = Table(
 _ROW_SECONDS, _ROW_BYTES = 2e-7, 6
 _BATCH_ROWS, _BATCH_SECONDS = 2**17, 0.2
 _SHARD_SECONDS = 10
-_MOST_TILES_FORESEEN, _GREATEST_TARGET_FORESEEN, _MOST_ERROR = 6, 999, 5
+_MAX_TILES_FORESEEN, _GREATEST_TARGET_FORESEEN, _MAX_ERROR = 6, 999, 5
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,7 @@ class Reach(NumbersSearch):
     """
 
     name = "numbers reach"
-    _most_tiles = MOST_TILES
+    _most_tiles = MAX_TILES
     _warm_ups: ClassVar = tuple(
         {"tiles": "1 2"} | on for on in ({}, {"fractions": True}, {"zero": True})
     )
@@ -137,10 +137,10 @@ class Reach(NumbersSearch):
         least, most = self._seconds(EASY), self._seconds(OUT_OF_REACH)
         if most < _SHARD_SECONDS:
             return True
-        are_few = max(size for size, _ in self._selections.sizes) <= _MOST_TILES_FORESEEN
+        are_few = max(size for size, _ in self._selections.sizes) <= _MAX_TILES_FORESEEN
         if self.tiles or self.deck != STANDARD_DECK:
             # Other tiles find other targets hard, and make sets of other sizes.
-            return are_few and most < _MOST_ERROR * least
+            return are_few and most < _MAX_ERROR * least
         # With fractions, the few selections that miss a target cost as much as all the rest.
         few_miss = self._targets[-1] > _GREATEST_TARGET_FORESEEN and self._hardness < OUT_OF_REACH
         return are_few or not (self.fractions and few_miss)

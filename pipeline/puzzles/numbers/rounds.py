@@ -10,7 +10,7 @@ from pipeline.options import Numbers, between
 from pipeline.puzzles.numbers.rules import Rules
 from pipeline.puzzles.numbers.selections import STANDARD_DECK, Tiles, read_deck, read_tiles
 
-MOST_TILES = 8
+MAX_TILES = 8
 LARGEST_TARGET = 10**18
 ROUND_TILES, TARGETS = 6, range(100, 1000)
 """Those of the show."""

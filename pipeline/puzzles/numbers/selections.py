@@ -25,8 +25,8 @@ Tiles: TypeAlias = tuple[int, ...]
 
 STANDARD_DECK = "1-10x2,25,50,75,100"
 LARGEST_SMALL_TILE = 10
-_MOST_DIFFERENT_TILES = 1000
-_MOST_COPIES = 100  # So that the ways to deal eight tiles fit in a column.
+_MAX_DIFFERENT_TILES = 1000
+_MAX_COPIES = 100  # So that the ways to deal eight tiles fit in a column.
 
 
 class Selection(NamedTuple):
@@ -82,9 +82,9 @@ def read_deck(value: Numbers, least_tile: int = 1) -> Counter[int]:
             raise InputError(f"{quoted(word)} is not tiles and their copies, such as 1-10x2")
         for span in ranges(numbers):
             _tile(span.start, least_tile)
-            deck.update(dict.fromkeys(span[: _MOST_DIFFERENT_TILES + 1], _copies(copies or 1)))
-        if len(deck) > _MOST_DIFFERENT_TILES:
-            raise InputError(f"a deck may have at most {_MOST_DIFFERENT_TILES:,} different tiles")
+            deck.update(dict.fromkeys(span[: _MAX_DIFFERENT_TILES + 1], _copies(copies or 1)))
+        if len(deck) > _MAX_DIFFERENT_TILES:
+            raise InputError(f"a deck may have at most {_MAX_DIFFERENT_TILES:,} different tiles")
     if not deck:
         raise InputError(f"{quoted(value)} has no tiles")
     _copies(max(deck.values()))
@@ -93,7 +93,7 @@ def read_deck(value: Numbers, least_tile: int = 1) -> Counter[int]:
 
 def _copies(value: object) -> int:
     try:
-        return between(1, _MOST_COPIES)(value)
+        return between(1, _MAX_COPIES)(value)
     except InputError as error:
         raise InputError(f"the number of copies {error}") from None
 

@@ -42,7 +42,7 @@ COUNTS = Table(
 _FORMS = {1: 1, 2: 6, 3: 35, 4: 320, 5: 3800, 6: 56_000, 7: 950_000}
 _PADDED_SHARE = 1.55
 _SELECTION_SECONDS, _FORM_SECONDS, _ROW_SECONDS, _ROW_BYTES = 1e-5, 2e-8, 2e-7, 8
-_BATCH_ROWS, _MOST_SELECTIONS_IN_A_BATCH = 2**17, 50
+_BATCH_ROWS, _MAX_SELECTIONS_IN_A_BATCH = 2**17, 50
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -80,7 +80,7 @@ class Solutions(HitsSearch):
 
         targets = self._targets
         lister = SolutionLister(targets, self.near, use_all=self.use_all, padded=self.padded)
-        most = min(_BATCH_ROWS // len(targets), _MOST_SELECTIONS_IN_A_BATCH)
+        most = min(_BATCH_ROWS // len(targets), _MAX_SELECTIONS_IN_A_BATCH)
         for group, (rows, counts) in self._in_batches(shard, most, lister.list):
             yield SOLUTIONS.batch(
                 tiles=tiles_column(group, counts.rows),

@@ -21,7 +21,7 @@ from pipeline.puzzles.numbers.selections import Tiles
 from pipeline.puzzles.numbers.signs import Value
 from pipeline.puzzles.numbers.value_sets import ValueSets, cuts
 
-_MOST_TILES = 7
+_MAX_TILES_SOLVED = 7
 _INVERSE = {"+": "-", "-": "+", "*": "/", "/": "*"}
 
 
@@ -64,7 +64,7 @@ def solve(
 ) -> Answer:
     """Solve one round. With `strict`, refuse one that Countdown could not have."""
     rules = Rules(use_all=use_all, fractions=fractions, zero=zero)
-    selection, goal = read_round(tiles, target, _MOST_TILES, rules)
+    selection, goal = read_round(tiles, target, _MAX_TILES_SOLVED, rules)
     note = why_not_countdown(selection, goal)
     if note and strict:
         raise InputError(note)

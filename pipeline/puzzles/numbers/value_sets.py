@@ -18,7 +18,7 @@ from pipeline.puzzles.numbers.rules import Rules
 from pipeline.puzzles.numbers.selections import Tiles
 from pipeline.puzzles.numbers.signs import Value
 
-_MOST_TILES_LISTED = 5
+_MAX_TILES_LISTED = 5
 """The values of more tiles are too many to be worth reducing, or looking up."""
 
 _Set: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
@@ -36,7 +36,7 @@ class ValueSets:
 
     def may_make(self, tiles: Tiles, value: Value) -> bool:
         """False only if exactly these tiles can't make the value."""
-        if len(tiles) <= _MOST_TILES_LISTED:
+        if len(tiles) <= _MAX_TILES_LISTED:
             return (value.numerator, value.denominator) in self._in_lowest_terms(tiles)
         if value.numerator + value.denominator > INT64_MAX:
             return False
@@ -69,7 +69,7 @@ class ValueSets:
 
     def _set(self, tiles: Tiles) -> _Set:
         if tiles not in self._sets:
-            if len(tiles) > _MOST_TILES_LISTED:
+            if len(tiles) > _MAX_TILES_LISTED:
                 self._sets[tiles] = self._with_repeats(tiles)
             else:
                 self._sets[tiles] = tuple(np.array(list(self._in_lowest_terms(tiles))).T)

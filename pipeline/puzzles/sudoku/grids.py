@@ -50,10 +50,10 @@ _SUBTOTALS = Table(
 
 # The first is Felgenhauer and Jarvis's count, and the others are published estimates.
 _EMPTY_GRIDS = {9: "6.7e21", 16: "6e98", 25: "4.4e308"}
-_MOST_COUNTED, _MOST_WRITTEN = 1e14, 1e12
-_MOST_OPENINGS = {4: 2**8, 6: 2**13, 8: 2**13, 9: 2**13, 10: 2**12, 12: 2**11, 16: 2**10, 25: 2**8}
+_MAX_COUNTED, _MAX_WRITTEN = 1e14, 1e12
+_MAX_OPENINGS = {4: 2**8, 6: 2**13, 8: 2**13, 9: 2**13, 10: 2**12, 12: 2**11, 16: 2**10, 25: 2**8}
 _SECONDS_TO_COUNT_A_NINE = 2.5e-7
-_MOST_LEAVES = 1e15
+_MAX_LEAVES = 1e15
 _CELL_STEPS_TO_TRY = 2**23
 
 
@@ -178,14 +178,14 @@ class Grids(Search[bytes]):
         weights, leaves = estimate_solutions(self._shape, self._openings)
         total, steps = sum(weights.tolist()), sum(leaves.tolist())
         what = "--puzzle" if self.puzzle else "the empty grid"
-        if total > (_MOST_COUNTED if self.count_only else _MOST_WRITTEN):
-            counting = ", or add --count-only" if total <= _MOST_COUNTED else ""
+        if total > (_MAX_COUNTED if self.count_only else _MAX_WRITTEN):
+            counting = ", or add --count-only" if total <= _MAX_COUNTED else ""
             raise InputError(
                 f"{what} has {_rough(total)} completions, too many to search: "
                 f"give more clues{counting}"
             )
         # A sample can miss every grid and still show how large the search is.
-        if steps > _MOST_LEAVES:
+        if steps > _MAX_LEAVES:
             raise InputError(
                 f"{what} has an unknown number of completions, and the search for them has "
                 f"{_rough(steps)} branches, too many: give more clues"
@@ -211,7 +211,7 @@ def _openings(shape: Shape, grids: Cells) -> Cells:
         allowed = np.ones((len(grids), shape.side + 1), np.bool_)
         allowed[np.arange(len(grids))[:, None], grids[:, shape.peers[cell]]] = False
         parents, digits = np.nonzero(allowed[:, 1:])
-        if not 0 < len(parents) <= _MOST_OPENINGS[shape.side]:
+        if not 0 < len(parents) <= _MAX_OPENINGS[shape.side]:
             break
         grids = grids[parents]
         grids[:, cell] = digits + 1

@@ -13,7 +13,7 @@ from pipeline.puzzles.sudoku.shapes import box_side, read_box
 from pipeline.puzzles.sudoku.solve_search import Solve
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES
 
-_MOST_CHARACTERS = 2**16
+_MAX_CHARACTERS = 2**16
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -61,8 +61,8 @@ def solve(
 def only_puzzle(value: Any, box: str | None) -> Puzzle:
     """It is read as a file would be, or else as it would be on the command line."""
     text = value if isinstance(value, str) else ""
-    if len(text) > _MOST_CHARACTERS:
-        raise InputError(f"the text is too long: the limit is {_MOST_CHARACTERS:,} characters")
+    if len(text) > _MAX_CHARACTERS:
+        raise InputError(f"the text is too long: the limit is {_MAX_CHARACTERS:,} characters")
     lines = text.splitlines()
     layout = find_layout(lines, box_side(box) if box else None)
     layout = layout and layout._replace(box=box)

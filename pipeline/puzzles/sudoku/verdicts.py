@@ -18,7 +18,7 @@ UNDECIDED = "undecided_near_misses"
 
 _EXAMPLES = 3
 _CLUES_SHOWN = 12
-_MOST_CLUES = 625
+_MAX_CLUES = 625
 
 
 def findings(results: Results, limit: int | None, lists_solutions: bool) -> Findings:
@@ -42,7 +42,7 @@ def findings(results: Results, limit: int | None, lists_solutions: bool) -> Find
             {name: row[name] for name in ("source", "line", "problem")} for row in rows
         ]
     if found["puzzles"] == 1:
-        dropped = [row["dropped"] for row in results.head(NEAR_MISSES.name, _MOST_CLUES)]
+        dropped = [row["dropped"] for row in results.head(NEAR_MISSES.name, _MAX_CLUES)]
         found["puzzle"] = results.head(PUZZLES.name, 1)[0] | {"dropped": dropped}
         if lists_solutions and 1 < results.rows[SOLUTIONS.name] <= MAX_SHOWN_IN_FULL:
             found["examples"] = results.head(SOLUTIONS.name, MAX_SHOWN_IN_FULL)

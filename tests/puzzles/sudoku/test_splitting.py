@@ -74,7 +74,7 @@ def test_common_forms_never_reach_the_python_reader(setting, tmp_path, monkeypat
 def test_an_endless_stretch_of_rows_is_read_a_part_at_a_time(line_end, tmp_path, monkeypatch):
     path = tmp_path / "input"
     path.write_text("".join(block(puzzle) + "\n" for puzzle in PUZZLES).replace("\n", line_end))
-    monkeypatch.setattr(blocks, "_MOST_HELD", 100)
+    monkeypatch.setattr(blocks, "_MAX_HELD", 100)
     assert rows(path, 4).puzzle.tolist() == PUZZLES
 
 

@@ -17,7 +17,7 @@ from pipeline.options import INT64_MAX, Numbers, between, expanded, number_set, 
 from pipeline.puzzles.numbers.decks.choices import choice_blocks
 from pipeline.puzzles.numbers.decks.counters import TargetCounter, fits_bitmaps, new_counter
 from pipeline.puzzles.numbers.game import solved_text, targets_option
-from pipeline.puzzles.numbers.rounds import MOST_TILES
+from pipeline.puzzles.numbers.rounds import MAX_TILES
 from pipeline.puzzles.numbers.selections import (
     Dealt,
     Selection,
@@ -45,8 +45,8 @@ CHOICES = Table(
     ),
 )
 
-_MOST_POOL_TILES = 1000
-_MOST_FILLINGS, _MOST_CHOICES = 100_000, 10**8
+_MAX_POOL_TILES = 1000
+_MAX_FILLINGS, _MAX_CHOICES = 100_000, 10**8
 
 # Rough costs, which only size the shards and batches.
 _BITMAP_SECONDS = {3: 2e-7, 4: 5e-7, 5: 1.5e-6, 6: 6e-6, 7: 5e-5}
@@ -74,22 +74,22 @@ class Decks(Search[range]):
 
     pool: Numbers = option(
         "11-100",
-        number_set(1, most=_MOST_POOL_TILES),
+        number_set(1, most=_MAX_POOL_TILES),
         "The large tiles to choose from.",
         metavar="RANGE",
         repeated=True,
     )
-    choose: int = option(4, between(1, MOST_TILES), "The large tiles in a deck.")
+    choose: int = option(4, between(1, MAX_TILES), "The large tiles in a deck.")
     small: Numbers = option(
         "1-10x2",
         lambda value: deck_text(read_deck(value)),
         "The tiles that every deck has (x2: two of each).",
         metavar="TILES",
     )
-    count: int = option(6, between(1, MOST_TILES), "The tiles in a selection.")
+    count: int = option(6, between(1, MAX_TILES), "The tiles in a selection.")
     large: Numbers = option(
         "0-4",
-        number_set(0, MOST_TILES, most=MOST_TILES + 1),
+        number_set(0, MAX_TILES, most=MAX_TILES + 1),
         "Only selections with this many large tiles, such as 2 or 1-3.",
         metavar="RANGE",
         repeated=True,
@@ -112,14 +112,14 @@ class Decks(Search[range]):
 
     def _check_size(self) -> None:
         for things, many, most, remedy in (
-            ("decks", self._deck_count, _MOST_CHOICES, "--pool or --choose"),
+            ("decks", self._deck_count, _MAX_CHOICES, "--pool or --choose"),
             (
                 "choices of large tiles",
                 sum(self._choice_counts),
-                _MOST_CHOICES,
+                _MAX_CHOICES,
                 "--pool or --large",
             ),
-            ("ways to add small tiles", max(self._filling_counts), _MOST_FILLINGS, "--small"),
+            ("ways to add small tiles", max(self._filling_counts), _MAX_FILLINGS, "--small"),
         ):
             if many > most:
                 raise InputError(
@@ -256,9 +256,7 @@ class Decks(Search[range]):
 
     def _fillings(self, size: int) -> list[Selection]:
         """Every way to take this many small tiles."""
-        return (
-            list(self._dealt(size).stretch(range(_MOST_FILLINGS))) if size else [Selection((), 1)]
-        )
+        return list(self._dealt(size).stretch(range(_MAX_FILLINGS))) if size else [Selection((), 1)]
 
     def _rows_before(self, selection: int) -> int:
         parts = overlaps(self._selection_counts, range(selection))

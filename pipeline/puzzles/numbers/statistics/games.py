@@ -26,7 +26,7 @@ Matrix = NDArray[Any]
 
 EXTREMES = 10
 _HEAT_COLUMNS, _HEAT_GROUP = 50, 10
-_MOST_DIGITS_IN_A_SPOT = 4
+_MAX_DIGITS_IN_A_SPOT = 4
 
 
 def _ascending(tiles: Numbers) -> str:
@@ -175,7 +175,7 @@ def target_heat_map(
         Spot(
             (value - coldest) / (hottest - coldest or 1),
             f"{target}{onward}: {text(value)}",
-            str(target) if len(str(means.index[-1])) <= _MOST_DIGITS_IN_A_SPOT else "",
+            str(target) if len(str(means.index[-1])) <= _MAX_DIGITS_IN_A_SPOT else "",
         )
         for target, value in means.items()
     ]

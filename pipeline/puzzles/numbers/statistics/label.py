@@ -15,7 +15,7 @@ from pipeline.puzzles.numbers.statistics.games import EXTREMES, GamesAnalysis
 _SOLVED = "count_if(distance = 0)::BIGINT"
 _MEASURES = f"""count(*) AS games, {_SOLVED} AS solved, {_SOLVED} / count(*) AS share,
     count_if(solutions = 1)::BIGINT AS one_solution, avg(solutions) AS mean_solutions"""
-_MOST_LISTED = 100
+_MAX_LISTED = 100
 
 
 class LabelAnalysis(Analysis):
@@ -56,11 +56,11 @@ class LabelAnalysis(Analysis):
     def by_peak(self) -> Pieces:
         return self._count_solved("peak")
 
-    @statistic(f"the {_MOST_LISTED} solved games with the greatest peaks")
+    @statistic(f"the {_MAX_LISTED} solved games with the greatest peaks")
     def highest_peaks(self) -> Pieces:
         return self.sql(
             f"""SELECT source, "row", tiles, target, solutions, peak, peak_expression FROM games
-            WHERE distance = 0 ORDER BY peak DESC, source, "row" LIMIT {_MOST_LISTED}"""
+            WHERE distance = 0 ORDER BY peak DESC, source, "row" LIMIT {_MAX_LISTED}"""
         )
 
     def findings(self) -> dict[str, Any]:

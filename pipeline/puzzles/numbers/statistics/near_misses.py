@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from pipeline.errors import InputError, errors_in
 from pipeline.options import Numbers, between, merged, ranges
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MOST_TILES
+from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MAX_TILES
 from pipeline.puzzles.numbers.selections import read_tiles, tiles_text
 from pipeline.runs.run import Run, RunOrPath, check_finished, chunks, opened
 
@@ -62,7 +62,7 @@ def _check_kept(run: Run, target: int, values: range) -> None:
 
 
 def _searched_selection(run: Run, tiles: Numbers) -> str:
-    text = tiles_text(read_tiles(tiles, MOST_TILES))
+    text = tiles_text(read_tiles(tiles, MAX_TILES))
     for chunk in chunks(run, _SELECTIONS_IN[run.search], ["tiles"]):
         if text in pc.unique(chunk["tiles"]).to_pylist():
             return text

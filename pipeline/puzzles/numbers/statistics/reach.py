@@ -10,7 +10,7 @@ import pandas as pd
 from pipeline.analysis.base import Pieces, row_counts, statistic
 from pipeline.analysis.figures import Bars, Columns, Figure, Listing, Plot
 from pipeline.puzzles.numbers.reach import describe_solved
-from pipeline.puzzles.numbers.rounds import MOST_TILES
+from pipeline.puzzles.numbers.rounds import MAX_TILES
 from pipeline.puzzles.numbers.statistics.games import (
     EXTREMES,
     GamesAnalysis,
@@ -56,7 +56,7 @@ class ReachAnalysis(GamesAnalysis):
         totals = self._totals
         games, solved = totals.selections * totals.targets, totals.solved.sum(axis=1)
         columns = {
-            "large": np.arange(MOST_TILES + 1),
+            "large": np.arange(MAX_TILES + 1),
             "selections": totals.selections,
             "games": games,
             "solved": solved,
@@ -124,7 +124,7 @@ class ReachAnalysis(GamesAnalysis):
             choices = (f"{percent(chances[n])} with {n}" for n in chances.index)
             yield (
                 "That assumes a blind draw. Players choose how many large tiles they get, "
-                f"and the chance is then {listed(choices, MOST_TILES + 1)}."
+                f"and the chance is then {listed(choices, MAX_TILES + 1)}."
             )
         if self.has_large_tiles:
             yield f"A perfect player scores {found['score']:.2f} of 10 on average."

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pipeline.puzzles.numbers.rounds import MOST_TILES, points
+from pipeline.puzzles.numbers.rounds import MAX_TILES, points
 from pipeline.puzzles.numbers.statistics.games import Block, Extremes
 
 FAR = 10
@@ -19,14 +19,14 @@ class ReachTotals:
 
     def __init__(self, targets: int) -> None:
         self.targets = targets
-        self.tiles_used = np.zeros(MOST_TILES + 1, np.int64)
+        self.tiles_used = np.zeros(MAX_TILES + 1, np.int64)
         self.distances = np.zeros(FAR + 2, np.int64)
         self.extremes = Extremes("solved")
 
         # By number of large tiles. Deals are Python's integers, since they can pass 2^63.
-        self.solved = np.zeros((MOST_TILES + 1, targets), np.int64)
-        self.selections, self.perfect = np.zeros((2, MOST_TILES + 1), np.int64)
-        self.deals, self.deals_solved, self.deals_points = np.zeros((3, MOST_TILES + 1), object)
+        self.solved = np.zeros((MAX_TILES + 1, targets), np.int64)
+        self.selections, self.perfect = np.zeros((2, MAX_TILES + 1), np.int64)
+        self.deals, self.deals_solved, self.deals_points = np.zeros((3, MAX_TILES + 1), object)
 
         # By target. An example is the first of the selections that need the most tiles to make it.
         self.weight_solved, self.weight_points = np.zeros((2, targets))
@@ -52,7 +52,7 @@ class ReachTotals:
         self.distances += np.bincount(distances.ravel(), minlength=FAR + 2)
         self.extremes.add(block, reached)
         used = block.matrix("tiles_used") * solved
-        self.tiles_used[1:] += [np.count_nonzero(used == n) for n in range(1, MOST_TILES + 1)]
+        self.tiles_used[1:] += [np.count_nonzero(used == n) for n in range(1, MAX_TILES + 1)]
         if len(harder := np.flatnonzero(used.max(axis=0, initial=0) > self.most_used)):
             self.most_used[harder] = used[:, harder].max(axis=0)
             self.examples[harder] = block.tiles(used[:, harder].argmax(axis=0))

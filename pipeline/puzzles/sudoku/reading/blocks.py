@@ -16,7 +16,7 @@ from pipeline.puzzles.sudoku.shapes import shape_of, sides_beside
 FEWEST_ROWS = 3
 """Fewer rows than this are more likely a count or a date than what is left of a grid."""
 
-_MOST_HELD = 20_000
+_MAX_HELD = 20_000
 _GRIDS_READ_AGAIN = 4
 
 
@@ -29,7 +29,7 @@ def block_entries(lines: Iterable[Line], layout: Layout) -> Iterator[Entry]:
             held = []
             continue
         held.append(row)
-        if len(held) > _MOST_HELD:  # Memory stays flat in a stretch with no end.
+        if len(held) > _MAX_HELD:  # Memory stays flat in a stretch with no end.
             sure = _entries(held, layout, ended=False)[: 1 - _GRIDS_READ_AGAIN]
             yield from sure[:-1]
             held = [row for row in held if sure and row.number >= sure[-1].line]
@@ -39,7 +39,7 @@ def _rows_and_ends(lines: Iterable[Line], usual_side: int) -> Iterator[Line | No
     """The rows, with None after each stretch."""
     count, side, are_bands = 0, None, False
     for kind, rest in itertools.groupby(lines, lambda line: line.kind):
-        run = list(itertools.islice(rest, _MOST_HELD)) if kind is Kind.ROW else []
+        run = list(itertools.islice(rest, _MAX_HELD)) if kind is Kind.ROW else []
         if not run or (len(run) == 1 and is_border(run[0]) and len(run[0].cells) != usual_side):
             continue
         own_side = _side_of(run, usual_side)

@@ -27,7 +27,7 @@ from pipeline.puzzles.sudoku.shapes import Shape
 from pipeline.wording import counted
 
 LONGEST_COUNT = 10
-_MOST_SPARE_ROWS, _MOST_EXTRA_ROWS = 4, 2
+_MAX_SPARE_ROWS, _MAX_EXTRA_ROWS = 4, 2
 _BORDER_CELLS = ("-", "_", "*", "")
 _EDGE_IS_UNCLEAR = "its first or last row could be a spacer or a label: write its blanks as 0"
 _END_IS_UNCLEAR = "a row is missing or extra in it or in a grid beside it: put a line between them"
@@ -76,7 +76,7 @@ class _Stretch:
         """Where the grids begin, if rule 1 settles it."""
         end = max(set(range(len(self.rows))) - self.spare, default=-1) + 1
         found = set()
-        for above, between in itertools.product(range(_MOST_SPARE_ROWS + 1), repeat=2):
+        for above, between in itertools.product(range(_MAX_SPARE_ROWS + 1), repeat=2):
             starts = range(above, end, self.side + between)
             if starts and self._fit(starts, ended):
                 found.add(starts)
@@ -116,7 +116,7 @@ class _Stretch:
         if start in self.spare:
             yield start + 1, 0, 0
             return
-        for stop in range(min(whole.stop + _MOST_EXTRA_ROWS, len(self.rows)), start, -1):
+        for stop in range(min(whole.stop + _MAX_EXTRA_ROWS, len(self.rows)), start, -1):
             if stop != whole.stop and stop - 1 not in self.spare:
                 yield stop, 1, 1
 

@@ -18,7 +18,7 @@ from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA
 MAGIC = b"\x93NUMPY"
 
 _BATCH_ROWS = 2**13
-_MOST_BYTES_BY_COLUMNS = 2**28
+_MAX_BYTES_BY_COLUMNS = 2**28
 
 
 def recognize(file: File, side: int | None) -> tuple[Layout, int]:
@@ -95,7 +95,7 @@ def _header(stream: IO[bytes], file: File) -> tuple[tuple[int, ...], bool, np.dt
     if dtype.kind not in "iufSU" or not 0 < dtype.itemsize <= 2**13:
         what = "pickled objects, which are never loaded" if dtype.hasobject else f"{dtype} values"
         raise InputError(f"{file.name} holds {what}: save an array of numbers or of strings")
-    if by_columns and math.prod(shape) * dtype.itemsize > _MOST_BYTES_BY_COLUMNS:
+    if by_columns and math.prod(shape) * dtype.itemsize > _MAX_BYTES_BY_COLUMNS:
         raise InputError(
             f"{file.name} is large and in Fortran order: save np.ascontiguousarray(it)"
         )

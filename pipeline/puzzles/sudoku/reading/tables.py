@@ -30,7 +30,7 @@ _ID = re.compile(r"#[0-9]{1,12}")
 _NAME = re.compile(r"#([0-9]|N/A$|[A-Z/0]+[!?]$)")
 """The likes of `#1 easy`, or a spreadsheet's error: no comment, if a puzzle stands beside it."""
 _FEWEST_CELLS = 16
-_MOST_LINES_IN_A_ROW = 200
+_MAX_LINES_IN_A_ROW = 200
 
 
 def recognize(head: Sequence[str], side: int | None) -> Layout | None:
@@ -118,7 +118,7 @@ def _rows(
     held: list[str] = []
     first = 0
     for number, line in itertools.chain(lines, [(0, "")]):
-        runs_on = number == first + len(held) and len(held) < _MOST_LINES_IN_A_ROW
+        runs_on = number == first + len(held) and len(held) < _MAX_LINES_IN_A_ROW
         if held and (not runs_on or is_whole(line)):
             for at, stray in enumerate(held, first):
                 yield from _parsed(at, [stray], delimiter)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pipeline.analysis.base import Analysis, Drawing, Pieces, row_counts, statistic
 from pipeline.analysis.display import as_records
-from pipeline.analysis.figures import MOST_BARS, Bars, Board, Boards, Figure, Listing, Plot, square
+from pipeline.analysis.figures import MAX_BARS, Bars, Board, Boards, Figure, Listing, Plot, square
 from pipeline.puzzles.sudoku.drawing import side_by_side
 from pipeline.puzzles.sudoku.marks import clue_text
 from pipeline.puzzles.sudoku.shapes import shape_of
@@ -113,7 +113,7 @@ class SudokuAnalysis(Analysis):
     def _clues_figure(self) -> Figure:
         clues, caption = self.table("by_clues").query("side > 0"), "How many cells are given."
         sides = {f"side {side}": rows for side, rows in clues.groupby("side")}
-        if len(clues) > MOST_BARS:
+        if len(clues) > MAX_BARS:
             series = {name: rows.set_index("clues")["puzzles"] for name, rows in sides.items()}
             return Plot("Clues", caption, series, "clues", "puzzles")
         if len(sides) > 1:
