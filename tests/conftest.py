@@ -24,3 +24,13 @@ def script(tmp_path):
     """The folder from which `Squares` takes its orders."""
     (tmp_path / "script").mkdir()
     return tmp_path / "script"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """xdist can't send on a captured log that names a file whose name isn't UTF-8."""
+    report = yield
+    report.sections = [
+        (title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections
+    ]
+    return report

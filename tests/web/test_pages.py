@@ -83,7 +83,7 @@ def test_free_entry_has_other_tiles_and_rules_and_its_link_keeps_them(visit):
 
 
 def test_every_calculation_is_tried(visit):
-    page = visit(ROUND.replace("952", "300"))
+    page = visit(ROUND.replace("952", "541"))
     button(page, "Try every calculation").click()
     expect(page.locator("#totals")).to_contain_text("Tried all 33,665,406 calculations")
     for name in ("first", "further"):
