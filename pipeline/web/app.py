@@ -19,7 +19,7 @@ from pipeline.web import numbers, runs, sudoku, tiles
 from pipeline.web.confinement import NoRunError
 from pipeline.web.guards import Guard
 from pipeline.web.responses import json_response, page
-from pipeline.web.workers import BusyError, Pool, Workers
+from pipeline.web.workers import Pool, UnavailableError, Workers
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ _STATUSES = {
     InputError: HTTPStatus.UNPROCESSABLE_ENTITY,
     SweepError: HTTPStatus.CONFLICT,  # A run is damaged.
     OSError: HTTPStatus.CONFLICT,
-    BusyError: HTTPStatus.SERVICE_UNAVAILABLE,
+    UnavailableError: HTTPStatus.SERVICE_UNAVAILABLE,
 }
 
 

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pipeline.web.responses import json_response
 
-_MOST_BODY_BYTES = 2**16
+_MAX_BODY_BYTES = 2**16
 _BODY_SECONDS = 10
 _HOST = re.compile(r"(?:\[(?P<six>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::[0-9]+)?")
 _HEADERS = {
@@ -76,14 +76,14 @@ async def _with_small_body(receive: Receive) -> Receive:
     body, has_more = b"", True
     try:
         async with asyncio.timeout(_BODY_SECONDS):
-            while has_more and len(body) <= _MOST_BODY_BYTES:
+            while has_more and len(body) <= _MAX_BODY_BYTES:
                 message = await receive()
                 body, has_more = body + message.get("body", b""), message.get("more_body", False)
     except TimeoutError:
         detail = f"the body took over {_BODY_SECONDS} seconds to come"
         raise HTTPException(HTTPStatus.REQUEST_TIMEOUT, detail) from None
-    if len(body) > _MOST_BODY_BYTES:
-        detail = f"the body is too large: the limit is {_MOST_BODY_BYTES:,} bytes"
+    if len(body) > _MAX_BODY_BYTES:
+        detail = f"the body is too large: the limit is {_MAX_BODY_BYTES:,} bytes"
         raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
     waiting = [{"type": "http.request", "body": body}]
 

@@ -29,7 +29,7 @@ router = APIRouter()
 _DECK = sorted(read_deck(STANDARD_DECK).elements())
 _SMALL = [tile for tile in _DECK if tile <= LARGEST_SMALL_TILE]
 _LARGE = _DECK[len(_SMALL) :]
-_BRUTE_SECONDS, _BRUTE_STEPS, _MOST_BRUTE_TILES = 60, 100, 7
+_BRUTE_SECONDS, _BRUTE_STEPS, _MAX_BRUTE_TILES = 60, 100, 7
 _MATCHES_SHOWN = 10
 _COLUMNS = ("candidate", "expression", "value", "distance")
 
@@ -109,7 +109,7 @@ def _brute_steps(game: Round) -> Iterator[dict[str, Any]]:
     """After each shard: the totals so far, and its closer results, first matches and last ones."""
     if game.fractions or game.zero:
         raise InputError("every calculation is tried only by the show's rules, or with use_all")
-    tiles, target = read_round(game.tiles, game.target, _MOST_BRUTE_TILES)
+    tiles, target = read_round(game.tiles, game.target, _MAX_BRUTE_TILES)
     search = numbers.Brute(tiles=[tiles], targets=target, use_all=game.use_all, near=CLOSE - 1)
     size, best = search.estimate().size, CLOSE
     tally = Counter(candidates=0, legal=0, solutions=0)

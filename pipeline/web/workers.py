@@ -26,12 +26,12 @@ _Result = TypeVar("_Result")
 WarmUp = Callable[[], object]
 """A small request that compiles the kernels which a page needs."""
 
-_MOST_AT_ONCE, _MOST_IDLE = 32, 4
+_MAX_AT_ONCE, _MAX_IDLE = 32, 4
 _COMPILE_SECONDS = 300
 _SECONDS_AT_FULL_PRIORITY = 1.0
 
 
-class BusyError(Exception):
+class UnavailableError(Exception):
     """The same request may work later."""
 
 
@@ -54,7 +54,7 @@ class Workers:
     def __init__(self) -> None:
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
-        self._places = asyncio.Semaphore(_MOST_AT_ONCE)
+        self._places = asyncio.Semaphore(_MAX_AT_ONCE)
         self._compilations: dict[WarmUp, asyncio.Task[object]] = {}
         self.compiling = True
 
@@ -78,7 +78,7 @@ class Workers:
                     yield item
             finally:
                 self._busy.discard(worker)
-                if worker.is_reusable and len(self._idle) < _MOST_IDLE:
+                if worker.is_reusable and len(self._idle) < _MAX_IDLE:
                     self._idle.append(worker)
                 else:
                     worker.kill()
@@ -92,11 +92,15 @@ class Workers:
             await asyncio.shield(self._compilations[warm_up])
         except Exception as error:
             self._compilations.pop(warm_up, None)
-            raise BusyError(f"the kernels aren't compiled yet ({error}): try again") from None
+            raise UnavailableError(
+                f"the kernels aren't compiled yet ({error}): try again"
+            ) from None
 
     async def compile_in_turn(self, warm_ups: Sequence[WarmUp]) -> None:
         for warm_up in warm_ups:
-            with contextlib.suppress(BusyError):  # The first request that needs it tries again.
+            with contextlib.suppress(
+                UnavailableError
+            ):  # The first request that needs it tries again.
                 await self.compiled(warm_up)
         self.compiling = False
 
@@ -111,7 +115,9 @@ class Workers:
         try:
             await asyncio.wait_for(self._places.acquire(), PUZZLE_SECONDS)
         except TimeoutError:
-            raise BusyError(f"{_MOST_AT_ONCE} requests are under way: try again soon") from None
+            raise UnavailableError(
+                f"{_MAX_AT_ONCE} requests are under way: try again soon"
+            ) from None
         try:
             yield
         finally:
@@ -149,7 +155,9 @@ class _Worker:
                 yield item
         except (EOFError, OSError):
             if time.monotonic() - began < seconds:
-                raise BusyError("the process that had this request died: try again") from None
+                raise UnavailableError(
+                    "the process that had this request died: try again"
+                ) from None
             raise InputError(
                 f"this takes longer than the {time_text(seconds)} that a request may have: "
                 "use the sweep command for it"

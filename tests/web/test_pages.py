@@ -11,7 +11,7 @@ import pipeline
 from pipeline.puzzles.hanoi import Hanoi
 from pipeline.puzzles.sudoku import solve
 from tests.commands import ROOT
-from tests.serving import MARKUP
+from tests.serving import MARKUP, serving
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
@@ -39,6 +39,14 @@ def test_a_page_fits_a_phone_and_names_its_controls(visit, path):
     controls = page.locator("main").aria_snapshot().splitlines()
     roles = ("- button", "- textbox", "- combobox", "- checkbox", "- radio", "- link")
     assert not [line for line in controls if line.strip().rstrip(":") in roles]
+
+
+def test_a_page_says_that_kernels_are_compiling_and_solves_a_round_meanwhile(browser, tmp_path):
+    with serving(tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache") as cold, browser.new_page() as page:
+        page.goto(f"{cold.base_url}{ROUND}")
+        expect(page.get_by_text("being compiled")).to_be_visible()
+        button(page, "Solve").click()
+        expect(page.locator("#solutions")).to_contain_text("952 has 2 solutions.")
 
 
 def test_tiles_are_picked_from_the_deck_and_the_round_is_solved(visit):

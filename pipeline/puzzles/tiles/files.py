@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs import records, sources
 from pipeline.inputs.files import File, read_text
+from pipeline.inputs.locations import display_name
 from pipeline.inputs.records.headers import CSV
 from pipeline.options import quoted
 from pipeline.puzzles.tiles.rules import Puzzle, read_tiles
@@ -26,7 +27,7 @@ def read_sources(value: object) -> tuple[str, ...]:
 def find_files(given: Sequence[str]) -> list[File]:
     files = {file.location: file for source in given for file in _files_of(source)}
     if given and not files:
-        raise NoInputError(f"there is no tile file in {' or '.join(given)}")
+        raise NoInputError(f"there is no tile file in {' or '.join(map(display_name, given))}")
     return list(files.values())
 
 
