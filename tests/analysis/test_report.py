@@ -1,41 +1,27 @@
 """The report, as a real browser shows it."""
 
-import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import pipeline
 from pipeline.puzzles.hanoi import Hanoi
 from pipeline.puzzles.numbers import Reach, check
 from pipeline.puzzles.sudoku import Solve
+from tests.browsers import chromium
 from tests.commands import ROOT
 from tests.runs import SEARCHES, Given
 
 PHONE, DESK = 340, 1280
 MARKUP = "<img src=x onerror=alert(1)> \"'&amp; {{ 7 * 7 }} $x^$ 数"
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
