@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from benchmarks.harness import Bench
+from benchmarks.scans import warm_up
 
 _PREFIX = "bench_"
 _NAMES = [
@@ -39,6 +40,7 @@ def main(
     bench = Bench(
         dict(each.split("=", 1) for each in peer or ()), rounds, long, against and against.resolve()
     )
+    warm_up()
     for name in names or _NAMES:
         importlib.import_module(f"benchmarks.{_PREFIX}{name}").measure(bench)
 

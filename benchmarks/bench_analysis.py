@@ -1,14 +1,13 @@
 """`show`, `stats`, `report` and `diff` on the whole game, from the shell, beside plain pandas."""
 
-import json
+import functools
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.harness import SWEEP, Bench, Contender, Lap, timed
+from benchmarks.harness import SWEEP, Bench, json_at, program
 
 _PANDAS = """
 import sys, pandas
@@ -28,35 +27,23 @@ def _measure(bench: Bench, search: str, finding: str, expect: int, furthest: int
         run, other = (str(Path(scratch, name)) for name in ("run", "other"))
         for extra in (["--out", run], ["--out", other, "--shards", "37"]):
             subprocess.run([*SWEEP, "numbers", search, *extra], check=True, capture_output=True)
+        diff, show = "diff, sharded in two ways", "show, the furthest 20"
+        sweep = functools.partial(program, *SWEEP)
         contenders = {
-            "stats": _shell(
-                [*SWEEP, "stats", run, "--json"], lambda text: json.loads(text)["findings"][finding]
-            ),
-            "report": _shell([*SWEEP, "report", run], _headline_figure),
-            "diff, sharded in two ways": _shell(
-                [*SWEEP, "diff", run, other, "--json"], lambda text: json.loads(text)["same"]
-            ),
-            "show, the furthest 20": _shell(
-                [*SWEEP, "show", run, "--sort", "-distance", "--json"],
-                lambda text: json.loads(text)[0]["distance"],
-            ),
+            "stats": sweep("stats", run, "--json", answer=json_at("findings", finding)),
+            "report": sweep("report", run, answer=_headline_figure),
+            diff: sweep("diff", run, other, "--json", answer=json_at("same")),
+            show: sweep("show", run, "--sort=-distance", "--json", answer=json_at(0, "distance")),
         }
         if search == "reach":
-            contenders["pandas, by target only"] = _shell([sys.executable, "-c", _PANDAS, run], int)
+            pandas = program(sys.executable, "-c", _PANDAS, run, answer=int)
+            contenders["pandas, by target only"] = pandas
         bench.compare(
             f"Analysis: the whole game's {search}",
             contenders,
             expect=expect,
-            expect_of={"diff, sharded in two ways": True, "show, the furthest 20": furthest},
+            expect_of={diff: True, show: furthest},
         )
-
-
-def _shell(arguments: list[str], answer: Callable[[str], object]) -> Contender:
-    def lap() -> Lap:
-        seconds, printed, peak = timed(arguments)
-        return Lap(seconds, answer(printed), peak)
-
-    return lap
 
 
 def _headline_figure(path: str) -> int | None:

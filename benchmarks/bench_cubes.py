@@ -7,24 +7,21 @@ from tests.reference import cubes as plain
 
 
 def measure(bench: Bench) -> None:
-    squares, two = [root**2 for root in range(1, 10)], kernel(Cubes(near=0))
+    squares = [root**2 for root in range(1, 10)]
     bench.compare(
         "Cubes: two",
         {
-            "kernel": two,
+            "kernel": kernel(Cubes(near=0)),
             "plain solver": in_process(lambda: len(plain.rows(plain.arrangements(2), squares, 0))),
         },
         expect=1217,
         work=(22_155, "arrangements"),
-        warm_up=[two],
     )
     bench.compare(
         "Cubes: three, with near misses",
         {
             "kernel": kernel(Cubes(cubes=3), "distance 0"),
-            "command": command(
-                "cubes", "--cubes", "3", answer=lambda summary: summary["findings"]["solutions"]
-            ),
+            "command": command("cubes --cubes 3", answer="findings.solutions"),
         },
         expect=9600,
         work=(1_565_620, "arrangements"),

@@ -11,7 +11,7 @@ import random
 
 import numpy as np
 
-from benchmarks.harness import CORES, Bench, Contender, command, in_process
+from benchmarks.harness import Bench, command, in_process
 from benchmarks.scans import drain, kernel
 from pipeline.puzzles.numbers import Decks, Reach
 from pipeline.puzzles.numbers.decks.counters import ReachCounter
@@ -39,7 +39,7 @@ def measure(bench: Bench) -> None:
     search = Decks(pool="11-100" if bench.long else "11-30")
     bench.compare(
         f"decks, --pool {search.pool}: command",
-        {"command": _command(search)},
+        {"command": command(f"numbers decks --pool {search.pool}", answer="findings.solved")},
         expect=_EVERY_DECK_SOLVED if bench.long else _total_solved(search),
         work=(search.estimate().size, "selections"),
     )
@@ -98,8 +98,3 @@ def _neighbours(choices: list[str], dice: random.Random) -> list[str]:
 
 def _total_solved(search: Decks) -> int:
     return sum(count for name, count in drain(search).items() if name != "rows")
-
-
-def _command(search: Decks) -> Contender:
-    arguments = ("numbers", "decks", "--pool", str(search.pool), "--workers", str(CORES))
-    return command(*arguments, answer=lambda summary: summary["findings"]["solved"])

@@ -8,10 +8,11 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.harness import CORES, Bench, Contender, Lap, command, in_process, timed
+from benchmarks.harness import Bench, Contender, command, in_process, program
 from pipeline.puzzles.numbers import check
 
 _CALLS, _COPIES = 20_000, 10
+_FLAGS = "--use-all --negatives --fractions --processes"
 _THOUGHT = "Let me try 44 + 19, which is 63, and then see what is left. " * 17
 
 _Task = tuple[str, list[int], int]
@@ -49,11 +50,7 @@ def measure(bench: Bench) -> None:
             "grade: 1 kB completions from JSON Lines",
             {
                 "a loop over check": in_process(lambda: _right_in(path)),
-                "command": command(
-                    *("numbers", "grade", str(path), "--use-all", "--negatives", "--fractions"),
-                    *("--workers", str(CORES), "--processes"),
-                    answer=lambda summary: summary["findings"]["right"],
-                ),
+                "command": command(f"numbers grade {_FLAGS}", path, answer="findings.right"),
             },
             expect=_CALLS * _COPIES // 2,
             work=(_CALLS * _COPIES, "answers"),
@@ -85,7 +82,7 @@ def _calls(reward: Callable[[str, list[int], int], bool], tasks: list[_Task]) ->
 
 
 def _started(code: str) -> Contender:
-    return lambda: Lap(*timed([sys.executable, "-c", code]))
+    return program(sys.executable, "-c", code, answer=str)
 
 
 def _right_in(path: Path) -> int:

@@ -1,6 +1,6 @@
 """Hanoi: 2^26 − 1 moves, beside pyarrow writing the same rows with nothing to work out."""
 
-from benchmarks.harness import CORES, Bench, command
+from benchmarks.harness import Bench, command
 from benchmarks.scans import kernel, pyarrow_alone
 from pipeline.puzzles.hanoi import Hanoi
 
@@ -14,14 +14,10 @@ def measure(bench: Bench) -> None:
     bench.compare(
         f"Hanoi: {_DISKS} disks",
         {
-            "pyarrow, two cores": pyarrow_alone(search, sample, repeats=8),
-            "command": command(
-                *("hanoi", "--disks", str(_DISKS), "--workers", str(CORES)),
-                answer=lambda summary: summary["rows"]["moves"],
-            ),
+            "pyarrow, two cores": pyarrow_alone(search, sample, moves),
+            "command": command(f"hanoi --disks {_DISKS}", answer="rows.moves"),
             "kernel": kernel(search),
         },
         expect=moves,
-        expect_of={"pyarrow, two cores": moves + 1},
         work=(moves, "moves"),
     )

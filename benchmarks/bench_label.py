@@ -10,11 +10,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.harness import CORES, Bench, Contender, command, in_process
-from benchmarks.scans import kernel
-from pipeline.puzzles.numbers import Label, Solutions, solve
+from benchmarks.harness import Bench, Contender, command, in_process
+from pipeline.puzzles.numbers import Label, solve
 from tests.reference import numbers as plain
 
+_ANSWER = "findings.solved"
 _SOLVED = {"2": 3_195_793, "0-4": 10_871_986}
 """By the number of large tiles."""
 _DIFFERENT_GAMES, _COPIES, _LOOPED = 20_000, 25, 1000
@@ -35,12 +35,11 @@ def _measure_the_deck(bench: Bench) -> None:
     bench.compare(
         f"label, {games:,} games of the standard deck",
         {
-            "solutions, command": _command("solutions", "--large", large),
-            "label, command": _command("label", "--large", large),
+            "solutions, command": command(f"numbers solutions --large {large}", answer=_ANSWER),
+            "label, command": command(f"numbers label --large {large}", answer=_ANSWER),
         },
         expect=_SOLVED[large],
         work=(games, "games"),
-        warm_up=[kernel(Label(tiles="1 2")), kernel(Solutions(tiles="1 2"))],
     )
 
 
@@ -67,7 +66,6 @@ def _measure_a_file(bench: Bench, folder: Path) -> None:
         bench.compare(
             "label: memory as the file grows",
             {name: _label_copies(games, copies, folder) for name, copies in sizes.items()},
-            expect=None,
             expect_of={name: sum(solved) * copies for name, copies in sizes.items()},
         )
 
@@ -76,15 +74,8 @@ def _label_copies(games: list[_Game], copies: int, folder: Path) -> Contender:
     tiles, targets = zip(*games, strict=True)
     path = folder / f"{copies}.parquet"
     pq.write_table(pa.concat_tables([pa.table({"nums": tiles, "target": targets})] * copies), path)
-    return _command("label", str(path), "--use-all")
+    return command("numbers label --use-all", path, answer=_ANSWER)
 
 
 def _solve_each(games: list[_Game]) -> int:
     return sum(solve(tiles, target, use_all=True).distance == 0 for tiles, target in games)
-
-
-def _command(*arguments: str) -> Contender:
-    return command(
-        *("numbers", *arguments, "--workers", str(CORES)),
-        answer=lambda summary: summary["findings"]["solved"],
-    )

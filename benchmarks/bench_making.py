@@ -7,7 +7,6 @@ the puzzles that it made have one solution, and the seconds that `TdokuMinimize`
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -28,22 +27,11 @@ def measure(bench: Bench) -> None:
     _sudoku(bench)
     count = _FOR_A_COMMAND
     for name in ("sudoku", "tiles"):
-        made = command("make", name, "--count", str(count), answer=_rows)
-        bench.compare(
-            f"Making {name}: {count:,} puzzles",
-            {"command": made},
-            expect=count,
-            work=(count, "puzzles"),
-            warm_up=[command("make", name, answer=_rows)],
-        )
-    tiles = kernel(MakeTiles(count=_TILES))
-    bench.compare(
-        "Making tiles: side 5, one core",
-        {"kernel": tiles},
-        expect=_TILES,
-        work=(_TILES, "puzzles"),
-        warm_up=[tiles],
-    )
+        made = {"command": command(f"make {name} --count {count}", answer="rows.puzzles")}
+        title = f"Making {name}: {count:,} puzzles"
+        bench.compare(title, made, expect=count, work=(count, "puzzles"))
+    tiles = {"kernel": kernel(MakeTiles(count=_TILES))}
+    bench.compare("Making tiles: side 5, one core", tiles, expect=_TILES, work=(_TILES, "puzzles"))
 
 
 def _sudoku(bench: Bench) -> None:
@@ -69,9 +57,4 @@ def _sudoku(bench: Bench) -> None:
             },
             expect=_SUDOKUS,
             work=(_SUDOKUS, "puzzles"),
-            warm_up=[kernel(MakeSudoku())],
         )
-
-
-def _rows(summary: dict[str, Any]) -> int:
-    return int(summary["rows"]["puzzles"])

@@ -5,9 +5,8 @@ The peer `countdown` gets no arguments, and answers with the number of games tha
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
-from benchmarks.harness import CORES, Bench, command, in_process
+from benchmarks.harness import Bench, command, in_process
 from benchmarks.scans import kernel, pyarrow_alone
 from pipeline.puzzles.numbers import Reach
 from pipeline.puzzles.numbers.kernels.reach import ReachSolver
@@ -36,52 +35,32 @@ def measure(bench: Bench) -> None:
         expect=_SOLVED,
         expect_of={"plain solver, from a sample": _search(sample)},
         work=(_GAMES, "games"),
-        warm_up=[kernel(Reach(tiles="1 2"))],
     )
     bench.compare(
         "reach, the whole game: command",
         {
-            "command": command(*_arguments(CORES), answer=_solved),
-            **bench.other(*_arguments(CORES), answer=_solved),
-            "command, one worker": command(*_arguments(1), answer=_solved),
+            **bench.commands("numbers reach", answer="findings.solved"),
+            "command, one worker": command("numbers reach", answer="findings.solved", workers=1),
             **bench.peer("countdown"),
-            "pyarrow writing as many rows": pyarrow_alone(
-                _GAME, [range(6000, 6662)], repeats=20, scale=_SELECTIONS / (20 * 662)
-            ),
+            "pyarrow writing as many rows": pyarrow_alone(_GAME, [range(6000, 6662)], _GAMES),
         },
         expect=_SOLVED,
-        expect_of={"pyarrow writing as many rows": 20 * 662 * 900},
+        expect_of={"pyarrow writing as many rows": _GAMES},
         work=(_GAMES, "games"),
     )
     bench.compare(
         "reach, the whole game: command, with no kernel compiled",
-        {
-            "command": command(*_arguments(CORES), answer=_solved, cold=True),
-            **bench.other(*_arguments(CORES), answer=_solved, cold=True),
-        },
+        bench.commands("numbers reach", answer="findings.solved", cold=True),
         expect=_SOLVED,
     )
     if bench.long:
+        answer = "findings.weighted_games"
+        deals = {f"--count {count}": math.comb(24, count) for count in (6, 7, 8)}
         bench.compare(
             "reach: memory as the selections grow",
-            {
-                f"--count {count}": command(
-                    *("numbers", "reach", "--count", str(count), "--workers", str(CORES)),
-                    answer=lambda summary: summary["findings"]["weighted_games"] // 900,
-                )
-                for count in (6, 7, 8)
-            },
-            expect=None,
-            expect_of={f"--count {count}": math.comb(24, count) for count in (6, 7, 8)},
+            {flag: command(f"numbers reach {flag}", answer=answer) for flag in deals},
+            expect_of={flag: 900 * deals[flag] for flag in deals},
         )
-
-
-def _arguments(workers: int) -> list[str]:
-    return ["numbers", "reach", "--workers", str(workers)]
-
-
-def _solved(summary: dict[str, Any]) -> object:
-    return summary["findings"]["solved"]
 
 
 def _search(selections: Sequence[Tiles]) -> int:

@@ -6,7 +6,6 @@ import dataclasses
 import logging
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -14,9 +13,8 @@ from typing import Any
 import dask.config
 from distributed import Client, Worker
 
-import pipeline
-from benchmarks.bench_engine import Idle, separate_cluster
-from benchmarks.harness import Bench, Lap
+from benchmarks.bench_engine import Idle, run_time, separate_cluster
+from benchmarks.harness import Bench
 from pipeline.clusters.local import LOOPBACK, dask_settings
 from pipeline.search import Batch
 
@@ -62,18 +60,7 @@ def measure(bench: Bench) -> None:
             stack.callback(stack.enter_context(subprocess.Popen([*_COMMAND, file])).kill)
         client = stack.enter_context(Client(scheduler_file=file, set_as_default=False))
         client.wait_for_workers(_WORKERS, timeout=300)
-
-        def lap() -> Lap:
-            times = []
-            with tempfile.TemporaryDirectory() as out:
-                run = pipeline.run(
-                    Asleep(rows=shards),
-                    out,
-                    client=client,
-                    on_progress=lambda done, in_all: times.append(time.perf_counter()),
-                )
-            return Lap(times[-1] - times[0], run.rows["numbers"])
-
+        lap = run_time(Asleep(rows=shards), time.perf_counter, client=client)
         title = f"Scale: {shards:,} shards of {_SHARD_SECONDS} s on {_WORKERS * _THREADS:,} threads"
         once = dataclasses.replace(bench, rounds=1)
         seconds = once.compare(title, {"sleep": lap}, expect=shards, work=(shards, "shards"))

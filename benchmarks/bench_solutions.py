@@ -6,9 +6,8 @@ two cores, and answers with the number of games that can be solved.
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
-from benchmarks.harness import CORES, Bench, command
+from benchmarks.harness import Bench
 from benchmarks.scans import drain, kernel, pyarrow_alone
 from pipeline.puzzles.numbers import Reach, Solutions
 from pipeline.puzzles.numbers.selections import tiles_text
@@ -24,36 +23,25 @@ def measure(bench: Bench) -> None:
     places = [count * (2 * n + 1) // (2 * _SAMPLE_SIZE) for n in range(_SAMPLE_SIZE)]
     shards = [range(place, place + 1) for place in places]
     sample = [tiles_text(each.tiles) for s in shards for each in search._selections.stretch(s)]
-    sample_rows = _solution_rows(Solutions(tiles=sample))
     rows = _WHOLE_GAME_ROWS if bench.long else _solution_rows(search)
-    repeats = CORES * round(rows / sample_rows / CORES)
-    arguments = ("numbers", "solutions", "--large", large, "--workers", str(CORES))
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "selections.txt")
         listing.write_text("\n".join(sample) + "\n")
         bench.compare(
             f"solutions, {count:,} selections",
             {
-                "pyarrow writing as many rows": pyarrow_alone(
-                    search, shards, repeats=repeats, scale=rows / (repeats * sample_rows)
-                ),
-                "command": command(*arguments, answer=_rows_written),
-                **bench.other(*arguments, answer=_rows_written),
+                "pyarrow writing as many rows": pyarrow_alone(search, shards, rows),
+                **bench.commands(f"numbers solutions --large {large}", answer="rows.solutions"),
                 "kernel, one core": kernel(search),
                 **bench.peer("numbers", str(listing), scale=count / _SAMPLE_SIZE),
             },
             expect=rows,
             expect_of={
-                "pyarrow writing as many rows": repeats * sample_rows,
                 "kernel, one core": rows + 900 * count,
                 "peer numbers": drain(Reach(tiles=sample))["solved"],
             },
             work=(rows, "rows"),
         )
-
-
-def _rows_written(summary: dict[str, Any]) -> object:
-    return summary["rows"]["solutions"]
 
 
 def _solution_rows(search: Solutions) -> int:

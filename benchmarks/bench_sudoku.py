@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Bench, Contender, command, in_process
+from benchmarks.harness import Bench, command, in_process
 from pipeline.puzzles.sudoku import Solve, solvers
 from pipeline.puzzles.sudoku.alphabets import numbers
 from pipeline.puzzles.sudoku.reading.pages import pages
@@ -24,8 +24,9 @@ from tests.reference import sudoku as plain
 _SAMPLES = Path(__file__).parents[1] / "data" / "sudoku" / "puzzles.txt"
 _SPARSE = ".....6....59.....82....8....45........3........6..3.54...325..6.................."
 _COMPLETIONS, _SIXES = 148_357_268, 28_200_960
+_GRIDS = "findings.grids"
 _MILLION = 1_000_000
-_FEWEST_TO_TIME = 4000
+_MIN_TIMED = 4000
 _PLAIN_SAMPLE = 5
 
 
@@ -81,9 +82,8 @@ def _solutions(puzzles: Cells) -> int:
 def _kernel(bench: Bench, name: str, puzzles: Cells, file: Path) -> None:
     """A small set is gone through several times, so that a lap is long enough to time."""
     sample = puzzles[:_PLAIN_SAMPLE].tolist()
-    puzzles = np.tile(puzzles, (-(-_FEWEST_TO_TIME // len(puzzles)), 1))
+    puzzles = np.tile(puzzles, (-(-_MIN_TIMED // len(puzzles)), 1))
     file.write_text(_as_lines(puzzles))
-    kernel = in_process(lambda: _solutions(puzzles))
     baseline = in_process(
         lambda: sum(len(plain.solutions(puzzle, 2)) for puzzle in sample),
         scale=len(puzzles) / len(sample),
@@ -91,16 +91,11 @@ def _kernel(bench: Bench, name: str, puzzles: Cells, file: Path) -> None:
     others = bench.peer("tdoku", str(file), "2") or {"plain solver": baseline}
     bench.compare(
         f"Sudoku: {name}, limit 2",
-        {"kernel": kernel, **others},
+        {"kernel": in_process(lambda: _solutions(puzzles)), **others},
         expect=len(puzzles),
         expect_of={"plain solver": len(sample)},
         work=(len(puzzles), "puzzles"),
-        warm_up=[kernel],
     )
-
-
-def _finding(name: str, *arguments: str) -> Contender:
-    return command("sudoku", *arguments, answer=lambda summary: summary["findings"][name])
 
 
 def _large_file(bench: Bench, name: str, puzzles: Cells, count: int, file: Path) -> None:
@@ -108,13 +103,11 @@ def _large_file(bench: Bench, name: str, puzzles: Cells, count: int, file: Path)
         for seed in range(10 * count // _MILLION):
             lines.write(_as_lines(_disguised(puzzles, _MILLION // 10, seed)))
     peer = bench.peer("tdoku", str(file), "2") if count == _MILLION else {}
-    other = bench.other("sudoku", "solve", str(file), answer=lambda run: run["findings"]["unique"])
     bench.compare(
         f"Sudoku: a file of {count:,} puzzles from {name}",
-        {"command": _finding("unique", "solve", str(file)), **other, **peer},
+        bench.commands("sudoku solve", file, answer="findings.unique") | peer,
         expect=count,
         work=(count, "puzzles"),
-        warm_up=[_finding("unique", "solve", str(_SAMPLES))],
     )
 
 
@@ -123,12 +116,11 @@ def _completions(bench: Bench, file: Path) -> None:
     bench.compare(
         "Sudoku: the completions of a sparse puzzle, counted",
         {
-            "command": _finding("grids", "grids", "--puzzle", _SPARSE, "--count-only"),
+            "command": command(f"sudoku grids --puzzle {_SPARSE} --count-only", answer=_GRIDS),
             **bench.peer("tdoku", str(file), str(2 * _COMPLETIONS)),
         },
         expect=_COMPLETIONS,
         work=(_COMPLETIONS, "grids"),
-        warm_up=[_finding("grids", "grids", "--side", "4")],
     )
 
 
@@ -136,8 +128,8 @@ def _sixes(bench: Bench) -> None:
     bench.compare(
         "Sudoku: every grid of side 6",
         {
-            "command, writing": _finding("grids", "grids", "--side", "6"),
-            "command, counting": _finding("grids", "grids", "--side", "6", "--count-only"),
+            "command, writing": command("sudoku grids --side 6", answer=_GRIDS),
+            "command, counting": command("sudoku grids --side 6 --count-only", answer=_GRIDS),
         },
         expect=_SIXES,
         work=(_SIXES, "grids"),

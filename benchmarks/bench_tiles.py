@@ -12,26 +12,18 @@ _SEVEN = str(Path(__file__).parents[1] / "data" / "tiles" / "seven.toml")
 
 
 def measure(bench: Bench) -> None:
-    five = kernel(Tiles(across=_ACROSS, down=_DOWN, near=3))
+    across, down = _ACROSS.split(), _DOWN.split()
     bench.compare(
         "Tiles: side 5, to distance 3",
         {
-            "kernel": five,
-            "plain solver": in_process(
-                lambda: len(plain.boards(_ACROSS.split(), _DOWN.split(), 3))
-            ),
+            "kernel": kernel(Tiles(across=_ACROSS, down=_DOWN, near=3)),
+            "plain solver": in_process(lambda: len(plain.boards(across, down, 3))),
         },
         expect=1 + 0 + 2 + 3,
-        warm_up=[five],
     )
     seven = kernel(Tiles(files=_SEVEN, near=3))
     bench.compare(
         "Tiles: side 7, to distance 3",
-        {
-            "kernel": seven,
-            "command": command(
-                "tiles", _SEVEN, "--near", "3", answer=lambda run: run["rows"]["boards"]
-            ),
-        },
+        {"kernel": seven, "command": command("tiles --near 3", _SEVEN, answer="rows.boards")},
         expect=seven().answer,  # No count is published, so the shards must agree with one scan.
     )

@@ -1,6 +1,8 @@
 """Times contenders in turns, checks that each gives the right answer, and reports the ratios."""
 
+import functools
 import json
+import operator
 import os
 import re
 import shlex
@@ -9,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,7 +42,6 @@ class Lap:
 
 
 Contender = Callable[[], Lap]
-Answer = Callable[[dict[str, Any]], object]
 
 
 def in_process(work: Callable[[], object], *, scale: float = 1.0) -> Contender:
@@ -54,22 +55,46 @@ def in_process(work: Callable[[], object], *, scale: float = 1.0) -> Contender:
     return lap
 
 
+def program(*arguments: str, answer: Callable[[str], object], **process: Any) -> Contender:
+    """Time any program, with the peak memory of its largest process. `answer` reads its output."""
+
+    def lap() -> Lap:
+        watched = [sys.executable, "-S", "-c", _STOPWATCH, *arguments]
+        done = subprocess.run(watched, capture_output=True, text=True, **process)
+        if done.returncode:
+            raise SystemExit(f"{shlex.join(arguments)} failed:\n{done.stderr}")
+        seconds, peak = map(float, done.stderr.split()[-2:])
+        bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+        return Lap(seconds, answer(done.stdout), peak * bytes_per_unit / 1e6)
+
+    return lap
+
+
+def json_at(*keys: str | int) -> Callable[[str], object]:
+    """What reads the value at some nested keys of a JSON text."""
+    return lambda text: functools.reduce(operator.getitem, keys, json.loads(text))
+
+
 def command(
-    *arguments: str, answer: Answer, cold: bool = False, checkout: Path | None = None
+    request: str,
+    *files: str | Path,
+    answer: str,
+    workers: int | None = CORES,
+    cold: bool = False,
+    checkout: Path | None = None,
 ) -> Contender:
-    """Time `sweep` as a shell would, into a new folder. `answer` reads its JSON summary.
+    """Time a search from the shell, into a new folder. `answer` is a key of its JSON: `rows.moves`.
 
     A `cold` command begins with no compiled kernel. By default it runs the code of this checkout.
     """
+    words = [*shlex.split(request), *map(str, files)]
+    words += ["--workers", str(workers)] if workers else []
 
     def lap() -> Lap:
         with tempfile.TemporaryDirectory() as scratch:
-            out = str(Path(scratch, "run"))
-            cache = {"NUMBA_CACHE_DIR": scratch} if cold else {}
-            seconds, printed, peak = timed(
-                [*SWEEP, *arguments, "--out", out, "--json"], cwd=checkout, env=os.environ | cache
-            )
-        return Lap(seconds, answer(json.loads(printed)), peak)
+            arguments = [*SWEEP, *words, "--out", str(Path(scratch, "run")), "--json"]
+            env = os.environ | ({"NUMBA_CACHE_DIR": scratch} if cold else {})
+            return program(*arguments, answer=json_at(*answer.split(".")), cwd=checkout, env=env)()
 
     return lap
 
@@ -84,14 +109,17 @@ class Bench:
     """Whether to include the measurements that take minutes."""
     other_checkout: Path | None = None
 
-    def other(self, *arguments: str, answer: Answer, cold: bool = False) -> dict[str, Contender]:
-        """The same as `command` for the other checkout, if one was given, already warmed up."""
+    def commands(
+        self, request: str, *files: str | Path, answer: str, cold: bool = False
+    ) -> dict[str, Contender]:
+        """A `command` of this checkout, and of the other if one was given, already warmed up."""
+        of = functools.partial(command, request, *files, answer=answer, cold=cold)
         if self.other_checkout is None:
-            return {}
-        contender = command(*arguments, answer=answer, cold=cold, checkout=self.other_checkout)
+            return {"command": of()}
+        other = of(checkout=self.other_checkout)
         if not cold:
-            contender()
-        return {f"command of {self.other_checkout.name}": contender}
+            other()
+        return {"command": of(), f"command of {self.other_checkout.name}": other}
 
     def peer(self, name: str, *arguments: str, scale: float = 1.0) -> dict[str, Contender]:
         """The peer of this name, if one was given, called with these further arguments.
@@ -102,9 +130,10 @@ class Bench:
             return {}
 
         def lap() -> Lap:
-            seconds, printed, peak = timed([*shlex.split(self.peers[name]), *arguments])
-            said = dict(re.findall(r"\b(answer|seconds)=(\S+)", printed))
-            return Lap(float(said.get("seconds", seconds)) * scale, int(said["answer"]), peak)
+            done = program(*shlex.split(self.peers[name]), *arguments, answer=str)()
+            said = dict(re.findall(r"\b(answer|seconds)=(\S+)", str(done.answer)))
+            seconds = float(said.get("seconds", done.seconds)) * scale
+            return Lap(seconds, int(said["answer"]), done.peak_megabytes)
 
         return {f"peer {name}": lap}
 
@@ -113,17 +142,14 @@ class Bench:
         title: str,
         contenders: Mapping[str, Contender],
         *,
-        expect: object,
+        expect: object = None,
         expect_of: Mapping[str, object] | None = None,
         work: tuple[int, str] | None = None,
-        warm_up: Iterable[Callable[[], object]] = (),
     ) -> dict[str, float]:
         """Print and return each contender's median seconds. The first is the one compared against.
 
         Every lap must give `expect`, or that contender's own entry in `expect_of`.
         """
-        for prepare in warm_up:
-            prepare()
         laps: dict[str, list[Lap]] = {name: [] for name in contenders}
         for _ in range(self.rounds):
             for name, contender in contenders.items():
@@ -160,18 +186,3 @@ def _report(
             f"{peak:,.0f}" if peak else "",
         )
     return table
-
-
-def timed(arguments: list[str], **process: Any) -> tuple[float, str, float]:
-    """A command's wall time, its output, and the peak memory of its largest process."""
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", _STOPWATCH, *arguments],
-        capture_output=True,
-        text=True,
-        **process,
-    )
-    if done.returncode:
-        raise SystemExit(f"{shlex.join(arguments)} failed:\n{done.stderr}")
-    seconds, peak = map(float, done.stderr.split()[-2:])
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return seconds, done.stdout, peak * bytes_per_unit / 1e6

@@ -8,16 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
-from jobs import terminal
-from jobs.terminal import AsJson, RunPath, Status, examples
+from jobs.commands import command
+from jobs.terminal import AsJson, RunPath, Status, say_result
 from pipeline.inputs.locations import display_name
 from pipeline.nights.status import Overview, status_of
+from pipeline.runs.finding import open_store
 from pipeline.runs.format import STRAYS
-from pipeline.runs.store import Store
+from pipeline.runs.status import failure_lines
 from pipeline.runs.verify import Audit, audit, repair
 from pipeline.wording import counted, size_text, time_text
-
-app = typer.Typer()
 
 _ERRORS_SHOWN = 3
 
@@ -33,40 +32,38 @@ _Repair = Annotated[
 ]
 
 
-@app.command(
-    epilog=examples(
-        "sweep status runs/game", "sweep status runs", "sweep status configs/nightly.toml"
-    )
-)
+@command()
 def status(location: _Location, as_json: AsJson = False) -> None:
-    """Show how far a run has come, or each run in a folder, or a config's runs and nights."""
+    """Show how far a run has come, or each run in a folder, or a config's runs and nights.
+
+    sweep status runs/game
+    sweep status runs
+    sweep status configs/nightly.toml
+    """
     facts: Any = status_of(location)
-    if as_json:
-        terminal.say_json(facts)
-    else:
-        terminal.say(_overview_lines(facts) if "runs" in facts else _status_lines(facts))
+    say_result(facts, _overview_lines(facts) if "runs" in facts else _status_lines(facts), as_json)
 
 
-@app.command(epilog=examples("sweep verify runs/game", "sweep verify runs/game --repair"))
-def verify(run: RunPath, repairs: _Repair = False, as_json: AsJson = False) -> None:
-    """Check every part of a run against its checksum."""
-    store = Store.open(run)
+@command()
+def verify(run: RunPath, repairs: _Repair = False, as_json: AsJson = False) -> Status:
+    """Check every part of a run against its checksum.
+
+    sweep verify runs/game
+    sweep verify runs/game --repair
+    """
+    store = open_store(run)
     found = repair(store) if repairs else audit(store)
-    if as_json:
-        terminal.say_json(
-            {
-                "out": store.folder.location,
-                "sound": not found.problems,
-                "repaired": repairs and bool(found.problems),
-                "shards": store.manifest.shards,
-                **dataclasses.asdict(found),
-            }
-        )
-    else:
-        terminal.say(_audit_lines(found, store.manifest.shards, repairs))
+    facts = {
+        "out": store.folder.location,
+        "sound": not found.problems,
+        "repaired": repairs and bool(found.problems),
+        "shards": store.manifest.shards,
+        **dataclasses.asdict(found),
+    }
+    say_result(facts, _audit_lines(found, store.manifest.shards, repairs), as_json)
     if found.problems and not repairs:
-        raise typer.Exit(Status.FAILED)
-    raise typer.Exit(Status.DONE if found.finished else Status.WORK_LEFT)
+        return Status.FAILED
+    return Status.DONE if found.finished else Status.WORK_LEFT
 
 
 def _status_lines(facts: dict[str, Any]) -> Iterator[str]:
@@ -81,7 +78,7 @@ def _status_lines(facts: dict[str, Any]) -> Iterator[str]:
         left = f", so about {time_text(facts['seconds_left'])} left" if facts["shards_left"] else ""
         yield f"Rate: {rate:,.{0 if rate >= 100 else 3}f} shards/s{left}"
         yield f"The last shard ended {_time_since(facts['last_shard_ended'])} ago."
-    yield from (f"shard {each['shard']} failed: {each['error']}" for each in facts["failures"])
+    yield from failure_lines((each["shard"], each["error"]) for each in facts["failures"])
 
 
 def _overview_lines(overview: Overview) -> Iterator[str]:

@@ -1,111 +1,134 @@
-"""The tree of commands. A command's module is imported only when that command is asked for."""
+"""Makes a Typer command of a function.
 
-import importlib
-from typing import Any
+The first paragraph of its docstring is the help, and the `sweep ...` lines there are the examples.
+It may return an exit status. A parameter whose type is a dataclass of options stands for their
+flags. Those values are passed on as typed, so that the dataclass checks them as it does those from
+a config or from Python.
+"""
+
+import dataclasses
+import functools
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any
 
 import typer
-from typer.core import TyperArgument, TyperGroup
+from typer.core import TyperArgument
 
-from jobs import terminal
-from pipeline import puzzles
+from jobs.plain_values import PlainCommand, pass_text_through
+from jobs.terminal import Status
+from pipeline.errors import InputError
+from pipeline.options import Option, boolean, build, declared, flag, options_of, quoted
 
-_SECTIONS = {
-    "Search a puzzle": {
-        "numbers solve": "numbers",
-        "numbers check": "numbers",
-        "search": "own_search",
-    },
-    "Run the jobs of a config": {
-        "run": "configs",
-        "nightly": "configs",
-        "schedule": "configs",
-        "clean": "upkeep",
-        "warm": "upkeep",
-    },
-    "Look at runs": {
-        "status": "checking",
-        "verify": "checking",
-        "show": "reading",
-        "stats": "reading",
-        "report": "reading",
-        "diff": "reading",
-        "serve": "serving",
-    },
-}
-"""The commands that aren't built-in searches, each with the module here whose `app` has it."""
+HELP_SETTINGS = {"help_option_names": ["--help", "-h"], "max_content_width": 100}
 
-_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
-_GROUP_HELP = {"make": "Make new puzzles, each with one solution."}
-"""A group that is named for a puzzle needs none: it has that package's docstring."""
+_Function = Callable[..., Status | None]
 
 
-class CommandGroup(TyperGroup):
-    """`sweep` itself, or a group such as `sweep numbers`."""
-
-    prefix = ""
-    """What the names of its commands begin with."""
-
-    def list_commands(self, ctx: Any) -> list[str]:
-        names = (name for name in _command_names() if name.startswith(self.prefix))
-        return list(dict.fromkeys(name.removeprefix(self.prefix).split()[0] for name in names))
-
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        known = self.list_commands(ctx)
-        if args[0] not in known and not ctx.resilient_parsing:
-            ctx.fail(f"No such command {args[0]!r}. The commands are {', '.join(known)}.")
-        return super().resolve_command(ctx, args)
-
-    def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        name = self.prefix + cmd_name
-        if name not in _command_names():
-            return _group(name)
-        command = _command(name)
-        for parameter in command.params:
-            if isinstance(parameter, TyperArgument):  # Or its help would show `<list[str]>`.
-                vars(parameter)["display_type_rich"] = lambda ctx: None
-        return command
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        with formatter.section("Options"):
-            formatter.write_dl([each.get_help_record(ctx) for each in self.get_params(ctx)])
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for name in self.list_commands(ctx):
-            title = "Commands" if self.prefix else _section_of(name)
-            sections.setdefault(title, []).append((name, self.get_command(ctx, name).help))
-        for title, commands in sections.items():
-            with formatter.section(title):
-                formatter.write_dl(commands)
-
-    def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        if self.prefix:  # The first example of each of its commands.
-            epilogs = (self.get_command(ctx, name).epilog for name in self.list_commands(ctx))
-            self.epilog = terminal.examples(*(each.splitlines()[2].strip() for each in epilogs))
-        super().format_epilog(ctx, formatter)
+def command(**settings: bool) -> Callable[[_Function], Any]:
+    """A decorator. `settings` are those of Typer's context, such as `ignore_unknown_options`."""
+    return functools.partial(_command, settings=settings)
 
 
-def _command_names() -> list[str]:
-    return [*puzzles.search_names(), *_MODULES]
+def _command(function: _Function, settings: dict[str, bool]) -> Any:
+    parameters = inspect.signature(function).parameters.values()
+
+    def callback(*, _context: typer.Context, **given: Any) -> None:
+        if _context.args:  # Only with `allow_extra_args`.
+            raise InputError(
+                f"{quoted(_context.args[0])} belongs to no option: "
+                "put a list in quotes, or join it with commas"
+            )
+        raise typer.Exit(function(*(_argument(each, given) for each in parameters)) or Status.DONE)
+
+    keywords = [_keyword("_context", typer.Context, ...)]
+    keywords += (keyword for each in parameters for keyword in _keywords(each))
+    callback.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    callback.__annotations__ = {each.name: each.annotation for each in keywords}
+
+    doc = inspect.cleandoc(function.__doc__ or "")
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.command(
+        function.__name__,
+        cls=PlainCommand,
+        help=" ".join(doc.split("\n\n")[0].split()),
+        epilog=epilog(examples_in(doc)),
+        context_settings=HELP_SETTINGS | settings,
+    )(callback)
+    made = typer.main.get_command(app)
+    for parameter in made.params:
+        pass_text_through(parameter, callback.__annotations__[parameter.name])
+        if isinstance(parameter, TyperArgument):  # Or its help would show `<list[str]>`.
+            vars(parameter)["display_type_rich"] = lambda ctx: None
+    return made
 
 
-def _section_of(name: str) -> str:
-    first = next(iter(_SECTIONS))
-    return next((title for title, commands in _SECTIONS.items() if name in commands), first)
+def examples_in(text: str) -> list[str]:
+    return re.findall(r"^ *(sweep .*)", text, re.MULTILINE)
 
 
-def _command(name: str) -> Any:
-    if name not in _MODULES:
-        from jobs.sweeping import search_command
-
-        return search_command(puzzles.search_class(name))
-    app = importlib.import_module(f"jobs.{_MODULES[name]}").app
-    app.rich_markup_mode = None
-    return typer.main.get_group(app).commands[name.split()[-1]]
+def epilog(examples: list[str]) -> str | None:
+    """The foot of a command's help. The backspace keeps its lines from being wrapped."""
+    heading = f"\b\nExample{'s' * (len(examples) > 1)}:"
+    return "\n  ".join([heading, *examples]) if examples else None
 
 
-def _group(name: str) -> CommandGroup:
-    purpose = _GROUP_HELP.get(name) or importlib.import_module(f"{puzzles.__name__}.{name}").__doc__
-    group = CommandGroup(name=name, help=purpose, no_args_is_help=True, rich_markup_mode=None)
-    group.prefix = f"{name} "
-    return group
+def flags_of(cls: Any) -> dict[str, Option]:
+    """Any field of a search is a flag. In our own options, one with no declaration is not."""
+    own = {field.name for field in dataclasses.fields(cls) if declared(field)}
+    is_search = hasattr(cls, "scan")
+    return {name: each for name, each in options_of(cls).items() if is_search or name in own}
+
+
+def only(name: str, values: list[str]) -> str:
+    """The value of a flag that was gathered as a list."""
+    if len(values) > 1:
+        raise InputError(f"{name} may be given only once")
+    return values[0]
+
+
+def _is_options(parameter: inspect.Parameter) -> bool:
+    return dataclasses.is_dataclass(parameter.annotation)
+
+
+def _keywords(parameter: inspect.Parameter) -> Iterator[inspect.Parameter]:
+    """What Typer is to see in place of one of the function's parameters."""
+    if _is_options(parameter):
+        cls = parameter.annotation
+        defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+        yield from (_flag(name, option, defaults[name]) for name, option in flags_of(cls).items())
+    else:
+        yield parameter.replace(kind=parameter.KEYWORD_ONLY)
+
+
+def _argument(parameter: inspect.Parameter, given: Mapping[str, Any]) -> Any:
+    """The value for one of the function's parameters, from those that Typer gave."""
+    if not _is_options(parameter):
+        return given[parameter.name]
+    values = {}
+    for name, option in flags_of(parameter.annotation).items():
+        if (value := given[name]) not in (None, []):
+            is_one = isinstance(value, list) and not (option.repeated or option.positional)
+            values[name] = only(option.flags(name)[0], value) if is_one else value
+    return build(parameter.annotation, values)
+
+
+def _flag(name: str, option: Option, default: object) -> inspect.Parameter:
+    names = option.flags(name)
+    if option.read is boolean:
+        if default is True:
+            names[0] += "/" + flag(f"no_{name}")
+        details = typer.Option(*names, help=option.help)
+        return _keyword(name, Annotated[bool, details], default is True)
+    has_none = default in (None, (), "", dataclasses.MISSING)
+    meaning = option.help if has_none else f"{option.help} By default, {default}.".strip()
+    shown: dict[str, Any] = {"metavar": option.metavar, "help": meaning}
+    details = typer.Argument(**shown) if option.positional else typer.Option(*names, **shown)
+    # Every flag is gathered as a list, or Typer would silently keep only the last of several.
+    return _keyword(name, Annotated[list[str] | None, details], None)
+
+
+def _keyword(name: str, annotation: object, default: object) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)

@@ -7,16 +7,17 @@ from typing import Annotated
 
 import typer
 
-from jobs import flags
-from jobs.terminal import AsJson, Status, examples, say, say_json, warn
+from jobs.commands import command, only
+from jobs.terminal import AsJson, Status, say_result, warn
 from pipeline.errors import InputError
+from pipeline.inputs.files import File, NotTextError, decoded
+from pipeline.inputs.stdin import STDIN
 from pipeline.puzzles import numbers
-from pipeline.puzzles.numbers.checking import LONGEST_TEXT
+from pipeline.puzzles.numbers.checking import MAX_TEXT_LENGTH
 from pipeline.puzzles.numbers.rules import RULE_HELP
-from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.puzzles.numbers.solving import answer_json
 from pipeline.wording import counted
 
-_SOLVE_EXAMPLE = "sweep numbers solve 25 50 75 100 3 6 --target 952"
 # So that `-5` and `-3+35` reach us as a tile and an answer, to be refused for what they are.
 _DASHES_ARE_TEXT = {"ignore_unknown_options": True}
 
@@ -26,10 +27,8 @@ _Fractions = Annotated[bool, typer.Option("--fractions", help=RULE_HELP["fractio
 _Zero = Annotated[bool, typer.Option("--zero", help=RULE_HELP["zero"])]
 _Negatives = Annotated[bool, typer.Option("--negatives", help=RULE_HELP["negatives"])]
 
-app = typer.Typer()
 
-
-@app.command(epilog=examples(_SOLVE_EXAMPLE), context_settings=_DASHES_ARE_TEXT)
+@command(**_DASHES_ARE_TEXT)
 def solve(
     target: _Target,
     tiles: Annotated[
@@ -46,26 +45,23 @@ def solve(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Answer one round, with no cluster or run."""
-    given = [flags.only("--tiles", selection)] if selection else []
+    """Answer one round, with no cluster or run.
+
+    sweep numbers solve 25 50 75 100 3 6 --target 952
+    """
+    given = [only("--tiles", selection)] if selection else []
     if unknown := [word for word in tiles or () if word.startswith("--")]:
         raise InputError(f"there is no option {unknown[0]}: see --help")
-    hand, goal = [*given, *(tiles or ())], flags.only("--target", target)
+    hand, goal = [*given, *(tiles or ())], only("--target", target)
     answer = numbers.solve(
         hand, goal, use_all=use_all, fractions=fractions, zero=zero, strict=strict
     )
     if answer.note:
         warn(f"Note: {answer.note}.")
-    if as_json:
-        say_json(dataclasses.asdict(answer) | {"tiles": tiles_text(answer.tiles)})
-    else:
-        say(_answer_lines(answer))
+    say_result(answer_json(answer), _answer_lines(answer), as_json)
 
 
-@app.command(
-    epilog=examples('sweep numbers check "7 * 8 - 4 * 8" --tiles "4 7 8 8" --target 24'),
-    context_settings=_DASHES_ARE_TEXT,
-)
+@command(**_DASHES_ARE_TEXT)
 def check(
     answer: Annotated[
         str,
@@ -80,22 +76,31 @@ def check(
     zero: _Zero = False,
     negatives: _Negatives = False,
     as_json: AsJson = False,
-) -> None:
-    """Judge an answer: exit 0 if it is legal and makes the target, else 1 with the reason."""
+) -> Status:
+    """Judge an answer: exit 0 if it is legal and makes the target, else 1 with the reason.
+
+    sweep numbers check "7 * 8 - 4 * 8" --tiles "4 7 8 8" --target 24
+    """
     if answer == "-":
-        answer = sys.stdin.read(LONGEST_TEXT + 1)
-    hand, goal = flags.only("--tiles", tiles), flags.only("--target", target)
+        answer = _piped_text()
+    hand, goal = only("--tiles", tiles), only("--target", target)
     verdict = numbers.check(
         answer, hand, goal, use_all=use_all, fractions=fractions, zero=zero, negatives=negatives
     )
-    if as_json:
-        say_json(dataclasses.asdict(verdict))
-    else:
-        conclusion = (
-            f"Wrong: {verdict.reason}." if verdict.reason else f"Right: it makes {verdict.value}."
-        )
-        say([*(f"  {step}" for step in verdict.steps), conclusion])
-    raise typer.Exit(Status.DONE if verdict.right else Status.FAILED)
+    conclusion = (
+        f"Wrong: {verdict.reason}." if verdict.reason else f"Right: it makes {verdict.value}."
+    )
+    lines = [*(f"  {step}" for step in verdict.steps), conclusion]
+    say_result(dataclasses.asdict(verdict), lines, as_json)
+    return Status.DONE if verdict.right else Status.FAILED
+
+
+def _piped_text() -> str:
+    data = sys.stdin.buffer.read(4 * (MAX_TEXT_LENGTH + 2))  # A character has up to four bytes.
+    try:
+        return decoded(File(STDIN, "", len(data)), data)
+    except NotTextError:  # A model may write anything: that is an answer, and not bad input.
+        return data.decode(errors="replace")
 
 
 def _answer_lines(answer: numbers.Answer) -> Iterator[str]:

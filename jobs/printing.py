@@ -8,7 +8,7 @@ import pandas as pd
 
 from jobs import terminal
 from pipeline.analysis import display, side_by_side
-from pipeline.analysis.base import Analysis, Drawing, Pieces
+from pipeline.analysis.base import Analysis, Drawing, Frames
 from pipeline.analysis.rows import RowQuery
 from pipeline.analysis.sorting import sorted_frames
 from pipeline.analysis.statistics import summary, summary_lines
@@ -42,7 +42,7 @@ def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, form: str)
 
 
 def _drawn(
-    pieces: Pieces, drawing: Drawing, columns: list[str], options: dict[str, Any]
+    pieces: Frames, drawing: Drawing, columns: list[str], options: dict[str, Any]
 ) -> Iterator[str]:
     """Each row's drawing, under a line with its other columns."""
     details = {name: options.get(name) for name in drawing.options.split()}
@@ -84,7 +84,7 @@ def print_statistics(
         terminal.say(summary_lines(first))
 
 
-def _print_table(pieces: Pieces, formats: display.Formats, form: str) -> None:
+def _print_table(pieces: Frames, formats: display.Formats, form: str) -> None:
     if form == "json":
         sys.stdout.writelines(display.json_text(pieces))
     elif form == "text":

@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jobs import terminal
-from jobs.terminal import RUN_HELP, AsJson, RunPath, Status, examples
+from jobs.commands import command
+from jobs.terminal import RUN_HELP, AsJson, RunPath, Status, say, say_result
 from pipeline.errors import InputError
 from pipeline.options import between
 
 if TYPE_CHECKING:
     from pipeline.runs.run import Run
-
-app = typer.Typer()
-
 
 _Partial = Annotated[
     bool, typer.Option("--partial", help="Accept an unfinished run, and use the shards it has.")
@@ -29,13 +26,7 @@ _Sort = Annotated[
 _Limit = Annotated[str, typer.Option(metavar="N", help="The most rows to print, or all.")]
 
 
-@app.command(
-    epilog=examples(
-        'sweep show runs/game --where "tiles=25 50 75 100 3 6" --where "distance>0"',
-        "sweep show runs/game --sort -distance --columns tiles,target,closest --limit 100 --csv",
-        "sweep show runs/sudoku --sort -guesses --limit 3 --draw",
-    )
-)
+@command()
 def show(
     run: RunPath,
     table: Annotated[
@@ -58,7 +49,12 @@ def show(
     draw: Annotated[bool, typer.Option("--draw", help="Draw grids, squares and boards.")] = False,
     partial: _Partial = False,
 ) -> None:
-    """Print some rows of one of a run's tables."""
+    """Print some rows of one of a run's tables.
+
+    sweep show runs/game --where "tiles=25 50 75 100 3 6" --where "distance>0"
+    sweep show runs/game --sort -distance --columns tiles,target,closest --limit 100 --csv
+    sweep show runs/sudoku --sort -guesses --limit 3 --draw
+    """
     from jobs import printing
     from pipeline.analysis.rows import RowQuery
     from pipeline.api import analysis_of
@@ -69,17 +65,10 @@ def show(
     printing.print_rows(analysis, rows, most, form)
 
 
-@app.command(
-    epilog=examples(
-        "sweep stats runs/game",
-        "sweep stats runs/game --table by_target --sort chance --limit 10",
-        "sweep stats runs/game runs/other-deck --table by_large --csv",
-    )
-)
+@command()
 def stats(
     runs: Annotated[
-        list[str],
-        typer.Argument(metavar="RUN...", help=f"{RUN_HELP} Several are set side by side."),
+        list[str], typer.Argument(metavar="RUN", help=f"{RUN_HELP} Several are set side by side.")
     ],
     table: Annotated[
         str | None, typer.Option(metavar="NAME", help="Print this table of statistics.")
@@ -90,7 +79,12 @@ def stats(
     as_json: AsJson = False,
     partial: _Partial = False,
 ) -> None:
-    """Print a run's findings, or one table of its statistics."""
+    """Print a run's findings, or one table of its statistics.
+
+    sweep stats runs/game
+    sweep stats runs/game --table by_target --sort chance --limit 10
+    sweep stats runs/game runs/other-deck --table by_large --csv
+    """
     from jobs import printing
     from pipeline.api import analysis_of
 
@@ -101,7 +95,7 @@ def stats(
     printing.print_statistics(analyses, table, sort or (), most, form)
 
 
-@app.command(epilog=examples("sweep report runs/game", "sweep report runs/game --out game.html"))
+@command()
 def report(
     run: RunPath,
     out: Annotated[
@@ -110,13 +104,17 @@ def report(
     ] = None,
     partial: _Partial = False,
 ) -> None:
-    """Write a run's findings and pictures as one HTML page, which works offline."""
+    """Write a run's findings and pictures as one HTML page, which works offline.
+
+    sweep report runs/game
+    sweep report runs/game --out game.html
+    """
     from pipeline.api import report as write_report
 
-    terminal.say([write_report(_open(run, partial), out)])
+    say([write_report(_open(run, partial), out)])
 
 
-@app.command(epilog=examples("sweep diff runs/game runs/game-again"))
+@command()
 def diff(
     first: RunPath,
     second: Annotated[str, typer.Argument(metavar="OTHER", help="The run to compare it with.")],
@@ -124,16 +122,16 @@ def diff(
         int, typer.Option(metavar="N", help="The most rows to show, for each table of each run.")
     ] = 5,
     as_json: AsJson = False,
-) -> None:
-    """Say whether two runs hold the same rows, however they were sharded. Exit 1 if not."""
+) -> Status:
+    """Say whether two runs hold the same rows, however they were sharded. Exit 1 if not.
+
+    sweep diff runs/game runs/game-again
+    """
     from pipeline.analysis.diff import diff as compare
 
     comparison = compare(first, second, show=show)
-    if as_json:
-        terminal.say_json(comparison.summary())
-    else:
-        terminal.say(comparison.lines())
-    raise typer.Exit(Status.DONE if comparison.same else Status.FAILED)
+    say_result(comparison.summary(), comparison.lines(), as_json)
+    return Status.DONE if comparison.same else Status.FAILED
 
 
 def _open(run: str, partial: bool) -> "Run":

@@ -6,13 +6,11 @@ from typing import Annotated
 
 import typer
 
-from jobs.terminal import examples
+from jobs.commands import command
 from pipeline.errors import InputError
 
-app = typer.Typer()
 
-
-@app.command(epilog=examples("sweep serve", "sweep serve results --port 8080"))
+@command()
 def serve(
     folder: Annotated[str, typer.Argument(metavar="FOLDER", help="A folder of runs.")] = "runs",
     port: Annotated[
@@ -20,7 +18,11 @@ def serve(
     ] = 8000,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
 ) -> None:
-    """Serve a web page on which to play and solve puzzles, and browse runs."""
+    """Serve a web page on which to play and solve puzzles, and browse runs.
+
+    sweep serve
+    sweep serve results --port 8080
+    """
     if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
         raise InputError("serve needs FastAPI and uvicorn: install puzzle-sweep's `web` extra")
     if "://" in folder:

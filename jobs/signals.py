@@ -39,7 +39,8 @@ def stopped_by_signals() -> Iterator[None]:
             stack.callback(setattr, sys, "unraisablehook", sys.unraisablehook)
             sys.unraisablehook = handler.on_unraisable
             for number in stop_signals():
-                stack.callback(signal.signal, number, signal.signal(number, handler))
+                action = handler if number.name in _ALWAYS else _as_sigterm
+                stack.callback(signal.signal, number, signal.signal(number, action))
             stack.callback(handler.close)
             yield
     except (Exception, KeyboardInterrupt) as error:
@@ -49,6 +50,11 @@ def stopped_by_signals() -> Iterator[None]:
         with contextlib.suppress(OSError):
             print("Stopped. To go on, repeat the command.", file=sys.stderr)
         sys.exit(WORK_LEFT)
+
+
+def _as_sigterm(_number: int, _frame: FrameType | None) -> None:
+    """The web server takes over SIGTERM, and would swallow an exception raised in a request."""
+    signal.raise_signal(signal.SIGTERM)
 
 
 class _Handler:

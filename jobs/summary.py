@@ -32,7 +32,7 @@ def summary_lines(outcome: Outcome) -> Iterator[str]:
     shards = counted(len(outcome.survey.done), "shard")
     if not outcome.finished:
         yield f"Stopped with {totals.shards:,} of {shards} done, in {plan.out}."
-        yield how_to_go_on(overwrites=plan.options.overwrite)
+        yield how_to_go_on(outcome)
         return
     yield from plan.search.describe(outcome.findings)
     earlier = totals.shards - outcome.swept
@@ -43,12 +43,13 @@ def summary_lines(outcome: Outcome) -> Iterator[str]:
     yield from table_lines(outcome)
 
 
-def how_to_go_on(*, overwrites: bool) -> str:
+def how_to_go_on(*outcomes: Outcome | None) -> str:
+    overwrites = any(outcome and outcome.plan.options.overwrite for outcome in outcomes)
     return f"The same command{', without --overwrite,' if overwrites else ''} goes on from here."
 
 
 def table_lines(outcome: Outcome) -> Iterator[str]:
-    for table, rows in outcome.results.rows.items():
+    for table, rows in outcome.run.rows.items():
         path = json.dumps(f"{outcome.plan.out.rstrip('/')}/{table}", ensure_ascii=False)
         yield f"  pandas.read_parquet({path})  # {counted(rows, 'row')}"
 
@@ -78,10 +79,8 @@ def dry_run_lines(plan: Plan) -> Iterator[str]:
 
 
 def _cost(estimate: Estimate) -> str:
-    rows, size, seconds = estimate.rows, estimate.bytes, estimate.seconds
-    time = "an unknown time" if seconds is None else f"{time_text(seconds)} of one core"
-    if rows is None or size is None:
-        return (
-            f"The number of rows is unknown. It takes {'roughly ' * (seconds is not None)}{time}."
-        )
-    return f"Roughly {counted(rows, 'row')}, {size_text(size)}, and {time}."
+    is_timed = estimate.seconds_known
+    time = f"{time_text(estimate.seconds)} of one core" if is_timed else "an unknown time"
+    if not estimate.rows_known:
+        return f"The number of rows is unknown. It takes {'roughly ' * is_timed}{time}."
+    return f"Roughly {counted(estimate.rows, 'row')}, {size_text(estimate.bytes)}, and {time}."

@@ -35,11 +35,6 @@ class Status(enum.IntEnum):
     WORK_LEFT = signals.WORK_LEFT
 
 
-def examples(*commands: str) -> str:
-    """The foot of a command's help. The backspace keeps its lines from being wrapped."""
-    return "\n  ".join([f"\b\nExample{'s' * (len(commands) > 1)}:", *commands])
-
-
 def say(lines: Iterable[str], file: TextIO | None = None) -> None:
     """Print lines. A control character from a user's file is shown, and not obeyed."""
     for line in lines:
@@ -52,6 +47,13 @@ def warn(*lines: str) -> None:
 
 def say_json(value: object) -> None:
     print(json.dumps(value))
+
+
+def say_result(facts: object, lines: Iterable[str], as_json: bool) -> None:
+    if as_json:
+        say_json(facts)
+    else:
+        say(lines)
 
 
 @contextlib.contextmanager

@@ -5,51 +5,52 @@ from typing import Annotated
 
 import typer
 
-from jobs import terminal
-from jobs.terminal import AsJson, ConfigPath, examples
-from pipeline.errors import errors_in
+from jobs.commands import command
+from jobs.terminal import AsJson, ConfigPath, say, say_result
+from pipeline.errors import InputError, errors_in
 from pipeline.nights import cleaning, warming
-from pipeline.nights.config import ConfigFile
+from pipeline.nights.config import Config
 from pipeline.options import duration
 from pipeline.wording import counted, size_text
-
-app = typer.Typer()
 
 _OlderThan = Annotated[str, typer.Option(metavar="TIME", help="The age from which logs go.")]
 _Yes = Annotated[bool, typer.Option("--yes", help="Delete what is listed.")]
 _Searches = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[SEARCH]...", help="Searches or puzzles. By default, all."),
+    list[str] | None, typer.Argument(metavar="SEARCH", help="Searches or puzzles. By default, all.")
 ]
 
 
-@app.command(
-    epilog=examples(
-        "sweep clean configs/nightly.toml", "sweep clean configs/nightly.toml --older-than 7d --yes"
-    )
-)
+@command()
 def clean(
     config: ConfigPath, older_than: _OlderThan = "30d", yes: _Yes = False, as_json: AsJson = False
 ) -> None:
-    """List the unfinished runs that no night will resume, and old logs. --yes deletes them."""
+    """List the unfinished runs that no night will resume, and old logs. --yes deletes them.
+
+    sweep clean configs/nightly.toml
+    sweep clean configs/nightly.toml --older-than 7d --yes
+    """
     with errors_in("--older-than"):
         age = duration(older_than)
+        if age and not older_than.strip()[-1].isalpha():  # Seconds are seldom what is meant here.
+            raise InputError(f"{older_than} has no unit: for days, write {older_than}d")
     found = []
-    for each in cleaning.clean(ConfigFile(config), age, delete=yes):
+    for each in cleaning.clean(Config(config), age, delete=yes):
         found.append(each)
         if not as_json:  # At once, so that what was deleted is known even after an error.
-            terminal.say([f"{each.path}: {size_text(each.bytes)}, {each.reason}"])
-    if as_json:
-        terminal.say_json({"deleted": yes, "leftovers": list(map(dataclasses.asdict, found))})
-    else:
-        terminal.say([_total_line(found, deleted=yes)])
+            say([f"{each.path}: {size_text(each.bytes)}, {each.reason}"])
+    facts = {"deleted": yes, "leftovers": list(map(dataclasses.asdict, found))}
+    say_result(facts, [_total_line(found, deleted=yes)], as_json)
 
 
-@app.command(epilog=examples("sweep warm", 'sweep warm "numbers reach" sudoku'))
+@command()
 def warm(searches: _Searches = None) -> None:
-    """Compile the searches' kernels now, on all cores, so that no later command waits for it."""
+    """Compile the searches' kernels now, on all cores, so that no later command waits for it.
+
+    sweep warm
+    sweep warm "numbers reach" sudoku
+    """
     for name in warming.warm(warming.searches_named(searches or [])):
-        terminal.say([f"{name}: ready"])
+        say([f"{name}: ready"])
 
 
 def _total_line(found: list[cleaning.Leftover], *, deleted: bool) -> str:

@@ -1,6 +1,7 @@
 """The commands as functions. Here a run is joined to its puzzle's code."""
 
 import copy
+import functools
 import importlib
 import os
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from pipeline.engine.planning import RunOptions
 from pipeline.engine.runner import Outcome, sweep
 from pipeline.errors import InputError, SweepError
 from pipeline.own_searches import check_search
-from pipeline.runs.run import Run, RunOrPath, opened, with_speller
+from pipeline.runs.run import Run, RunOrPath, opened
 from pipeline.search import Search, checked_scan
 from pipeline.tables import Batch
 
@@ -57,7 +58,7 @@ def run(
     unless `max_time` or `stop_after` ran out.
     """
     check_search(search)
-    options = _made(
+    options = _options_from(
         RunOptions,
         out=out,
         shards=shards,
@@ -66,7 +67,7 @@ def run(
         overwrite=overwrite,
         force=force,
     )
-    cluster_options = _made(
+    cluster_options = _options_from(
         ClusterOptions, workers=workers, processes=processes, scheduler=scheduler, wait=wait
     )
     tell = on_progress or (lambda done, in_all: None)
@@ -76,13 +77,14 @@ def run(
         raise KeyboardInterrupt
     if outcome.errors:
         raise _error(outcome)
-    return with_speller(outcome.results, _canonical)
+    return Run(outcome.plan.store, outcome.survey, _canonical)
 
 
 def open_run(out: str | os.PathLike[str], *, partial: bool = False) -> Run:
     """The run in a folder, at a path or a URL. One that is unfinished needs `partial=True`."""
-    found = opened(out, partial=partial, remedy=", or open it with partial=True")
-    return with_speller(found, _canonical)
+    return opened(
+        out, partial=partial, remedy=", or open it with partial=True", canonicalizer=_canonical
+    )
 
 
 def scan(search: Search[Any]) -> "dict[str, pd.DataFrame]":
@@ -95,7 +97,7 @@ def scan(search: Search[Any]) -> "dict[str, pd.DataFrame]":
     schemas = {table.name: table.schema for table in search.tables()}
     batches: dict[str, list[pa.RecordBatch]] = {name: [] for name in schemas}
     estimate, rows = search.estimate(), 0
-    _check_small(estimate.rows if estimate else None)
+    _check_small(estimate.rows if estimate and estimate.rows_known else 0)
     for shard in search.shards(1):
         for item in checked_scan(search, shard):
             if isinstance(item, Batch):
@@ -106,8 +108,8 @@ def scan(search: Search[Any]) -> "dict[str, pd.DataFrame]":
     }
 
 
-def _check_small(rows: int | None) -> None:
-    if rows and rows > _MAX_ROWS_SCANNED:
+def _check_small(rows: int) -> None:
+    if rows > _MAX_ROWS_SCANNED:
         raise InputError(f"scan holds up to {_MAX_ROWS_SCANNED:,} rows: use pipeline.run for more")
 
 
@@ -137,11 +139,12 @@ def analysis_of(run: Run) -> "Analysis":
     return next((cls for cls in offered if cls.suits(run)), GeneralAnalysis)(run)
 
 
-def _canonical(run: Run, column: str, value: object) -> object:
-    return analysis_of(run).canonical(column, value)
+def _canonical(run: Run) -> Callable[[str, object], object]:
+    analysis = functools.cache(lambda: analysis_of(run))  # It imports pandas, so only if needed.
+    return lambda column, value: analysis().canonical(column, value)
 
 
-def _made(cls: type, **given: object) -> Any:
+def _options_from(cls: type, **given: object) -> Any:
     return cls(**{name: value for name, value in given.items() if value is not None})
 
 

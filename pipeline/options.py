@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from pipeline.errors import InputError
+from pipeline.wording import without_passwords
 
 Reader: TypeAlias = Callable[[Any], Any]
 Numbers: TypeAlias = str | int | Iterable[int | str]
@@ -35,6 +36,8 @@ class Option:
     read: Reader
     help: str
     metavar: str = "N"
+    main_flag: str = ""
+    """The flag that help and errors give first, if that isn't the one made of its name."""
     aliases: tuple[str, ...] = ()
     repeated: bool = False
     """The flag may be given many times, and the reader then gets a list."""
@@ -44,6 +47,10 @@ class Option:
     """Its values may be paths: in a config, relative ones start at the config's folder."""
     is_inline: Callable[[str], bool] | None = None
     """Tells which of such values are no path but the input itself, such as a typed puzzle."""
+
+    def flags(self, name: str) -> list[str]:
+        """Every flag of the field with this name, the main one first."""
+        return list(filter(None, [self.main_flag, flag(name), *self.aliases]))
 
 
 def option(default: Any, read: Reader, help: str, **details: Any) -> Any:
@@ -106,7 +113,11 @@ def _inferred(cls: type, name: str) -> Option:
             raise InputError(f"{quoted(value)} is of the wrong type: it must be {wanted}") from None
 
     metavar = "N" if kind in (int, float) else "VALUE"
-    return Option(read, "", metavar, paths=Path in (kind, *typing.get_args(kind)))
+    return Option(read, "", metavar, paths=_has_paths(kind))
+
+
+def _has_paths(kind: object) -> bool:
+    return kind is Path or any(map(_has_paths, typing.get_args(kind)))
 
 
 def read_fields(owner: Any) -> None:
@@ -122,7 +133,7 @@ def _read(option: Option, name: str, value: object) -> Any:
     try:
         return option.read(value)
     except (ValueError, TypeError) as error:  # A user's reader may be `int`, say.
-        prefix = "" if option.positional else f"{flag(name)}: "
+        prefix = "" if option.positional else f"{option.flags(name)[0]}: "
         kind = type(error) if isinstance(error, InputError) else InputError
         raise kind(f"{prefix}{error}") from None
 
@@ -134,7 +145,7 @@ def flag(name: str) -> str:
 
 def quoted(value: object) -> str:
     """A user's value, on one line and short enough for a message."""
-    text = repr(value)
+    text = without_passwords(repr(value))
     return text if len(text) <= 60 else text[:57] + "..."
 
 

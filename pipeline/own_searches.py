@@ -6,12 +6,12 @@ Nothing here is called with a name from a stored run: opening a run must never r
 import contextlib
 import copyreg
 import dataclasses
-import difflib
 import functools
 import hashlib
 import importlib
 import inspect
 import os
+import pkgutil
 import sys
 import threading
 import traceback
@@ -24,8 +24,12 @@ from pipeline import puzzles
 from pipeline.errors import InputError
 from pipeline.options import quoted
 from pipeline.search import Search
+from pipeline.wording import suggestion
+
+_METHODS = {name for name, _ in inspect.getmembers(Search, inspect.isfunction)}
 
 _loading = threading.RLock()
+_search_folders: set[str] = set()
 
 
 def find_search(name: str, folder: str | os.PathLike[str] = ".") -> type[Search[Any]]:
@@ -37,16 +41,16 @@ def find_search(name: str, folder: str | os.PathLike[str] = ".") -> type[Search[
     if class_name.endswith(".py"):
         raise InputError(f"{quoted(name)} names no class: write {name}:Class")
     if not where:
-        close = difflib.get_close_matches(words.lower(), built_in, 1, 0.5)
-        choices = f"The choices are {', '.join(built_in)}, file.py:Class and package.module:Class."
-        hint = f"Did you mean {close[0]!r}?" if close else choices
+        hint = suggestion(words, [*built_in, "file.py:Class", "package.module:Class"])
         raise InputError(f"{quoted(name)} is not a search. {hint}")
     if where.endswith(".py"):
         return _class_in_file(Path(folder, os.path.expanduser(where)).absolute(), class_name)  # noqa: PTH111
     _make_importable(Path(folder).absolute())
     with _import_explained(where):
         module = importlib.import_module(where)
-    return _class_in(module, where, class_name)
+    cls = _class_in(module, where, class_name)
+    cls._named_as = f"{cls.__module__}:{cls.__name__}"
+    return cls
 
 
 def check_search(search: object) -> None:
@@ -70,11 +74,23 @@ def _class_in_file(path: Path, class_name: str) -> type[Search[Any]]:
         raise InputError(f"{path} can't be read: {error.strerror}") from None
     with _import_explained(str(path)):
         module = _module_from(str(path), source)
+    _refuse_namesakes(os.path.realpath(path.parent))
     cls = _class_in(module, str(path), class_name)
+    cls._named_as = class_name
     cls._code = {path.name: f"sha256:{hashlib.sha256(source).hexdigest()}"}
     # A search is pickled with the file's source, so that a worker needs no copy of the file.
     copyreg.pickle(cls, lambda each: (_blank, (str(path), source, class_name), each.__getstate__()))
     return cls
+
+
+def _refuse_namesakes(folder: str) -> None:
+    """A name stands for one module in a process, whichever search's folder it came from."""
+    for other in _search_folders - {folder}:
+        for name in {each.name for each in pkgutil.iter_modules([folder])} & sys.modules.keys():
+            file = os.path.realpath(getattr(sys.modules[name], "__file__", None) or "")
+            if file in (f"{other}/{name}.py", f"{other}/{name}/__init__.py"):
+                raise InputError(f"{other} and {folder} both have a module {name}: rename one")
+    _search_folders.add(folder)
 
 
 def _blank(path: str, source: bytes, class_name: str) -> Any:
@@ -134,5 +150,7 @@ def _class_in(module: types.ModuleType, where: str, name: str) -> type[Search[An
         raise InputError(
             f"{where}: {name} needs @dataclass(frozen=True), to make flags of its fields"
         )
+    if hidden := _METHODS & annotated:
+        raise InputError(f"every search has a method {min(hidden)}(): rename that field of {name}")
     _check_name(cls, cls)
     return cls

@@ -5,6 +5,7 @@ and turns a shard into a stream of batches. It knows nothing of Dask or of run f
 """
 
 import dataclasses
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -37,19 +38,23 @@ Findings: TypeAlias = dict[str, Any]
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """A search's cost, from its options alone. All but `size` may be rough, or None if unknown."""
+    """A search's cost, from its options alone. All but `size` may be rough."""
 
     size: int
     """How many things the space holds."""
     unit: str
     """What those things are, in the plural."""
-    rows: int | None = 0
-    bytes: int | None = 0
+    rows: int = 0
+    bytes: int = 0
     """The size of the rows as Parquet."""
-    seconds: float | None = 0.0
+    seconds: float = 0.0
     """The time on one core, writing included."""
     min_shards: int = 1
     """By default the space is cut into at least this many shards, however quick it is."""
+    rows_known: bool = True
+    """If not, `rows` and `bytes` are guesses that may be far out, and nothing goes by them."""
+    seconds_known: bool = True
+    """Likewise for `seconds`."""
 
 
 class Results(Protocol):
@@ -80,6 +85,8 @@ class Search(ABC, Generic[Shard]):
     """Raised when a fix changes the rows, so that old and new rows never share a run."""
     _code: ClassVar[dict[str, str]] = {}
     """If the class was loaded from a user's file: a digest of that, by its name."""
+    _named_as: ClassVar[str]
+    """If a command or a config named this very class: `Class` in a file, or `module:Class`."""
 
     def __post_init__(self) -> None:
         read_fields(self)
@@ -112,7 +119,7 @@ class Search(ABC, Generic[Shard]):
         """What the search will cost, if it can tell. This sets the default number of shards."""
         return None
 
-    def inputs(self) -> Sequence[str]:
+    def inputs(self) -> Sequence[str | os.PathLike[str]]:
         """The absolute paths or URLs of the files that it reads. A resume checks them."""
         return ()
 
@@ -133,6 +140,10 @@ class Search(ABC, Generic[Shard]):
         return self.options()
 
 
+def is_built_in(search: Search[Any]) -> bool:
+    return type(search).__module__.startswith("pipeline.")
+
+
 def checked_scan(search: Search[Shard], shard: Shard) -> Iterator[Batch | Counter[str]]:
     """What `scan` yields, as long as it keeps to the protocol."""
     tables = {table.name for table in search.tables()}
@@ -142,6 +153,9 @@ def checked_scan(search: Search[Shard], shard: Shard) -> Iterator[Batch | Counte
                 "scan() must yield Counters, and batches made by its own tables' batch(): "
                 f"it gave a {type(item).__name__}"
             )
+        if isinstance(item, Batch) and not is_built_in(search):
+            # A copy: batches are held until they fill a row group, and it may reuse its arrays.
+            item = item._replace(rows=pa.concat_batches([item.rows]))
         yield item
 
 

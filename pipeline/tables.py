@@ -57,7 +57,7 @@ class Table:
     def batch(self, **columns: Any) -> Batch:
         """Rows from a value for each column: an Arrow array, a NumPy array or a list.
 
-        Arrays are not copied, so a search must not write to them again.
+        Arrays are not copied here: yield the batch before writing to them again.
         """
         names = [column.name for column in self.columns]
         if set(columns) != set(names):
@@ -125,7 +125,12 @@ def repeated(text: str | None, rows: int) -> pa.Array:
 
 
 def _from_numpy(values: NDArray[Any]) -> pa.Array:
-    data = _bitmap(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    if values.size != len(values):
+        raise ValueError(f"a column takes one value a row, and not the shape {values.shape}")
+    if type(values) is not np.ndarray and np.ma.is_masked(values):
+        return pa.nulls(len(values))
+    values = np.ascontiguousarray(values, values.dtype.newbyteorder("=")).reshape(-1)
+    data = _bitmap(values) if values.dtype == bool else pa.py_buffer(values)
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
 
 

@@ -1,3 +1,5 @@
+import signal
+
 import hypothesis
 import pytest
 
@@ -5,6 +7,11 @@ from pipeline.clusters.cluster import Cluster, ClusterOptions
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+# A shell ignores these in a background job, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="module")

@@ -24,9 +24,9 @@ from pipeline import puzzles
 from pipeline.nights.config import TOP_KEYS
 from pipeline.nights.jobs import RUN_KEYS
 from pipeline.nights.keys import CLUSTER_KEYS
+from pipeline.runs.finding import open_store
 from pipeline.runs.format import FORMAT
 from pipeline.runs.question import default_out
-from pipeline.runs.store import Store
 from tests.commands import sweep
 from tests.examples import SMALL
 from tests.serving import serving
@@ -175,7 +175,7 @@ def _store_unfinished_runs():
             with mock.patch("socket.gethostname", return_value="localhost"):
                 run = pipeline.run(search, out=out, shards=4)
             for shard in range(0, run.shards, 2):
-                Store.open(run.out).forget(shard)
+                open_store(run.out).forget(shard)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import dataclasses
 import pipeline
 from pipeline.puzzles import search_class
 from tests.commands import ROOT
+from tests.examples import SMALL
 
 SUDOKUS = [
     *(str(ROOT / "data/sudoku" / name) for name in ("4x4.txt", "puzzles.txt", "typo.txt")),
@@ -12,7 +13,7 @@ SUDOKUS = [
     ".....1..1.43.31.",
 ]
 DECK = {"deck": "1-4x2,25,50", "count": 4}
-SEARCHES = {
+_CHOSEN = {
     "reach": ("numbers reach", {**DECK, "targets": "1-130,1000"}),
     "reach of one selection": ("numbers reach", {"tiles": "3 6 25 50"}),
     "reach of one game": ("numbers reach", {"tiles": "1 1", "targets": 10**18}),
@@ -22,9 +23,7 @@ SEARCHES = {
     "no brute": ("numbers brute", {"tiles": "1 1"}),
     "grade": ("numbers grade", {"sources": str(ROOT / "data/games/answers.jsonl")}),
     "label": ("numbers label", {"sources": str(ROOT / "data/games/tasks.csv")}),
-    "decks": ("numbers decks", {"pool": "11-20", "choose": 2, "small": "1-3x2", "count": 4}),
     "made sudoku": ("make sudoku", {"count": 30}),
-    "made tiles": ("make tiles", {"side": 4, "count": 12}),
     "sudoku": ("sudoku solve", {"sources": SUDOKUS}),
     "invalid sudoku": ("sudoku solve", {"sources": ["11" + "." * 79], "near": 0}),
     "grids": ("sudoku grids", {"puzzle": "1" + "." * 15}),
@@ -38,6 +37,10 @@ SEARCHES = {
     "no tiles": ("tiles", {"across": "12 34", "near": 0}),
     "hanoi": ("hanoi", {"disks": 9, "rods": 4}),
     "one move": ("hanoi", {"disks": 63, "moves": 2**62}),
+}
+# Any other search has its request from tests/examples.py, under its own name.
+SEARCHES = _CHOSEN | {
+    kind: (kind, options) for kind, options in SMALL if kind not in dict(_CHOSEN.values())
 }
 
 

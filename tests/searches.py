@@ -43,7 +43,8 @@ class Squares(Search):
         location,
         "A folder. Each try of a shard adds a line to `tries` there, and the shard that holds "
         "the number N fails as many times as the file `fail-N` says. While the file `hold-N` is "
-        "there, it waits. The number in the file `offset` is added to every square.",
+        "there, it waits, and with `crash-N` it ends its process. The number in the file "
+        "`offset` is added to every square.",
     )
     source: str | None = option(None, location, "A file that counts as input.", paths=True)
 
@@ -78,6 +79,8 @@ class Squares(Search):
     def _follow_script(self, script, shard):
         with (script / "tries").open("a") as log:
             log.write(f"{shard.start} {os.getpid()}\n")
+        if any(int(each.name.removeprefix("crash-")) in shard for each in script.glob("crash-*")):
+            os._exit(7)
         for order in script.glob("fail-*"):
             if int(order.name.removeprefix("fail-")) in shard and int(order.read_text()):
                 order.write_text(str(int(order.read_text()) - 1))

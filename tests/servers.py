@@ -2,8 +2,11 @@
 
 import contextlib
 import http.server
+import logging
+import os
 import socketserver
 import threading
+from unittest import mock
 
 
 @contextlib.contextmanager
@@ -49,3 +52,28 @@ def http_server(answer):
         do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = respond
 
     return serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+
+
+@contextlib.contextmanager
+def s3_at(port, **settings):
+    """Point S3's clients at a server on loopback, and away from the user's own accounts."""
+    import s3fs
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    kept = {
+        key: each for key, each in os.environ.items() if not key.startswith(("AWS_", "FSSPEC_"))
+    }
+    settings |= {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "no_proxy": "127.0.0.1",
+    }
+    with mock.patch.dict(os.environ, kept | settings, clear=True):
+        s3fs.S3FileSystem.clear_instance_cache()
+        yield
+        s3fs.S3FileSystem.clear_instance_cache()

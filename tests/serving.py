@@ -11,9 +11,9 @@ MARKUP = "<img src=x onerror=alert(1)> \"'&amp; {{ 7 * 7 }} 数"
 
 
 @contextlib.contextmanager
-def serving(folder, *flags, **details):
+def serving(folder, command=SWEEP, **details):
     """An HTTP client of the server, with its `process` and what it `said` on starting."""
-    with started([*SWEEP, "serve", folder, "--port", 0, *flags], **details) as process:
+    with started([*command, "serve", folder, "--port", 0], **details) as process:
         said = ""
         while not (port := re.search(r":(\d+)/ until", said)):
             line = process.stderr.readline()

@@ -70,7 +70,7 @@ def test_importing_the_package_imports_nothing_but_its_lazy_loader():
 
 
 def test_every_public_name_is_there():
-    assert set(pipeline.__all__) <= set(dir(pipeline))
+    assert [getattr(pipeline, name).__name__ for name in pipeline.__all__] == dir(pipeline)
     assert not hasattr(pipeline, "no_such_name")
 
 
@@ -168,7 +168,7 @@ def test_a_run_is_unfinished_until_its_inputs_have_been_checked(tmp_path):
     (tmp_path / "source").touch()
     search = Squares(source=tmp_path / "source")
     with (
-        mock.patch("pipeline.runs.unchecked.end_reading", side_effect=KeyboardInterrupt),
+        mock.patch("pipeline.runs.unchecked._check_inputs", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         pipeline.run(search, tmp_path / "run")

@@ -72,7 +72,7 @@ def test_a_change_to_a_step_in_another_file_is_noticed(package):
     ],
     ids=["empty", "cut", "altered"],
 )
-def test_a_damaged_file_is_compiled_again_and_mended(package, tmp_path, damage):
+def test_a_damaged_file_is_compiled_again_and_replaced(package, tmp_path, damage):
     call_afresh(package)
     [file] = tmp_path.glob("cache/**/*.bin")
     file.write_bytes(damage(file.read_bytes()))

@@ -8,7 +8,9 @@ import numba
 import numpy as np
 import pytest
 
+from pipeline.errors import SweepError
 from pipeline.kernels import kernel, step
+from pipeline.kernels.numba_internals import SKIPPED_PASSES
 from tests.commands import ROOT
 
 
@@ -33,6 +35,7 @@ from tests.commands import ROOT
         "numba.core.compiler_machinery:register_pass",
         "numba.core.dispatcher:Dispatcher._compilation_chain_init_hook",
         "numba.core.dispatcher:Dispatcher.get_call_template",
+        "numba.core.errors:NumbaError",
         "numba.core.lowering:Lower.delvar",
         "numba.core.lowering:Lower.loadvar",
         "numba.core.lowering:Lower.storevar",
@@ -52,8 +55,20 @@ def test_a_dispatcher_still_keeps_its_cache_and_its_processor_where_we_look():
 
 
 def test_reference_counting_is_still_off_so_that_a_kernel_cannot_allocate():
-    with pytest.raises(Exception, match="NRT"):
+    def copy_row(rows, row):
+        rows[0] = row
+
+    with pytest.raises(SweepError, match="may not allocate"):
         kernel(lambda size: np.zeros(size).sum())(3)
+    with pytest.raises(SweepError, match="copy_row can't be compiled: a kernel may not allocate"):
+        kernel(copy_row)(np.zeros((2, 2)), np.ones(2))
+
+
+def test_the_passes_that_we_skip_still_have_those_names():
+    plain = numba.njit(lambda: 0)
+    plain()
+    (times,) = plain.get_metadata(())["pipeline_times"].values()
+    assert {name.partition("_")[2] for name in times} > SKIPPED_PASSES
 
 
 def test_a_step_is_compiled_once_and_only_into_its_kernel(monkeypatch, tmp_path):

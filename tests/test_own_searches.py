@@ -5,12 +5,13 @@ import itertools
 import json
 import sys
 import textwrap
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import pipeline
-from pipeline.options import build
+from pipeline.options import build, options_of
 from pipeline.own_searches import find_search
 from pipeline.puzzles.hanoi import Hanoi
 from tests.commands import ROOT, run, sweep
@@ -140,6 +141,9 @@ def test_a_bad_request_names_its_cause(echo, arguments, cause):
         ("@dataclass(frozen=True, kw_only=True)", "", "Echo needs @dataclass(frozen=True)"),
         ("scale: float = 1.0", "scale: float", "--scale has no default"),
         ("label: str", "workers: str", "every search has --workers"),
+        ("label: str", "inputs: str", "every search has a method inputs()"),
+        ("return [VALUES]", "return [VALUES, VALUES]", "two of its tables have the same name"),
+        ("[Slice(number) for number in self.numbers]", "{1, 2}", "must return a list"),
     ],
 )
 def test_a_mistake_in_the_file_names_its_cause(echo, old, new, cause):
@@ -156,6 +160,57 @@ def test_a_resume_after_an_edit_is_refused(echo, out):
     assert (refused.status, "echo.py has changed" in refused.err) == (2, True)
     echo.write_text(ECHO)
     assert sweep(*command).status == 0
+
+
+def test_a_subclass_never_takes_over_the_run_of_its_base(echo, out):
+    echo.write_text(
+        f"{ECHO}\nclass Other(Echo): 0\n"
+        "from pipeline.puzzles.hanoi import Hanoi\nclass Mine(Hanoi): 0\n"
+    )
+    assert sweep("search", "echo.py:Echo").status == sweep("hanoi", "--disks", 2).status == 0
+    for request, cause in {
+        "echo.py:Other": "it is a run of Echo, not of Other",
+        "echo.py:Mine --disks 2": "it is a run of the built-in search, not of Mine",
+    }.items():
+        refused = sweep("search", *request.split())
+        assert (refused.status, cause in refused.err) == (2, True), refused.err
+    assert pipeline.run(type("OfAProgram", (Hanoi,), {})(disks=2)).rows == {"moves": 3}
+
+
+def test_a_search_may_use_paths_and_numpys_numbers_and_fill_an_array_again(echo, out):
+    members = """
+    def inputs(self):
+        return [self.source]
+
+    def scan(self, shard):
+        roots = numpy.zeros(1)
+        for roots[0] in range(3):
+            yield VALUES.batch(root=roots)
+
+    def findings(self, results):
+        return {"sum": results.read()["root"].astype(int).sum(), "by": {True: 1, None: 2}}
+    """
+    echo.write_text(f"{ECHO}\n{members}\nimport numpy")
+    flags = ["--source", echo, "--numbers", 1, "--scale", "nan", "--out", out, "--json"]
+    for _ in ("to begin", "to resume"):
+        findings = sweep("search", "echo.py:Echo", *flags).json["findings"]
+        assert findings == {"sum": 3, "by": {"true": 1, "null": 2}}
+    assert pipeline.open_run(out).read()["root"].tolist() == [0, 1, 2]
+
+
+def test_a_search_is_never_given_a_module_from_beside_another(echo):
+    for name in "ab":
+        (echo.parent / name).mkdir()
+        (echo.parent / name / "beside_both.py").touch()
+        (echo.parent / name / "echo.py").write_text(f"{ECHO}\nimport beside_both")
+    find_search("a/echo.py:Echo")
+    with pytest.raises(pipeline.InputError, match="both have a module beside_both"):
+        find_search("b/echo.py:Echo")
+
+
+def test_paths_in_an_optional_list_start_at_the_configs_folder():
+    options = dataclasses.make_dataclass("Options", [("a", list[Path] | None), ("b", list[str])])
+    assert [each.paths for each in options_of(options).values()] == [True, False]
 
 
 def test_a_class_in_a_module_is_found_from_the_working_folder(echo, out):

@@ -22,6 +22,26 @@ def test_a_number_that_its_column_can_not_hold_is_an_error(numbers, cause):
         TABLE.batch(number=numbers, text=["a"])
 
 
+@pytest.mark.parametrize(
+    ("kind", "values", "cause"),
+    [
+        ("int64", [(1, 2), (3, 4)], "one value a row"),
+        ("int64", np.ma.array([1, 2], mask=[False, True]), "has nulls"),
+    ],
+)
+def test_values_of_the_wrong_shape_or_kind_are_an_error(kind, values, cause):
+    with pytest.raises(ValueError, match=cause):
+        Table("t", "", [Column("a", kind, "")]).batch(a=values)
+
+
+@pytest.mark.parametrize(
+    "numbers", [np.arange(4).astype(">i8")[::2], np.argwhere([1, 0, 1]), b"\0\2"]
+)
+def test_an_array_may_have_any_byte_order_or_stride_or_be_one_column(numbers):
+    rows = TABLE.batch(number=numbers, text="ab").rows
+    assert rows["number"].to_pylist() == [0, 2]
+
+
 def test_a_batch_must_have_just_the_declared_columns():
     with pytest.raises(ValueError, match="has the columns"):
         TABLE.batch(number=[1])

@@ -1,6 +1,7 @@
 """What the tests of `--stop-after` share."""
 
 import dataclasses
+import importlib.util
 import time
 from pathlib import Path
 
@@ -20,6 +21,10 @@ def stop_once(condition, cluster, monkeypatch):
     return 3600
 
 
+def ran_out_of_time(outcome):
+    return not (outcome.finished or outcome.errors or outcome.interrupted)
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Spinning(Squares):
     """Its first shard loops in Python, and never yields."""
@@ -32,3 +37,40 @@ class Spinning(Squares):
         finally:
             Path(self.script, f"ended-{shard.start}").touch()
         yield from super().scan(shard)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Loading(Spinning):
+    """Before it spins, it calls `wait` from inside an import or a compilation."""
+
+    inside: str = "import"
+
+    def wait(self):
+        Path(self.script, "loading").touch()
+        while not Path(self.script, "go-on").exists():
+            time.sleep(0.01)
+        Path(self.script, "loaded").touch()
+
+    def scan(self, shard):
+        try:
+            self._import() if self.inside == "import" else self._compile()
+            yield from super().scan(shard)
+        finally:
+            Path(self.script, "left").touch()
+
+    def _import(self):
+        module = Path(self.script, "slow.py")
+        module.write_text("wait()")
+        spec = importlib.util.spec_from_file_location("slow", module)
+        loaded = importlib.util.module_from_spec(spec)
+        loaded.wait = self.wait
+        spec.loader.exec_module(loaded)
+
+    def _compile(self):
+        import numba.extending
+
+        def step():
+            pass
+
+        numba.extending.overload(step)(lambda: self.wait() or (lambda: None))
+        numba.njit(lambda: step())()

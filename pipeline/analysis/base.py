@@ -15,15 +15,15 @@ from pipeline.errors import InputError
 from pipeline.runs.run import Run
 from pipeline.wording import percent
 
-Pieces = Iterable[pd.DataFrame]
+Frames = Iterable[pd.DataFrame]
 """A table in order, as at least one piece. Some tables are as long as a run, so all can stream."""
 
-_Method = TypeVar("_Method", bound=Callable[[Any], Pieces])
+_Method = TypeVar("_Method", bound=Callable[[Any], Frames])
 
 
 class Statistic(NamedTuple):
     meaning: str
-    pieces: Callable[[], Pieces]
+    pieces: Callable[[], Frames]
 
 
 class Drawing(NamedTuple):
@@ -47,10 +47,10 @@ def statistic(meaning: str) -> Callable[[_Method], _Method]:
 
 def row_counts(
     meaning: str, table: str, keys: str, called: str = "", *, share: bool = False
-) -> Callable[[Any], Pieces]:
+) -> Callable[[Any], Frames]:
     """The statistic that counts a table's rows by some columns, by default under its own name."""
 
-    def pieces(self: Analysis) -> Pieces:
+    def pieces(self: Analysis) -> Frames:
         for piece in counts(self.run, table, keys.split(), called or table):
             yield piece.assign(share=piece.iloc[:, -1] / self.run.rows[table]) if share else piece
 
@@ -114,7 +114,7 @@ class Analysis(ABC):
         return pd.DataFrame(self.run.head(table, count, **equal), columns=names)
 
     def canonical(self, column: str, value: Any) -> Any:
-        """A value to look for in a column. One that can't be respelled is in no row."""
+        """A value to look for in a column. One that has no canonical form is in no row."""
         with contextlib.suppress(InputError):
             return self.spellings[column](value) if column in self.spellings else value
         return value

@@ -14,7 +14,7 @@ from pipeline.options import integer, quoted
 from pipeline.runs.reader import column_named
 from pipeline.tables import Column, Table
 
-_CONDITION = re.compile(r"([^=!<>]+)(==?|!=|<=?|>=?)(.*)", re.DOTALL)
+_CONDITION = re.compile(r"([^=!<>]+)(==?|!=|<>|<=?|>=?)(.*)", re.DOTALL)
 _FUNCTIONS = {
     "=": "equal",
     "!=": "not_equal",
@@ -23,6 +23,8 @@ _FUNCTIONS = {
     ">": "greater",
     ">=": "greater_equal",
 }
+_OTHER_SPELLINGS = {"==": "=", "<>": "!="}
+_SIGN_STARTS = ("=", "<", ">")
 _BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 
 
@@ -62,21 +64,33 @@ def read_condition(text: str, table: Table, canonical: Callable[[str, Any], Any]
             f"{quoted(text)} is not a column, a sign and a value, such as distance=0: "
             f"the signs are {' '.join(_FUNCTIONS)}"
         )
-    column, sign = column_named(found[1].strip(), table), found[2].replace("==", "=")
+    column, sign = column_named(found[1].strip(), table), _OTHER_SPELLINGS.get(found[2], found[2])
+    given = found[3].strip()
+    if not _is_quoted(given) and (given.startswith(_SIGN_STARTS) or _has_a_condition(given, table)):
+        raise InputError(
+            f"{quoted(text)} has a second sign: give each condition apart, or quote the value"
+        )
     try:
-        value = _value(found[3].strip(), column)
+        value = _value(given, column)
     except InputError as error:
-        is_several = _CONDITION.fullmatch(found[3])
-        hint = ": give each condition apart" if is_several else ""
-        raise InputError(f"{column.name} is {column.type}, and {error}{hint}") from None
+        raise InputError(f"{column.name} is {column.type}, and {error}") from None
     if value is None and sign not in ("=", "!="):
         raise InputError(f"{quoted(text)}: a null is compared only with = or !=")
     return Condition(column.name, sign, value if value is None else canonical(column.name, value))
 
 
+def _has_a_condition(text: str, table: Table) -> bool:
+    names = {column.name.lower() for column in table.columns}
+    return not names.isdisjoint(re.findall(r"\b(\w+)\s*[=!<>]", text.lower()))
+
+
+def _is_quoted(text: str) -> bool:
+    """`'a' or b='c'` is not."""
+    return text.startswith(("'", '"')) and text.find(text[0], 1) == len(text) - 1
+
+
 def _value(text: str, column: Column) -> Any:
-    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-    if is_quoted:
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         text = text[1:-1]
     elif column.type in ("string", "float64") and text.lower() in ("", "null"):
         return None

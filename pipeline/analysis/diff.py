@@ -16,12 +16,12 @@ from pipeline.runs.run import Run, RunOrPath, check_finished, chunks, opened, st
 from pipeline.tables import Table
 from pipeline.wording import counted
 
-SUBTOTALS = "subtotals"
+_SUBTOTALS = "subtotals"
 """Any search may write rows by shard to a table of this name: it is their sums that must agree."""
 # The last digits of a sum of floats depend on the order of its terms, and so on the shards.
 _SUMS = {"int32": "sum({})", "int64": "sum({})", "float64": "printf('%.10g', fsum({}))::DOUBLE"}
 
-MAX_SHOWN = 1000
+_MAX_SHOWN = 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,7 +42,7 @@ class _TableComparison:
             yield f"{self.name}: {self.mismatch}."
             return
         first, second = (count or 0 for count in self.rows)
-        if self.name == SUBTOTALS:
+        if self.name == _SUBTOTALS:
             yield f"{self.name}: {'the same sums.' if self.same else 'other sums:'}"
         elif self.same:
             order = ", in another order" if self.found.reordered else ""
@@ -51,7 +51,7 @@ class _TableComparison:
             yield f"{self.name}: {counted(first, 'row')} and {second:,}. The first that differ:"
         for sign, rows in (("-", self.found.first), ("+", self.found.second)):
             for place, row in rows:
-                where = "" if self.name == SUBTOTALS else f"row {place}: "
+                where = "" if self.name == _SUBTOTALS else f"row {place}: "
                 values = (f"{name}={json.dumps(row[name], ensure_ascii=False)}" for name in row)
                 yield f"  {sign} {where}{' '.join(values)}"
 
@@ -105,7 +105,7 @@ class Comparison:
 def diff(first: RunOrPath, second: RunOrPath, *, show: int = 5) -> Comparison:
     """Compare two finished runs. For each table, keep up to `show` rows that the other lacks."""
     with errors_in("--show"):
-        show = between(1, MAX_SHOWN)(show)
+        show = between(1, _MAX_SHOWN)(show)
     one, other = opened(first), opened(second)
     for run in (one, other):
         check_finished(run)
@@ -142,7 +142,7 @@ def _same_files(first: Run, second: Run, table: str) -> bool:
 
 
 def _source(run: Run, table: Table) -> Source:
-    if table.name == SUBTOTALS:
+    if table.name == _SUBTOTALS:
         return lambda: _sums(run, table)
     return lambda: chunks(run, table.name, table.schema.names, coded=False)
 

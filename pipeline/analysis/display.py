@@ -2,36 +2,46 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
+from pipeline.wording import without_passwords
+
 Formats = Mapping[str, Callable[[Any], str]]
 """By a column's name, what writes its values."""
 
 _PAGE_ROWS = 2**15
-_LONGEST_OPTION = 300
-_A_FORMULA = r"^([=+\-@\t\r])"
+_MAX_OPTION_LENGTH = 300
+_QUOTED_OR_LINE_END = re.compile(r'("[^"]*")|\r\n')
+_FORMULA_START = r"^([=+\-@\t\r])"
 
 
-def value_text(value: object) -> str:
+def _value_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.2f}" if not value or 0.1 <= abs(value) < 1e15 else f"{value:.3g}"
     return f"{value:,}" if type(value) is int else str(value)
 
 
-def option_text(value: object) -> str:
+def option_texts(options: Mapping[str, object]) -> dict[str, str]:
+    """By their names as a config spells them."""
+    return {name.replace("_", "-"): _option_text(value) for name, value in options.items()}
+
+
+def _option_text(value: object) -> str:
     items = ["yes"] if value is True else value if isinstance(value, list) else [value]
     text = ", ".join(" ".join(map(str, x)) if isinstance(x, list) else str(x) for x in items)
-    return text if len(text) <= _LONGEST_OPTION else text[:_LONGEST_OPTION] + "…"
+    text = without_passwords(text)
+    return text if len(text) <= _MAX_OPTION_LENGTH else text[:_MAX_OPTION_LENGTH] + "…"
 
 
 def cell_texts(frame: pd.DataFrame, formats: Formats) -> list[tuple[str, ...]]:
     """By row. A null or a NaN is blank."""
 
     def texts(name: str) -> list[str]:
-        write, cells = formats.get(name, value_text), frame[name]
+        write, cells = formats.get(name, _value_text), frame[name]
         pairs = zip(cells.tolist(), cells.isna(), strict=True)
         return ["" if is_null else write(value).replace("\n", "\\n") for value, is_null in pairs]
 
@@ -57,9 +67,11 @@ def table_lines(pieces: Iterable[pd.DataFrame], formats: Formats) -> Iterator[st
 def csv_text(pieces: Iterable[pd.DataFrame]) -> Iterator[str]:
     """Text that begins as a formula does gets a `'`, or else a spreadsheet would run it."""
     for number, page in enumerate(pages(pieces)):
-        safe = page.replace(_A_FORMULA, r"'\1", regex=True)
-        safe.columns = safe.columns.str.replace(_A_FORMULA, r"'\1", regex=True)
-        yield safe.to_csv(index=False, header=not number, lineterminator="\n")
+        safe = page.replace(_FORMULA_START, r"'\1", regex=True)
+        safe.columns = safe.columns.str.replace(_FORMULA_START, r"'\1", regex=True)
+        text = safe.to_csv(index=False, header=not number, lineterminator="\r\n")
+        # A field is quoted for a carriage return only if that is part of the line's end.
+        yield _QUOTED_OR_LINE_END.sub(lambda found: found[1] or "\n", text)
 
 
 def json_text(pieces: Iterable[pd.DataFrame]) -> Iterator[str]:

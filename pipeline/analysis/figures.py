@@ -11,12 +11,12 @@ import pandas as pd
 from pipeline.analysis.display import table_lines
 
 MAX_BARS = 24
-MAX_POINTS = 1000
+_MAX_POINTS = 1000
 _MAX_UNSMOOTHED = 100
-_LEAST_SEEN = 0.01
+_MIN_VISIBLE = 0.01
 """A bar that is less than this share of the longest can't be told from none."""
-_MAX_IN_HALF_A_PAGE, _WIDEST_LINE_IN_HALF_A_PAGE = 10, 56
-_WIDEST_LINE_ON_A_PHONE, _MAX_COLUMNS_ON_A_PHONE, _MAX_ON_A_PHONE = 75, 4, 10**12
+_MAX_SPOTS_IN_HALF_A_PAGE, _MAX_LINE_IN_HALF_A_PAGE = 10, 56
+_MAX_LINE_ON_A_PHONE, _MAX_COLUMNS_ON_A_PHONE, _MAX_NUMBER_ON_A_PHONE = 75, 4, 10**12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Bars(Figure):
 
     @property
     def is_logarithmic(self) -> bool:
-        least = _LEAST_SEEN * max(self._lengths)
+        least = _MIN_VISIBLE * max(self._lengths)
         return self.full is None and any(0 < length < least for length in self._lengths)
 
     @property
@@ -117,7 +117,7 @@ class HeatMap(Figure):
 
     @property
     def is_broad(self) -> bool:
-        return len(self.rows[0][1]) > _MAX_IN_HALF_A_PAGE
+        return len(self.rows[0][1]) > _MAX_SPOTS_IN_HALF_A_PAGE
 
 
 class Board(NamedTuple):
@@ -141,14 +141,16 @@ class Listing(Figure):
 
     @property
     def is_broad(self) -> bool:
-        return self._width > _WIDEST_LINE_IN_HALF_A_PAGE
+        return self._width > _MAX_LINE_IN_HALF_A_PAGE
 
     @property
     def is_stacked(self) -> bool:
         """Whether a phone shows each row as a paragraph, since no wrapping would make it fit."""
-        has_long_number = (self.frame.select_dtypes("number") > _MAX_ON_A_PHONE).any(axis=None)
+        has_long_number = (self.frame.select_dtypes("number") > _MAX_NUMBER_ON_A_PHONE).any(
+            axis=None
+        )
         is_crowded = self.is_broad and len(self.frame.columns) > _MAX_COLUMNS_ON_A_PHONE
-        return bool(self._width > _WIDEST_LINE_ON_A_PHONE or is_crowded or has_long_number)
+        return bool(self._width > _MAX_LINE_ON_A_PHONE or is_crowded or has_long_number)
 
     @property
     def _width(self) -> int:
@@ -174,8 +176,8 @@ def first_and_rest(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 
 def thinned(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """At most `MAX_POINTS` values: each the mean of some neighbours, under the first's index."""
-    step = -(-len(values) // MAX_POINTS)
+    """At most `_MAX_POINTS` values: each the mean of some neighbours, under the first's index."""
+    step = -(-len(values) // _MAX_POINTS)
     if step <= 1:
         return values
     means = values.groupby(pd.RangeIndex(len(values)) // step).mean()

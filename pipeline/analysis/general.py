@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Analysis, Pieces, Statistic
+from pipeline.analysis.base import Analysis, Frames, Statistic
 from pipeline.analysis.figures import Bars, Figure, Listing, first_and_rest
 from pipeline.analysis.queries import by_place, counts, query
 from pipeline.runs.run import chunks
@@ -33,10 +33,10 @@ class GeneralAnalysis(Analysis):
             offered[f"by_{name}"] = Statistic(meaning, functools.partial(self._by, name))
         return offered
 
-    def _by(self, column: str) -> Pieces:
+    def _by(self, column: str) -> Frames:
         return counts(self.run, self._main.name, [column], "rows" if column != "rows" else "times")
 
-    def _columns(self) -> Pieces:
+    def _columns(self) -> Frames:
         rows = [row for table in self.run.tables.values() for row in self._summaries(table)]
         # A float can't hold every int64, so a mix of the two stays as it is.
         ends = object if any(row["type"] == "float64" for row in rows) else "Int64"
@@ -62,9 +62,8 @@ class GeneralAnalysis(Analysis):
         return {"rows": self.run.rows, "tally": dict(self.run.tally)}
 
     def overview(self) -> dict[str, Any]:
-        return {f"rows_in_{name}": rows for name, rows in self.run.rows.items()} | self.found[
-            "tally"
-        ]
+        rows = {f"rows_in_{name}": count for name, count in self.run.rows.items()}
+        return rows | self.found["tally"]
 
     def describe(self, found: dict[str, Any]) -> Iterator[str]:
         rows = (f"{counted(count, 'row')} in {table}" for table, count in found["rows"].items())
@@ -74,11 +73,8 @@ class GeneralAnalysis(Analysis):
 
     def figures(self) -> Iterator[Figure]:
         for column in self._main.columns:
-            if (
-                column.name == "distance"
-                or column.type == "bool"
-                or column.encoding == "dictionary"
-            ):
+            has_few_values = column.type == "bool" or column.encoding == "dictionary"
+            if has_few_values or column.name == "distance":
                 rows = first_and_rest(self._by(column.name))
                 yield Bars(f"Rows by {column.name}", column.meaning, rows)
         for name, table in self.run.tables.items():

@@ -6,7 +6,7 @@ one question end there, with every value compared.
 What is left has changed, or has merely moved: one row missing shifts all that follow. So each such
 row is hashed, and the hash is added to its bucket for the first stream and taken away for the
 second. If every bucket ends at zero, the rows are the same in another order. The earliest rows left
-are suspects, whose hashes are counted to the end: those that don't cancel are the differences.
+are candidates, whose hashes are counted to the end: those that don't cancel are the differences.
 """
 
 import dataclasses
@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-SUSPECTS = 2**16
+MIN_CANDIDATES = 2**16
 _BUCKET_BITS = 18
 
 Source = Callable[[], Iterable[pa.Table]]
@@ -53,33 +53,33 @@ class _Leftover(NamedTuple):
         )
 
 
-def unmatched(first: Source, second: Source, most: int) -> Unmatched:
-    """Up to `most` rows of each stream. There is at least one unless the rows are the same."""
-    found, buckets = _judge(_leftovers(first(), second()), most)
+def unmatched(first: Source, second: Source, limit: int) -> Unmatched:
+    """Up to `limit` rows of each stream. There is at least one unless the rows are the same."""
+    found, buckets = _surplus_rows(_leftovers(first(), second()), limit)
     if found.first or found.second or not buckets.any():
         return found
-    # Every suspect had only moved. So look at just the rows of one bucket that did not cancel.
-    guilty = np.flatnonzero(buckets)[0]
-    narrowed = (each.only(_bucket(each.hashes) == guilty) for each in _leftovers(first(), second()))
-    return _judge(narrowed, most)[0]
+    # Every candidate had only moved. So look at just the rows of one bucket that did not cancel.
+    uneven = np.flatnonzero(buckets)[0]
+    narrowed = (each.only(_bucket(each.hashes) == uneven) for each in _leftovers(first(), second()))
+    return _surplus_rows(narrowed, limit)[0]
 
 
-def _judge(leftovers: Iterator[_Leftover], most: int) -> tuple[Unmatched, Hashes]:
-    suspects = _earliest(leftovers)
+def _surplus_rows(leftovers: Iterator[_Leftover], limit: int) -> tuple[Unmatched, Hashes]:
+    candidates = _earliest(leftovers)
     buckets = np.zeros(2**_BUCKET_BITS, np.uint64)
-    if not suspects:
+    if not candidates:
         return Unmatched(), buckets
-    watched = pd.Index(np.concatenate([each.hashes for each in suspects])).unique()
+    watched = pd.Index(np.concatenate([each.hashes for each in candidates])).unique()
     surplus = np.zeros(len(watched), np.int64)
-    for each in itertools.chain(suspects, leftovers):
+    for each in itertools.chain(candidates, leftovers):
         np.add.at(buckets, _bucket(each.hashes), each.hashes if each.sign > 0 else -each.hashes)
         hits = watched.get_indexer(pd.Index(each.hashes))
         np.add.at(surplus, hits[hits >= 0], each.sign)
     shown: dict[int, list[PlacedRow]] = {1: [], -1: []}
-    for each in suspects:
+    for each in candidates:
         hits = watched.get_indexer(pd.Index(each.hashes))
         for index in np.flatnonzero(surplus[hits] * each.sign > 0):
-            if len(shown[each.sign]) == most:
+            if len(shown[each.sign]) == limit:
                 break
             if surplus[hits[index]]:  # Of equal rows, only as many as are in excess.
                 surplus[hits[index]] -= each.sign
@@ -89,20 +89,20 @@ def _judge(leftovers: Iterator[_Leftover], most: int) -> tuple[Unmatched, Hashes
 
 
 def _earliest(leftovers: Iterator[_Leftover]) -> list[_Leftover]:
-    """Enough suspects, ending with the second stream's so that both have had their say."""
+    """Enough candidates. They end with the second stream's, so that each stream has some."""
     taken, rows = [], 0
     for each in leftovers:
         if len(each.places):
             taken.append(each)
         rows += len(each.places)
-        if each.sign < 0 and rows >= SUSPECTS:
+        if each.sign < 0 and rows >= MIN_CANDIDATES:
             break
     return taken
 
 
 def _leftovers(first: Iterable[pa.Table], second: Iterable[pa.Table]) -> Iterator[_Leftover]:
     start = 0
-    for ours, theirs in _side_by_side(first, second):
+    for ours, theirs in _aligned(first, second):
         length = max(len(ours), len(theirs))
         if not ours.equals(theirs):
             differs = _differs(ours, theirs) if len(ours) == len(theirs) else np.ones(length, bool)
@@ -113,7 +113,7 @@ def _leftovers(first: Iterable[pa.Table], second: Iterable[pa.Table]) -> Iterato
         start += length
 
 
-def _side_by_side(
+def _aligned(
     first: Iterable[pa.Table], second: Iterable[pa.Table]
 ) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Slices of equal length, and then what is left of the longer stream beside no rows."""

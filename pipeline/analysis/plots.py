@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from pipeline.analysis.figures import Plot, thinned
 
-SIZES = {"wide": (9.6, 3.9), "narrow": (4.3, 3.4)}
+_SIZES = {"wide": (9.6, 3.9), "narrow": (4.3, 3.4)}
 """In inches. A phone gets its own drawing, since the wide one's text would shrink to nothing."""
 
 # Matplotlib takes only real colours, so each variable has a stand-in until the SVG is written.
@@ -48,7 +48,7 @@ def plot_svg(plot: Plot, size: str) -> Markup:
     # The salt makes the SVG's ids the same each time, and different in each drawing.
     style = {**_STYLE, "svg.hashsalt": f"{plot.title} {size}"}
     with _settings_lock, matplotlib.style.context(["default", style]):
-        svg = _drawn(plot, SIZES[size])
+        svg = _drawn(plot, _SIZES[size])
     svg = svg[svg.index("<svg") :]
     svg = re.sub(
         r'<metadata>.*?</metadata>|<style.*?</style>|(?<=<g) id="[^"]*"', "", svg, flags=re.S

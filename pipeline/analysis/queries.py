@@ -17,6 +17,7 @@ from pipeline.errors import SweepError
 from pipeline.runs.run import Run, chunks
 
 _ROWS_AT_ONCE = 2**15
+_INTERRUPTED = "Query interrupted|INTERRUPT Error"
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "memory_limit": "256MB",
     "threads": 1,  # The streams are Python's, so more would only wait for them.
@@ -50,7 +51,7 @@ def query(sql: str, **streams: Iterable[pa.Table]) -> Iterator[pa.Table]:
         except (duckdb.Error, OSError, pa.ArrowInvalid, RuntimeError) as error:
             if failures:
                 raise failures[0] from None
-            if "interrupted" in str(error).lower():  # DuckDB swallows a signal's exception.
+            if re.match(_INTERRUPTED, str(error)):  # DuckDB swallows a signal's exception.
                 raise KeyboardInterrupt from None
             raise SweepError(f"a query failed: {str(error).splitlines()[0]}") from error
 

@@ -15,10 +15,9 @@ from pipeline.analysis.statistics import Stats
 from pipeline.analysis.timings import RunTimings
 from pipeline.errors import InputError, SweepError
 from pipeline.options import location, quoted
-from pipeline.runs.folders import Folder
+from pipeline.runs.folders import Folder, folder_at
 from pipeline.runs.format import REPORT
 from pipeline.runs.run import Run, store_of
-from pipeline.runs.store import folder_at
 
 
 def write_report(analysis: Analysis, out: str | os.PathLike[str] | None = None) -> str:
@@ -58,28 +57,23 @@ def _real(path: str) -> str:
 
 
 def report_page(analysis: Analysis) -> str:
-    run = analysis.run
-    figures = list(analysis.figures()) if run.shards_done else []
-    timings, options = RunTimings(run), analysis.options_in_force()
-    return (
-        _environment(analysis.formats)
-        .get_template("report.html")
-        .render(
-            run=run,
-            name=store_of(run).name,
-            findings=Stats(analysis).lines(),
-            figures=[figure for figure in figures if not figure.is_empty],
-            facts=timings.facts(),
-            timings=[figure for figure in timings.figures() if not figure.is_empty],
-            options={
-                name.replace("_", "-"): display.option_text(value)
-                for name, value in options.items()
-            },
-            reading={
-                name: json.dumps(f"{run.out}/{name}", ensure_ascii=False) for name in run.tables
-            },
-            versions=store_of(run).manifest.versions,
-        )
+    run, store = analysis.run, store_of(analysis.run)
+    environment = template_environment("pipeline.analysis")
+    environment.globals.update(
+        plot_svg=plot_svg,
+        cell_texts=functools.partial(display.cell_texts, formats=analysis.formats),
+        numeric=display.numeric,
+        singular=_singular,
+    )
+    return environment.get_template("report.html").render(
+        run=run,
+        name=store.name,
+        options=display.option_texts(analysis.options_in_force()),
+        findings=Stats(analysis).lines(),
+        figures=analysis.figures() if run.shards_done else (),
+        timings=RunTimings(run),
+        paths={name: json.dumps(f"{run.out}/{name}", ensure_ascii=False) for name in run.tables},
+        versions=store.manifest.versions,
     )
 
 
@@ -87,22 +81,19 @@ def _singular(noun: str) -> str:
     return re.sub(r"(?<=ss)es$|(?<!s)s$", "", noun)
 
 
-def with_code(text: str) -> Markup:
+def _with_code(text: str) -> Markup:
     """A meaning or a caption, in which backticks mark code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _environment(formats: display.Formats) -> jinja2.Environment:
+def template_environment(package: str) -> jinja2.Environment:
+    """For a package's `templates` folder. Every value is escaped, and a missing one is an error."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pipeline.analysis"),
+        loader=jinja2.PackageLoader(package),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    cell_texts = functools.partial(display.cell_texts, formats=formats)
-    environment.globals.update(
-        plot_svg=plot_svg, cell_texts=cell_texts, numeric=display.numeric, singular=_singular
-    )
-    environment.filters.update(with_code=with_code)
+    environment.filters.update(with_code=_with_code)
     return environment

@@ -41,12 +41,6 @@ class RowQuery:
         self.columns = [column_named(name, self.table).name for name in names]
         self._keys = sorting.read_sort(sort, known)
 
-    def count(self) -> int:
-        """How many rows meet the conditions."""
-        if not self._where:
-            return self._run.rows[self.table.name]
-        return sum(len(places) for _, places in self._matches())
-
     def pieces(self, limit: int | None = None, offset: int = 0) -> Iterator[pd.DataFrame]:
         """Up to `limit` rows after the first `offset`, in at least one piece."""
         keys = [key.column for key in self._keys]

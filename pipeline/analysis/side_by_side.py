@@ -1,11 +1,12 @@
 """The statistics of several runs of one search, as one table with a `run` column."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
 from pipeline.analysis.base import Analysis
-from pipeline.analysis.display import option_text
+from pipeline.analysis.display import option_texts
 from pipeline.errors import InputError
 from pipeline.inputs.locations import display_name
 
@@ -34,26 +35,22 @@ def stacked(analyses: Mapping[str, Analysis], statistic: str) -> Iterator[pd.Dat
 def overview(analyses: Mapping[str, Analysis]) -> pd.DataFrame:
     """A row for each run: the options in which the runs differ, and its main figures."""
     rows = [each.overview() if each.found else {} for each in analyses.values()]
-    frame = pd.DataFrame(rows, dtype=object).infer_objects()
-    if not all(each.run.finished for each in analyses.values()):
-        frame = _with_first_column(frame, "finished", [e.run.finished for e in analyses.values()])
+    # pandas' own arrays keep counts whole beside the gaps of a run that has no rows.
+    columns = {name: pd.array([row.get(name) for row in rows]) for each in rows for name in each}
+    frame = pd.DataFrame(columns, index=range(len(rows)))
+    if not all(finished := [each.run.finished for each in analyses.values()]):
+        frame = _with_first_column(frame, "finished", finished)
     options = [each.options_in_force() for each in analyses.values()]
-    differing = [
-        "; ".join(
-            f"{name.replace('_', '-')} {option_text(value)}"
-            for name, value in ours.items()
-            if any(theirs.get(name) != value for theirs in options)
-        )
-        for ours in options
-    ]
-    return _with_first_column(
-        _with_first_column(frame, "options", differing), "run", [*map(display_name, analyses)]
-    )
+    frame = _with_first_column(frame, "options", [_differences(each, options) for each in options])
+    return _with_first_column(frame, "run", [*map(display_name, analyses)])
 
 
-def _with_first_column(
-    frame: pd.DataFrame, name: str, values: str | list[str] | list[bool]
-) -> pd.DataFrame:
+def _differences(ours: dict[str, Any], every: list[dict[str, Any]]) -> str:
+    odd = {name: ours[name] for name in ours if any(ours[name] != each.get(name) for each in every)}
+    return "; ".join(f"{name} {text}" for name, text in option_texts(odd).items())
+
+
+def _with_first_column(frame: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:
     while name in frame.columns:  # A user's own search may have taken the name.
         name += "_"
     return frame.assign(**{name: values})[[name, *frame.columns]]

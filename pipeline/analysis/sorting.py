@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -49,15 +49,12 @@ def sorted_rows(
         if pa.types.is_floating(first[column].type):
             term = f"nullif({term}, 'NaN')"
         terms.append(f"{term} {'DESC' if descending else 'ASC'} NULLS LAST")
+    # An empty OVER () is documented to keep the order in which the rows come.
     sql = f"FROM given ORDER BY {', '.join(terms)}, row_number() OVER ()"
     if limit is not None and offset + limit <= MAX_HELD:
         sql += f" LIMIT {offset + limit:d}"
-    for rows in query(sql, given=by_place(itertools.chain([first], stream))):
-        wanted = rows[offset : None if limit is None else offset + limit]
-        yield wanted.rename_columns(first.column_names)
-        offset = max(0, offset - len(rows))
-        if limit is not None and not (limit := limit - len(wanted)):
-            return
+    found = query(sql, given=by_place(itertools.chain([first], stream)))
+    return (rows.rename_columns(first.column_names) for rows in _sliced(found, limit, offset))
 
 
 def sorted_frames(
@@ -78,7 +75,13 @@ def sorted_frames(
         frames = itertools.chain([first, second], stream)
         tables = (pa.Table.from_pandas(frame, schema, preserve_index=False) for frame in frames)
         stream = (rows.to_pandas() for rows in sorted_rows(tables, keys, limit))
-    for frame in stream:
-        yield frame[:limit]
-        if limit is not None and (limit := limit - len(frame)) <= 0:
+    return _sliced(stream, limit)
+
+
+def _sliced(pieces: Iterable[Any], limit: int | None, offset: int = 0) -> Iterator[Any]:
+    """Up to `limit` rows after the first `offset`, of Arrow tables or of DataFrames."""
+    for piece in pieces:
+        yield (wanted := piece[offset:][:limit])
+        offset = max(0, offset - len(piece))
+        if limit is not None and not (limit := limit - len(wanted)):
             return

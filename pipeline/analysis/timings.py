@@ -46,14 +46,8 @@ class RunTimings:
     def figures(self) -> Iterator[Figure]:
         if len(self._seconds) > _SLOWEST:
             caption = "The time to search and write each shard."
-            yield Plot(
-                "Time by shard",
-                caption,
-                {"seconds": self._seconds},
-                "shard",
-                "seconds",
-                is_minor=True,
-            )
+            series = {"seconds": self._seconds}
+            yield Plot("Time by shard", caption, series, "shard", "seconds", is_minor=True)
         if len(slowest := self._seconds.nlargest(_SLOWEST)) > 1:
             yield Bars(
                 "The slowest shards",

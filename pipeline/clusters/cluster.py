@@ -5,14 +5,15 @@ import dataclasses
 import importlib.util
 import logging
 import math
+import pickle
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from pipeline.clusters.backend import Backend, within
+from pipeline.clusters.on_worker import pickled_call
 from pipeline.errors import InputError, SweepError
-from pipeline.options import between, duration, location, option, quoted, read_fields, switch
-from pipeline.wording import time_text
+from pipeline.options import between, duration, flag, location, option, quoted, read_fields, switch
+from pipeline.wording import counted, listed, time_text
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -21,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 _SHORTEST_TIMEOUT_SECONDS, _LONGEST_TIMEOUT_SECONDS = 3, 60
 _CONNECT_TIMEOUT_SECONDS = 10
-_RESTART_TIMEOUT_SECONDS = 10
+_POLL_SECONDS = 0.1
 
 
 class TimeLimitError(Exception):
@@ -51,14 +52,25 @@ class ClusterOptions:
         read_fields(self)
         if self.scheduler and self.slurm is not None:
             raise InputError("a cluster is either a scheduler or SLURM, not both")
-        if self.scheduler or self.slurm is not None:
-            other = "--scheduler" if self.scheduler else "SLURM"
-            if self.workers or self.dashboard:
-                raise InputError(f"--workers and --dashboard are for a local cluster, not {other}")
-            if self.processes:
-                raise InputError(f"--processes is for a local cluster, not {other}")
+        for name in ("workers", "processes", "dashboard"):
+            if getattr(self, name) and not self.is_local:
+                other = "--scheduler" if self.scheduler else "SLURM"
+                raise InputError(f"{flag(name)} is for a local cluster, not {other}")
         if self.dashboard and not importlib.util.find_spec("bokeh"):
             raise InputError("--dashboard needs bokeh: install puzzle-sweep's `dashboard` extra")
+
+    @property
+    def is_local(self) -> bool:
+        return not self.scheduler and self.slurm is None
+
+    def describe(self) -> str:
+        if self.slurm is not None:
+            from pipeline.clusters.slurm_settings import Settings
+
+            return Settings(self.slurm).describe()
+        if self.scheduler:
+            return f"the scheduler at {self.scheduler}"
+        return f"local, on {counted(self.workers, 'core') if self.workers else 'all cores'}"
 
 
 class Cluster(contextlib.ExitStack):
@@ -68,11 +80,12 @@ class Cluster(contextlib.ExitStack):
         super().__init__()
         if client is not None:
             _check_client(client, options)
-        self.options = options
-        self._is_local = client is None and not options.scheduler and options.slurm is None
+        self.options, self._client = options, client
+        self._is_local = client is None and options.is_local
         self.in_process = self._is_local and not options.processes
         """Whether the worker is this very process, and so needs no checking."""
-        self._backend = None if client is None else Backend(client)
+        self._maintain_workers: Callable[[int], None] = lambda workers: None
+        """Replaces those of ours that have gone. Called often, with the number that are there."""
         self._lost: SweepError | None = None
         self._no_workers_since = self._stop_at = math.inf
 
@@ -90,7 +103,20 @@ class Cluster(contextlib.ExitStack):
             raise TimeLimitError
 
     def client(self) -> "Client":
-        return self._started().client
+        if self._lost:  # The next job need not wait to learn the same.
+            raise self._lost
+        if self._client is None:
+            self.check_time()
+            try:
+                self._client = self._start()
+            except SweepError as error:
+                self.check_time()
+                self._lost = error
+                raise
+            from pipeline.clusters.dask_internals import ignore_late_timeouts
+
+            ignore_late_timeouts(self._client)
+        return self._client
 
     def workers(self) -> dict[str, int]:
         """By address, how many tasks each worker can run at once: none if it is paused.
@@ -100,7 +126,7 @@ class Cluster(contextlib.ExitStack):
         from pipeline.clusters.dask_internals import worker_threads
 
         workers = self.ask_scheduler(worker_threads)
-        self._started().maintain(len(workers))
+        self._maintain_workers(len(workers))
         now, wait = time.monotonic(), self.options.wait
         if any(workers.values()):
             self._no_workers_since = math.inf
@@ -112,78 +138,97 @@ class Cluster(contextlib.ExitStack):
             raise SweepError(f"the cluster has had {state} for {time_text(wait)} (see --wait)")
         return workers
 
+    def await_worker(self, deadline: float) -> None:
+        """Return once there is a worker, or at the deadline, on the monotonic clock."""
+        if any(self.workers().values()):
+            return
+        # An adaptive cluster starts no worker until a task is waiting.
+        demand = self.client().submit(int, pure=False)
+        try:
+            while time.monotonic() < deadline and not any(self.workers().values()):
+                time.sleep(_POLL_SECONDS)
+        finally:
+            demand.release()
+
+    def ask_workers(self, function: Callable[[], object]) -> dict[str, object]:
+        """Each worker's answer or error, by its address. Nothing, if one of them is frozen."""
+        from pipeline.clusters.dask_internals import call_on_workers
+
+        client, timeout = self.client(), self._timeout()
+        try:
+            answers = call_on_workers(client, timeout, pickle.loads, pickled_call(function))
+        except TimeoutError:
+            _log.info("Not every worker answered in %s: going on without.", time_text(timeout))
+            return {}
+        except (OSError, RuntimeError, AttributeError):  # The scheduler has gone.
+            return {}
+        # A worker that gives an OSError has just left.
+        return {worker: each for worker, each in answers.items() if not isinstance(each, OSError)}
+
     def ask_scheduler(
-        self, question: Callable[["Client", float], dict[str, Any]]
+        self, function: Callable[["Client", float], dict[str, Any]]
     ) -> dict[str, Any]:
-        """The answer to a question that takes a client and a timeout."""
+        """Call a function that takes a client and a timeout."""
         self.check_time()
         client = self.client()
         try:
-            return question(client, self.timeout())
+            return function(client, self._timeout())
         except (OSError, RuntimeError) as error:
             self.check_time()
             self._lost = SweepError("the scheduler has stopped answering")
             raise self._lost from error
 
-    def timeout(self) -> float:
-        """How long a scheduler or a worker may be silent."""
-        allowed = min(self.options.wait, self._stop_at - time.monotonic())
-        return min(max(allowed, _SHORTEST_TIMEOUT_SECONDS), _LONGEST_TIMEOUT_SECONDS)
-
     def restart(self, workers: set[str]) -> None:
         """Be rid of these workers, whose tasks can't be stopped in any other way."""
+        from pipeline.clusters.dask_internals import kill_workers
+
         if self._is_local:
             self.close()
-            self._backend = None
+            self._client = None
             return
-        client, names = self.client(), ", ".join(sorted(workers))
+        names = listed(sorted(workers))
         _log.info("Restarting %s, where a shard could not be interrupted.", names)
-        try:
-            within(_RESTART_TIMEOUT_SECONDS, lambda: client.restart_workers(sorted(workers)))
-        except Exception as error:
-            _log.warning("A shard may still be running on %s: %s", names, str(error) or "no answer")
+        if left := workers - kill_workers(self.client(), workers):
+            names = listed(sorted(left), len(left))
+            _log.warning("A shard may still be running on %s: no nanny stopped it.", names)
 
-    def _started(self) -> Backend:
-        if self._lost:  # The next job need not wait to learn the same.
-            raise self._lost
-        if self._backend is None:
-            self.check_time()
-            try:
-                self._backend = self.enter_context(self._new_backend())
-            except SweepError as error:
-                self.check_time()
-                self._lost = error
-                raise
-        return self._backend
+    def _timeout(self) -> float:
+        """How long a scheduler or a worker may be silent."""
+        return min(max(self._longest_wait(), _SHORTEST_TIMEOUT_SECONDS), _LONGEST_TIMEOUT_SECONDS)
 
-    def _new_backend(self) -> contextlib.AbstractContextManager[Backend]:
+    def _longest_wait(self) -> float:
+        return max(0, min(self.options.wait, self._stop_at - time.monotonic()))
+
+    def _start(self) -> "Client":
         options = self.options
         if options.scheduler:
-            from pipeline.clusters.existing import existing_cluster, scheduler_address
+            from pipeline.clusters.existing import existing_client, scheduler_address
 
-            wait = min(options.wait, self._stop_at - time.monotonic())
-            address = scheduler_address(options.scheduler, max(wait, 0))
-            return existing_cluster(address, min(self.timeout(), _CONNECT_TIMEOUT_SECONDS))
+            address = scheduler_address(options.scheduler, self._longest_wait())
+            timeout = min(self._timeout(), _CONNECT_TIMEOUT_SECONDS)
+            return self.enter_context(existing_client(address, timeout))
         if options.slurm is not None:
             from pipeline.clusters.slurm import slurm_cluster
 
-            return slurm_cluster(options.slurm, self.check_time)
-        if options.processes:
+            started = slurm_cluster(options.slurm, self.check_time)
+        elif options.processes:
             from pipeline.clusters.processes import process_cluster
 
-            return process_cluster(options.workers, self.check_time, dashboard=options.dashboard)
-        from pipeline.clusters.local import thread_cluster
+            started = process_cluster(options.workers, self.check_time, dashboard=options.dashboard)
+        else:
+            from pipeline.clusters.local import local_client
 
-        return thread_cluster(options.workers, dashboard=options.dashboard)
+            return self.enter_context(local_client(options.workers, dashboard=options.dashboard))
+        client, self._maintain_workers = self.enter_context(started)
+        return client
 
 
 def _check_client(client: object, options: ClusterOptions) -> None:
     from distributed import Client
 
-    if options.workers or options.scheduler:
-        raise InputError("client gives the cluster, so workers and scheduler can't also")
-    if options.processes:
-        raise InputError("client gives the cluster, and processes is for a local one")
+    for name in ("workers", "processes", "scheduler"):
+        if getattr(options, name):
+            raise InputError(f"client gives the cluster, so {name} can't be given too")
     if not isinstance(client, Client):
         raise InputError(f"client: {quoted(client)} is not a distributed.Client")
     if client.asynchronous:

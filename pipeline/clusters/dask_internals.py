@@ -10,11 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from dask.system import CPU_COUNT
-from distributed import Client, Scheduler, Status, Worker, get_worker
+from distributed import Client, Nanny, Scheduler, SchedulerPlugin, Status, Worker, get_worker
 from distributed.stealing import WorkStealing
 from distributed.utils import silence_logging_cmgr as silenced_logs
 
 __all__ = ["CPU_COUNT", "silenced_logs"]
+
+_KILL_TIMEOUT_SECONDS = 2
+_NANNY_TIMEOUT_SECONDS = 5
 
 WORK_STEALING = {"stealing": WorkStealing}
 """The scheduler's extension that moves a waiting task to an idle worker."""
@@ -24,6 +27,17 @@ class QuickClosingWorker(Worker):
     async def close(self, timeout: float = 0, **details: Any) -> str | None:  # type: ignore[override]
         # Dask would wait for a thread that is compiling a kernel, which nothing can interrupt.
         return await super().close(timeout=1, **details)
+
+
+def ignore_late_timeouts(client: Client) -> None:
+    """A stream's batching timer may expire as the loop stops, and asyncio would then print it."""
+
+    def report(loop: Any, context: dict[str, Any]) -> None:
+        if loop.is_running() or not isinstance(context.get("exception"), TimeoutError):
+            loop.default_exception_handler(context)
+
+    loop: Any = client.loop
+    loop.asyncio_loop.set_exception_handler(report)
 
 
 def worker_threads(client: Client, timeout: float) -> dict[str, int]:
@@ -44,6 +58,18 @@ def worker_names(scheduler: Scheduler) -> set[object]:
     return {each.name for each in list(scheduler.workers.values())}
 
 
+def joined_names(scheduler: Scheduler) -> set[object]:
+    """A set that gains each worker's name as it joins, however briefly it stays."""
+    names: set[object] = set()
+
+    class Joins(SchedulerPlugin):
+        def add_worker(self, scheduler: Scheduler, worker: str) -> None:
+            names.add(scheduler.workers[worker].name)
+
+    scheduler.add_plugin(Joins())
+    return names
+
+
 def contact_address(scheduler: Any) -> str:
     """The address that workers are to be given."""
     return scheduler.contact_address or scheduler.address
@@ -60,9 +86,23 @@ def call_on_workers(client: Client, timeout: float, *call: Any) -> dict[str, obj
     return client.run(*call, on_error="return", callback_timeout=timeout)
 
 
-def worker_of_event(message: dict[str, Any]) -> str:
-    """The scheduler adds this to what a worker gave to `log_event`."""
-    return message["worker"]
+def kill_workers(client: Client, workers: set[str]) -> set[object]:
+    """Have nannies kill these workers, and start others. Gives the addresses of those killed.
+
+    `Client.restart_workers` would wait for the new ones, and restart none if one had no nanny.
+    """
+    details: dict[str, Any] = {"workers": sorted(workers), "nanny": True, "on_error": "ignore"}
+    try:
+        answers = client.run(_kill_worker, **details, callback_timeout=_NANNY_TIMEOUT_SECONDS)
+    except Exception:  # A worker or the scheduler has gone, or a nanny is frozen.
+        return set()
+    return set(answers.values())  # The keys are mixed up if a worker has no nanny.
+
+
+async def _kill_worker(dask_worker: Nanny) -> str:
+    address = dask_worker.contact_address or dask_worker.worker_address
+    await dask_worker.kill(timeout=_KILL_TIMEOUT_SECONDS)
+    return address
 
 
 def cancellation_check() -> Callable[[], bool]:

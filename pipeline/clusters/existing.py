@@ -1,16 +1,18 @@
 """Connects to a scheduler that is someone else's, and may be absent or frozen."""
 
+import concurrent.futures
 import contextlib
 import json
 import logging
 import re
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from distributed import Client
 
-from pipeline.clusters.backend import Backend, within
 from pipeline.clusters.dask_internals import silenced_logs
 from pipeline.errors import InputError, SweepError
 from pipeline.wording import time_text
@@ -24,11 +26,11 @@ _ADDRESS = re.compile(r"([a-z]+://)?(\[[0-9a-fA-F:.]+\]|[\w.-]+):(?P<port>[0-9]+
 
 
 @contextlib.contextmanager
-def existing_cluster(address: str, timeout: float) -> Iterator[Backend]:
+def existing_client(address: str, timeout: float) -> Iterator[Client]:
     # Dask would report a lost scheduler in tracebacks, and we report it in a line.
     with silenced_logs(logging.CRITICAL):
         try:
-            client = within(
+            client = _call_with_timeout(
                 timeout + 1, lambda: Client(address, timeout=timeout, set_as_default=False)
             )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -36,10 +38,24 @@ def existing_cluster(address: str, timeout: float) -> Iterator[Backend]:
             reason = reason or f"it said nothing for {time_text(timeout)}"
             raise SweepError(f"the scheduler at {address} doesn't answer: {reason}") from None
         try:
-            yield Backend(client)
+            yield client
         finally:
             with contextlib.suppress(OSError):
-                within(_CLOSE_TIMEOUT_SECONDS, client.close)
+                _call_with_timeout(_CLOSE_TIMEOUT_SECONDS, client.close)
+
+
+def _call_with_timeout(seconds: float, work: Callable[[], object]) -> Any:
+    """Do work that may never end in a thread that can be left behind, or raise `TimeoutError`."""
+    result = concurrent.futures.Future[object]()
+
+    def attempt() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    return result.result(seconds)
 
 
 def scheduler_address(scheduler: str, wait: float) -> str:

@@ -12,7 +12,6 @@ from typing import Any
 import dask.config
 from distributed import Client, LocalCluster
 
-from pipeline.clusters.backend import Backend
 from pipeline.clusters.dask_internals import CPU_COUNT, WORK_STEALING, QuickClosingWorker
 from pipeline.errors import SweepError
 
@@ -47,19 +46,14 @@ def dask_settings(*, dashboard: bool) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def thread_cluster(cores: int | None, *, dashboard: bool) -> Iterator[Backend]:
-    with local_client(cores or CPU_COUNT, dashboard=dashboard) as client:
-        yield Backend(client)
-
-
-@contextlib.contextmanager
-def local_client(threads: int, *, dashboard: bool) -> Iterator[Client]:
-    """A client of a new scheduler, with a worker of this many threads, or for 0 with none."""
-    if dask.config.get("scheduler-address", None):
+def local_client(threads: int | None, *, dashboard: bool) -> Iterator[Client]:
+    """A client of a new scheduler, whose worker has this many threads. For 0, it has no worker."""
+    threads = CPU_COUNT if threads is None else threads
+    if named := dask.config.get("scheduler-address", None):
         _log.info(
             "This runs on the local cluster, though DASK_SCHEDULER_ADDRESS names another. "
             "To use that, add --scheduler %s",
-            dask.config.get("scheduler-address"),
+            named,
         )
     settings = dask_settings(dashboard=dashboard)
     if threads:  # That worker can't die without us, and must not be dropped if a laptop sleeps.

@@ -3,7 +3,9 @@
 import ctypes
 import dataclasses
 import pickle
+import sys
 import threading
+import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -13,7 +15,8 @@ Task = Callable[[Callable[[], bool]], _Result]
 
 _threads: set[tuple[str, int]] = set()
 """The topic and the thread of each task that is running."""
-_interrupted_topics: set[str] = set()
+_interrupted: dict[str, set[int]] = {}
+"""The topics that are to stop, each with the threads that have had their interrupt."""
 _lock = threading.Lock()
 
 
@@ -27,11 +30,11 @@ def run_task(topic: str, key: str, task: Task[object]) -> None:
     from pipeline.clusters.dask_internals import cancellation_check
 
     worker, entry, result = get_worker(), (topic, threading.get_ident()), None
-    worker.log_event(topic, {"key": key})
+    worker.log_event(topic, {"key": key, "worker": worker.address})
     try:
         try:
             _threads.add(entry)
-            if topic not in _interrupted_topics:
+            if topic not in _interrupted:
                 result = task(cancellation_check())
         finally:
             with _lock:  # After this no interrupt can come, but one may have come just before.
@@ -41,18 +44,27 @@ def run_task(topic: str, key: str, task: Task[object]) -> None:
     worker.log_event(topic, {"key": key, "result": pickle.dumps(result)})
 
 
-def interrupt(topic: str) -> None:
-    """End this topic's tasks as soon as they next run a line of Python, and start no others."""
+def interrupt(topic: str) -> bool:
+    """End this topic's tasks at their next line of Python, and start no more. True if any runs.
+
+    A task that is importing or compiling is left for a later call.
+    """
     raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
     with _lock:
-        _interrupted_topics.add(topic)
-        for each, thread in _threads.copy():
-            if each == topic:
+        done = _interrupted.setdefault(topic, set())
+        threads = {thread for each, thread in _threads.copy() if each == topic}
+        for thread in threads - done:  # A second interrupt would cut its clean-up short.
+            if not _is_loading_code(thread):
                 raise_in(ctypes.c_ulong(thread), ctypes.py_object(_Interrupt))
+                done.add(thread)
+    return bool(threads)
 
 
-def is_running(topic: str) -> bool:
-    return any(each == topic for each, _ in _threads.copy())
+def _is_loading_code(thread: int) -> bool:
+    """An exception there leaves a module half made for later tasks, or LLVM's callbacks drop it."""
+    frames = traceback.walk_stack(sys._current_frames()[thread])
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+    return any(module.partition(".")[0] in ("importlib", "numba") for module in modules)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,7 +75,7 @@ class _Call:
         return self.function, ()
 
 
-def sealed(function: Callable[[], object]) -> bytes:
+def pickled_call(function: Callable[[], object]) -> bytes:
     """Bytes whose unpickling calls the function, for a Dask task that is just `pickle.loads`.
 
     The scheduler then needs none of our code, and a worker that lacks it reports an ordinary error

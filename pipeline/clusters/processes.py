@@ -18,7 +18,6 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pipeline.clusters.backend import Backend
 from pipeline.errors import SweepError
 from pipeline.wording import time_text
 
@@ -33,7 +32,8 @@ _COMMAND = [sys.executable, "-P", "-u", "-c", f"import {__name__} as module; mod
 @contextlib.contextmanager
 def process_cluster(
     cores: int | None, check_time: Callable[[], None], *, dashboard: bool
-) -> Iterator[Backend]:
+) -> Iterator[tuple[Any, Callable[[int], None]]]:
+    """Gives a client, and a function that replaces the processes that have died or frozen."""
     with contextlib.ExitStack() as stack:
         workers = stack.enter_context(contextlib.closing(_WorkerProcesses()))
         # The first starts before Dask, which counts the cores, has been imported here.
@@ -42,15 +42,15 @@ def process_cluster(
         from pipeline.clusters.local import local_client
 
         workers.launch(0 if cores else CPU_COUNT - 1)
-        workers.client = stack.enter_context(local_client(0, dashboard=dashboard))
+        client: Any = stack.enter_context(local_client(0, dashboard=dashboard))
         stack.callback(workers.close)  # Before the scheduler, which would wait for them.
-        workers.await_joining(check_time)
-        yield workers
+        workers.join(client.cluster.scheduler, check_time)
+        yield client, lambda _: workers.maintain()
 
 
 class _WorkerProcess:
     def __init__(self, name: str) -> None:
-        self.name, self.has_joined, self.launched = name, False, time.monotonic()
+        self.name, self.launched = name, time.monotonic()
         path = os.pathsep.join(each or os.curdir for each in map(str, sys.path))
         try:
             self.process = subprocess.Popen(
@@ -74,38 +74,43 @@ class _WorkerProcess:
             self.process.communicate(timeout=5)
 
 
-class _WorkerProcesses(Backend):
-    client: Any
-
+class _WorkerProcesses:
     def __init__(self) -> None:
+        self._scheduler: Any = None
         self._workers: list[_WorkerProcess] = []
         self._names = (f"process-{number}" for number in itertools.count())
+        self._joined: set[object] = set()
         self._failed_starts = 0
 
     def launch(self, count: int) -> None:
         self._workers.extend(_WorkerProcess(next(self._names)) for _ in range(count))
 
-    def await_joining(self, check_time: Callable[[], None]) -> None:
+    def join(self, scheduler: Any, check_time: Callable[[], None]) -> None:
+        """Return once they have all joined it."""
+        from pipeline.clusters.dask_internals import joined_names
+
+        self._scheduler, self._joined = scheduler, joined_names(scheduler)
         for worker in self._workers:
-            worker.join(self.client.cluster.scheduler_address)
+            worker.join(self._scheduler.address)
         note_at = time.monotonic() + _NOTE_SECONDS
-        while not all(worker.has_joined for worker in self._workers):
+        while not all(worker.name in self._joined for worker in self._workers):
             if time.monotonic() > note_at:
                 _log.info("Waiting for the worker processes to start.")
                 note_at = math.inf
             time.sleep(_POLL_SECONDS)
             check_time()
-            self.maintain(0)
+            self.maintain()
 
-    def maintain(self, workers: int) -> None:
+    def maintain(self) -> None:
         from pipeline.clusters.dask_internals import worker_names
 
-        present = worker_names(self.client.cluster.scheduler)
+        # In this order, or one that has just joined would seem to have left.
+        joined, present = self._joined.copy(), worker_names(self._scheduler)
         for worker in list(self._workers):
-            if worker.name in present:
-                worker.has_joined, self._failed_starts = True, 0
-            elif worker.has_joined:  # It died, or froze until the scheduler dropped it.
-                self._replace(worker)
+            if worker.name in joined:
+                self._failed_starts = 0
+                if worker.name not in present:  # It died, or froze until it was dropped.
+                    self._replace(worker)
             elif (status := worker.process.poll()) is not None:
                 self._count_failed_start(f"one ended with status {status}")
                 self._replace(worker)
@@ -127,7 +132,7 @@ class _WorkerProcesses(Backend):
         worker.kill()
         self._workers.remove(worker)
         self.launch(1)
-        self._workers[-1].join(self.client.cluster.scheduler_address)
+        self._workers[-1].join(self._scheduler.address)
 
 
 def serve() -> None:

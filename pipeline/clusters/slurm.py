@@ -20,7 +20,6 @@ from typing import Any
 
 from distributed import Client, Scheduler, SpecCluster
 
-from pipeline.clusters.backend import Backend
 from pipeline.clusters.dask_internals import contact_address
 from pipeline.clusters.slurm_settings import Settings
 from pipeline.errors import SweepError
@@ -37,7 +36,10 @@ _SUBMITTED = re.compile(r"(?m)^(?:Submitted batch job )?([0-9]+)(?:(?: on cluste
 
 
 @contextlib.contextmanager
-def slurm_cluster(values: dict[str, Any], check_time: Callable[[], None]) -> Iterator[Backend]:
+def slurm_cluster(
+    values: dict[str, Any], check_time: Callable[[], None]
+) -> Iterator[tuple[Client, Callable[[int], None]]]:
+    """Gives a client, and a function that replaces the jobs that have ended."""
     settings = Settings(values)
     with contextlib.ExitStack() as stack:
         try:
@@ -52,14 +54,12 @@ def slurm_cluster(values: dict[str, Any], check_time: Callable[[], None]) -> Ite
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             reason = error.__cause__ or error
             raise SweepError(f"the scheduler for SLURM can't start: {reason}") from error
-        address = contact_address(cluster.scheduler)
-        names = (f"sweep-{number}" for number in itertools.count())
-        scripts = map(functools.partial(settings.script, address, tls_files=tls_files), names)
-        jobs = _Jobs(client, settings.get("jobs", 1), scripts, check_time)
+        script = functools.partial(settings.script, contact_address(cluster.scheduler), tls_files)
+        jobs = _Jobs(settings.get("jobs", 1), script, check_time)
         stack.callback(jobs.close)
         jobs.fill()
-        _log.info("Submitted %s to SLURM.", counted(settings.get("jobs", 1), "job"))
-        yield jobs
+        _log.info("Submitted %s to SLURM.", counted(jobs.wanted, "job"))
+        yield client, jobs.maintain
 
 
 @contextlib.contextmanager
@@ -79,12 +79,12 @@ def _tls_files(settings: Settings) -> Iterator[dict[str, str]]:
         yield paths
 
 
-class _Jobs(Backend):
+class _Jobs:
     def __init__(
-        self, client: Client, wanted: int, scripts: Iterator[str], check_time: Callable[[], None]
+        self, wanted: int, script: Callable[[str], str], check_time: Callable[[], None]
     ) -> None:
-        super().__init__(client)
-        self._wanted, self._scripts, self._check_time = wanted, scripts, check_time
+        self.wanted, self._script, self._check_time = wanted, script, check_time
+        self._numbers = itertools.count()
         self._jobs: set[tuple[str, str]] = set()
         """Each job's cluster, which is empty unless `sbatch` named one, and its number there."""
         self._ended: set[tuple[str, str]] = set()
@@ -100,21 +100,21 @@ class _Jobs(Backend):
             self._workers, self._pause = workers, _SHORTEST_PAUSE_SECONDS
         if workers:
             self._failed_starts = 0
-        elif self._failed_starts >= _TRIES * self._wanted:
+        elif self._failed_starts >= _TRIES * self.wanted:
             raise SweepError("SLURM's jobs keep ending with no worker started: see their logs")
         if time.monotonic() - self._checked < self._pause:
             return
         self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
         try:
             self._forget_ended()
-            if self._failed_starts < _TRIES * self._wanted:
+            if self._failed_starts < _TRIES * self.wanted:
                 self.fill()
         except SweepError as error:  # The workers that we have go on, and we will ask again.
             _log.warning("%s", error)
         self._checked = time.monotonic()
 
     def fill(self) -> None:
-        while len(self._jobs) < self._wanted:
+        while len(self._jobs) < self.wanted:
             self._check_time()
             self._thread.submit(self._submit).result()
 
@@ -124,7 +124,7 @@ class _Jobs(Backend):
 
     def _submit(self) -> None:
         try:
-            script = next(self._scripts)
+            script = self._script(f"sweep-{next(self._numbers)}")
         except OSError as error:
             raise SweepError(f"the log directory for SLURM can't be made: {error}") from None
         answer = _run(["sbatch"], script)

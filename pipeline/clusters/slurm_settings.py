@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import os
+import re
 import shlex
 import sys
 from collections.abc import Callable, Mapping
@@ -16,10 +17,12 @@ from distributed import Scheduler, Security
 from pipeline.clusters.dask_internals import slurm_job_classes, slurm_script
 from pipeline.errors import InputError, errors_in
 from pipeline.options import Reader, between, boolean, location, quoted
+from pipeline.wording import counted
 
 _OWN_KEYS = {"jobs", "scheduler_options", "security", "shared_temp_directory", "silence_logs"}
 _PATH_KEYS = ("log_directory", "shared_temp_directory")
 _LEAST_MEMORY_BYTES = 50e6
+_WALLTIME = re.compile(r"([0-9]+-)?[0-9]+(:[0-9]+){0,2}|infinite|unlimited|-1", re.IGNORECASE)
 
 
 def _lines(value: object) -> list[str]:
@@ -39,6 +42,12 @@ def _memory(value: Any) -> Any:
     return value
 
 
+def _walltime(value: object) -> object:
+    if not _WALLTIME.fullmatch(str(value).strip("'\" ")):
+        raise InputError(f'{quoted(value)} is not a time that SLURM takes, such as "01:30:00"')
+    return value
+
+
 def _scheduler_options(value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{quoted(value)} is not a table")
@@ -51,6 +60,7 @@ def _scheduler_options(value: object) -> dict[str, Any]:
 _READERS: dict[str, Reader] = {
     "jobs": between(1, 10_000),
     "memory": _memory,
+    "walltime": _walltime,
     "scheduler_options": _scheduler_options,
     **dict.fromkeys(("cores", "processes", "job_cpu"), between(1, 100_000)),
     **dict.fromkeys(("security", "nanny"), boolean),
@@ -113,6 +123,11 @@ class Settings:
         default = "tls" if self.security.require_encryption else "tcp"
         return self.get("protocol", default).removesuffix("://")
 
+    def describe(self) -> str:
+        jobs, cores = counted(self.get("jobs", 1), "job"), counted(int(self.get("cores")), "core")
+        queue = f"queue {self.get('queue')}" if self.get("queue") else "the default queue"
+        return f"SLURM, {jobs} of {cores} and {self.get('memory')}, in {queue}"
+
     def check(self) -> None:
         if None in (self.get("cores"), self.get("memory")):
             raise InputError("give each job's `cores` and `memory`")
@@ -123,7 +138,7 @@ class Settings:
         if self.protocol == "tls" and not self.security.get_tls_config_for_role("worker")["cert"]:
             raise InputError("TLS needs keys: add security = true")
         # A job would make its log directory at once.
-        Settings({**self.values, "log_directory": os.curdir}).script("tcp://host:1", "check", {})
+        Settings({**self.values, "log_directory": os.curdir}).script("tcp://host:1", {}, "check")
 
     def scheduler_arguments(self) -> dict[str, Any]:
         options = {
@@ -135,7 +150,7 @@ class Settings:
         ours = {"protocol": self.protocol, "security": self.security}
         return {"dashboard_address": "127.0.0.1:0", **ours, **options}
 
-    def script(self, scheduler: str, name: str, tls_files: Mapping[str, str]) -> str:
+    def script(self, scheduler: str, tls_files: Mapping[str, str], name: str) -> str:
         """A job's batch script. `tls_files` has the path of its `ca_file`, `cert` and `key`."""
         extra = list(self.get("worker_extra_args") or self.get("extra", []))
         for role, path in tls_files.items():

@@ -1,4 +1,4 @@
-"""Runs functions on a cluster's workers. Nothing here waits without a limit.
+"""Runs shards on a cluster's workers. Nothing here waits without a limit.
 
 A task publishes its start and its result as Dask events. They cost the client far less than to
 fetch each result, can't be held up by a frozen worker, and tell which tasks have yet to start.
@@ -11,11 +11,11 @@ import pickle
 import queue
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from pipeline.clusters.cluster import Cluster, TimeLimitError
-from pipeline.clusters.on_worker import Task, interrupt, is_running, run_task, sealed
+from pipeline.clusters.on_worker import Task, interrupt, pickled_call, run_task
 from pipeline.errors import SweepError
 from pipeline.wording import counted, time_text
 
@@ -30,59 +30,17 @@ _FIRST_NOTE_SECONDS = 60.0
 _FEWEST_IDLE_CHECKS = 30
 
 
-class MissingPackageError(Exception):
-    """A worker can't import this package."""
-
-    def __init__(self, cause: BaseException) -> None:
-        cure = "install the client's version there"
-        if "'pipeline' is not a package" in str(cause):
-            cure = "a file called pipeline.py hides it there, so start the worker in another folder"
-        super().__init__(f"it can't import puzzle-sweep ({cause}): {cure}")
-
-
-def await_worker(cluster: Cluster, deadline: float) -> None:
-    """Return once there is a worker, or at the deadline, on the monotonic clock."""
-    if any(cluster.workers().values()):
-        return
-    # An adaptive cluster starts no worker until a task is waiting.
-    demand = cluster.client().submit(int, pure=False)
-    try:
-        while time.monotonic() < deadline and not any(cluster.workers().values()):
-            time.sleep(_POLL_SECONDS)
-    finally:
-        demand.release()
-
-
-def ask_workers(cluster: Cluster, question: Callable[[], object]) -> dict[str, object]:
-    """Each worker's answer or error, by its address. Nothing, if one of them is frozen."""
-    from pipeline.clusters.dask_internals import call_on_workers
-
-    client, timeout = cluster.client(), cluster.timeout()
-    try:
-        answers = call_on_workers(client, timeout, pickle.loads, sealed(question))
-    except TimeoutError:
-        _log.info("Not every worker answered in %s: going on without.", time_text(timeout))
-        return {}
-    except (OSError, RuntimeError, AttributeError):
-        return {}
-    return {
-        address: MissingPackageError(answer) if isinstance(answer, ImportError) else answer
-        for address, answer in answers.items()
-        if not isinstance(answer, OSError)  # That one has just left.
-    }
-
-
 class TaskPool(Generic[_Result]):
     """The shards that a cluster has been given, by number. Leaving it cancels them."""
 
     def __init__(self, cluster: Cluster) -> None:
-        from pipeline.clusters.dask_internals import worker_of_event
-
-        self._cluster, self._client, self._worker_of = cluster, cluster.client(), worker_of_event
+        self._cluster, self._client = cluster, cluster.client()
         self._workers = cluster.workers()
         self._topic = f"sweep-{uuid.uuid4().hex}"
         self._tasks: dict[str, tuple[int, Any]] = {}
+        """Each shard's number and future, by its key."""
         self._withdrawn: set[str] = set()
+        """The keys of those whose futures we have released, and which may have started even so."""
         self._started_on: dict[str, str] = {}
         self._results: queue.SimpleQueue[tuple[str, bytes]] = queue.SimpleQueue()
         self._may_start, self._idle_checks = True, 0
@@ -103,7 +61,7 @@ class TaskPool(Generic[_Result]):
         # Equal keys would share a result, with another run or with an earlier try.
         keys = [f"shard-{uuid.uuid4().hex}" for _ in tasks]
         calls = [
-            sealed(functools.partial(run_task, self._topic, key, task))
+            pickled_call(functools.partial(run_task, self._topic, key, task))
             for key, task in zip(keys, tasks.values(), strict=True)
         ]
         try:
@@ -150,7 +108,7 @@ class TaskPool(Generic[_Result]):
             self._results.put((message["key"], message["result"]))
             self._started_on.pop(message["key"], None)
         else:
-            self._started_on[message["key"]] = self._worker_of(message)
+            self._started_on[message["key"]] = message["worker"]
 
     def _take_results(self, timeout: float) -> Iterator[tuple[int, _Result]]:
         with contextlib.suppress(queue.Empty):
@@ -231,16 +189,17 @@ class TaskPool(Generic[_Result]):
 
     def _force_stop(self) -> None:
         """Every worker is asked, since the news that a task has started may still be on its way."""
-        ask_workers(self._cluster, functools.partial(interrupt, self._topic))
+        self._interrupt()
         deadline = time.monotonic() + _INTERRUPT_SECONDS
-        while stuck := self._busy_workers():
+        while stuck := self._interrupt():
             if time.monotonic() > deadline:
                 self._cluster.restart(stuck)
                 return
             time.sleep(_POLL_SECONDS)
 
-    def _busy_workers(self) -> set[str]:
-        answers = ask_workers(self._cluster, functools.partial(is_running, self._topic))
+    def _interrupt(self) -> set[str]:
+        """Gives the workers on which a task is still running."""
+        answers = self._cluster.ask_workers(functools.partial(interrupt, self._topic))
         if not answers:  # A task that holds the GIL keeps its worker from answering.
             return set(self._running().values())
         return {worker for worker, answer in answers.items() if answer is True}
@@ -251,6 +210,4 @@ def _error_of(future: Any) -> Exception:
         error = future.exception(_CHECK_SECONDS) if future.status == "error" else None
     except Exception as unreadable:
         error = unreadable
-    if isinstance(error, ImportError):  # A task reports its own errors, so this was in loading it.
-        return MissingPackageError(error)
     return error if isinstance(error, Exception) else SweepError("the cluster lost the task")

@@ -20,6 +20,8 @@ _inputs_checked_for: set[str] = set()
 class Assignment:
     search: Search[Any]
     store: Store
+    run_exists: bool = True
+    """If so, a worker must see it in its folder."""
     modules: dict[str, str] = dataclasses.field(default_factory=dict)
     """The digest of each module of the user's own that defines the search."""
     inputs: dict[str, str] = dataclasses.field(default_factory=dict)
@@ -44,7 +46,7 @@ class Assignment:
 
     @staticmethod
     def unpickled(pickled: PickledAssignment) -> "Assignment":
-        """Raises `SweepError` if this worker's code or inputs differ from the client's."""
+        """Raises `SweepError` if this worker's code, inputs or run differ from the client's."""
         code, content = pickled
         if code != fingerprint.CODE:
             raise SweepError(
@@ -57,10 +59,11 @@ class Assignment:
             raise SweepError(f"it can't load the search: {type(error).__name__}: {error}") from None
         assignment._check_modules()
         assignment._check_inputs()
+        assignment._check_folder()
         return assignment
 
-    def check_folder(self) -> None:
-        if not self.store.is_current:
+    def _check_folder(self) -> None:
+        if self.run_exists and not self.store.is_current:
             raise SweepError(
                 f"it doesn't see the run in {self.store.folder.location}: choose an --out on a "
                 "disk that the workers share, or a URL"
@@ -95,12 +98,10 @@ def dumps(value: object) -> bytes:
     return cloudpickle.dumps(value)
 
 
-def worker_mismatch(pickled: PickledAssignment, *, with_folder: bool) -> str | None:
+def worker_mismatch(pickled: PickledAssignment) -> str | None:
     """On a worker: why it can't do this assignment, if it can't."""
     try:
-        assignment = Assignment.unpickled(pickled)
-        if with_folder:
-            assignment.check_folder()
+        Assignment.unpickled(pickled)
     except (SweepError, InputError, OSError) as error:
         return str(error)
     return None

@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 
 from pipeline.clusters.cluster import Cluster
-from pipeline.clusters.tasks import MissingPackageError, TaskPool, ask_workers
+from pipeline.clusters.tasks import TaskPool
 from pipeline.engine.assignment import Assignment, dumps, worker_mismatch
 from pipeline.engine.task import sweep_shard
 from pipeline.errors import SweepError
@@ -22,12 +22,13 @@ _SECONDS_IN_HAND = 15
 _MAX_EXTRA_SHARDS = 2000
 
 
-def check_workers(cluster: Cluster, assignment: Assignment, *, with_folder: bool) -> None:
+def check_workers(cluster: Cluster, assignment: Assignment) -> None:
     """Refuse a cluster with an unfit worker. Each task checks again, for those that join later."""
-    question = functools.partial(worker_mismatch, assignment.pickled(), with_folder=with_folder)
-    for address, answer in sorted(ask_workers(cluster, question).items()):
+    check = functools.partial(worker_mismatch, assignment.pickled())
+    for address, answer in sorted(cluster.ask_workers(check).items()):
         if answer is not None:
-            raise SweepError(f"worker {address}: {answer}")
+            reason = _missing_package(answer) if isinstance(answer, ImportError) else answer
+            raise SweepError(f"worker {address}: {reason}")
     cluster.check_time()
 
 
@@ -44,8 +45,7 @@ def dispatch(
     shards under way.
     """
     task = functools.partial(sweep_shard, assignment.pickled())
-    again: deque[int] = deque()
-    failures: Counter[int] = Counter()
+    retries = _Retries()
     shard_seconds = float(_SECONDS_IN_HAND)
     with TaskPool[Record | Failure | None](cluster) as pool:
         while True:
@@ -53,23 +53,53 @@ def dispatch(
             if time.monotonic() >= deadline:
                 pool.start_no_more()
             elif (room := window - len(pool)) >= window / 4:
-                batch = [again.popleft() for _ in range(min(room, len(again)))]
+                batch = retries.take(room)
                 batch += itertools.islice(wanted, room - len(batch))
                 pool.submit({n: functools.partial(task, n, dumps(shards[n])) for n in batch})
             if not len(pool):
                 return
             for index, result in pool.ended():
-                if isinstance(result, Exception):
-                    result = _failure(index, result)
                 if isinstance(result, Record):
                     shard_seconds = (shard_seconds + result.seconds) / 2
-                elif result and not result.fatal:
-                    failures[index] += 1
-                    result = result if failures[index] == TRIES else None
-                if result is None:
-                    again.append(index)
-                else:
-                    yield result
+                if final := retries.settle(index, result):
+                    yield final
+
+
+class _Retries:
+    """The shards that are to be tried again.
+
+    Dask blames a worker's death on every task that it held. So of the shards whose workers keep
+    dying, one at a time has its last try, or one that crashes would fail its neighbour too.
+    """
+
+    def __init__(self) -> None:
+        self._failures: Counter[int] = Counter()
+        self._waiting: deque[int] = deque()
+        self._suspects: deque[int] = deque()
+        self._suspect_under_way: int | None = None
+
+    def take(self, most: int) -> list[int]:
+        if self._suspects and self._suspect_under_way is None:
+            self._suspect_under_way = self._suspects.popleft()
+            self._waiting.appendleft(self._suspect_under_way)
+        return [self._waiting.popleft() for _ in range(min(most, len(self._waiting)))]
+
+    def settle(
+        self, index: int, result: Record | Failure | Exception | None
+    ) -> Record | Failure | None:
+        """What has become of a shard whose try has ended, or None if it is to have another."""
+        if result is None:  # It was withdrawn, which costs no try.
+            self._waiting.append(index)
+            return None
+        if index == self._suspect_under_way:
+            self._suspect_under_way = None
+        outcome = _failure(index, result) if isinstance(result, Exception) else result
+        if isinstance(outcome, Record) or outcome.fatal or self._failures[index] == TRIES - 1:
+            return outcome
+        self._failures[index] += 1
+        is_suspect = isinstance(result, Exception) and self._failures[index] == TRIES - 1
+        (self._suspects if is_suspect else self._waiting).append(index)
+        return None
 
 
 def _window(cores: int, shard_seconds: float) -> int:
@@ -81,6 +111,13 @@ def _window(cores: int, shard_seconds: float) -> int:
 
 def _failure(index: int, error: Exception) -> Failure:
     """A task reports its own errors, so this one is the cluster's."""
-    if isinstance(error, MissingPackageError):
-        return Failure(index, str(error), fatal=True)
+    if isinstance(error, ImportError):
+        return Failure(index, _missing_package(error), fatal=True)
     return Failure(index, f"{type(error).__name__}: {error}")
+
+
+def _missing_package(error: ImportError) -> str:
+    cure = "install the client's version there"
+    if "'pipeline' is not a package" in str(error):
+        cure = "a file called pipeline.py hides it there, so start the worker in another folder"
+    return f"it can't import puzzle-sweep ({error}): {cure}"

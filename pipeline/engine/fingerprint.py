@@ -6,6 +6,8 @@ import os
 import sys
 from pathlib import Path
 
+from pipeline.search import Search
+
 _PACKAGE = __name__.partition(".")[0]
 _END_BYTES = 2**16
 
@@ -25,8 +27,6 @@ CODE = _digest_sources()
 def own_modules(cls: type) -> dict[str, str]:
     """A digest of each module, outside this package, from which a worker would import a search."""
     import cloudpickle
-
-    from pipeline.search import Search
 
     by_value = {"__main__", _PACKAGE, *cloudpickle.list_registry_pickle_by_value()}
     return {

@@ -5,18 +5,18 @@ import dataclasses
 import math
 import os
 import uuid
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence, Set, Sized
 from pathlib import Path
 from typing import Any
 
 from pipeline.errors import InputError
 from pipeline.options import between, duration, location, option, read_fields, switch
-from pipeline.runs.folders import Folder
+from pipeline.runs.folders import Folder, folder_at
 from pipeline.runs.format import Manifest, now, versions
 from pipeline.runs.question import Question, default_out, plan_digest
-from pipeline.runs.store import Store, folder_at
-from pipeline.search import Estimate, Search
-from pipeline.wording import size_text
+from pipeline.runs.store import Store
+from pipeline.search import Estimate, Search, Table
+from pipeline.wording import size_text, without_passwords
 
 MAX_SHARDS = 1_000_000
 _SHARDS_WITH_NO_ESTIMATE = 64
@@ -73,14 +73,9 @@ class Plan:
         except OSError as error:
             raise InputError(f"{self.out} can't be written: {error.strerror or error}") from None
         free = folder.free_bytes()
-        if (
-            self.estimate is None
-            or self.estimate.bytes is None
-            or free is None
-            or self.options.force
-        ):
+        if free is None or self.options.force:
             return
-        needed = self.estimate.bytes * shards_left // len(self.shards)
+        needed = _known_bytes(self.estimate) * shards_left // len(self.shards)
         if needed > free and self.replaces:
             free += self.replaces.survey().totals.bytes
         if needed > free:
@@ -113,13 +108,17 @@ def default_shards(estimate: Estimate | None) -> int:
     """Enough to feed a cluster, unless they would be too short to repay their own cost."""
     if estimate is None:
         return _SHARDS_WITH_NO_ESTIMATE
-    if estimate.seconds is None:
+    if not estimate.seconds_known:
         return max(_SHARDS_WITH_NO_ESTIMATE, estimate.min_shards)
     each = estimate.seconds / _SHARDS_FOR_A_CLUSTER
     each = min(max(each, _SHORTEST_SHARD_SECONDS), _LONGEST_SHARD_SECONDS)
-    wanted = max(estimate.seconds / each, (estimate.bytes or 0) / _PART_BYTES, estimate.min_shards)
+    wanted = max(estimate.seconds / each, _known_bytes(estimate) / _PART_BYTES, estimate.min_shards)
     # A power of two leaves no core of a usual laptop idle at the end.
     return min(2 ** math.ceil(math.log2(wanted)), MAX_SHARDS)
+
+
+def _known_bytes(estimate: Estimate | None) -> int:
+    return estimate.bytes if estimate and estimate.rows_known else 0
 
 
 def _lies_in(path: str, folder: str) -> bool:
@@ -137,26 +136,36 @@ def _resumed_shards(
     differences = list(question.differences(manifest.question, search))
     if not differences:
         shards = search.shards(manifest.shards_asked)
-        if plan_digest(shards) == manifest.plan:
+        if _schemas(search.tables()) != _schemas(manifest.tables):
+            differences = ["it has other tables or columns"]
+        elif plan_digest(shards) != manifest.plan:
+            began = manifest.versions.get("puzzle-sweep")
+            by = f", by puzzle-sweep {began}" if began != versions()["puzzle-sweep"] else ""
+            differences = [f"it was cut into shards in another way{by}"]
+        # A complete run is accepted even if this version would cut it differently.
+        if not differences or (existing.inputs_are_checked and existing.survey().complete):
             return shards
-        if existing.inputs_are_checked and existing.survey().complete:
-            return shards  # None of them will be needed.
-        differences = ["it was cut into shards in another way"]
     more = f"; and {len(differences) - 3} more" if len(differences) > 3 else ""
     raise OtherRunError(
-        f"{out} holds another run: {'; '.join(differences[:3])}{more}.\n"
+        f"{out} holds another run: {without_passwords('; '.join(differences[:3]))}{more}.\n"
         "Choose another --out, or add --overwrite to replace it."
     )
+
+
+def _schemas(tables: Sequence[Table]) -> dict[str, object]:
+    return {table.name: table.schema for table in tables}
 
 
 def _new_store(
     folder: Folder, search: Search[Any], question: Question, shards: Sequence[object], asked: int
 ) -> Store:
     tables = search.tables()
-    if not (isinstance(shards, Sized) and len(shards)):
+    if isinstance(shards, Set) or not (isinstance(shards, Sized) and len(shards)):
         raise InputError(f"{search.name}: shards() must return a list of one or more shards")
     if not (isinstance(tables, Sequence) and tables):
         raise InputError(f"{search.name}: tables() must return a list of one or more tables")
+    if len({table.name for table in tables}) < len(tables):
+        raise InputError(f"{search.name}: two of its tables have the same name")
     manifest = Manifest(
         id=uuid.uuid4().hex,
         question=question,

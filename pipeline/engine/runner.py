@@ -8,16 +8,17 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import msgspec
+
 from pipeline.clusters.cluster import Cluster, TimeLimitError
-from pipeline.clusters.tasks import await_worker
 from pipeline.engine.assignment import Assignment
 from pipeline.engine.dispatch import check_workers, dispatch
 from pipeline.engine.planning import Plan, RunOptions, make_plan
 from pipeline.errors import InputError, SweepError
 from pipeline.runs import unchecked
-from pipeline.runs.format import Failure, Record, Survey, Totals
-from pipeline.runs.locks import BusyError
+from pipeline.runs.format import FAILURES, Failure, Record, Survey, Totals
 from pipeline.runs.run import Run
+from pipeline.runs.status import failure_lines
 from pipeline.runs.verify import audit
 from pipeline.search import Findings, Search
 
@@ -43,8 +44,6 @@ class Outcome:
     fault: str | None = None
     """What ended the command early, if it was neither time nor an interrupt."""
     interrupted: bool = False
-    timed_out: bool = False
-    """`--stop-after` ran out."""
 
     @property
     def finished(self) -> bool:
@@ -53,12 +52,11 @@ class Outcome:
     @property
     def errors(self) -> list[str]:
         """A line for each thing that went wrong."""
-        failures = sorted(self.failures, key=lambda each: each.shard)
-        shards = [f"shard {each.shard} failed: {each.error}" for each in failures]
+        shards = failure_lines((each.shard, each.error) for each in self.failures)
         return [] if self.finished else [*filter(None, [self.fault]), *shards]
 
     @property
-    def results(self) -> Run:
+    def run(self) -> Run:
         return Run(self.plan.store, self.survey)
 
     def summary(self) -> dict[str, Any]:
@@ -70,10 +68,15 @@ class Outcome:
             "shards": len(self.survey.done),
             "shards_done": self.survey.totals.shards,
             "seconds": round(self.seconds, 3),
-            "rows": self.results.rows,
-            "findings": self.findings,
+            "rows": self.run.rows,
+            "findings": msgspec.to_builtins(self.findings, enc_hook=_plain),
             "errors": self.errors,
         }
+
+
+def _plain(value: Any) -> object:
+    """A user's findings may hold NumPy's numbers, or anything else."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def sweep(
@@ -117,7 +120,7 @@ def carry_out(
 def _findings(outcome: Outcome) -> Findings:
     plan = outcome.plan
     try:
-        return plan.search.findings(outcome.results)
+        return plan.search.findings(outcome.run)
     except (SweepError, InputError):
         raise
     except Exception as error:  # A part can rot and keep its size, and then anything may fail.
@@ -138,10 +141,13 @@ def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:
         cluster.client()
         deadline = math.inf if max_time is None else time.monotonic() + max_time
         if not cluster.in_process:
-            await_worker(cluster, math.inf if plan.replaces else deadline)
-            store, exists = plan.replaces or plan.store, plan.resumes or plan.replaces is not None
-            trial = dataclasses.replace(assignment.with_fingerprints(), store=store)
-            check_workers(cluster, trial, with_folder=exists)
+            cluster.await_worker(math.inf if plan.replaces else deadline)
+            trial = dataclasses.replace(
+                assignment.with_fingerprints(),
+                store=plan.replaces or plan.store,
+                run_exists=plan.resumes or plan.replaces is not None,
+            )
+            check_workers(cluster, trial)
     except TimeLimitError:  # The run is still begun, and then stops at once.
         if plan.replaces:
             raise SweepError(
@@ -159,18 +165,15 @@ def _survey(plan: Plan) -> Outcome:
 @contextlib.contextmanager
 def _claimed(plan: Plan) -> Iterator[Plan]:
     """Make the folder this run's. If another command made a run there first, resume that."""
-    folder = plan.store.folder
     with contextlib.ExitStack() as stack:
         try:
-            folder.make()
-            stack.enter_context(folder.locked())
+            plan.store.folder.make()
+            stack.enter_context(plan.store.locked())
             if plan.replaces:
                 plan.replaces.check_current()
                 plan.replaces.clear()
             if not plan.resumes:
                 plan.store.create(replace=plan.replaces is not None)
-        except BusyError:
-            raise InputError(f"another command is working on the run in {plan.out}") from None
         except FileExistsError:
             plan = make_plan(plan.search, dataclasses.replace(plan.options, overwrite=False))
         except OSError as error:
@@ -185,36 +188,23 @@ def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnPr
         outcome.survey.marked_finished = False
         if unchecked.undo_unchecked(store):
             outcome.survey = store.survey()
-        with _inputs_checked(outcome):
+        with unchecked.inputs_checked(store, outcome.survey.done):
             try:
                 if not outcome.survey.complete:
                     _sweep_what_is_left(outcome, cluster, deadline, on_progress)
             except KeyboardInterrupt:
                 outcome.interrupted = True
             except TimeLimitError:
-                outcome.timed_out = True
                 _log.info("The time of --stop-after has run out.")
         if outcome.survey.complete or not outcome.interrupted:
             _reload_progress(outcome)
         if outcome.survey.complete:
             store.finish()
             outcome.survey.marked_finished = True
+    except unchecked.InputChangedError as error:
+        outcome.survey, outcome.swept, outcome.fault = store.survey(), 0, str(error)
     except (SweepError, OSError) as error:
         outcome.fault = str(error)
-
-
-@contextlib.contextmanager
-def _inputs_checked(outcome: Outcome) -> Iterator[None]:
-    store = outcome.plan.store
-    note = unchecked.begin_reading(store, bytes(outcome.survey.done))
-    try:
-        yield
-    finally:
-        try:
-            unchecked.end_reading(store, note)
-        except unchecked.InputChangedError:
-            outcome.survey, outcome.swept = store.survey(), 0
-            raise
 
 
 def _reload_progress(outcome: Outcome) -> None:
@@ -234,7 +224,7 @@ def _sweep_what_is_left(
     assignment = Assignment(plan.search, plan.store)
     if not cluster.in_process:
         assignment = assignment.with_fingerprints()
-        check_workers(cluster, assignment, with_folder=True)
+        check_workers(cluster, assignment)
     on_progress(survey.totals, len(plan.shards))
     failures_in_a_row = 0
     results = dispatch(cluster, assignment, plan.shards, survey.left(), deadline)
@@ -258,4 +248,5 @@ def _record_failure(outcome: Outcome, failure: Failure, cluster: Cluster) -> Non
         raise SweepError(failure.error if cluster.in_process else f"{worker}: {failure.error}")
     outcome.failures.append(failure)
     with contextlib.suppress(OSError):  # The outcome reports it in any case.
-        store.write_failure(failure)
+        store.folder.make(FAILURES)
+        store.write(store.manifest.failure_name(failure.shard), failure)

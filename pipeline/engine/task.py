@@ -20,23 +20,16 @@ from pipeline.search import checked_scan
 _DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
-class _CancelledError(Exception):
-    """The command that wanted this shard has stopped, or this worker is leaving."""
-
-
 def sweep_shard(
     pickled: PickledAssignment, index: int, shard: bytes, is_cancelled: Callable[[], bool]
 ) -> Record | Failure | None:
-    """The task. None means that the shard was left undone, through no fault of its own."""
+    """The task. None means that its command has stopped, or that this worker is leaving."""
     try:
         assignment = Assignment.unpickled(pickled)
-        assignment.check_folder()
         # Another command may have done it, or a worker that died before it could say so.
-        if (record := assignment.store.record(index)) and assignment.store.is_whole(record):
+        if record := assignment.store.record_if_done(index):
             return record
         return _write_shard(assignment, index, pickle.loads(shard), is_cancelled)
-    except _CancelledError:
-        return None
     except (Exception, SystemExit) as error:
         message, is_fatal = f"{type(error).__name__}: {error}", True
         if isinstance(error, SweepError):
@@ -50,7 +43,7 @@ def sweep_shard(
 
 def _write_shard(
     assignment: Assignment, index: int, shard: object, is_cancelled: Callable[[], bool]
-) -> Record:
+) -> Record | None:
     store, began = assignment.store, _work_clock()
     tally: Counter[str] = Counter()
     with contextlib.ExitStack() as stack:
@@ -61,7 +54,7 @@ def _write_shard(
             writers[table.name] = stack.enter_context(contextlib.closing(PartWriter(draft, table)))
         for item in checked_scan(assignment.search, shard):
             if is_cancelled():
-                raise _CancelledError
+                return None
             if isinstance(item, Counter):
                 tally.update(item)
             else:
@@ -73,7 +66,7 @@ def _write_shard(
     counts = {str(name): int(count) for name, count in tally.items()}
     seconds = round(_work_clock() - began, 4)
     record = Record(store.manifest.id, index, parts, counts, seconds, _worker_name(), now())
-    store.write_record(record)
+    store.write(store.manifest.record_name(index), record)
     return record
 
 

@@ -99,13 +99,13 @@ def read_text(file: File, most_bytes: int) -> str:
     data = read_head(file, most_bytes + 1)
     if len(data) > most_bytes:
         raise InputError(f"{file.name} is too large: it is over {most_bytes:,} bytes")
-    return _decoded(file, data)
+    return decoded(file, data)
 
 
 def head_lines(file: File, most_bytes: int) -> list[str]:
     """The lines in the first bytes, without a last one that is cut short, unless it is alone."""
     data = read_head(file, most_bytes)
-    *lines, last = _decoded(file, data).split("\n")
+    *lines, last = decoded(file, data).split("\n")
     return [*lines, last] if last and (len(data) < most_bytes or not lines) else lines
 
 
@@ -130,7 +130,7 @@ def refuse_workbook(file: File, head: bytes) -> None:
         )
 
 
-def _decoded(file: File, data: bytes) -> str:
+def decoded(file: File, data: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(data), encoding_of(file, data), "replace").read()
 
 

@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from pipeline.errors import InputError
+from pipeline.wording import without_passwords
 
 SFTP = ("sftp://", "ssh://")
 
@@ -95,10 +95,6 @@ def can_seek(system: Any, path: str) -> bool:
 def display_name(location: str) -> str:
     """A location as valid UTF-8, for a column or a message, without the password of a URL."""
     return without_passwords(os.fsencode(location).decode(errors="backslashreplace"))
-
-
-def without_passwords(text: str) -> str:
-    return re.sub(r"(://[^/:@\s]*):[^/@\n]*@", r"\1@", text)
 
 
 @contextlib.contextmanager

@@ -52,15 +52,6 @@ def read_chunks(file: File, piece: range | None = None) -> Iterator[tuple[int, b
             line += _count_lines(data)
 
 
-def line_parts(file: File) -> Iterator[tuple[int, str]]:
-    """Lines of any length, with their numbers. A long one comes in several parts."""
-    line = 1
-    with open_text(file) as text:
-        while part := text.readline(_CHUNK_BYTES):
-            yield line, part.removesuffix("\n")
-            line += part.endswith("\n")
-
-
 def lines_after(file: File, offset: int) -> Iterator[tuple[int, str]]:
     """The lines of a splittable file that begin after this byte, each with its own offset."""
     with open_raw(file) as raw:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import paramiko
@@ -31,7 +32,21 @@ class SftpFileSystem(SFTPFileSystem):  # type: ignore[misc]
             raise
         finally:
             alarm.cancel()
-        self.ftp.get_channel().settimeout(timeout)
+        channel = self.ftp.get_channel()
+        channel.settimeout(timeout)
+        channel.recv, channel.send = map(self._closing_on_timeout, (channel.recv, channel.send))
+
+    def _closing_on_timeout(self, transfer: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """So that the next request gets a new connection, and doesn't wait on a dead one."""
+
+        def attempt(data: Any) -> Any:
+            try:
+                return transfer(data)
+            except TimeoutError:
+                self.client.close()
+                raise
+
+        return attempt
 
     @classmethod
     def connected(cls, url: str, timeout: float) -> Any:

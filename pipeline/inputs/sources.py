@@ -3,11 +3,12 @@
 A source is a path, a folder, a glob, an fsspec URL of any of those, or `-` for stdin.
 """
 
-import contextlib
 import dataclasses
 import fnmatch
-import functools
 import glob
+import itertools
+import logging
+import operator
 import os
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -25,24 +26,28 @@ from pipeline.inputs.locations import (
 )
 from pipeline.inputs.stdin import STDIN, is_stdin, stdin_file
 from pipeline.options import location
+from pipeline.output_names import LOGS, MANIFEST, NIGHTS
 from pipeline.wording import either
+
+_log = logging.getLogger(__name__)
 
 _Entry = dict[str, Any]
 """What fsspec tells of a file or a folder: `name`, `type` and `size`."""
+_name = operator.itemgetter("name")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Selection:
+class FileFilter:
     """Which of a folder's files are taken. A name that begins with a dot never is."""
 
     pattern: str = "[!_]*"
     """What the names of its files and folders match, in lower case."""
     recursive: bool = True
-    skip_folders_with: str | None = "_run.json"
-    """A folder that holds a file of this name is passed over, unless the source lies in it. By
-    default those are runs, whose tables would else be taken for more input."""
+    skips_output: bool = True
+    """Whether runs and nights' logs are passed over, unless the source lies in one. They would
+    else be taken for more input."""
     takes_runs: bool = True
-    """Whether a source may itself be such a folder. If not, it must name one of its tables."""
+    """Whether a source may itself be a run. If not, it must name one of its tables."""
 
 
 def read_sources(value: object) -> list[str]:
@@ -63,20 +68,28 @@ def absolute(source: str) -> str:
 
 def find_files(
     sources: Sequence[str],
-    selection: Selection | None = None,
+    wanted: FileFilter | None = None,
     given: Mapping[str, File] | None = None,
 ) -> list[File]:
     """Each file once, in order. `NoInputError` if there is none at all.
 
     `given` has the files of any sources that the caller has made into files itself.
     """
+    own = given or {}
+    found = {each: [own[each]] if each in own else files_of(each, wanted) for each in sources}
+    return gathered(found, "file")
+
+
+def gathered(by_source: Mapping[str, Sequence[File]], noun: str) -> list[File]:
+    """Each file once, in order. A source that has none is named, since it may be mistyped."""
     files: dict[str, File] = {}
-    for source in sources:
-        own = stdin_file(source) if is_stdin(source) else (given or {}).get(source)
-        for file in [own] if own else _listed(source, selection):
-            files.setdefault(file.location, file)
-    if sources and not files:
-        raise NoInputError(f"no file is found in {' or '.join(map(display_name, sources))}")
+    for file in itertools.chain(*by_source.values()):
+        files.setdefault(file.location, file)
+    empty = " or ".join(display_name(source) for source, found in by_source.items() if not found)
+    if empty and not files:
+        raise NoInputError(f"no {noun} is found in {empty}")
+    if empty:
+        _log.info("No %s is found in %s.", noun, empty)
     return list(files.values())
 
 
@@ -90,13 +103,14 @@ def locations(files: Iterable[File]) -> list[str]:
     return [file.location for file in files if file.location and file.name != STDIN]
 
 
-def _listed(source: str, selection: Selection | None) -> list[File]:
+def files_of(source: str, wanted: FileFilter | None) -> list[File]:
+    """Those of one source, which may be none."""
+    if is_stdin(source):
+        return [stdin_file(source)]
     system, path = file_system(source)
     try:
         with as_os_errors():
-            found, named = _Lister(system, selection or Selection()).find(
-                path, source.endswith("/")
-            )
+            found, named = _Lister(system, wanted or FileFilter()).find(path, source.endswith("/"))
     except OSError as error:
         name = source if "://" in source else error.filename or source
         raise InputError(f"{display_name(name)} can't be read: {error.strerror or error}") from None
@@ -118,20 +132,21 @@ def _url(source: str, system: Any, path: str, name: str) -> str:
 
 @dataclasses.dataclass(frozen=True)
 class _Lister:
-    """It goes by listings alone: fsspec's `isfile` is false on any error, which hides a file."""
+    """It goes by listings alone: on an error, fsspec's `isfile` and `glob` silently hide files."""
 
     system: Any
-    selection: Selection
+    wanted: FileFilter
 
     def find(self, path: str, is_a_folder: bool) -> tuple[list[_Entry], bool]:
         """The files that a path stands for, and whether it is the name of one."""
         entry = self.entry(path)
         if entry is None:
-            if not glob.has_magic(path):
+            is_a_query = "http" in self.system.protocol and "?" in path
+            if is_a_query or not glob.has_magic(path):
                 raise OSError("there is no such file")
             return list(self.matches(path)), False
         if entry["type"] == "directory" or is_a_folder:
-            return self.files_in(path), False
+            return sorted(self._walk(path, is_top=True), key=_name), False
         if entry["type"] != "file":
             raise OSError("it is a pipe or a device, and a run must be able to read it again")
         return [{"name": path, "size": entry["size"] if can_seek(self.system, path) else 0}], True
@@ -142,62 +157,67 @@ class _Lister:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def files_in(self, folder: str) -> list[_Entry]:
-        return sorted(self._walk(folder, is_top=True), key=lambda entry: entry["name"])
-
     def matches(self, pattern: str) -> Iterator[_Entry]:
-        """As in a shell, a name that begins with a dot matches only a pattern that does."""
         root = pattern
         while glob.has_magic(root) and not self.entry(root):
             root = posixpath.dirname(root)  # A folder's own name may have brackets in it.
-        rest = pattern[len(root) :]
-        dotted = [part for part in rest.split("/") if part.startswith(".")]
-
-        @functools.cache
-        def is_skipped(path: str) -> bool:
-            if len(path) <= len(root):
-                return False
-            marker = self.selection.skip_folders_with
-            is_marked = marker and self.entry(f"{path}/{marker}")
-            return bool(is_marked) or is_skipped(posixpath.dirname(path))
-
-        found = self.system.glob(glob.escape(root) + rest, detail=True)
-        if not found.keys() - {root}:  # fsspec's `glob` takes a folder it can't list for empty.
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                self.system.ls(root)
+        given = ["", *filter(None, pattern[len(root) :].split("/"))]
+        parts = [part for before, part in itertools.pairwise(given) if not before == part == "**"]
+        found = {entry["name"]: entry for entry in self._glob(root, parts, is_top=True)}
         for path, entry in sorted(found.items()):
-            hidden = [part for part in path[len(root) :].split("/") if part.startswith(".")]
-            if not all(any(fnmatch.fnmatch(part, each) for each in dotted) for part in hidden):
-                continue
-            entry = self._followed(entry)
-            if entry["type"] == "file" and not is_skipped(posixpath.dirname(path)):
+            if entry["type"] == "file":
                 yield entry
-            elif entry["type"] == "directory" and self.selection.recursive and not is_skipped(path):
-                yield from self.files_in(path)
+            elif entry["type"] == "directory" and self.wanted.recursive:
+                yield from sorted(self._walk(path), key=_name)
 
-    def _walk(self, folder: str, is_top: bool = False) -> Iterator[_Entry]:
-        entries = {
+    def _glob(self, folder: str, parts: list[str], is_top: bool = False) -> Iterator[_Entry]:
+        """As in a shell, a name that begins with a dot matches only a pattern that does."""
+        try:
+            entries = self._listing(folder)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        if self._is_output(folder, entries) and not is_top:
+            return
+        for name, entry in entries.items():
+            if parts[0] == "**" and entry["type"] == "directory" and not name.startswith("."):
+                yield from self._glob(entry["name"], parts)
+            part, *rest = parts[parts[0] == "**" :] or ["*"]
+            if fnmatch.fnmatchcase(name, part) and (name[:1] != "." or part[0] == "."):
+                entry = self._followed(entry)
+                if not rest:
+                    yield entry
+                elif entry["type"] == "directory":
+                    yield from self._glob(entry["name"], rest)
+
+    def _listing(self, folder: str) -> dict[str, _Entry]:
+        return {
             posixpath.basename(entry["name"].rstrip("/")): entry
             for entry in self.system.ls(folder, detail=True)
             if entry["name"].rstrip("/") != folder.rstrip("/")  # A store's mark of the folder.
         }
-        if self.selection.skip_folders_with in entries:
-            if not is_top:
-                return
-            if not self.selection.takes_runs:
-                tables = [
-                    name
-                    for name, entry in sorted(entries.items())
-                    if entry["type"] == "directory" and not name.startswith((".", "_"))
-                ]
-                raise InputError(f"{folder} is a run: name a table in it, {either(tables)}")
+
+    def _walk(self, folder: str, is_top: bool = False) -> Iterator[_Entry]:
+        entries = self._listing(folder)
+        if self._is_output(folder, entries) and not is_top:
+            return
+        if MANIFEST in entries and not self.wanted.takes_runs:
+            tables = [
+                name
+                for name, entry in sorted(entries.items())
+                if entry["type"] == "directory" and not name.startswith((".", "_"))
+            ]
+            raise InputError(f"{folder} is a run: name a table in it, {either(tables)}")
         for name, entry in entries.items():
-            if name.startswith(".") or not fnmatch.fnmatch(name.lower(), self.selection.pattern):
+            if name.startswith(".") or not fnmatch.fnmatch(name.lower(), self.wanted.pattern):
                 continue
-            if entry["type"] == "directory" and self.selection.recursive:
+            if entry["type"] == "directory" and self.wanted.recursive:
                 yield from self._walk(entry["name"])
             elif (target := self._followed(entry))["type"] == "file":
                 yield target
+
+    def _is_output(self, folder: str, entries: dict[str, _Entry]) -> bool:
+        is_ours = MANIFEST in entries or folder.rstrip("/").endswith(f"/{NIGHTS}/{LOGS}")
+        return is_ours and self.wanted.skips_output
 
     def _followed(self, entry: _Entry) -> _Entry:
         is_link = entry.get("islink") or entry["type"] == "link"

@@ -19,13 +19,15 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import register_pass
+from numba.core.errors import NumbaError
 from numba.core.ir import Assign
 from numba.core.lowering import Lower
-from numba.core.typed_passes import NativeLowering, NopythonRewrites
+from numba.core.typed_passes import NativeLowering
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import models, register_model
 
 from pipeline.compile_time import compiling
+from pipeline.errors import SweepError
 
 __all__ = [
     "NO_REFERENCE_COUNTING",
@@ -38,6 +40,15 @@ __all__ = [
 ]
 
 NO_REFERENCE_COUNTING = {"_nrt": False}
+_ALLOCATES = "a kernel may not allocate, as `a + b` and `a[i] = b` do with arrays: write a loop"
+
+SKIPPED_PASSES = {
+    *("nopython_rewrites", "dump_parfor_diagnostics"),  # for array expressions, which allocate
+    *("inline_closure_likes", "make_function_op_code_to_jit_function", "with_lifting"),
+    *("find_literally", "literal_unroll", "LiteralPropagation"),
+    *("inline_inlinables", "inline_overloads"),  # LLVM inlines
+}
+"""Numba's passes for what kernels never have, such as closures, comprehensions and `with`."""
 
 # An interrupt can leave a worker's thread compiling, and a process that exits while a thread is
 # inside LLVM crashes. Taking LLVM's lock for good waits for that call, and lets no other begin.
@@ -61,7 +72,11 @@ def use_cache(dispatcher: Any, cache: Cache) -> None:
     def compile_in_turn(signature: Any) -> Any:
         key = _key(signature, dispatcher.targetctx)
         with compiling(), global_compiler_lock, cache.locked(key), _collector_paused():
-            return load_or_compile(signature)
+            try:
+                return load_or_compile(signature)
+            except NumbaError as error:  # Every shard would meet it again, so it ends the command.
+                cause = f"{_ALLOCATES}\n{error}" if "NRT required" in str(error) else error
+                raise SweepError(f"{dispatcher.__name__} can't be compiled: {cause}") from error
 
     dispatcher._cache, dispatcher.compile = _CacheAdapter(cache), compile_in_turn
     # This searches every installed package for Numba's plug-ins. Compiling does that again anyway.
@@ -125,7 +140,7 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
         pipeline.passes = [
             (_LeanLoweringPass if each is NativeLowering else each, description)
             for each, description in pipeline.passes
-            if each is not NopythonRewrites  # It only fuses array expressions, which allocate.
+            if each.name() not in SKIPPED_PASSES
         ]
         pipeline.finalize()
         return [pipeline]

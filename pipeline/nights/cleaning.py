@@ -14,13 +14,15 @@ from typing import Any
 from pipeline import puzzles
 from pipeline.engine.planning import OtherRunError, RunOptions, make_plan
 from pipeline.errors import InputError, SweepError
-from pipeline.nights.config import ConfigFile
+from pipeline.nights.config import Config
 from pipeline.nights.jobs import JobTable
-from pipeline.nights.logs import LOGS, log_files, summaries
+from pipeline.nights.logs import is_log_of, log_files, summaries
+from pipeline.output_names import LOGS
+from pipeline.runs.finding import dated_runs
 from pipeline.runs.folders import Folder
-from pipeline.runs.format import SUCCESS
+from pipeline.runs.format import REPORT, SUCCESS
 from pipeline.runs.locks import BusyError
-from pipeline.runs.store import Store, dated_runs
+from pipeline.runs.store import Store
 
 _SECONDS_UNTIL_IDLE = 3600
 """A lock may not be seen from another machine, so a run that one has written to is left so long."""
@@ -35,19 +37,22 @@ class Leftover:
     reason: str
 
 
-def clean(file: ConfigFile, older_than: float, *, delete: bool) -> Iterator[Leftover]:
+def clean(config: Config, older_than: float, *, delete: bool) -> Iterator[Leftover]:
     """Each abandoned run and old log. With `delete`, it is gone by the time it is yielded."""
-    tables, nights = {table.name: table for table in file.job_tables()}, file.nights_folder()
+    tables, nights = {table.name: table for table in config.job_tables}, config.nights_folder
     logs = nights.inside(LOGS)
     try:
         past = {name: summary for name, summary in summaries(logs) if summary}
-        own_jobs = tables.keys() | _jobs_last_run_by(str(file.path), past)
+        own_jobs = tables.keys() | _jobs_last_run_by(str(config.path), past)
         jobs = [nights.inside(name) for name, _ in sorted(nights.kinds()) if name in own_jobs]
         for job in jobs:
             yield from _clean_job(job, tables.get(job.location.rpartition("/")[2]), delete)
         for name, size in _logs_older_than(logs, older_than):
-            summary = past.get(name.replace(".log", ".json"))
-            if not (_is_of_another(file, summary) if summary else any(map(_is_busy, jobs))):
+            if summary := past.get(name.replace(".log", ".json")):
+                stays = _is_of_another(config, summary)
+            else:  # The night was killed, or is still running.
+                stays = any(map(_is_busy, jobs)) or not is_log_of(str(config.path), logs, name)
+            if not stays:
                 if delete:
                     logs.remove(name)
                 yield Leftover(f"{logs.location}/{name}", "log", size, "it is old")
@@ -68,9 +73,9 @@ def _jobs_last_run_by(config: str, nights: dict[str, dict[str, Any]]) -> set[str
     return {name for name, owner in owners.items() if owner == config}
 
 
-def _is_of_another(file: ConfigFile, summary: dict[str, Any]) -> bool:
+def _is_of_another(config: Config, summary: dict[str, Any]) -> bool:
     other = summary["config"]
-    return os.path.exists(other) and not file.path.samefile(other)  # noqa: PTH110 - it never raises
+    return os.path.exists(other) and not config.path.samefile(other)  # noqa: PTH110 - it never raises
 
 
 def _is_busy(folder: Folder) -> bool:
@@ -100,8 +105,8 @@ def _clean_job(folder: Folder, table: JobTable | None, delete: bool) -> Iterator
 
 
 def _was_finished(run: Store) -> bool:
-    """Even if it has been damaged since, which a repair can undo."""
-    return run.folder.size(SUCCESS) is not None
+    """Even if it has been damaged since. A repair takes the mark away, but not the report."""
+    return any(run.folder.size(name) is not None for name in (SUCCESS, REPORT))
 
 
 def _why_abandoned(run: Store, table: JobTable | None, *, is_last: bool) -> str | None:
@@ -114,7 +119,7 @@ def _why_abandoned(run: Store, table: JobTable | None, *, is_last: bool) -> str 
         try:
             make_plan(table.load({}).search, RunOptions(out=run.folder.location))
         except OtherRunError:
-            return "its job's options or input files have changed"
+            return "its job's options, input files or way of cutting shards have changed"
         except InputError:  # Once that is fixed, it may be resumed.
             return None
     return None

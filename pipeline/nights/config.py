@@ -1,26 +1,29 @@
-"""Reads a config into jobs and a cluster. All of it is checked before anything runs."""
+"""Reads a config into jobs and a cluster."""
 
 import contextlib
 import dataclasses
+import math
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pipeline.clusters.cluster import ClusterOptions
 from pipeline.errors import InputError, errors_in
+from pipeline.inputs import toml
 from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import named_file
-from pipeline.nights import toml, variables
-from pipeline.nights.jobs import NIGHT_KEYS, NIGHTS, Job, JobTable, job_tables, night_keys, selected
+from pipeline.nights import variables
+from pipeline.nights.jobs import NIGHT_KEYS, Job, JobTable, job_tables, night_keys, selected
 from pipeline.nights.keys import CLUSTER_KEYS, Keys, known_keys, path_from, read_key
-from pipeline.nights.notifications import Notifier, check_url
-from pipeline.options import duration, location, option, options_of, read_fields, switch, words
-from pipeline.runs.folders import Folder
-from pipeline.runs.store import folder_at
+from pipeline.nights.notifications import check_url
+from pipeline.options import Reader, duration, integer, location, option, read_fields, words
+from pipeline.output_names import NIGHTS
+from pipeline.runs.folders import Folder, folder_at
 
 TOP_KEYS = ["out", "max_time", "stop_after", "notify", "notify_on", "cluster", "jobs", *NIGHT_KEYS]
 _MAX_BYTES = 2**22
+_PARTS = ("jobs", "cluster", "out", "limits", "_notify_on", "_notify")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -38,41 +41,19 @@ class Overrides:
         None, duration, "In place of the config's `stop-after`.", metavar="TIME"
     )
     workers: int | None = option(
-        None,
-        options_of(ClusterOptions)["workers"].read,
-        "A local cluster of this many cores, in place of the config's cluster.",
+        None, integer, "A local cluster of this many cores, in place of the config's cluster."
     )
     scheduler: str | None = option(
         None, location, "An existing cluster, in place of the config's.", metavar="ADDRESS"
     )
-    overwrite: bool = switch("Replace each job's run. Nothing that is not a run is deleted.")
 
     def __post_init__(self) -> None:
         read_fields(self)
-        if self.workers and self.scheduler:
-            raise InputError("--workers is for a local cluster, not --scheduler")
+        ClusterOptions(workers=self.workers, scheduler=self.scheduler)  # It checks them.
 
 
-@dataclasses.dataclass(frozen=True)
 class Config:
-    path: Path
-    out: str
-    max_time: float | None
-    stop_after: float | None
-    cluster: ClusterOptions
-    jobs: tuple[Job, ...]
-
-
-def read_config(path: str, overrides: Overrides | None = None) -> Config:
-    return ConfigFile(path, overrides).load()
-
-
-def under(out: str, *names: str) -> str:
-    return "/".join([out.rstrip("/"), *names])
-
-
-class ConfigFile:
-    """A config whose parts are read when they are asked for, each without the others.
+    """Its parts are read when they are asked for, each without the others.
 
     So a night can log and notify that the rest is broken, and `status` imports no search.
     """
@@ -82,55 +63,107 @@ class ConfigFile:
         self.path = Path(os.path.abspath(path))  # noqa: PTH100 - links keep their names
         self._given = overrides or Overrides()
 
-    def load(self) -> Config:
-        jobs, cluster, out, limits = self._jobs(), self._cluster(), self.out(), self._limits()
-        self._check_notify()
-        return Config(self.path, out, *limits, cluster, jobs)
+    def checked(self, *, notifies: bool = True, needs_variables: bool = True) -> Self:
+        """Read every part now. Only a command that notifies needs the URLs to be usable."""
+        allowed = () if needs_variables else (variables.UnsetVariableError,)
+        for part in _PARTS:
+            with contextlib.suppress(*allowed):
+                getattr(self, part)
+        for number, url in enumerate(self._notify if notifies else (), 1):
+            with contextlib.suppress(*allowed), errors_in(f"{self._name}: notify: URL {number}"):
+                check_url(variables.expand(url))
+        return self
 
-    def check(self) -> None:
-        """Check all that `load` does, but for the values whose variables aren't set."""
-        for read in (self._jobs, self._cluster, self.out, self._limits, self._check_notify):
-            with contextlib.suppress(variables.UnsetVariableError):
-                read()
-
-    def out(self) -> str:
-        if self._given.out:
-            return self._given.out
-        keys = self._salvaged("out")
-        with errors_in(self._name):
-            return path_from(self.path.parent, read_key(keys, "out", _expanded_location, "runs"))
-
-    def nights_folder(self) -> Folder:
-        return folder_at(under(self.out(), NIGHTS))
-
+    @cached_property
     def job_tables(self) -> list[JobTable]:
-        keys = self._keys
+        tables = self._keys.get("jobs")
         with errors_in(self._name):
-            return job_tables(keys.get("jobs"), self.path.parent)
+            return job_tables(tables, self.path.parent)
 
-    def notifier(self) -> Notifier:
-        """It has every URL that can still be read, however broken the config is."""
-        urls, always = {}, False
-        with contextlib.suppress(InputError):
-            for number, url in enumerate(_url_list(self._salvaged("notify").get("notify", [])), 1):
-                with contextlib.suppress(InputError):
-                    urls[number] = variables.expand(url)
-            always = self._salvaged("notify_on").get("notify_on") == "always"
-        return Notifier(urls, always)
+    @cached_property
+    def jobs(self) -> list[Job]:
+        """Those that are to run. The others are checked too."""
+        tables = self.job_tables
+        with errors_in(self._name):
+            defaults = night_keys(self._keys)
+            by_name = {table.name: table.load(defaults) for table in tables}
+            return [by_name[table.name] for table in selected(tables, self._given.job)]
 
-    def variable_names(self) -> list[str]:
-        """The variables that it needs. It must have been checked."""
-        texts = [self._keys.get("out", ""), self._cluster_table.get("scheduler", "")]
-        texts += _url_list(self._keys.get("notify", []))
-        return list(dict.fromkeys(name for text in texts for name in variables.names_in(text)))
+    @cached_property
+    def cluster(self) -> ClusterOptions:
+        keys, given, folder = dict(self._cluster_table), self._given, self.path.parent
+        with errors_in(f"{self._name}: [cluster]"):
+            if given.scheduler:
+                keys = {name: keys[name] for name in keys.keys() & {"wait"}}
+                keys["scheduler"] = given.scheduler
+            elif given.workers:
+                keys.update(workers=given.workers, scheduler=None, slurm=None)
+            elif scheduler := read_key(keys, "scheduler", _expanded_location):
+                keys["scheduler"] = scheduler if ":" in scheduler else path_from(folder, scheduler)
+            if keys.get("slurm") is not None:
+                keys["slurm"] = _slurm_options(keys["slurm"], folder)
+            return ClusterOptions(**keys)
 
     @property
     def uses_slurm(self) -> bool:
         return "slurm" in self._cluster_table
 
+    @property
+    def out(self) -> str:
+        return self._given.out or path_from(
+            self.path.parent, self._top_key("out", _expanded_location, "runs")
+        )
+
     @cached_property
-    def _text(self) -> str:
-        return read_text(named_file(str(self.path)), _MAX_BYTES)
+    def nights_folder(self) -> Folder:
+        return folder_at(under(self.out, NIGHTS))
+
+    @cached_property
+    def limits(self) -> dict[str, float]:
+        """The seconds of `max_time` and of `stop_after`, which may be infinite."""
+        own = {name: self._top_key(name, duration, math.inf) for name in ("max_time", "stop_after")}
+        given = {name: getattr(self._given, name) for name in own}
+        return {name: own[name] if given[name] is None else given[name] for name in own}
+
+    def urls_to_notify(self, *, failed: bool) -> dict[int, str]:
+        """By place from 1, each one that can still be read, however broken the config is."""
+        urls = {}
+        with contextlib.suppress(InputError):
+            if failed or self._notify_on == "always":
+                for number, url in enumerate(self._notify, 1):
+                    with contextlib.suppress(InputError):
+                        urls[number] = variables.expand(url)
+        return urls
+
+    def variable_names(self) -> list[str]:
+        """The variables that it needs. It must have been checked."""
+        texts = [self._keys.get("out", ""), self._cluster_table.get("scheduler", ""), *self._notify]
+        return list(dict.fromkeys(name for text in texts for name in variables.names_in(text)))
+
+    @property
+    def _notify(self) -> list[str]:
+        return self._top_key("notify", _url_list, [])
+
+    @property
+    def _notify_on(self) -> str:
+        return self._top_key("notify_on", _read_notify_on, "failure")
+
+    def _top_key(self, name: str, read: Reader, default: object = None) -> Any:
+        """It is read even if other keys are at fault."""
+        try:
+            keys = self._keys
+        except InputError:
+            if (salvaged := toml.salvage(self._text, name)) is None:
+                raise
+            keys = salvaged
+        with errors_in(self._name):
+            return read_key(keys, name, read, default)
+
+    @cached_property
+    def _cluster_table(self) -> Keys:
+        table = self._keys.get("cluster", {})
+        with errors_in(f"{self._name}: [cluster]"):
+            return known_keys(table, CLUSTER_KEYS)
 
     @cached_property
     def _keys(self) -> Keys:
@@ -139,59 +172,12 @@ class ConfigFile:
             return known_keys(toml.parse(text), TOP_KEYS)
 
     @cached_property
-    def _cluster_table(self) -> Keys:
-        keys = self._keys
-        with errors_in(f"{self._name}: [cluster]"):
-            return known_keys(keys.get("cluster", {}), CLUSTER_KEYS)
+    def _text(self) -> str:
+        return read_text(named_file(str(self.path)), _MAX_BYTES)
 
-    def _salvaged(self, name: str) -> Keys:
-        """Keys that have this top-level one if the file does, even if others are at fault."""
-        try:
-            return self._keys
-        except InputError:
-            if (keys := toml.salvage(self._text, name)) is None:
-                raise
-            return keys
 
-    def _jobs(self) -> tuple[Job, ...]:
-        tables = self.job_tables()
-        with errors_in(self._name):
-            defaults = night_keys(self._keys)
-            by_name = {table.name: table.load(defaults) for table in tables}
-            jobs = [by_name[table.name] for table in selected(tables, self._given.job)]
-        return tuple(map(_overwriting, jobs) if self._given.overwrite else jobs)
-
-    def _limits(self) -> tuple[float | None, float | None]:
-        return self._limit("max_time"), self._limit("stop_after")
-
-    def _limit(self, name: str) -> float | None:
-        with errors_in(self._name):
-            own, given = read_key(self._keys, name, duration), getattr(self._given, name)
-        return own if given is None else given
-
-    def _cluster(self) -> ClusterOptions:
-        keys, given, folder = dict(self._cluster_table), self._given, self.path.parent
-        with errors_in(f"{self._name}: [cluster]"):
-            if given.scheduler:
-                kept = {name: keys[name] for name in keys.keys() & {"wait"}}
-                return ClusterOptions(**kept, scheduler=given.scheduler)
-            if given.workers:
-                keys.update(workers=given.workers, scheduler=None, slurm=None)
-                return ClusterOptions(**keys)
-            if scheduler := read_key(keys, "scheduler", _expanded_location):
-                keys["scheduler"] = scheduler if ":" in scheduler else path_from(folder, scheduler)
-            if "slurm" in keys:
-                with errors_in("slurm"):
-                    keys["slurm"] = _slurm_options(keys["slurm"], folder)
-            return ClusterOptions(**keys)
-
-    def _check_notify(self) -> None:
-        with errors_in(self._name):
-            if self._keys.get("notify_on", "failure") not in ("failure", "always"):
-                raise InputError('notify-on: it must be "failure" or "always"')
-            for number, url in enumerate(read_key(self._keys, "notify", _url_list, []), 1):
-                with errors_in(f"notify: URL {number}"):
-                    check_url(variables.expand(url))
+def under(out: str, *names: str) -> str:
+    return "/".join([out.rstrip("/"), *names])
 
 
 def _expanded_location(value: object) -> str:
@@ -205,11 +191,15 @@ def _url_list(value: object) -> list[str]:
     return urls
 
 
-def _overwriting(job: Job) -> Job:
-    return dataclasses.replace(job, options=dataclasses.replace(job.options, overwrite=True))
+def _read_notify_on(value: object) -> object:
+    if value not in ("failure", "always"):
+        raise InputError('it must be "failure" or "always"')
+    return value
 
 
 def _slurm_options(table: object, folder: Path) -> Keys:
     from pipeline.clusters.slurm_settings import known_settings, read_settings
 
-    return read_settings(known_keys(table, known_settings()), lambda path: path_from(folder, path))
+    with errors_in("slurm"):
+        keys = known_keys(table, known_settings())
+        return read_settings(keys, lambda path: path_from(folder, path))

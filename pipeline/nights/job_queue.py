@@ -10,7 +10,6 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Literal
 
 from pipeline.clusters.cluster import Cluster
@@ -19,7 +18,6 @@ from pipeline.engine.runner import OnProgress, Outcome, carry_out
 from pipeline.errors import InputError, NoInputError, SweepError
 from pipeline.nights.config import Config, under
 from pipeline.nights.jobs import Job
-from pipeline.runs.locks import BusyError
 from pipeline.wording import counted, time_text
 
 _log = logging.getLogger(__name__)
@@ -42,14 +40,6 @@ class JobResult:
     wants_time: bool = False
     """It stopped only because its share of the config's time ran out."""
 
-    @property
-    def is_done(self) -> bool:
-        return self.state not in ("unfinished", "failed")
-
-    @property
-    def is_stalled(self) -> bool:
-        return self.state == "unfinished" and not self.shards_gained
-
     def summary(self) -> dict[str, Any]:
         """A search command's summary, with the job's `status`."""
         nothing: dict[str, Any] = {"search": self.job.search.name, "out": None, "finished": False}
@@ -68,30 +58,35 @@ class JobResult:
 
     def time_left(self, limit: float | None) -> float:
         """Of one of the job's own limits."""
-        return max(0.0, _or_infinite(limit) - self.seconds)
+        return math.inf if limit is None else max(0.0, limit - self.seconds)
 
 
 class JobQueue:
     """The jobs of `sweep run`, each with its own folder under `out`."""
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
-        self.results = [JobResult(job) for job in config.jobs]
+    def __init__(self, config: Config, *, overwrite: bool = False) -> None:
+        self.config, self._overwrite = config, overwrite
+        self.results: list[JobResult] = []
+        """Empty until it runs."""
         self._began = time.monotonic()
-        self._stop_at = self._began + _or_infinite(config.stop_after)
+
+    @property
+    def finished(self) -> bool:
+        states = {result.state for result in self.results}
+        return bool(states) and not states & {"unfinished", "failed"}
 
     def plan(self, job: Job) -> Plan:
-        options = dataclasses.replace(job.options, out=under(self.config.out, job.name))
-        return make_plan(job.search, options)
+        out, overwrite = under(self.config.out, job.name), self._overwrite or job.options.overwrite
+        return make_plan(job.search, dataclasses.replace(job.options, out=out, overwrite=overwrite))
 
     def conclude(self, result: JobResult, outcome: Outcome) -> None:
         """What follows once a job's run is finished."""
 
     def run(self, progress: Progress) -> None:
         """Whatever goes wrong in a job, and an interrupt too, is recorded in `results`."""
-        budget = min(_or_infinite(self.config.max_time), _or_infinite(self.config.stop_after))
-        ends, least = time.monotonic() + budget, budget / len(self.results)
-        waiting = self.results
+        waiting = self.results = [JobResult(job) for job in self.config.jobs]
+        budget = min(self.config.limits.values())
+        ends, least = time.monotonic() + budget, budget / len(waiting)
         try:
             with Cluster(self.config.cluster) as cluster:
                 while waiting:
@@ -106,7 +101,12 @@ class JobQueue:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return jobs_summary(self.config.path, self.results, self._began)
+        return {
+            "config": str(self.config.path),
+            "finished": self.finished,
+            "seconds": round(time.monotonic() - self._began, 3),
+            "jobs": [result.summary() for result in self.results],
+        }
 
     def _take_turn(
         self, result: JobResult, share: float, cluster: Cluster, progress: Progress
@@ -147,7 +147,8 @@ class JobQueue:
         is_finished = plan.resumes and plan.store.marked_finished
         verb = "checking" if is_finished else "resuming" if plan.resumes else "making"
         _log.debug("%s: %s %s", job.name, verb, plan.out)
-        stop_at = min(self._stop_at, began + result.time_left(job.options.stop_after))
+        own_stop = began + result.time_left(job.options.stop_after)
+        stop_at = min(own_stop, self._began + self.config.limits["stop_after"])
         options = dataclasses.replace(
             plan.options,
             max_time=_as_limit(min(share, result.time_left(job.options.max_time))),
@@ -156,25 +157,11 @@ class JobQueue:
         return dataclasses.replace(plan, options=options)
 
 
-def jobs_summary(config: Path, results: list[JobResult], began: float) -> dict[str, Any]:
-    """`began` is on the monotonic clock."""
-    return {
-        "config": str(config),
-        "finished": all(result.is_done for result in results),
-        "seconds": round(time.monotonic() - began, 3),
-        "jobs": [result.summary() for result in results],
-    }
-
-
 def error_text(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt):
         return "It was stopped by a signal."
-    is_ours = isinstance(error, InputError | SweepError | BusyError)
+    is_ours = isinstance(error, InputError | SweepError)
     return str(error) if is_ours else f"{type(error).__name__}: {error}"
-
-
-def _or_infinite(limit: float | None) -> float:
-    return math.inf if limit is None else limit
 
 
 def _as_limit(seconds: float) -> float | None:

@@ -18,22 +18,15 @@ from typing import Any
 from pipeline import puzzles
 from pipeline.engine.planning import RunOptions
 from pipeline.errors import InputError, errors_in
-from pipeline.nights.keys import (
-    Keys,
-    as_table,
-    known_keys,
-    path_from,
-    read_key,
-)
+from pipeline.nights.keys import Keys, as_table, known_keys, path_from, read_key
 from pipeline.options import Option, between, boolean, build, options_of, quoted, words
+from pipeline.output_names import NIGHTS
 from pipeline.own_searches import find_search
 from pipeline.search import Search
 from pipeline.wording import suggestion
 
 _log = logging.getLogger(__name__)
 
-NIGHTS = "nights"
-"""The folder under `out` for dated runs, beside those that `sweep run` names for its jobs."""
 NIGHT_KEYS = {"keep": between(1), "repeat": boolean}
 
 RUN_KEYS = ("shards", "max_time", "stop_after", "overwrite", "force")
@@ -70,9 +63,9 @@ class JobTable:
             cls = self._search_class()
             options = options_of(cls)
             aliases = {
-                alias.lstrip("-").replace("-", "_"): name
+                flag.lstrip("-").replace("-", "_"): name
                 for name, option in options.items()
-                for alias in option.aliases
+                for flag in option.flags(name)
             }
             keys = known_keys(
                 self.keys, ["search", *options, "each", *RUN_KEYS, *NIGHT_KEYS], aliases

@@ -43,6 +43,8 @@ def _unknown_key_message(key: str, known: Collection[str]) -> str:
         return f"{quoted(key)} is not a key here. It belongs in [cluster]."
     if key.replace("-", "_") in ("notify", "notify_on"):
         return f"{quoted(key)} is not a key here. It belongs at the top, above every [table]."
+    if key == "partition" and "queue" in known:
+        return "'partition' is not a key. dask-jobqueue calls it 'queue'."
     return f"{quoted(key)} is not a key. {suggestion(key, [n.replace('_', '-') for n in known])}"
 
 

@@ -10,11 +10,13 @@ from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
+from pipeline.output_names import LOGS
 from pipeline.runs.folders import TRIES, Folder
 from pipeline.runs.format import now
 from pipeline.runs.time_names import next_time_name, time_of
 
-LOGS = "_logs"
+FIRST_LINE = "The night of %s begins."
+"""With the config's path."""
 
 _SECONDS_BEFORE_RETRY = 60
 
@@ -85,6 +87,11 @@ def log_files(logs: Folder) -> dict[str, datetime]:
     names = (name for name in files if name.endswith((".log", ".json")))
     times = {name: time_of(name.rpartition(".")[0]) for name in sorted(names, reverse=True)}
     return {name: began for name, began in times.items() if began}
+
+
+def is_log_of(config: str, logs: Folder, name: str) -> bool:
+    """For a night that has no summary to say so."""
+    return (FIRST_LINE % config).encode(errors="backslashreplace") in (logs.read(name) or b"")
 
 
 def summaries(logs: Folder) -> Iterator[tuple[str, dict[str, Any] | None]]:

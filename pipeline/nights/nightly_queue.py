@@ -8,13 +8,15 @@ from collections.abc import Iterator
 import pipeline
 from pipeline.engine.planning import OtherRunError, Plan, make_plan
 from pipeline.engine.runner import Outcome
-from pipeline.nights.config import Config, under
+from pipeline.nights.config import under
 from pipeline.nights.job_queue import JobQueue, JobResult, error_text
-from pipeline.nights.jobs import NIGHTS, Job
+from pipeline.nights.jobs import Job
+from pipeline.output_names import NIGHTS
+from pipeline.runs.finding import LATEST, dated_runs
 from pipeline.runs.folders import Folder
 from pipeline.runs.format import REPORT
 from pipeline.runs.locks import BusyError
-from pipeline.runs.store import LATEST, Store, dated_runs, folder_at
+from pipeline.runs.store import Store
 from pipeline.runs.time_names import next_time_name, time_names
 
 _log = logging.getLogger(__name__)
@@ -24,22 +26,18 @@ _REPORT_FAILED = "_report_failed"
 
 
 class NightlyQueue(JobQueue):
-    def __init__(self, config: Config) -> None:
-        super().__init__(config)
-        self._nights = folder_at(under(config.out, NIGHTS))
-
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Job by job, so that configs with other jobs can share `out` and the hour."""
         with contextlib.ExitStack() as stack:
             for name in sorted(job.name for job in self.config.jobs):
-                folder = self._nights.inside(name)
+                folder = self.config.nights_folder.inside(name)
                 stack.callback(folder.remove_if_empty)
                 stack.enter_context(folder.locked())
             yield
 
     def plan(self, job: Job) -> Plan:
-        folder = self._nights.inside(job.name)
+        folder = self.config.nights_folder.inside(job.name)
         last = next(dated_runs(folder), None)
         if last and not (job.repeat and _is_concluded(last, folder)):
             with contextlib.suppress(OtherRunError):
@@ -49,16 +47,16 @@ class NightlyQueue(JobQueue):
     def conclude(self, result: JobResult, outcome: Outcome) -> None:
         """A step that fails is the job's error tonight, and holds up no later night."""
         job, run = result.job, outcome.plan.store
-        folder = self._nights.inside(job.name)
+        folder = self.config.nights_folder.inside(job.name)
         folder.link(LATEST, run.name)
         older = [
             each for each in dated_runs(folder) if each.name < run.name and each.marked_finished
         ]
-        if job.repeat and older and older[0].manifest.question == run.manifest.question:
+        if job.repeat and older and _have_one_question(older[0], run, job):
             with _step(result, "the run can't be compared with the last"):
                 _compare(result, older[0], run)
         if job.keep and not result.errors:  # After another answer, the old one is evidence.
-            for old in older[job.keep - 1 :]:
+            for old in _beyond(older, job.keep - 1):
                 with _step(result, f"{old.name} can't be deleted"), contextlib.suppress(BusyError):
                     old.delete()
                     _log.debug("%s: deleted %s", job.name, old.folder.location)
@@ -77,6 +75,19 @@ def _step(result: JobResult, failure: str) -> Iterator[None]:
         yield
     except Exception as error:
         result.errors.append(f"{failure}: {error_text(error)}")
+
+
+def _have_one_question(last: Store, new: Store, job: Job) -> bool:
+    return not any(new.manifest.question.differences(last.manifest.question, job.search))
+
+
+def _beyond(runs: list[Store], kept: int) -> Iterator[Store]:
+    """The runs after the first `kept` that are whole: a damaged one is no copy to count on."""
+    for run in runs:
+        if kept:
+            kept -= run.survey().finished
+        else:
+            yield run
 
 
 def _compare(result: JobResult, last: Store, new: Store) -> None:

@@ -1,6 +1,5 @@
 """Sends a night's notification through Apprise. Its URLs are secrets: messages only number them."""
 
-import dataclasses
 import json
 import logging
 import subprocess
@@ -13,7 +12,6 @@ from pipeline.errors import InputError
 _log = logging.getLogger(__name__)
 
 _TIMEOUT_SECONDS = 30
-_NEEDS_APPRISE = "it needs Apprise: install puzzle-sweep's `notify` extra"
 # Apprise can't end a call to a server that trickles its answer, and Python then waits for that
 # thread on exit. A process can be killed, and what it logs of its URL can be thrown away.
 _SENDER = """
@@ -23,31 +21,23 @@ sys.exit(not apprise.Apprise([message.pop("url")]).notify(**message))
 """
 
 
-@dataclasses.dataclass(frozen=True)
-class Notifier:
-    urls: dict[int, str] = dataclasses.field(repr=False)
-    """By their places in the config's list, from 1."""
-    always: bool
-
-    def send(self, title: str, body: str, *, failed: bool) -> bool:
-        """Send to every URL at once. If one fails or times out, log that and return False."""
-        if not self.urls or not (failed or self.always):
-            return True
-        kind = "failure" if failed else "success"
-        message = {"title": title, "body": body, "notify_type": kind, "body_format": "text"}
-        with ThreadPoolExecutor(len(self.urls)) as pool:
-            errors = list(pool.map(_send, (message | {"url": url} for url in self.urls.values())))
-        for number, error in zip(self.urls, errors, strict=True):
-            if error:
-                _log.warning("The notification to URL %d was not sent: %s.", number, error)
-            else:
-                _log.debug("The notification to URL %d was sent.", number)
-        return not any(errors)
+def notify(urls: dict[int, str], title: str, body: str, *, failed: bool) -> bool:
+    """Send to every URL at once. If one fails or times out, log its number and return False."""
+    kind = "failure" if failed else "success"
+    message = {"title": title, "body": body, "notify_type": kind, "body_format": "text"}
+    with ThreadPoolExecutor(len(urls) or 1) as pool:
+        errors = list(pool.map(_send, (message | {"url": url} for url in urls.values())))
+    for number, error in zip(urls, errors, strict=True):
+        if error:
+            _log.warning("The notification to URL %d was not sent: %s.", number, error)
+        else:
+            _log.debug("The notification to URL %d was sent.", number)
+    return not any(errors)
 
 
 def check_url(url: str) -> None:
     if not find_spec("apprise"):
-        raise InputError(_NEEDS_APPRISE)
+        raise InputError("it needs Apprise: install puzzle-sweep's `notify` extra")
     import apprise
 
     logging.getLogger("apprise").disabled = True  # It logs the URLs that it refuses.
@@ -57,9 +47,8 @@ def check_url(url: str) -> None:
 
 def _send(message: dict[str, str]) -> str | None:
     """Why it was not sent, if it wasn't."""
-    if not find_spec("apprise"):
-        return _NEEDS_APPRISE
     try:
+        check_url(message["url"])
         sender = subprocess.run(
             [sys.executable, "-P", "-c", _SENDER],
             input=json.dumps(message).encode(),
@@ -68,6 +57,6 @@ def _send(message: dict[str, str]) -> str | None:
         )
     except subprocess.TimeoutExpired:
         return f"it took over {_TIMEOUT_SECONDS} seconds"
-    except OSError as error:
+    except (InputError, OSError) as error:
         return str(error)
     return "the service refused it, or can't be reached" if sender.returncode else None

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from pipeline.errors import InputError
-from pipeline.nights.config import ConfigFile
+from pipeline.nights.config import Config
 from pipeline.options import quoted
 
 _log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ _CRON_PATH = "/usr/bin:/bin"
 _CLOCK_CHANGE_HOURS = (23, 0, 1, 2, 3)
 
 
-def cron_line(config: ConfigFile, at: str) -> str:
+def cron_line(config: Config, at: str) -> str:
     hour, minute = _time_of_day(at)
     line = f"{minute} {hour} * * * {_quote_for_cron(_command(config))}\n"
     if names := config.variable_names():
@@ -32,7 +32,7 @@ def cron_line(config: ConfigFile, at: str) -> str:
     return line
 
 
-def systemd_units(config: ConfigFile, at: str) -> str:
+def systemd_units(config: Config, at: str) -> str:
     """A service and its timer. Exit status 3, for work that is left, is no failure."""
     (hour, minute), command = _time_of_day(at), _command(config)
     stem = re.sub(r"[^A-Za-z0-9_]+", "-", config.path.stem).strip("-")[:100]
@@ -82,7 +82,7 @@ def _time_of_day(text: str) -> tuple[int, int]:
     return hour, minute
 
 
-def _command(config: ConfigFile) -> list[str]:
+def _command(config: Config) -> list[str]:
     # With -P, no file in the folder where cron starts can stand in for a module.
     command = [sys.executable, "-P", "-m", "jobs", "nightly", "--quiet", str(config.path)]
     if config.uses_slurm and (sbatch := shutil.which("sbatch")):

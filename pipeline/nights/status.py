@@ -5,16 +5,18 @@ It only reads. It imports no search, follows no link, and a damaged run hides no
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from pipeline.errors import InputError
-from pipeline.nights.config import ConfigFile, under
-from pipeline.nights.jobs import NIGHTS
-from pipeline.nights.logs import LOGS, log_files, summaries
-from pipeline.runs.folders import Folder, Kind
+from pipeline.nights.config import Config
+from pipeline.nights.logs import is_log_of, log_files, summaries
+from pipeline.output_names import LOGS
+from pipeline.runs.finding import open_store
+from pipeline.runs.folders import EntryKind, Folder, folder_at
 from pipeline.runs.format import FAILURES, MANIFEST, RECORDS, SUCCESS, UNCHECKED, decode_manifest
 from pipeline.runs.status import run_status
-from pipeline.runs.store import Store, folder_at
+from pipeline.runs.store import Store
 
 _NIGHTS_OF_A_JOB = 7
 
@@ -30,7 +32,7 @@ class Overview(TypedDict):
 def status_of(location: str) -> Overview | dict[str, Any]:
     """What `sweep status --json` prints: an overview, or for one run's folder its own status."""
     if os.path.isfile(location):  # noqa: PTH113 - it never raises
-        return config_overview(ConfigFile(location))
+        return _config_overview(Config(location))
     folder = folder_at(location)
     try:
         is_a_run = folder.size(MANIFEST) is not None
@@ -42,7 +44,7 @@ def status_of(location: str) -> Overview | dict[str, Any]:
         overview = folder_overview(folder)
         if overview["runs"] or overview["problems"]:
             return overview
-    return run_status(Store.open(location))
+    return run_status(open_store(location))
 
 
 def folder_overview(folder: Folder) -> Overview:
@@ -54,18 +56,18 @@ def folder_overview(folder: Folder) -> Overview:
     return overview
 
 
-def config_overview(file: ConfigFile) -> Overview:
-    names, out = [table.name for table in file.job_tables()], file.out()
+def _config_overview(config: Config) -> Overview:
+    names = [table.name for table in config.job_tables]
     overview = Overview(runs=[], nights=[], problems=[])
-    for parent in map(folder_at, (out, under(out, NIGHTS))):
+    for parent in (folder_at(config.out), config.nights_folder):
         try:
             folders = {name for name, kind in parent.kinds() if kind == "folder"}
         except OSError as error:
             raise InputError(f"{parent.location} can't be read: {error}") from None
         for name in filter(folders.__contains__, names):
             _add_runs(overview, parent.inside(name))
-    if LOGS in folders:
-        _add_nights(overview, parent.inside(LOGS), names, str(file.path))
+        if LOGS in folders and parent is config.nights_folder:
+            _add_nights(overview, parent.inside(LOGS), names, str(config.path))
     return overview
 
 
@@ -88,18 +90,19 @@ def _add_runs(overview: Overview, top: Folder) -> None:
         waiting += map(folder.inside, sorted(inner, reverse=True))
 
 
-def _open_without_links(folder: Folder, kinds: dict[str, Kind]) -> Store:
-    def refuse_links(*names: str) -> None:
-        if name := next((name for name in names if kinds.get(name) == "other"), None):
-            raise InputError(f"its {name} is a link or a special file: ask for this run by itself")
-
-    refuse_links(MANIFEST, SUCCESS, UNCHECKED, RECORDS, FAILURES)
+def _open_without_links(folder: Folder, kinds: dict[str, EntryKind]) -> Store:
+    links = [name for name, kind in kinds.items() if kind == "other"]
+    _refuse(name for name in links if name in (MANIFEST, SUCCESS, UNCHECKED, RECORDS, FAILURES))
     store = Store(folder, decode_manifest(folder.read(MANIFEST) or b"", folder.location))
-    refuse_links(*store.table_names)
+    _refuse(name for name in links if name in store.table_names)
     for inner in (RECORDS, FAILURES):
-        kinds = {f"{inner}/{name}": kind for name, kind in folder.kinds(inner) if kind == "other"}
-        refuse_links(*kinds)
+        _refuse(f"{inner}/{name}" for name, kind in folder.kinds(inner) if kind == "other")
     return store
+
+
+def _refuse(links: Iterator[str]) -> None:
+    if name := next(links, None):
+        raise InputError(f"its {name} is a link or a special file: ask for this run by itself")
 
 
 def _add_nights(overview: Overview, logs: Folder, jobs: list[str], config: str = "") -> None:
@@ -109,7 +112,7 @@ def _add_nights(overview: Overview, logs: Folder, jobs: list[str], config: str =
         oldest = _add_summaries(overview, logs, jobs, config)
         unended = (name for name in names if name.replace(".log", ".json") not in names)
         for name in (name for name in unended if name > oldest):
-            if config.encode(errors="backslashreplace") in (logs.read(name) or b""):
+            if not config or is_log_of(config, logs, name):
                 error = "this night has no summary: it is still running, or it was killed"
                 _add_problem(overview, f"{logs.location}/{name}", error)
     except OSError as error:

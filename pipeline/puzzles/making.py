@@ -8,7 +8,7 @@ don't matter, and a larger count only adds rows.
 import dataclasses
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,30 +19,33 @@ from pipeline.options import between, option
 from pipeline.puzzles.examples import example_count
 from pipeline.puzzles.shuffling import shuffled, stream_seeds
 from pipeline.puzzles.spaces import Cost
-from pipeline.search import Batch, Estimate, Results, Search, split
+from pipeline.search import Batch, Estimate, Findings, Results, Search, Table, split
+from pipeline.wording import counted
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Maker(Search[range]):
+    _table: ClassVar[Table]
     _batch_rows: ClassVar[int]
+    _seconds_per_puzzle: ClassVar[dict[int, float]]
+    """By side."""
+    _bytes_per_cell: ClassVar[float]
 
     count: int = option(1, between(1), "How many puzzles to make.")
     seed: int = option(0, between(0), "Another seed gives other puzzles.")
+    side: int
 
     def check(self) -> None:
         if self.count > self._capacity:
             raise InputError(f"--count: {self.count:,} is too many: {self._why_no_more()}")
-        if excess := Cost(self.count, self.count * self._seconds_per_puzzle).excess():
+        if excess := self._cost.excess():
             raise InputError(f"--count: {self.count:,} puzzles would {excess}")
 
+    def tables(self) -> Sequence[Table]:
+        return [self._table]
+
     def estimate(self) -> Estimate:
-        return Estimate(
-            size=self.count,
-            unit="puzzles",
-            rows=self.count,
-            bytes=round(self.count * self._bytes_per_puzzle),
-            seconds=self.count * self._seconds_per_puzzle,
-        )
+        return self._cost.estimate(self.count, "puzzles", self._bytes_per_cell * self.side**2)
 
     def shards(self, about: int) -> Sequence[range]:
         return split(self.count, about)
@@ -53,26 +56,36 @@ class Maker(Search[range]):
             numbers = shuffled(rows, self._capacity, self.seed)
             yield from self._make(numbers, stream_seeds(rows, self.seed))
 
+    def findings(self, results: Results) -> Findings:
+        examples = results.head(self._table.name, example_count(self.count))
+        return {"puzzles": results.rows[self._table.name], "examples": examples}
+
+    def describe(self, findings: Findings) -> Iterable[str]:
+        first = " The first:" if len(findings["examples"]) < findings["puzzles"] else ""
+        yield self._headline(findings) + first
+        for row in findings["examples"]:
+            yield ""
+            yield from self._draw(row)
+
+    @property
+    def _cost(self) -> Cost:
+        return Cost(self.count, self.count * self._seconds_per_puzzle[self.side])
+
+    def _headline(self, findings: Findings) -> str:
+        return f"{counted(findings['puzzles'], 'puzzle')} of side {self.side}."
+
     def _why_no_more(self) -> str:
         return (
             f"each puzzle has a solution of its own, which limits this --side to {self._capacity:,}"
         )
-
-    def _examples(self, results: Results) -> list[dict[str, Any]]:
-        return results.head(self.tables()[0].name, example_count(self.count))
 
     @property
     @abstractmethod
     def _capacity(self) -> int:
         """How many numbers stand for a puzzle."""
 
-    @property
     @abstractmethod
-    def _seconds_per_puzzle(self) -> float: ...
-
-    @property
-    @abstractmethod
-    def _bytes_per_puzzle(self) -> float: ...
+    def _draw(self, row: dict[str, Any]) -> Iterable[str]: ...
 
     @abstractmethod
     def _make(

@@ -1,11 +1,8 @@
-"""Sharding a space of several segments or a search tree, and refusing one that is too big."""
+"""Sharding a space of several segments, and refusing one that is too big."""
 
 import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from pipeline.search import Estimate
 
@@ -14,7 +11,6 @@ MAX_SECONDS = 10**8
 """About three years of one core: a day or two on a thousand."""
 
 _SECONDS_PER_YEAR = 365.25 * 24 * 3600
-_MIN_PREFIXES = 2**24
 _MAX_MARGIN, _NEGLIGIBLE_SECONDS = 0.75, 0.05
 
 
@@ -34,15 +30,17 @@ class Cost(NamedTuple):
         return self.plus(Cost(0, self.rows, 0, self.rows_margin), seconds_per_row)
 
     def estimate(self, size: int, unit: str, bytes_per_row: float) -> Estimate:
-        """A figure whose margin is nearly as large as itself is given as unknown."""
-        rows = round(self.rows) if self.rows_margin <= _MAX_MARGIN * self.rows else None
+        """A figure whose margin is nearly as large as itself is marked as unknown."""
+        rows = round(self.rows)
         is_timed = self.seconds_margin <= max(_MAX_MARGIN * self.seconds, _NEGLIGIBLE_SECONDS)
         return Estimate(
             size=size,
             unit=unit,
             rows=rows,
-            bytes=None if rows is None else round(rows * bytes_per_row),
-            seconds=self.seconds if is_timed else None,
+            bytes=round(rows * bytes_per_row),
+            seconds=self.seconds,
+            rows_known=bool(self.rows_margin <= _MAX_MARGIN * self.rows),
+            seconds_known=bool(is_timed),
         )
 
     def excess(self) -> str | None:
@@ -79,26 +77,3 @@ def overlaps(sizes: Iterable[int], shard: range) -> Iterator[tuple[int, range]]:
 def scaled(part: range, size: int, new_size: int) -> range:
     """The share of `range(new_size)` that `part` is of `range(size)`. Neighbours still meet."""
     return range(part.start * new_size // size, part.stop * new_size // size)
-
-
-class PrefixRange(NamedTuple):
-    """A shard of a search tree: the paths whose first choices, read as one number, are in a range.
-
-    A choice at level d adds `choice * strides[d]` to the number, and the strides of deep levels
-    are 0. A node whose number so far is n has paths in the range when
-    `start < n + max(strides[d], 1)` and `n < stop`.
-    """
-
-    strides: NDArray[np.int64]
-    start: int
-    stop: int
-
-
-def prefix_range(part: range, size: int, *, choices: int, levels: int) -> PrefixRange:
-    """The share of a tree that `part` is of `range(size)`."""
-    length = 0
-    while length < levels and choices**length < _MIN_PREFIXES:
-        length += 1
-    strides = [choices**level for level in reversed(range(length))] + [0] * (levels - length)
-    prefixes = scaled(part, size, choices**length)
-    return PrefixRange(np.array(strides, np.int64), prefixes.start, prefixes.stop)

@@ -15,6 +15,7 @@ Any other change raises `FORMAT`, and needs a step in `_upgraded`.
 import dataclasses
 import json
 import platform
+import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -24,13 +25,13 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from pipeline.errors import InputError
+from pipeline.output_names import MANIFEST as MANIFEST
 from pipeline.runs.question import Question
 from pipeline.tables import Table
 
 FORMAT = 1
 
 README = "README.md"
-MANIFEST = "_run.json"
 RECORDS = "_shards"
 FAILURES = "_failures"
 UNCHECKED = "_unchecked.json"
@@ -39,6 +40,7 @@ REPORT = "_report.html"
 STRAYS = "_strays"
 
 _Stored = TypeVar("_Stored")
+_SHARD_FILE = re.compile(r"_[a-z]+/([0-9]+)\.json|[^_][^/]*/part-([0-9]+)\.parquet")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,6 +67,14 @@ class Manifest:
     def failure_name(self, shard: int) -> str:
         return f"{FAILURES}/{self._number(shard)}.json"
 
+    def shard_of(self, name: str) -> int | None:
+        """The shard whose part, record or failure has this name."""
+        if found := _SHARD_FILE.fullmatch(name):
+            digits = found[1] or found[2]
+            if (shard := int(digits)) < self.shards and digits == self._number(shard):
+                return shard
+        return None
+
     def _number(self, shard: int) -> str:
         return str(shard).zfill(max(5, len(str(self.shards - 1))))
 
@@ -88,6 +98,9 @@ class Record:
     seconds: float
     worker: str
     ended: str
+
+    def __post_init__(self) -> None:
+        datetime.fromisoformat(self.ended)  # Or else the record is damaged.
 
 
 @dataclasses.dataclass(frozen=True)

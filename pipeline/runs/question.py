@@ -10,8 +10,8 @@ from typing import Any
 from pipeline.errors import InputError
 from pipeline.inputs.changes import fingerprint
 from pipeline.inputs.locations import display_name
-from pipeline.options import declared, flag, quoted
-from pipeline.search import Search
+from pipeline.options import declared, flag, options_of, quoted
+from pipeline.search import Search, is_built_in
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,17 +23,25 @@ class Question:
     """A fingerprint of each input file's content, by its path or URL."""
     code: dict[str, str] = dataclasses.field(default_factory=dict)
     """For a search that was named as `file.py:Class`: a digest of the file, by its name."""
+    own_class: str | None = None
+    """A user's class as a command or a config named it, since a subclass inherits `search`. It is
+    empty for a built-in search, and None for a class that a program gave, which may share a run."""
 
     @classmethod
     def of(cls, search: Search[Any]) -> "Question":
         options = _as_json(search.options())
-        inputs = fingerprints(search.inputs())
-        return cls(search.name, search.revision, options, inputs, search._code)
+        inputs = fingerprints(os.fspath(path) for path in search.inputs())
+        own_class = "" if is_built_in(search) else vars(type(search)).get("_named_as")
+        return cls(search.name, search.revision, options, inputs, search._code, own_class)
 
     def differences(self, stored: "Question", search: Search[Any]) -> Iterator[str]:
         """How this question, which is `search`'s, differs from that of a stored run."""
         if self.search != stored.search:
             yield f"it is a run of {stored.search}, not of {self.search}"
+            return
+        if self.own_class is not None and stored.own_class not in (None, self.own_class):
+            old, new = (each.own_class or "the built-in search" for each in (stored, self))
+            yield f"it is a run of {old}, not of {new}"
             return
         if self.revision != stored.revision:
             yield f"its rows are of revision {stored.revision}, and this is {self.revision}"
@@ -42,9 +50,11 @@ class Question:
             yield f"{min(self.code)} has changed"
         # An option that is newer than the run had its default.
         theirs = _defaults(search) | stored.options
+        flags = {name: option.flags(name)[0] for name, option in options_of(type(search)).items()}
         for name in theirs | self.options:
-            if (old := theirs.get(name)) != (new := self.options.get(name)):
-                yield _option_difference(flag(name), old, new)
+            was, now = theirs.get(name), self.options.get(name)
+            if was != now and repr(was) != repr(now):  # A NaN is unequal to itself.
+                yield _option_difference(flags.get(name, flag(name)), was, now)
         for path in stored.inputs | self.inputs:
             if path not in self.inputs:
                 yield f"it also read {path}"

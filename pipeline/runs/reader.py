@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 import pyarrow as pa
@@ -11,10 +12,10 @@ import pyarrow.parquet as pq
 from pipeline.errors import InputError, SweepError
 from pipeline.options import quoted
 from pipeline.runs.folders import Folder
-from pipeline.runs.store import Store
 from pipeline.tables import Column, Table, array_of, batch_schema
 
 if TYPE_CHECKING:
+    import dask.dataframe as dd
     import pandas as pd
 
 Filters: TypeAlias = Any
@@ -22,6 +23,7 @@ Filters: TypeAlias = Any
 
 _BATCH_ROWS = 2**16
 _CHUNK_BYTES = 2**23
+_READERS = 4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,23 +60,65 @@ class Query:
     run_id: str
     """Keeps Dask from taking one run's partitions for those of the run that replaced it."""
     table: Table
+    parts: list[str]
     columns: list[str]
-    filter: Any = None
+    filter: Any
+    """From `filter_of`. Only the DataFrames heed it."""
 
-    @classmethod
-    def of(
-        cls, store: Store, table: Table, columns: Sequence[str] | None, filters: Filters
-    ) -> "Query":
-        known = table.schema.names
-        wanted = known if columns is None else [columns] if isinstance(columns, str) else columns
-        for name in wanted:
-            column_named(name, table)
-        return cls(store.folder, store.manifest.id, table, [*wanted], _expression(filters, table))
+    def frame(self) -> "pd.DataFrame":
+        with ThreadPoolExecutor(_READERS) as readers:
+            pieces = list(readers.map(self._rows_of, self.parts))
+        return pa.concat_tables([self._no_rows(), *pieces]).to_pandas()
 
-    def no_rows(self) -> pa.Table:
+    def dask_frame(self) -> "dd.DataFrame":
+        import dask.dataframe as dd
+
+        empty = self._no_rows().to_pandas()
+        if not self.parts:
+            return dd.from_pandas(empty, npartitions=1)
+        query = dataclasses.replace(self, parts=[])  # It travels with every task.
+        return dd.from_map(_partition, self.parts, query=query, meta=empty, enforce_metadata=False)
+
+    def batches(self, *, coded: bool = False) -> Iterator[pa.RecordBatch]:
+        """The rows in order, with neither pandas nor Dask.
+
+        With `coded`, strings that are stored as a dictionary come as one, which is far quicker to
+        read and to group by.
+        """
+        for part in self.parts:
+            with self._opened(part) as file:
+                parquet = self._parquet(file, coded)
+                for batch in parquet.iter_batches(_BATCH_ROWS, columns=self.columns):
+                    yield batch.select(self.columns)
+
+    def chunks(self, *, coded: bool) -> Iterator[pa.Table]:
+        """The same, some megabytes at a time however small the parts are, and at least once."""
+        waiting, size, is_first = [], 0, True
+        for batch in self.batches(coded=coded):
+            waiting.append(batch)
+            if (size := size + batch.nbytes) >= _CHUNK_BYTES:
+                yield pa.Table.from_batches(waiting).combine_chunks()
+                waiting, size, is_first = [], 0, False
+        if waiting:
+            yield pa.Table.from_batches(waiting).combine_chunks()
+        elif is_first:
+            yield self._no_rows()
+
+    def row_groups(self) -> Iterator[RowGroup]:
+        """For a reader that can pass over most of them."""
+        start = 0
+        for part in self.parts:
+            with self._opened(part) as file:
+                parquet = self._parquet(file, coded=True)
+                for number in range(parquet.num_row_groups):
+                    group = RowGroup(start, f"{self.folder.location}/{part}", parquet, number)
+                    yield group
+                    start += group.rows
+
+    def _no_rows(self) -> pa.Table:
         return self.table.schema.empty_table().select(self.columns)
 
-    def rows_of(self, part: str) -> pa.Table:
+    def _rows_of(self, part: str) -> pa.Table:
         with self._opened(part) as file:
             return pq.read_table(
                 file,
@@ -84,42 +128,6 @@ class Query:
                 use_threads=False,
                 pre_buffer=False,
             )
-
-    def batches(self, parts: Iterable[str], *, coded: bool = False) -> Iterator[pa.RecordBatch]:
-        """The rows in order, with neither pandas nor Dask. The filter is not applied.
-
-        With `coded`, strings that are stored as a dictionary come as one, which is far quicker to
-        read and to group by.
-        """
-        for part in parts:
-            with self._opened(part) as file:
-                parquet = self._parquet(file, coded)
-                for batch in parquet.iter_batches(_BATCH_ROWS, columns=self.columns):
-                    yield batch.select(self.columns)
-
-    def chunks(self, parts: Iterable[str], *, coded: bool) -> Iterator[pa.Table]:
-        """The same, some megabytes at a time however small the parts are, and at least once."""
-        waiting, size, is_first = [], 0, True
-        for batch in self.batches(parts, coded=coded):
-            waiting.append(batch)
-            if (size := size + batch.nbytes) >= _CHUNK_BYTES:
-                yield pa.Table.from_batches(waiting).combine_chunks()
-                waiting, size, is_first = [], 0, False
-        if waiting:
-            yield pa.Table.from_batches(waiting).combine_chunks()
-        elif is_first:
-            yield self.no_rows()
-
-    def row_groups(self, parts: Iterable[str]) -> Iterator[RowGroup]:
-        """For a reader that can pass over most of them."""
-        start = 0
-        for part in parts:
-            with self._opened(part) as file:
-                parquet = self._parquet(file, coded=True)
-                for number in range(parquet.num_row_groups):
-                    group = RowGroup(start, f"{self.folder.location}/{part}", parquet, number)
-                    yield group
-                    start += group.rows
 
     def _parquet(self, file: BinaryIO, coded: bool) -> pq.ParquetFile:
         schema = batch_schema(self.table) if coded else self.table.schema
@@ -150,39 +158,45 @@ def column_named(name: str, table: Table) -> Column:
     raise InputError(f"table {table.name} has no column {quoted(name)}: it has {names}")
 
 
-def respelled(filters: Filters, canonical: Callable[[str, Any], Any]) -> Filters:
+def canonical_filters(filters: Filters, canonical: Callable[[str, Any], Any]) -> Filters:
     """The same filters, with each value that a column is to equal, or not, in canonical form."""
     match filters:
         case [str(column), "=" | "==" | "!=" as sign, value]:
             return column, sign, canonical(column, value)
-        case [str(column), "in" | "not in" as sign, list() | tuple() | set() as values]:
+        case [str(column), "in" | "not in" as sign, Iterable() as values] if not isinstance(
+            values, str
+        ):
             return column, sign, [canonical(column, value) for value in values]
         case [list() | tuple(), *_]:
-            return [respelled(each, canonical) for each in filters]
+            return [canonical_filters(each, canonical) for each in filters]
     return filters
 
 
 def rows_equal_to(batch: pa.RecordBatch, column: Column, value: object) -> pa.RecordBatch:
     import pyarrow.compute as pc
 
-    # By way of a column, because `pa.scalar` imports pandas.
-    wanted = array_of(dataclasses.replace(column, encoding="plain"), [value])[0]
-    return batch.filter(pc.equal(batch[column.name], wanted))
+    try:  # By way of a column, because `pa.scalar` imports pandas.
+        wanted = array_of(dataclasses.replace(column, encoding="plain"), [value])[0]
+    except (ValueError, TypeError, AttributeError, pa.ArrowException):
+        raise InputError(f"{column.name} ({column.type}) can't equal {quoted(value)}") from None
+    cells = batch[column.name]
+    return batch.filter(cells.is_null() if value is None else pc.equal(cells, wanted))
 
 
-def frame_of(part: str, *, query: Query, columns: list[str] | None = None) -> "pd.DataFrame":
-    """A Dask partition. Dask gives `columns` when it sees that it needs only some."""
+def _partition(part: str, *, query: Query, columns: list[str] | None = None) -> "pd.DataFrame":
+    """Dask gives `columns` when it sees that it needs only some."""
     narrowed = query if columns is None else dataclasses.replace(query, columns=columns)
-    return narrowed.rows_of(part).to_pandas()
+    return narrowed._rows_of(part).to_pandas()
 
 
-def _expression(filters: Filters, table: Table) -> Any:
+def filter_of(filters: Filters, table: Table) -> Any:
+    """The Arrow expression, if there is anything to filter by."""
     if filters is None or (isinstance(filters, list | tuple) and not filters):
         return None
     try:
         expression = pq.filters_to_expression(filters)
         table.schema.empty_table().filter(expression)
-    except (ValueError, TypeError, IndexError, pa.ArrowException) as error:
+    except (ValueError, TypeError, IndexError, OverflowError, pa.ArrowException) as error:
         columns = ", ".join(f"{column.name} ({column.type})" for column in table.columns)
         raise InputError(
             f"filters: {quoted(filters)} must be a list of (column, sign, value) that suit the "

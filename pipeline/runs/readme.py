@@ -5,11 +5,12 @@ import textwrap
 
 from pipeline.runs.format import Manifest
 from pipeline.tables import Table
+from pipeline.wording import without_passwords
 
 
 def readme(manifest: Manifest) -> str:
     question = manifest.question
-    options = json.dumps(question.options, indent=2, ensure_ascii=False)
+    options = without_passwords(json.dumps(question.options, indent=2, ensure_ascii=False))
     sections = [
         f"# {question.search}",
         f"A run of puzzle-sweep, begun {manifest.began}, with these options:",

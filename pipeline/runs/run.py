@@ -1,10 +1,10 @@
 """A run that is open for reading."""
 
 import copy
+import itertools
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow as pa
 from pipeline.errors import InputError
 from pipeline.options import location, quoted
 from pipeline.runs import reader
+from pipeline.runs.finding import open_store
 from pipeline.runs.format import Record, Survey
 from pipeline.runs.store import Store
 from pipeline.tables import Table
@@ -22,10 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 RunOrPath: TypeAlias = "Run | str | os.PathLike[str]"
-Speller: TypeAlias = Callable[["Run", str, Any], Any]
+Canonicalizer: TypeAlias = Callable[["Run"], Callable[[str, Any], Any]]
 """Takes a column's name and a value that it is to equal. Gives the value as the column has it."""
-
-_READERS = 4
 
 
 class Run:
@@ -34,9 +33,11 @@ class Run:
     It holds the shards that were done when it was opened, and no others.
     """
 
-    def __init__(self, store: Store, survey: Survey) -> None:
+    def __init__(
+        self, store: Store, survey: Survey, canonicalizer: Canonicalizer | None = None
+    ) -> None:
         self._store, self._survey, self._manifest = store, survey, store.manifest
-        self._speller: Speller | None = None
+        self._canonicalizer = canonicalizer
 
     @property
     def out(self) -> str:
@@ -92,10 +93,7 @@ class Run:
         `filters` are those of `pandas.read_parquet`, such as `[("target", "==", 947)]`. They are
         applied to one part after another, so only the rows that pass need fit in memory.
         """
-        query, names = self._query(table, columns, filters)
-        with ThreadPoolExecutor(_READERS) as readers:
-            pieces = list(readers.map(query.rows_of, names))
-        return pa.concat_tables([query.no_rows(), *pieces]).to_pandas()
+        return self._query(table, columns, filters).frame()
 
     def read_dask(
         self,
@@ -105,31 +103,27 @@ class Run:
         filters: reader.Filters = None,
     ) -> "dd.DataFrame":
         """The same as a lazy Dask DataFrame, with a partition for each shard."""
-        import dask.dataframe as dd
-
-        query, names = self._query(table, columns, filters)
-        empty = query.no_rows().to_pandas()
-        if not names:
-            return dd.from_pandas(empty, npartitions=1)
-        return dd.from_map(reader.frame_of, names, query=query, meta=empty, enforce_metadata=False)
+        return self._query(table, columns, filters, every_part=True).dask_frame()
 
     def batches(
         self, table: str | None = None, columns: Sequence[str] | None = None
     ) -> Iterator[pa.RecordBatch]:
         """A table's rows, in order, as Arrow record batches: for one too big for memory."""
-        query, names = self._query(table, columns)
-        yield from query.batches(names if self.rows[query.table.name] else [])
+        yield from self._query(table, columns).batches()
 
     def head(
         self, table: str | None = None, count: int = 5, **equal: object
     ) -> list[dict[str, Any]]:
         """A table's first `count` rows among those whose columns have the values in `equal`."""
-        declared = self._query(table, list(equal))[0].table
-        equal = {name: self._canonical(name, value) for name, value in equal.items()}
+        declared = table_of(self, table)
+        wanted = [
+            (reader.column_named(name, declared), self._canonical(name, value))
+            for name, value in equal.items()
+        ]
         found: list[dict[str, Any]] = []
         for batch in self.batches(table):
-            for name, value in equal.items():
-                batch = reader.rows_equal_to(batch, reader.column_named(name, declared), value)
+            for column, value in wanted:
+                batch = reader.rows_equal_to(batch, column, value)
             found += batch.slice(0, count - len(found)).to_pylist()
             if len(found) >= count:
                 break
@@ -140,33 +134,46 @@ class Run:
         state = "" if self.finished else f"; {self.shards_done:,} of {self.shards:,} shards done"
         return f"<Run of {self.search} in {self.out}; {rows}{state}>"
 
-    def _canonical(self, column: str, value: object) -> object:
-        return self._speller(self, column, value) if self._speller else value
+    @property
+    def _canonical(self) -> Callable[[str, Any], Any]:
+        return self._canonicalizer(self) if self._canonicalizer else lambda column, value: value
 
     def _query(
-        self, table: str | None, columns: Sequence[str] | None, filters: reader.Filters = None
-    ) -> tuple[reader.Query, list[str]]:
-        """A checked request, and the parts that it is to read."""
+        self,
+        table: str | None,
+        columns: Sequence[str] | None,
+        filters: reader.Filters = None,
+        *,
+        every_part: bool = False,
+    ) -> reader.Query:
+        """A checked request. Without `every_part`, it opens none of a table that has no rows."""
         declared = table_of(self, table)
-        filters = reader.respelled(filters, self._canonical)
-        query = reader.Query.of(self._store, declared, columns, filters)
-        done = (shard for shard, is_done in enumerate(self._survey.done) if is_done)
-        return query, [self._manifest.part_name(declared.name, shard) for shard in done]
+        names = declared.schema.names if columns is None else columns
+        names = [names] if isinstance(names, str) else names
+        has_parts = every_part or self.rows[declared.name]
+        shards = itertools.compress(itertools.count(), self._survey.done) if has_parts else ()
+        return reader.Query(
+            self._store.folder,
+            self._manifest.id,
+            declared,
+            [self._manifest.part_name(declared.name, shard) for shard in shards],
+            [reader.column_named(name, declared).name for name in names],
+            reader.filter_of(reader.canonical_filters(filters, self._canonical), declared),
+        )
 
 
-def with_speller(run: Run, speller: Speller) -> Run:
-    """The same run, whose `head` and `read` take values as people spell them."""
-    run = copy.copy(run)
-    run._speller = speller
-    return run
-
-
-def opened(run: RunOrPath, *, partial: bool = False, remedy: str = "") -> Run:
+def opened(
+    run: RunOrPath,
+    *,
+    partial: bool = False,
+    remedy: str = "",
+    canonicalizer: Canonicalizer | None = None,
+) -> Run:
     """A run as it is, or the one at a path. `remedy` ends the refusal of an unfinished one."""
     if isinstance(run, Run):
         return run
-    store = Store.open(location(run))
-    found = Run(store, store.survey())
+    store = open_store(location(run))
+    found = Run(store, store.survey(), canonicalizer)
     if not partial:
         check_finished(found, remedy)
     return found
@@ -193,16 +200,14 @@ def table_of(run: Run, name: str | None) -> Table:
 
 
 def row_groups(run: Run, table: str) -> Iterator[reader.RowGroup]:
-    query, names = run._query(table, None)
-    return query.row_groups(names if run.rows[table] else [])
+    return run._query(table, None).row_groups()
 
 
 def chunks(
     run: Run, table: str, columns: Sequence[str] | None = None, *, coded: bool = True
 ) -> Iterator[pa.Table]:
     """A table's rows, some megabytes at a time: see `Query.chunks`."""
-    query, names = run._query(table, columns)
-    return query.chunks(names if run.rows[table] else [], coded=coded)
+    return run._query(table, columns).chunks(coded=coded)
 
 
 def records(run: Run) -> Iterator[Record]:

@@ -1,12 +1,15 @@
 """How far a run has come, and how fast it goes, from its folder alone."""
 
 import heapq
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from pipeline.options import merged, ranges_text
 from pipeline.runs.format import Record
 from pipeline.runs.store import Store
+from pipeline.wording import listed
 
 _SHARDS_FOR_THE_RATE = 1000
 
@@ -42,6 +45,16 @@ def run_status(store: Store) -> dict[str, Any]:
             if 0 <= each.shard < len(survey.done) and not survey.done[each.shard]
         ],
     }
+
+
+def failure_lines(failures: Iterable[tuple[int, str]]) -> Iterator[str]:
+    """From each (shard, error), a line for each different error: `shards 0-5 and 9 failed: ...`."""
+    shards_with = defaultdict(list)
+    for shard, error in sorted(failures):
+        shards_with[error].append(range(shard, shard + 1))
+    for error, shards in shards_with.items():
+        numbers = listed(ranges_text(merged(shards)).split(","))
+        yield f"shard{'s' * (len(shards) > 1)} {numbers} failed: {error}"
 
 
 def busy_seconds(shards: Iterable[tuple[float, float]]) -> float:

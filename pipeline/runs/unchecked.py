@@ -8,10 +8,12 @@ before the command, and when the inputs had last been touched.
 import contextlib
 import hashlib
 import logging
+from collections.abc import Iterator
 
 from pipeline.errors import SweepError
 from pipeline.inputs.changes import fingerprint, last_touched
-from pipeline.runs.format import UNCHECKED, Unchecked, decode, encode
+from pipeline.inputs.locations import display_name
+from pipeline.runs.format import UNCHECKED, Unchecked, decode
 from pipeline.runs.store import Store
 from pipeline.wording import counted
 
@@ -36,15 +38,21 @@ def undo_unchecked(store: Store) -> bool:
     return undone > 0
 
 
-def begin_reading(store: Store, done: bytes) -> Unchecked:
+@contextlib.contextmanager
+def inputs_checked(store: Store, done: bytearray) -> Iterator[None]:
+    """Wraps a command's shards. `InputChangedError` if an input is not what the run began with."""
+    if not store.manifest.question.inputs:
+        yield
+        return
     note = Unchecked(_stamp(store), "".join(map(str, done)))
-    if store.manifest.question.inputs:
-        store.folder.write(UNCHECKED, encode(note), drafts=store.drafts)
-    return note
+    store.write(UNCHECKED, note)
+    try:
+        yield
+    finally:
+        _check_inputs(store, note)
 
 
-def end_reading(store: Store, note: Unchecked) -> None:
-    """`InputChangedError` if an input is not what the run began with."""
+def _check_inputs(store: Store, note: Unchecked) -> None:
     for path, recorded in store.manifest.question.inputs.items():
         with contextlib.suppress(FileNotFoundError):
             if fingerprint(path) == recorded:
@@ -52,9 +60,9 @@ def end_reading(store: Store, note: Unchecked) -> None:
         store.check_current()
         _undo_since(store, note)  # The note stays, for any shard that is still to end.
         raise InputChangedError(
-            f"{path} changed while it was being read, so its rows were not kept"
+            f"{display_name(path)} changed while it was being read, so its rows were not kept"
         )
-    if store.manifest.question.inputs and store.is_current:
+    if store.is_current:
         store.folder.remove(UNCHECKED)
 
 

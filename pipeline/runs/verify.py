@@ -2,14 +2,10 @@
 
 import dataclasses
 import itertools
-import uuid
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-from pipeline.errors import InputError
-from pipeline.runs.format import STRAYS, Record, Survey
-from pipeline.runs.locks import BusyError
+from pipeline.runs.format import Record, Survey
 from pipeline.runs.store import ABSENT, Store
 
 _READERS = 8
@@ -35,53 +31,37 @@ def audit(store: Store) -> Audit:
     marked, recorded = store.marked_finished, store.recorded()
     sizes, strays = store.part_sizes()
 
-    def part_problems(record: Record) -> list[Problem]:
+    def problems_of(shard: int, record: Record | None) -> list[Problem]:
+        if record is None:
+            name = store.manifest.record_name(shard)
+            return [Problem(name, "altered" if recorded[shard] else "missing", shard)]
         found = []
         for table, part in record.parts.items():
-            name, size = store.manifest.part_name(table, record.shard), sizes[table][record.shard]
+            name, size = store.manifest.part_name(table, shard), sizes[table][shard]
             if size < part.bytes:
-                found.append(Problem(name, "missing" if size == ABSENT else "cut", record.shard))
+                found.append(Problem(name, "missing" if size == ABSENT else "cut", shard))
             elif size > part.bytes or store.folder.sha256(name) != part.sha256:
-                found.append(Problem(name, "altered", record.shard))
+                found.append(Problem(name, "altered", shard))
         return found
 
-    problems, readable, records = [], bytearray(len(recorded)), store.records(recorded)
-    sound = Survey(bytearray(len(recorded)), marked)
+    problems, sound = [], Survey(bytearray(len(recorded)), marked)
+    expected = (shard for shard, is_recorded in enumerate(recorded) if is_recorded or marked)
     with ThreadPoolExecutor(_READERS) as pool:
-        while chunk := list(itertools.islice(records, _SHARDS_AT_ONCE)):
-            for record, found in zip(chunk, pool.map(part_problems, chunk), strict=True):
-                readable[record.shard], sound.done[record.shard] = True, not found
+        while shards := list(itertools.islice(expected, _SHARDS_AT_ONCE)):
+            checked = pool.map(problems_of, shards, store.read_records(shards))
+            for shard, found in zip(shards, checked, strict=True):
+                sound.done[shard] = not found
                 problems += found
-    problems += _record_problems(store, recorded, readable, marked)
     problems += [Problem(name, "stray") for name in strays]
     return Audit(sum(sound.done), sound.finished, problems)
 
 
-def _record_problems(
-    store: Store, recorded: bytearray, readable: bytearray, marked: bool
-) -> Iterator[Problem]:
-    for shard, is_readable in enumerate(readable):
-        if not is_readable and (recorded[shard] or marked):
-            yield Problem(
-                store.manifest.record_name(shard),
-                "altered" if recorded[shard] else "missing",
-                shard,
-            )
-
-
 def repair(store: Store) -> Audit:
-    """Undo each damaged shard, and move each stray, which may be someone's only copy, aside."""
-    try:
-        with store.folder.locked():
-            found = audit(store)
-            aside = f"{STRAYS}/{uuid.uuid4().hex[:8]}"
-            for problem in found.problems:
-                if problem.shard is None:
-                    store.folder.make(f"{aside}/{problem.file.partition('/')[0]}")
-                    store.folder.move(problem.file, f"{aside}/{problem.file}")
-                else:
-                    store.forget(problem.shard)
-            return found
-    except BusyError:
-        where = store.folder.location
-        raise InputError(f"another command is working on the run in {where}") from None
+    """Undo each damaged shard, and set each stray aside."""
+    with store.locked():
+        found = audit(store)
+        store.set_aside(each.file for each in found.problems if each.shard is None)
+        for problem in found.problems:
+            if problem.shard is not None:
+                store.forget(problem.shard)
+    return found

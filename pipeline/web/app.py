@@ -6,7 +6,6 @@ import logging
 from collections.abc import AsyncIterator, Collection
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -19,7 +18,7 @@ from pipeline.web import numbers, runs, sudoku, tiles
 from pipeline.web.confinement import NoRunError
 from pipeline.web.guards import Guard
 from pipeline.web.responses import json_response, page
-from pipeline.web.workers import Pool, UnavailableError, Workers
+from pipeline.web.workers import UnavailableError, workers
 
 _log = logging.getLogger(__name__)
 
@@ -47,7 +46,7 @@ def create_app(folder: Path, host_names: Collection[str]) -> ASGIApp:
         return page("home.html")
 
     @app.get("/api/compiling")
-    async def compiling(workers: Pool) -> Response:
+    async def compiling() -> Response:
         return json_response({"compiling": workers.compiling})
 
     return Guard(app, host_names)
@@ -55,31 +54,31 @@ def create_app(folder: Path, host_names: Collection[str]) -> ASGIApp:
 
 @contextlib.asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    with contextlib.closing(Workers()) as app.state.workers:
+    with contextlib.closing(workers):
         warm_ups = [sudoku.warm_up, numbers.warm_up, tiles.warm_up]
-        background = asyncio.create_task(app.state.workers.compile_in_turn(warm_ups))
+        background = asyncio.create_task(workers.compile_in_turn(warm_ups))
         yield
         background.cancel()
 
 
 async def _explain(request: Request, error: Exception) -> Response:
-    status: int | None = next(
-        (_STATUSES[kind] for kind in _STATUSES if isinstance(error, kind)), None
-    )
-    detail = str(error)
-    if isinstance(error, HTTPException):
-        status, detail = error.status_code, error.detail
-    elif isinstance(error, RequestValidationError):
-        status, detail = HTTPStatus.UNPROCESSABLE_ENTITY, _cause(error.errors()[0])
-    elif status is None:
+    status, detail = _status_and_detail(error)
+    if status == HTTPStatus.INTERNAL_SERVER_ERROR:
         _log.error("%s failed: %r", request.url.path, error)
-        status, detail = HTTPStatus.INTERNAL_SERVER_ERROR, f"the server failed: {error!r}"
     if request.url.path.startswith("/api/"):
         return json_response({"detail": detail}, status)
     return page("error.html", status, title=HTTPStatus(status).phrase, detail=detail)
 
 
-def _cause(fault: dict[str, Any]) -> str:
-    if fault["type"] == "json_invalid":
-        return f"the body is not JSON: {fault['ctx']['error']}"
-    return f"{fault['loc'][:2][-1]}: {fault['msg']}"
+def _status_and_detail(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        if fault["type"] == "json_invalid":
+            return HTTPStatus.UNPROCESSABLE_ENTITY, f"the body is not JSON: {fault['ctx']['error']}"
+        return HTTPStatus.UNPROCESSABLE_ENTITY, f"{fault['loc'][:2][-1]}: {fault['msg']}"
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return status, str(error)
+    return HTTPStatus.INTERNAL_SERVER_ERROR, f"the server failed: {error!r}"

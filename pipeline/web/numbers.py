@@ -10,26 +10,23 @@ from typing import Any
 import pydantic
 from fastapi import APIRouter, Response
 
-from pipeline.errors import InputError
+from pipeline.errors import InputError, errors_in
+from pipeline.options import integer
 from pipeline.puzzles import numbers
 from pipeline.puzzles.numbers.brute import CLOSE, closer_rows
-from pipeline.puzzles.numbers.rounds import ROUND_TILES, TARGETS, points, read_round
+from pipeline.puzzles.numbers.rounds import ROUND_TILES, TARGETS, points
 from pipeline.puzzles.numbers.rules import RULE_HELP
-from pipeline.puzzles.numbers.selections import (
-    LARGEST_SMALL_TILE,
-    STANDARD_DECK,
-    read_deck,
-    tiles_text,
-)
+from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, STANDARD_DECK, read_deck
+from pipeline.puzzles.numbers.solving import answer_json
 from pipeline.web.responses import Body, json_response, page, streamed
-from pipeline.web.workers import Pool
+from pipeline.web.workers import in_worker, workers
 
 router = APIRouter()
 
 _DECK = sorted(read_deck(STANDARD_DECK).elements())
-_SMALL = [tile for tile in _DECK if tile <= LARGEST_SMALL_TILE]
+_SMALL = [tile for tile in _DECK if tile <= MAX_SMALL_TILE]
 _LARGE = _DECK[len(_SMALL) :]
-_BRUTE_SECONDS, _BRUTE_STEPS, _MAX_BRUTE_TILES = 60, 100, 7
+_BRUTE_SECONDS, _BRUTE_STEPS = 60, 100
 _MATCHES_SHOWN = 10
 _COLUMNS = ("candidate", "expression", "value", "distance")
 
@@ -58,18 +55,21 @@ async def numbers_page() -> Response:
 
 
 @router.post("/api/numbers/solve")
-async def solve(game: Round, workers: Pool) -> Response:
-    return json_response(await workers.call(_solve, game))
+@in_worker()
+def solve(game: Round) -> Response:
+    return json_response(answer_json(numbers.solve(**game.model_dump())))
 
 
 @router.post("/api/numbers/check")
-async def check(attempt: Attempt, workers: Pool) -> Response:
-    return json_response(await workers.call(_check, attempt))
+@in_worker()
+def check(attempt: Attempt) -> Response:
+    return json_response(_check(attempt))
 
 
 @router.post("/api/numbers/score")
-async def score(attempt: Attempt, workers: Pool) -> Response:
-    verdict = await workers.call(_check, attempt)
+@in_worker()
+def score(attempt: Attempt) -> Response:
+    verdict = _check(attempt)
     distance = None if verdict["value"] is None else abs(verdict["value"] - int(attempt.target))
     scored = 0 if distance is None else points(distance)
     return json_response(verdict | {"distance": distance, "score": scored})
@@ -82,7 +82,7 @@ async def deal(wanted: Deal) -> Response:
 
 
 @router.post("/api/numbers/brute")
-async def brute(game: Round, workers: Pool) -> Response:
+async def brute(game: Round) -> Response:
     await workers.compiled(warm_up)
 
     async def lines() -> AsyncIterator[str]:
@@ -96,11 +96,6 @@ def warm_up() -> None:
     list(_brute_steps(Round(tiles=[1, 2, 3], target=7)))
 
 
-def _solve(game: Round) -> dict[str, Any]:
-    answer = numbers.solve(**game.model_dump())
-    return dataclasses.asdict(answer) | {"tiles": tiles_text(answer.tiles)}
-
-
 def _check(attempt: Attempt) -> dict[str, Any]:
     return dataclasses.asdict(numbers.check(**attempt.model_dump()))
 
@@ -109,8 +104,9 @@ def _brute_steps(game: Round) -> Iterator[dict[str, Any]]:
     """After each shard: the totals so far, and its closer results, first matches and last ones."""
     if game.fractions or game.zero:
         raise InputError("every calculation is tried only by the show's rules, or with use_all")
-    tiles, target = read_round(game.tiles, game.target, _MAX_BRUTE_TILES)
-    search = numbers.Brute(tiles=[tiles], targets=target, use_all=game.use_all, near=CLOSE - 1)
+    with errors_in("--target"):
+        target = integer(game.target)
+    search = numbers.Brute(tiles=[game.tiles], targets=target, use_all=game.use_all)
     size, best = search.estimate().size, CLOSE
     tally = Counter(candidates=0, legal=0, solutions=0)
     for shard in search.shards(_BRUTE_STEPS):

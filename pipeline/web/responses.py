@@ -5,25 +5,16 @@ import shlex
 from collections.abc import AsyncIterator
 from typing import Any
 
-import jinja2
 import pydantic
 from fastapi import Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
 from pipeline import wording
-from pipeline.analysis.report import with_code
+from pipeline.analysis.report import template_environment
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("pipeline.web"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = template_environment("pipeline.web")
 _TEMPLATES.globals.update(counted=wording.counted)
-_TEMPLATES.filters.update(
-    size=wording.size_text, commas="{:,}".format, shell=shlex.quote, with_code=with_code
-)
+_TEMPLATES.filters.update(size=wording.size_text, commas="{:,}".format, shell=shlex.quote)
 
 
 class Body(pydantic.BaseModel):

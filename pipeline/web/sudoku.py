@@ -2,7 +2,6 @@
 
 import dataclasses
 import random
-from typing import Any
 
 import numpy as np
 from fastapi import APIRouter, Response
@@ -16,7 +15,7 @@ from pipeline.puzzles.sudoku.reading.notation import Puzzle
 from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, read_side
 from pipeline.puzzles.sudoku.solving import only_puzzle
 from pipeline.web.responses import Body, json_response, page
-from pipeline.web.workers import Pool
+from pipeline.web.workers import in_worker, workers
 
 router = APIRouter()
 
@@ -34,8 +33,13 @@ class Wanted(Body):
     side: int = 9
 
 
+def warm_up() -> None:
+    for side in (9, 6):  # Side 9 has kernels of its own.
+        sudoku.solve(_make(side))
+
+
 @router.get("/sudoku")
-async def sudoku_page(workers: Pool, side: str = "9", puzzle: str = "") -> Response:
+async def sudoku_page(side: str = "9", puzzle: str = "") -> Response:
     if puzzle:
         shown = await workers.call(only_puzzle, puzzle, None)
     else:
@@ -46,14 +50,15 @@ async def sudoku_page(workers: Pool, side: str = "9", puzzle: str = "") -> Respo
 
 
 @router.post("/api/sudoku/solve")
-async def solve(given: Given, workers: Pool) -> Response:
-    await workers.compiled(warm_up)
-    return json_response(await workers.call(_solve, given.puzzle))
+@in_worker(after=warm_up)
+def solve(given: Given) -> Response:
+    return json_response(dataclasses.asdict(sudoku.solve(given.puzzle)))
 
 
 @router.post("/api/sudoku/read")
-async def read(given: Given, workers: Pool) -> Response:
-    return json_response({"puzzle": (await workers.call(only_puzzle, given.puzzle, None)).text})
+@in_worker()
+def read(given: Given) -> Response:
+    return json_response({"puzzle": only_puzzle(given.puzzle, None).text})
 
 
 @router.post("/api/sudoku/clashes")
@@ -66,18 +71,9 @@ async def clashes(grid: Grid) -> Response:
 
 
 @router.post("/api/sudoku/new")
-async def new(wanted: Wanted, workers: Pool) -> Response:
-    await workers.compiled(warm_up)
-    return json_response({"puzzle": await workers.call(_make, wanted.side)})
-
-
-def warm_up() -> None:
-    for side in (9, 6):  # Side 9 has kernels of its own.
-        _solve(_make(side))
-
-
-def _solve(puzzle: object) -> dict[str, Any]:
-    return dataclasses.asdict(sudoku.solve(puzzle))
+@in_worker(after=warm_up)
+def new(wanted: Wanted) -> Response:
+    return json_response({"puzzle": _make(wanted.side)})
 
 
 def _make(side: int) -> str:

@@ -7,16 +7,15 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 import pipeline
-from pipeline.errors import InputError
 from pipeline.puzzles.tiles import MakeTiles, Tiles
 from pipeline.puzzles.tiles.drawing import differing_cells, placed_cells
-from pipeline.puzzles.tiles.rules import SIDES, Puzzle, read_tiles
+from pipeline.puzzles.tiles.rules import SIDES, read_puzzle, read_tiles
 from pipeline.web.responses import Body, json_response, page
-from pipeline.web.workers import Pool
+from pipeline.web.workers import in_worker
 
 router = APIRouter()
 
-_FIRST_PUZZLE = ("328 267 16", "28 14 704 543 467 19 92")
+_FIRST_PUZZLE = read_puzzle("328 267 16", "28 14 704 543 467 19 92")
 _BOARDS_SHOWN = 10
 
 
@@ -34,40 +33,38 @@ class Wanted(Body):
     side: int = 5
 
 
-@router.get("/tiles")
-async def tiles_page(across: str = "", down: str = "") -> Response:
-    typed, problem = (across, down) if across or down else _FIRST_PUZZLE, None
-    try:
-        puzzle = _puzzle(*typed)
-    except InputError as error:
-        puzzle, problem = _puzzle(*_FIRST_PUZZLE), str(error)
-    values = {"puzzle": puzzle, "typed": typed, "problem": problem, "sides": SIDES}
-    return page("tiles.html", 422 if problem else 200, **values)
-
-
-@router.post("/api/tiles/solve")
-async def solve(given: Given, workers: Pool) -> Response:
-    await workers.compiled(warm_up)
-    return json_response(await workers.call(_solve, given))
-
-
-@router.post("/api/tiles/differences")
-async def differences(board: Board, workers: Pool) -> Response:
-    return json_response({"cells": await workers.call(_differences, board.placement)})
-
-
-@router.post("/api/tiles/new")
-async def new(wanted: Wanted, workers: Pool) -> Response:
-    await workers.compiled(warm_up)
-    return json_response(await workers.call(_make, wanted.side))
-
-
 def warm_up() -> None:
     _solve(Given(**_make(3)))
 
 
-def _puzzle(across: str, down: str) -> Puzzle:
-    return Puzzle(tuple(read_tiles(across).split()), tuple(read_tiles(down).split()))
+@router.get("/tiles")
+async def tiles_page(across: str = "", down: str = "") -> Response:
+    puzzle = read_puzzle(across, down) if across or down else _FIRST_PUZZLE
+    return page("tiles.html", puzzle=puzzle, sides=SIDES)
+
+
+@router.post("/api/tiles/read")
+async def read(given: Given) -> Response:
+    puzzle = read_puzzle(given.across, given.down)
+    return json_response({"across": " ".join(puzzle.across), "down": " ".join(puzzle.down)})
+
+
+@router.post("/api/tiles/solve")
+@in_worker(after=warm_up)
+def solve(given: Given) -> Response:
+    return json_response(_solve(given))
+
+
+@router.post("/api/tiles/differences")
+@in_worker()
+def differences(board: Board) -> Response:
+    return json_response({"cells": sorted(differing_cells(placed_cells(board.placement)[0]))})
+
+
+@router.post("/api/tiles/new")
+@in_worker(after=warm_up)
+def new(wanted: Wanted) -> Response:
+    return json_response(_make(wanted.side))
 
 
 def _solve(given: Given) -> dict[str, Any]:
@@ -80,10 +77,6 @@ def _solve(given: Given) -> dict[str, Any]:
             wanted = item.rows.select(["rows", "placement"])[: _BOARDS_SHOWN - len(boards)]
             boards += wanted.to_pylist()
     return {"solutions": solutions, "boards": boards}
-
-
-def _differences(placement: str) -> list[tuple[int, int]]:
-    return sorted(differing_cells(placed_cells(placement)[0]))
 
 
 def _make(side: int) -> dict[str, Any]:

@@ -6,28 +6,27 @@ from one that has done the slow imports, so a new one costs milliseconds.
 
 import asyncio
 import contextlib
+import functools
 import multiprocessing
 import os
 import signal
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from multiprocessing.connection import Connection
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import anyio
-from fastapi import Depends, Request
+from fastapi import Response
 
 from pipeline.errors import InputError, SweepError
 from pipeline.wording import time_text
-
-PUZZLE_SECONDS = 10
 
 _Result = TypeVar("_Result")
 WarmUp = Callable[[], object]
 """A small request that compiles the kernels which a page needs."""
 
 _MAX_AT_ONCE, _MAX_IDLE = 32, 4
-_COMPILE_SECONDS = 300
+_PUZZLE_SECONDS, _COMPILE_SECONDS, _QUEUE_SECONDS = 10, 300, 10
 _SECONDS_AT_FULL_PRIORITY = 1.0
 
 
@@ -42,46 +41,44 @@ def start_forkserver(scratch: str) -> None:
     os.environ["PYTHONSAFEPATH"] = "1"  # No file in the working folder may pass for a module.
     os.environ["TMPDIR"] = scratch  # A worker that is killed can't delete what a sort has spilled.
     forkserver.set_forkserver_preload(["pipeline.web.app", "pipeline.kernels"])
-    # They inherit this, since the terminal's Ctrl-C is for the server to handle.
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # They inherit these, since a signal to the whole process group is for the server to handle.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # multiprocessing would unblock it.
+    others = {signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2}
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, others)
     try:
         forkserver.ensure_running()
     finally:
         signal.signal(signal.SIGINT, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-class Workers:
+class _Pool:
     def __init__(self) -> None:
         self._idle: list[_Worker] = []
-        self._busy: set[_Worker] = set()
         self._places = asyncio.Semaphore(_MAX_AT_ONCE)
         self._compilations: dict[WarmUp, asyncio.Task[object]] = {}
         self.compiling = True
 
     async def call(
-        self, function: Callable[..., _Result], *arguments: object, seconds: float = PUZZLE_SECONDS
+        self, function: Callable[..., _Result], *arguments: object, seconds: float = _PUZZLE_SECONDS
     ) -> _Result:
-        (result,) = [
-            item async for item in self.stream(_once, function, *arguments, seconds=seconds)
-        ]
+        [result] = [each async for each in self.stream(_once, function, arguments, seconds=seconds)]
         return result
 
     async def stream(
         self, function: Callable[..., Iterator[Any]], *arguments: object, seconds: float
     ) -> AsyncIterator[Any]:
         """What a generator yields. It is killed if the time runs out, or nobody is listening."""
-        async with self._place():
+        try:
+            await asyncio.wait_for(self._places.acquire(), _QUEUE_SECONDS)
+        except TimeoutError:
+            raise UnavailableError(f"{_MAX_AT_ONCE} requests are under way: try again") from None
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._places.release)
             worker = self._idle.pop() if self._idle else await asyncio.to_thread(_Worker)
-            self._busy.add(worker)
-            try:
-                async for item in worker.run(function, arguments, seconds):
-                    yield item
-            finally:
-                self._busy.discard(worker)
-                if worker.is_reusable and len(self._idle) < _MAX_IDLE:
-                    self._idle.append(worker)
-                else:
-                    worker.kill()
+            stack.callback(self._keep_or_kill, worker)
+            async for item in worker.run(function, arguments, seconds):
+                yield item
 
     async def compiled(self, warm_up: WarmUp) -> None:
         """Wait for kernels, so that compiling them doesn't count against a request's time."""
@@ -92,43 +89,51 @@ class Workers:
             await asyncio.shield(self._compilations[warm_up])
         except Exception as error:
             self._compilations.pop(warm_up, None)
-            raise UnavailableError(
-                f"the kernels aren't compiled yet ({error}): try again"
-            ) from None
+            raise UnavailableError(f"kernels aren't compiled yet ({error}): try again") from None
 
     async def compile_in_turn(self, warm_ups: Sequence[WarmUp]) -> None:
         for warm_up in warm_ups:
-            with contextlib.suppress(
-                UnavailableError
-            ):  # The first request that needs it tries again.
+            with contextlib.suppress(UnavailableError):  # A request that needs it tries again.
                 await self.compiled(warm_up)
         self.compiling = False
 
     def close(self) -> None:
         for task in self._compilations.values():
             task.cancel()
-        for worker in (*self._idle, *self._busy):
+        for process in multiprocessing.active_children():
+            process.kill()
+
+    def _keep_or_kill(self, worker: "_Worker") -> None:
+        if worker.is_reusable and len(self._idle) < _MAX_IDLE:
+            self._idle.append(worker)
+        else:
             worker.kill()
 
-    @contextlib.asynccontextmanager
-    async def _place(self) -> AsyncIterator[None]:
-        try:
-            await asyncio.wait_for(self._places.acquire(), PUZZLE_SECONDS)
-        except TimeoutError:
-            raise UnavailableError(
-                f"{_MAX_AT_ONCE} requests are under way: try again soon"
-            ) from None
-        try:
-            yield
-        finally:
-            self._places.release()
+
+workers = _Pool()
+"""A process has one server, so it has one pool."""
 
 
-async def _workers_of(request: Request) -> Workers:
-    return request.app.state.workers
+def in_worker(
+    *, seconds: float = _PUZZLE_SECONDS, after: WarmUp | None = None
+) -> Callable[[Callable[..., Response]], Callable[..., Awaitable[Response]]]:
+    """A decorator that makes a route of a plain function, which a worker then calls."""
+
+    def decorate(function: Callable[..., Response]) -> Callable[..., Awaitable[Response]]:
+        @functools.wraps(function)
+        async def route(**arguments: object) -> Response:
+            if after:
+                await workers.compiled(after)
+            # A function is pickled by its name, which now belongs to the route.
+            return await workers.call(_call_wrapped, route, arguments, seconds=seconds)
+
+        return route
+
+    return decorate
 
 
-Pool = Annotated[Workers, Depends(_workers_of)]
+def _call_wrapped(route: Any, arguments: dict[str, object]) -> Response:
+    return route.__wrapped__(**arguments)
 
 
 class _Worker:
@@ -155,9 +160,7 @@ class _Worker:
                 yield item
         except (EOFError, OSError):
             if time.monotonic() - began < seconds:
-                raise UnavailableError(
-                    "the process that had this request died: try again"
-                ) from None
+                raise UnavailableError("this request's process died: try again") from None
             raise InputError(
                 f"this takes longer than the {time_text(seconds)} that a request may have: "
                 "use the sweep command for it"
@@ -177,7 +180,7 @@ class _Worker:
             os.setpriority(os.PRIO_PROCESS, self._process.pid or -1, 15)
 
 
-def _once(function: Callable[..., _Result], *arguments: object) -> Iterator[_Result]:
+def _once(function: Callable[..., _Result], arguments: Sequence[object]) -> Iterator[_Result]:
     yield function(*arguments)
 
 

@@ -43,20 +43,26 @@ def source(rows, size):
 @example(([("", 0, 0)], [(None, 0, 0)]), 1, 1, 1000)
 @example(([("a", 0, 1), ("a", 1, 0)], [("a", 0, 0), ("a", 1, 1)]), 1, 1, 1000)
 @given(two_streams(), st.integers(1, 6), st.integers(1, 6), st.sampled_from([3, 1000]))
-def test_unmatched_rows_are_those_that_counting_finds(streams, size, other_size, suspects):
+def test_unmatched_rows_are_those_that_counting_finds(streams, size, other_size, candidates):
     first, second = streams
-    with mock.patch.object(matching, "SUSPECTS", suspects):
+    with mock.patch.object(matching, "MIN_CANDIDATES", candidates):
         found = matching.unmatched(source(first, size), source(second, other_size), 100)
     assert bool(found.first or found.second) == (Counter(first) != Counter(second))
     assert found.reordered == (first != second)
     for shown, ours, theirs in ((found.first, first, second), (found.second, second, first)):
         assert all(ours[place] == tuple(row.values()) for place, row in shown)
         named, surplus = Counter(ours[place] for place, _ in shown), Counter(ours) - Counter(theirs)
-        assert named == surplus if suspects == 1000 else named <= surplus
+        assert named == surplus if candidates == 1000 else named <= surplus
+
+
+def test_no_more_rows_are_shown_than_were_asked_for_and_they_are_the_first():
+    first, second = ([(text, number, 0) for number in range(9)] for text in "ab")
+    found = matching.unmatched(source(first, 2), source(second, 4), 3)
+    assert [place for place, _ in found.first + found.second] == [0, 1, 2, 0, 1, 2]
 
 
 def test_a_change_is_found_behind_more_moved_rows_than_are_watched(monkeypatch):
-    monkeypatch.setattr(matching, "SUSPECTS", 4)
+    monkeypatch.setattr(matching, "MIN_CANDIDATES", 4)
     first = [("a", number, 0) for number in range(40)]
     second = [*reversed(first[:39]), ("a", 39, 1)]
     found = matching.unmatched(source(first, 2), source(second, 2), 5)

@@ -40,6 +40,11 @@ def test_an_interrupt_during_a_query_is_an_interrupt():
         list(query("SELECT sum(hash(range) % 2) FROM range(100_000_000_000)"))
 
 
+def test_a_failure_is_not_taken_for_an_interrupt_whatever_text_it_quotes():
+    with pytest.raises((pipeline.SweepError, KeyboardInterrupt), match="a query failed"):
+        list(query("SELECT text::INT FROM given", given=[pa.table({"text": ["interrupted"]})]))
+
+
 def test_groups_that_do_not_fit_in_memory_go_to_files_that_are_removed(monkeypatch, tmp_path):
     monkeypatch.setitem(queries._SETTINGS, "memory_limit", "48MB")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

@@ -70,7 +70,7 @@ def test_rows_are_those_that_plain_python_picks(things, monkeypatch, most_held):
         sort = ["-" * descending + name for name, descending in keys]
         expected = [{name: row[name] for name in columns} for row in rows[offset:][:limit]]
         assert found(things, limit, offset, where=where, columns=columns, sort=sort) == expected
-        assert RowQuery(analysis_of(things), where=where).count() == len(rows)
+        assert len(found(things, where=where)) == len(rows)
         kept += bool(expected)
     assert kept > 25
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import pipeline
+from pipeline.puzzles.cubes import Cubes
 from pipeline.puzzles.hanoi import Hanoi
 from tests.commands import sweep
 from tests.engine.test_s3 import s3  # noqa: F401 - a fixture
@@ -64,6 +65,12 @@ def test_a_bad_request_names_what_there_is(run_of, details, message):
             read(**details)
 
 
+@pytest.mark.parametrize("equal", [{"disk": "1"}, {"disk": 1.5}, {"disk": None}, {"to_rod": 1}])
+def test_head_names_a_value_that_does_not_suit_its_column(run_of, equal):
+    with pytest.raises(pipeline.InputError, match=rf"{min(equal)} \(\w+\) can't equal"):
+        run_of("hanoi").head(**equal)
+
+
 @pytest.mark.parametrize("tiles", ["1 2 25 50", "50 2 25 1", "[25, 1,50,  2]", (50, 25, 2, 1)])
 def test_tiles_may_be_given_in_any_order(run_of, tiles):
     plain = pd.read_parquet(f"{run_of('reach').out}/reach").query("tiles == '1 2 25 50'")
@@ -71,8 +78,14 @@ def test_tiles_may_be_given_in_any_order(run_of, tiles):
         assert run.head(tiles=tiles) == plain.head().to_dict("records")
         for filters in ([("tiles", "==", tiles)], [[("tiles", "in", [tiles, "9 9"])]]):
             assert run.read(filters=filters).equals(plain.reset_index(drop=True))
+        assert len(run.read(filters=[("tiles", "in", pd.Series([tiles]))])) == len(plain)
         assert len(run.read(filters=[("tiles", "!=", tiles)])) == run.rows["reach"] - len(plain)
         assert run.head(tiles="no tiles") == []
+
+
+def test_head_finds_nulls(swept):
+    run = swept(Cubes(show="7,70", near=1))
+    assert [row["missing"] for row in run.head(count=2, missing=None)] == [None, None]
 
 
 def test_only_parts_with_a_record_are_read(swept):

@@ -305,16 +305,21 @@ def assert_as_pandas(run):
         assert not [column for column in stats[name] if hasattr(pd.DataFrame, column)]
 
 
-def test_every_built_in_search_is_tested_here():
+WITH_STATISTICS = [name for name, (kind, _) in SEARCHES.items() if kind in PLAIN]
+
+
+def test_every_built_in_search_is_tested_here_unless_it_has_only_the_general_statistics(run_of):
     assert {kind for kind, _ in SEARCHES.values()} == set(pipeline.puzzles.search_names())
+    for name in SEARCHES.keys() - WITH_STATISTICS:
+        assert "columns" in pipeline.stats(run_of(name)), f"{name} needs an entry in PLAIN"
 
 
-@pytest.mark.parametrize("name", SEARCHES)
+@pytest.mark.parametrize("name", WITH_STATISTICS)
 def test_every_statistic_equals_plain_pandas(run_of, tiny_chunks, name):
     assert_as_pandas(run_of(name))
 
 
-@pytest.mark.parametrize("name", SEARCHES)
+@pytest.mark.parametrize("name", WITH_STATISTICS)
 def test_findings_are_json_and_agree_with_the_searchs_own(run_of, name):
     run = run_of(name)
     stats, theirs = pipeline.stats(run), search_for(name).findings(run)

@@ -22,7 +22,8 @@ from tests.examples import SMALL
 
 SHARDS = 12
 HANG_SECONDS = 150
-MOST_ATTEMPTS = 40
+MAX_MISSES = 40
+"""The commands that may end before a fault finds its moment."""
 KILLED = -signal.SIGKILL
 SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGALRM")
 
@@ -142,7 +143,9 @@ class Round:
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def _repeat_until_done(self):
-        for _ in range(MOST_ATTEMPTS):
+        # A command that no fault strikes must exit with 0, so this ends soon after the last fault.
+        misses = 0
+        while True:
             struck = len(self.injected)
             status = self._attempt()
             if "alter_part" in self.injected[struck:]:
@@ -152,8 +155,8 @@ class Round:
                 shutil.rmtree(self.out)
             elif status == 0 and not any("part" in each for each in self.injected[struck:]):
                 return
-        # A command that no fault strikes must exit with 0, so only a fault can be what is left.
-        raise AssertionError(f"{self.faults} found no moment in {MOST_ATTEMPTS} commands")
+            misses += len(self.injected) == struck
+            assert misses < MAX_MISSES, f"{self.faults} found no moment in {misses} commands"
 
     def _attempt(self):
         """Run the command once, strike it with the next faults, and check how it ends."""

@@ -12,6 +12,7 @@ import pytest
 from distributed import Client, Status
 
 from pipeline.clusters import dask_internals
+from pipeline.clusters.cluster import Cluster, ClusterOptions
 from tests.commands import ROOT, wait_until
 
 
@@ -19,6 +20,7 @@ from tests.commands import ROOT, wait_until
     "name",
     [
         "distributed:Client.sync",
+        "distributed:Nanny.kill",
         "distributed:Worker.get_current_task",
         "distributed.stealing:WorkStealing",
         "distributed.utils:silence_logging_cmgr",
@@ -65,14 +67,6 @@ def test_a_call_on_the_workers_can_still_time_out(cluster):
         dask_internals.call_on_workers(cluster.client(), 0.1, asyncio.sleep, 1)
 
 
-def test_an_event_still_names_its_worker(cluster):
-    client, events = cluster.client(), []
-    client.subscribe_topic("names", events.append)
-    [worker] = client.cluster.workers.values()
-    wait_until(lambda: worker.log_event("names", {}) or events)
-    assert dask_internals.worker_of_event(events[0][1]) == worker.address
-
-
 def test_a_slurm_jobs_header_can_still_be_quoted(tmp_path):
     arguments = {"cores": 1, "memory": "1GB", "log_directory": f"{tmp_path}/a b"}
     script = dask_internals.slurm_script("tcp://host:1", "name", arguments)
@@ -82,7 +76,9 @@ def test_a_slurm_jobs_header_can_still_be_quoted(tmp_path):
 @pytest.mark.slow
 def test_importing_dask_jobqueue_leaves_ctrl_c_alone():
     code = """
+import asyncio
 import signal
+from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.clusters.dask_internals import slurm_job_classes
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 slurm_job_classes()
@@ -100,3 +96,12 @@ def test_no_other_module_reaches_inside_dask():
     assert [path.name for path in sources if inside.search(path.read_text())] == [
         "dask_internals.py"
     ]
+
+
+def test_a_timer_that_expires_as_our_cluster_closes_is_not_reported_and_other_errors_are(caplog):
+    with Cluster(ClusterOptions(workers=1)) as cluster:
+        loop = cluster.client().loop.asyncio_loop
+    for error in (TimeoutError("a timer"), ValueError("a fault")):
+        asyncio.Future(loop=loop).set_exception(error)
+    reported = [str(each.exc_info[1]) for each in caplog.records if each.name == "asyncio"]
+    assert reported == ["a fault"]

@@ -74,6 +74,14 @@ def test_a_process_that_dies_or_freezes_is_replaced(job, out, script, stop):
     assert_squares(out)
 
 
+@pytest.mark.slow
+def test_a_shard_that_crashes_its_process_fails_alone(job, out, script):
+    (script / "crash-100").touch()
+    failed = run([*SWEEP, *job, "--workers", 1])
+    assert failed.status == 1 and "shard 1 failed: KilledWorker" in failed.err
+    assert recorded(out) == 9
+
+
 def test_processes_that_cannot_start_end_the_command(job, out, monkeypatch):
     monkeypatch.setattr(processes, "_COMMAND", ["sh", "-c", "exit 7"])
     failed = sweep(*job, "--workers", 1)
@@ -84,5 +92,5 @@ def test_processes_that_cannot_start_end_the_command(job, out, monkeypatch):
 def test_it_is_refused_with_any_other_cluster(job, out, cluster):
     refused = sweep(*job, "--scheduler", "127.0.0.1:1")
     assert refused.status == 2 and "--processes is for a local cluster" in refused.err
-    with pytest.raises(pipeline.InputError, match="processes is for a local one"):
+    with pytest.raises(pipeline.InputError, match="the cluster, so processes can't"):
         pipeline.run(Squares(), out, client=cluster.client(), processes=True)

@@ -260,6 +260,7 @@ def test_stop_after_ends_a_shard_that_never_yields(slurm, tmp_path, script):
     with slurm.sweep(config_in(tmp_path, ""), "--stop-after", "20s") as process:
         stopped = ended(process)
     assert (stopped.status, tries(script)[0], slurm.jobs()) == (3, 1, [])
+    assert "Restarting" in stopped.err and "may still be running" not in stopped.err
 
 
 def test_the_example_config_sweeps_the_whole_game_over_tls(slurm, tmp_path):

@@ -7,17 +7,19 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import dask.config
+import psutil
 import pytest
-from distributed import Client, LocalCluster, Status
+from distributed import Client, LocalCluster, Status, Worker
 
 import pipeline
 from pipeline.clusters import tasks
 from pipeline.clusters.cluster import Cluster, ClusterOptions
+from pipeline.clusters.local import LOOPBACK
 from pipeline.engine import runner
 from pipeline.engine.planning import RunOptions
 from tests.commands import assert_squares, recorded, sweep, wait_until
 from tests.searches import Squares, last_pid, tries
-from tests.time_limits import Spinning, stop_once
+from tests.time_limits import Spinning, ran_out_of_time, stop_once
 
 
 def dask_cluster(workers, **details):
@@ -146,8 +148,30 @@ def test_stop_after_frees_an_existing_clusters_worker(out, script, tmp_path, mon
                 patch.setattr(tasks, "_INTERRUPT_SECONDS", patience)
                 limit = stop_once(has_begun, cluster, patch)
                 options = RunOptions(out=out, shards=1, overwrite=True, stop_after=limit)
-                assert runner.sweep(search, options, cluster).timed_out
+                assert ran_out_of_time(runner.sweep(search, options, cluster))
         stuck = last_pid(script, 0)
         (script / "fail-0").unlink()
         assert runner.sweep(Squares(script=script), RunOptions(out=out), cluster).finished
     assert (script / "ended-0").exists() and last_pid(script, 0) != stuck
+
+
+@pytest.mark.slow
+def test_a_restart_waits_for_no_new_worker_and_names_one_with_no_nanny(tmp_path, caplog):
+    late = tmp_path / "late"  # While it is there, a new worker doesn't get as far as joining.
+    preload = f"import os, time\nwhile os.path.exists({str(late)!r}): time.sleep(0.1)"
+    with (
+        dask_cluster(1, processes=True, preload=[preload]) as theirs,
+        Client(theirs, set_as_default=False) as client,
+    ):
+        [(first, pid)] = client.run(os.getpid).items()
+        details = {"nthreads": 1, "memory_limit": 0, **LOOPBACK}
+        alone = client.sync(lambda: Worker(theirs.scheduler_address, **details).start())
+        late.touch()
+        try:
+            Cluster(ClusterOptions(), client).restart({first, alone.address})
+            assert not psutil.pid_exists(pid)
+        finally:
+            late.unlink()
+            client.sync(alone.close)
+        wait_until(lambda: client.nthreads().keys() - {first, alone.address})
+    assert f"may still be running on {alone.address}: no nanny" in caplog.text

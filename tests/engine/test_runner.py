@@ -16,10 +16,12 @@ import pandas as pd
 import pytest
 
 from pipeline.clusters.cluster import Cluster, ClusterOptions
+from pipeline.engine.dispatch import _Retries
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.engine.runner import sweep
 from pipeline.errors import InputError, SweepError
-from pipeline.runs.store import Store
+from pipeline.runs.finding import open_store
+from tests import commands
 from tests.commands import assert_squares, contents, recorded, wait_until
 from tests.searches import Squares, tries
 
@@ -131,7 +133,7 @@ def test_a_resume_redoes_just_the_shards_whose_files_are_missing_or_damaged(clus
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Mended(Squares):
+class Revised(Squares):
     revision = 2
 
 
@@ -141,12 +143,20 @@ class Recut(Squares):
         return super().shards(about + 1)
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Retyped(Squares):
+    def tables(self):
+        squares, negatives = super().tables()
+        return [dataclasses.replace(squares, columns=squares.columns[:2]), negatives]
+
+
 @pytest.mark.parametrize(
     ("other", "difference"),
     [
         (Squares(below=5), "its --below is 1000, not 5"),
-        (Mended(), "revision 1, and this is 2"),
+        (Revised(), "revision 1, and this is 2"),
         (Recut(), "cut into shards in another way"),
+        (Retyped(), "other tables or columns"),
     ],
 )
 def test_another_question_is_refused_with_the_difference(cluster, out, other, difference):
@@ -184,7 +194,7 @@ def unchecked(cluster, out, tmp_path):
     (tmp_path / "source").touch()
     search = Squares(source=tmp_path / "source")
     with (
-        mock.patch("pipeline.runs.unchecked.end_reading", side_effect=KeyboardInterrupt),
+        mock.patch("pipeline.runs.unchecked._check_inputs", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         go(cluster, out, search)
@@ -224,6 +234,36 @@ def test_overwrite_replaces_the_run_and_keeps_what_else_is_beside_it(cluster, ou
     assert (recorded(out), (out / "notes.txt").read_text()) == (2, "mine")
 
 
+def test_overwrite_sets_aside_what_was_put_in_a_table(cluster, out):
+    go(cluster, out)
+    (out / "squares/mine").mkdir()
+    for name in ("mine/notes.txt", "mine.parquet", ".DS_Store"):
+        (out / "squares" / name).write_text("mine")
+    go(cluster, out, Squares(below=7), overwrite=True)
+    assert_squares(out, below=7)
+    [aside] = (out / "_strays").iterdir()
+    kept = {name for name, content in contents(aside).items() if content == b"mine"}
+    assert kept == {"squares/mine/notes.txt", "squares/mine.parquet"}
+
+
+def test_a_path_through_a_missing_folder_is_not_taken_for_an_empty_one(cluster, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    with pytest.raises(InputError, match=r"is not a run, and holds README\.md"):
+        go(cluster, tmp_path / "missing/..")
+    assert go(cluster, tmp_path / "missing/../run").finished
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["README.md", "run"]
+
+
+def test_shards_that_lost_a_worker_together_have_their_last_tries_apart():
+    retries, died = _Retries(), RuntimeError("its worker died")
+    for tried_again in ([1, 2], [1]):
+        assert [retries.settle(shard, died) for shard in (1, 2)] == [None, None]
+        assert retries.take(10) == tried_again
+    assert retries.take(10) == []
+    assert retries.settle(1, died).error == "RuntimeError: its worker died"
+    assert retries.take(10) == [2]
+
+
 def test_a_shard_that_fails_twice_is_tried_again(cluster, out, script):
     (script / "fail-250").write_text("2")
     assert go(cluster, out, Squares(script=script)).errors == []
@@ -239,9 +279,21 @@ def test_a_shard_that_keeps_failing_leaves_no_short_part_and_the_others_finish(
     assert outcome.errors == ["shard 2 failed: ArithmeticError: a scripted failure"]
     assert list(outcome.survey.left()) == [2]
     assert not [path for path in out.rglob("*") if "part-00002" in path.name]
-    assert "_follow_script" in Store.open(str(out)).failures()[0].traceback
+    assert "_follow_script" in open_store(str(out)).failures()[0].traceback
     assert go(cluster, out, Squares(script=script)).swept == 1
     assert_squares(out)
+
+
+def test_shards_that_fail_alike_share_a_line(cluster, out, script):
+    for start in (0, 100, 200, 700):
+        (script / f"fail-{start}").write_text("3")
+    (script / "fail-500").write_text("often")
+    errors = go(cluster, out, Squares(script=script)).errors
+    assert errors == [
+        "shards 0-2 and 7 failed: ArithmeticError: a scripted failure",
+        "shard 5 failed: ValueError: invalid literal for int() with base 10: 'often'",
+    ]
+    assert commands.sweep("status", out).out.splitlines()[-2:] == errors
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -382,11 +434,11 @@ def test_a_file_managers_notes_do_not_keep_a_run_out(cluster, out):
 def test_a_table_given_for_its_run_points_to_the_run(cluster, out):
     sweep(Squares(), RunOptions(out=out), cluster)
     with pytest.raises(InputError, match="but lies in one"):
-        Store.open(str(out / "squares"))
+        open_store(str(out / "squares"))
 
 
 def test_a_part_that_can_not_be_read_is_named(cluster, out):
-    results = sweep(Squares(), RunOptions(out=out), cluster).results
+    results = sweep(Squares(), RunOptions(out=out), cluster).run
     (out / "squares/part-00000.parquet").write_bytes(b"damaged")
     with pytest.raises(
         SweepError, match=r"part-00000\.parquet can't be read \(.+\): see `sweep verify`"

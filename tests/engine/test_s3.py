@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import logging
-import os
 import shutil
 import socket
 import time
@@ -12,37 +10,22 @@ from unittest import mock
 
 import pytest
 
-from pipeline.runs.store import Store, folder_at
+from pipeline.runs.finding import open_store
+from pipeline.runs.folders import folder_at
 from tests.commands import ROOT, SWEEP, assert_squares, ended, run, started, sweep, wait_until
 from tests.searches import tries
+from tests.servers import s3_at
 
 
 @pytest.fixture(scope="module")
 def s3():
     import boto3
-    import s3fs
     from moto.server import ThreadedMotoServer
 
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
-    settings = {
-        key: value for key, value in os.environ.items() if not key.startswith(("AWS_", "FSSPEC_"))
-    }
-    settings |= {
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
-        "AWS_ACCESS_KEY_ID": "dummy",
-        "AWS_SECRET_ACCESS_KEY": "dummy",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-        "no_proxy": "127.0.0.1",
-    }
-    with mock.patch.dict(os.environ, settings, clear=True):
-        s3fs.S3FileSystem.clear_instance_cache()
+    with s3_at(server.get_host_and_port()[1]):
         yield boto3.client("s3")
-        s3fs.S3FileSystem.clear_instance_cache()
     server.stop()
 
 
@@ -103,6 +86,12 @@ def test_every_kind_of_folder_keeps_the_same_contract(folder):
     assert (folder.size("ab/1"), folder.read("ab/2")) == (4, b"a/2")
 
 
+def test_a_url_with_no_bucket_is_not_taken_for_a_local_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    refused = sweep("squares", "--out", "s3://")
+    assert (refused.status, refused.err) == (2, "Error: s3:// names no bucket or host\n")
+
+
 def test_a_run_in_s3_resumes_and_is_repaired(bucket, script, tmp_path):
     out = f"{bucket.url}/run"
     command = ["squares", "--out", out, "--shards", 3, "--script", script]
@@ -112,9 +101,12 @@ def test_a_run_in_s3_resumes_and_is_repaired(bucket, script, tmp_path):
     assert sweep(*command).status == 0
     bucket.put("run/squares/part-00002.parquet", b"cut")
     bucket.put("run/squares/extra.parquet", b"stray")
+    for key in ("old/", "old/inner/", "old/inner/a.txt", "empty/"):  # As a console makes folders.
+        bucket.put(f"run/squares/{key}", b"")
     assert sweep("verify", out).status == 1
     assert sweep("verify", out, "--repair").status == 3
     assert sweep(*command).status == 0
+    assert sweep("verify", out).status == 0
     assert tries(script) == {0: 4, 333: 1, 666: 2}
     bucket.assert_squares("run", tmp_path)
 
@@ -141,8 +133,10 @@ def test_an_input_in_s3_is_checked_on_a_resume(bucket, out):
 
 @pytest.mark.slow
 def test_a_missing_bucket_is_refused_and_not_made(s3):
-    refused = sweep("squares", "--out", "s3://no-such-bucket/run")
-    assert refused.status == 2 and "can't be written" in refused.err
+    for command in ("squares --out", "squares --dry-run --out", "stats", "status", "verify"):
+        for url in ("s3://no-such-bucket", "s3://no-such-bucket/run", "s3://no-such-bucket/latest"):
+            refused = sweep(*command.split(), url)
+            assert refused.status == 2 and "its bucket doesn't exist" in refused.err, (command, url)
     assert "no-such-bucket" not in [each["Name"] for each in s3.list_buckets()["Buckets"]]
 
 
@@ -178,7 +172,7 @@ def test_a_stopped_commands_shards_are_redone_if_its_input_in_s3_was_written_aga
     bucket.s3.put_object(Bucket=bucket.name, Key="source", Body=b"one")
     command = ["squares", "--out", f"{bucket.url}/run", "--shards", 4, "--script", script]
     command += ["--source", f"{bucket.url}/source"]
-    with mock.patch("pipeline.runs.unchecked.end_reading", side_effect=KeyboardInterrupt):
+    with mock.patch("pipeline.runs.unchecked._check_inputs", side_effect=KeyboardInterrupt):
         assert sweep(*command).status == 3
     if is_rewritten:
         time.sleep(1.1)  # S3 tells times to the second.
@@ -212,7 +206,7 @@ def test_nights_in_s3_keep_their_newest_runs_logs_and_latest(bucket, tmp_path):
     nights = [sweep("nightly", config, "--json") for _ in range(2)]
     assert [night.status for night in nights] == [0, 0], nights
     newest = nights[1].json["jobs"][0]["out"]
-    assert Store.open(f"{bucket.url}/nights/j/latest").folder.location == newest
+    assert open_store(f"{bucket.url}/nights/j/latest").folder.location == newest
     assert {
         f"{bucket.url}/" + "/".join(key.split("/")[:3]) for key in bucket.listed("nights/j")
     } == {newest}

@@ -21,7 +21,7 @@ from pipeline.runs.format import Totals
 from tests import commands
 from tests.commands import assert_squares, contents, recorded, wait_until
 from tests.searches import Squares, tries
-from tests.time_limits import Spinning, stop_once
+from tests.time_limits import Loading, Spinning, ran_out_of_time, stop_once
 
 
 def test_max_time_lets_the_shards_under_way_end_and_starts_no_other(out, script):
@@ -71,8 +71,27 @@ def test_stop_after_interrupts_a_shard_that_never_yields(
         monkeypatch.setattr(tasks.TaskPool, "_running", lambda self: {})
     client, limit = cluster.client(), stop_once((script / "began").exists, cluster, monkeypatch)
     outcome = sweep(Spinning(script=script), RunOptions(out=out, stop_after=limit), cluster)
-    assert (outcome.timed_out, outcome.finished, outcome.errors) == (True, False, [])
+    assert ran_out_of_time(outcome)
     wait_until((script / "ended-0").exists)
+    assert cluster.client() is client, "the cluster was restarted"
+
+
+@pytest.mark.parametrize("inside", ["import", "compilation"])
+def test_stop_after_interrupts_a_shard_only_once_its_code_is_loaded(
+    cluster, out, script, monkeypatch, inside
+):
+    def interrupt(pool):
+        if next(calls) == 3:
+            (script / "go-on").touch()
+        return real(pool)
+
+    real, calls = tasks.TaskPool._interrupt, itertools.count()
+    monkeypatch.setattr(tasks.TaskPool, "_interrupt", interrupt)
+    monkeypatch.setattr(tasks, "_INTERRUPT_SECONDS", 60)
+    client, limit = cluster.client(), stop_once((script / "loading").exists, cluster, monkeypatch)
+    options = RunOptions(out=out, shards=1, stop_after=limit)
+    assert ran_out_of_time(sweep(Loading(script=script, inside=inside), options, cluster))
+    assert (script / "loaded").exists() and (script / "left").exists()
     assert cluster.client() is client, "the cluster was restarted"
 
 
@@ -84,7 +103,8 @@ def test_a_shard_that_cannot_be_interrupted_does_not_starve_the_next_job(
     os.mkfifo(script / "fail-0")  # Reading it blocks, outside Python.
     with Cluster(ClusterOptions(workers=1, processes=processes)) as own:
         limit = stop_once(lambda: tries(script)[0], own, monkeypatch)
-        assert sweep(Squares(script=script), RunOptions(out=out, stop_after=limit), own).timed_out
+        options = RunOptions(out=out, stop_after=limit)
+        assert ran_out_of_time(sweep(Squares(script=script), options, own))
         assert sweep(Squares(), RunOptions(out=tmp_path / "next", shards=2), own).finished
     reader_is_left = True
     try:

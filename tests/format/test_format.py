@@ -5,7 +5,7 @@ import json
 import pytest
 
 import pipeline
-from pipeline.runs.format import Failure, decode
+from pipeline.runs.format import Failure, decode, decode_manifest
 from tests.commands import sweep
 from tests.searches import Squares
 
@@ -32,6 +32,7 @@ def verdicts(out):
     [
         lambda out: (out / "_SUCCESS").unlink(),
         lambda out: (out / "_shards/00001.json").unlink(),
+        lambda out: edit(out / "_shards/00001.json", lambda fields: fields.update(ended="never")),
         lambda out: (out / "squares/part-00000.parquet").unlink(),
         lambda out: (out / "_unchecked.json").write_text("{}"),
     ],
@@ -78,3 +79,14 @@ def test_a_manifest_that_cannot_be_trusted_is_refused(manifest, out, change, mes
 def test_a_field_with_a_default_may_be_missing_from_a_record():
     assert decode(b'{"shard": 3, "error": "\\udcff"}', Failure) == Failure(3, "\udcff")
     assert decode(b'{"shard": 3}', Failure) is None
+
+
+def test_only_a_shards_own_names_are_taken_for_its_files(manifest):
+    shard_of = decode_manifest(manifest.read_bytes(), "run").shard_of
+    own = ["squares/part-00001.parquet", "_shards/00001.json", "_failures/00001.json"]
+    others = [
+        *(f"squares/part-{number}.parquet" for number in ("1", "000001", "00002", "0000\u0661")),
+        *("squares/00001.json", "_shards/part-00001.parquet", "squares/old-part-00001.parquet"),
+        *("_shards/00001.json.bak", "_shards/00001.json\n"),
+    ]
+    assert [*map(shard_of, own + others)] == [1] * len(own) + [None] * len(others)

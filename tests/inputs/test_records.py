@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from pipeline.errors import InputError
 from pipeline.inputs import records
 from pipeline.inputs.files import File
-from pipeline.inputs.records import text
+from pipeline.inputs.records import json_rows
 
 
 def file_of(content):
@@ -77,6 +77,7 @@ WRITERS = {
     "indented values": lambda rows: as_lines(rows, indent=2),
     "array": lambda rows: json.dumps(rows, ensure_ascii=False),
     "indented array": lambda rows: "\ufeff" + json.dumps(rows, indent=1, ensure_ascii=False),
+    "fenced array": lambda rows: f"```json\n// Games\n{json.dumps(rows, indent=1)}\n```\n",
     "xz array": lambda rows: lzma.compress(json.dumps(rows).encode()),
     "parquet": lambda rows: as_parquet(rows, row_group_size=11),
     "gzipped parquet": lambda rows: gzip.compress(as_parquet(rows)),
@@ -89,7 +90,7 @@ _AWKWARD = st.sampled_from(["\n", "\r\n", "\n\n", '"', ",", ";", "]", "é×", "7
 @given(st.lists(st.lists(_AWKWARD, max_size=4).map("".join), min_size=1, max_size=40), st.data())
 def test_any_sharding_gives_back_the_rows_that_were_written(shape, texts, data):
     rows = [{"id": f"n{place}", "text": each} for place, each in enumerate(texts)]
-    with mock.patch.object(text, "_CHUNK", data.draw(st.sampled_from([1, 7, 100]))):
+    with mock.patch.object(json_rows, "_CHUNK", data.draw(st.sampled_from([1, 7, 100]))):
         found = read(WRITERS[shape](rows), "text", "id", shards=data.draw(st.integers(1, 9)))
     assert found == [(row["text"], row["id"]) for row in rows]
 
@@ -129,12 +130,13 @@ def test_csv_is_read_as_people_save_it(content):
     ("content", "problem"),
     [
         ("a,b\n1,2\n3,4,5\n6,7\n", "it has 3 fields, and the header has 2"),
-        ('a,b\n1,2\n"3,4\n5,"x"\n6,7\n', "a quote is out of place"),
+        ("a,b,\n1,2,\n3,4,5\n6,7,\n", "it has 3 fields, and the header has 2"),
+        ('a,b\n1,2\n"3,4\n5,"x"\n6,7\n', "2 lines count as this one row"),
         ('{"a": "1", "b": "2"}\n{"a": "3", \n{"A": "6", "b": "7"}', "it is not valid JSON"),
         ('{"a": "1", "b": "2"}\n' + "[" * 10**5 + '\n{"a": "6", "b": "7"}', "nested too deeply"),
         ('{"a": "1", "b": "2"}\n' + "9" * 10**4 + '\n{"a": "6", "b": "7"}', "number is too long"),
     ],
-    ids=["fields", "quote", "json", "deep", "long"],
+    ids=["fields", "no heading", "quote", "json", "deep", "long"],
 )
 def test_a_broken_row_keeps_its_number_and_spoils_no_later_one(content, problem):
     first, broken, last = read(content, "a", "b", shards=3)
@@ -142,9 +144,23 @@ def test_a_broken_row_keeps_its_number_and_spoils_no_later_one(content, problem)
     assert problem in broken
 
 
+def test_a_column_that_runs_on_under_empty_headings_is_refused():
+    with pytest.raises(InputError, match="the column after a has values and no heading"):
+        read("a,,,b\n1,2,3,6\n", "a", "b")
+    assert read("a,,b,note,\n1,,2,x,y\n", "a", "b") == [("1", "2")]
+
+
 def test_comments_and_fences_are_no_rows_of_json_lines():
     content = '```json\n# Two rows\n{"a": 1},\n// and\n\ufeff{"a": 2}\n```\n'
     assert read(content, "a", shards=2) == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("chunk", range(1, 9))
+def test_comments_and_fences_are_no_items_of_a_json_array(chunk, monkeypatch):
+    monkeypatch.setattr(json_rows, "_CHUNK", chunk)
+    stream = io.StringIO('```json\n[\n// one\n{"a":\n1}, # two\n\n22]\n```')
+    items = json_rows.JsonItems.from_the_top(stream)
+    assert [(items.line, item) for item in items] == [(4, {"a": 1}), (7, 22)]
 
 
 def test_json_may_hold_what_python_writes():
@@ -197,6 +213,7 @@ def test_an_empty_file_has_no_header(content):
         ('[{"a": 1}, {"a": 2]', "JSON is not valid"),
         ('[{"a": 1}]\n[{"a": 2}]', "more follows"),
         ('{"a": {"0": 1, "1": 2}}', "orient='records'"),
+        ('{"n": 1, "results": [{"a": 1}]}', "under the key 'results'"),
         ("{'a': 1}\n", "not valid JSON"),
         (b"PK\x03\x04\x00\x00", "save it as CSV"),
         (as_parquet([{"a": 1}])[:-9], "can't be read"),

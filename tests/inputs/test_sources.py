@@ -1,5 +1,8 @@
+import errno
+import glob
 import io
 import os
+import random
 import sys
 import threading
 
@@ -13,7 +16,7 @@ from pyftpdlib.servers import FTPServer
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs import stdin
 from pipeline.inputs.files import read_text
-from pipeline.inputs.sources import Selection, find_files, locations, read_sources
+from pipeline.inputs.sources import FileFilter, find_files, locations, read_sources
 from pipeline.puzzles.tiles import Tiles
 from tests.scanning import scan
 
@@ -25,7 +28,7 @@ def fill(folder, *names):
 
 
 def names(folder, *sources, **selection):
-    files = find_files(read_sources(folder / each for each in sources), Selection(**selection))
+    files = find_files(read_sources(folder / each for each in sources), FileFilter(**selection))
     return [os.path.relpath(file.location, folder) for file in files]
 
 
@@ -37,13 +40,21 @@ def test_a_folder_gives_its_files_in_order_but_for_hidden_ones_and_runs(tmp_path
     assert names(tmp_path, ".") == ["a/c.TOML", "b.txt", "link"]
     assert names(tmp_path, "**/[a-g].txt") == ["_e/f.txt", "b.txt"]
     assert names(tmp_path, "run") == names(tmp_path, "run/*/*") == ["run/t/g.txt"]
-    assert names(tmp_path, "r*", skip_folders_with=None) == ["run/t/g.txt"]
+    assert names(tmp_path, "r*", skips_output=False) == ["run/t/g.txt"]
     assert names(tmp_path, ".", "a", pattern="*.toml", recursive=False) == ["a/c.TOML"]
 
 
-def test_sources_are_empty_only_if_all_of_them_are(tmp_path):
+def test_a_glob_passes_over_the_logs_of_nights_unless_it_begins_among_them(tmp_path):
+    fill(tmp_path, "a.json", "runs/nights/_logs/b.json")
+    assert names(tmp_path, "**") == names(tmp_path, "**/*.json") == ["a.json"]
+    assert names(tmp_path, "runs/nights/_logs/*") == ["runs/nights/_logs/b.json"]
+
+
+def test_sources_are_empty_only_if_all_of_them_are(tmp_path, caplog):
     fill(tmp_path, "a.txt")
-    assert names(tmp_path, "*.csv", "*.txt", "gone/*") == ["a.txt"]
+    with caplog.at_level("INFO", "pipeline"):
+        assert names(tmp_path, "*.csv", "*.txt", "gone/*") == ["a.txt"]
+    assert caplog.messages == [f"No file is found in {tmp_path}/*.csv or {tmp_path}/gone/*."]
     with pytest.raises(NoInputError, match=r"\*\.csv or .*\*\.tsv"):
         names(tmp_path, "*.csv", "*.tsv")
     with pytest.raises(InputError, match=r"b\.txt can't be read: there is no such file"):
@@ -99,6 +110,36 @@ def test_a_folder_that_cannot_be_listed_is_not_taken_for_an_empty_one(error, pat
     monkeypatch.setattr(fsspec, "url_to_fs", lambda url, **_: (Unlistable(), f"inbox{path}"))
     with pytest.raises(InputError, match=r"can't be read: .*Refused"):
         find_files([f"store://inbox{path}"])
+
+
+def test_a_glob_names_a_folder_that_it_cannot_list_unless_it_has_no_need_to(monkeypatch):
+    fsspec.filesystem("memory").pipe({"/inbox/open/a.txt": b"a", "/inbox/shut/b.txt": b"b"})
+    listing = MemoryFileSystem.ls
+
+    def refuse(self, path, *arguments, **options):
+        if path.endswith("shut"):
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return listing(self, path, *arguments, **options)
+
+    monkeypatch.setattr(MemoryFileSystem, "ls", refuse)
+    for pattern in ("*/*.txt", "**/*.txt", "*"):
+        with pytest.raises(InputError, match="can't be read: Permission denied"):
+            find_files([f"memory://inbox/{pattern}"])
+    assert [file.size for file in find_files(["memory://inbox/o*/*.txt"])] == [1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_glob_finds_the_files_that_pythons_does(seed, tmp_path):
+    dice = random.Random(seed)
+    folders, files = ["a", "ab", "B", ".h"], ["x.txt", "y.csv", ".z.txt"]
+    for _ in range(30):
+        fill(tmp_path, "/".join([*dice.choices(folders, k=dice.randrange(4)), dice.choice(files)]))
+    for _ in range(40):
+        parts = dice.choices(["*", "**", "a*", "?", "[aB]", ".*", "ab"], k=dice.randrange(4))
+        pattern = str(tmp_path.joinpath(*parts, dice.choice(["*.txt", "[xy].*", ".*.txt"])))
+        found = find_files([pattern, str(next(tmp_path.rglob("*.txt")))])
+        expected = sorted(set(glob.glob(pattern, recursive=True)))  # noqa: PTH207
+        assert [file.location for file in found if not file.named] == expected, pattern
 
 
 @pytest.fixture

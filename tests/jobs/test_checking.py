@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from pipeline.runs.store import Store
+from pipeline.runs.finding import open_store
 from tests.commands import assert_squares, contents, sweep
 
 PART = "squares/part-00002.parquet"
@@ -83,7 +83,7 @@ def test_a_part_whose_record_is_yet_to_come_is_no_damage(out):
 
 
 def test_while_a_command_works_a_run_can_be_checked_but_not_repaired(out):
-    with Store.open(str(out)).folder.locked():
+    with open_store(str(out)).folder.locked():
         assert sweep("status", out).status == sweep("verify", out).status == 0
         assert "another command is working" in sweep("verify", out, "--repair").err
 
@@ -115,5 +115,6 @@ def test_the_rate_leaves_out_the_time_between_commands(out):
 
 @pytest.mark.parametrize("command", ["status", "verify"])
 def test_a_folder_with_no_run_is_bad_input(tmp_path, command):
-    assert sweep(command, tmp_path / "nothing").status == 2
+    refused = sweep(command, tmp_path / "nothing")
+    assert (refused.status, refused.err) == (2, f"Error: there is no run at {tmp_path}/nothing\n")
     assert contents(tmp_path) == {}

@@ -121,6 +121,18 @@ def test_check_gives_its_verdict_in_the_exit_status(answer, status, words):
         assert words in done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_check_reads_stdin_however_it_was_saved(encoding):
+    command = [sys.executable, "-m", "jobs", "numbers", "check", "-", "--tiles=4 6", "--target=24"]
+    done = subprocess.run(command, input="Answer: 4 × 6\r\n".encode(encoding), capture_output=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_a_piped_answer_that_is_not_text_is_just_wrong():
+    done = numbers("check", "-", "--tiles=4 6", "--target=24", "--json", stdin="6*4\0")
+    assert (done.returncode, json.loads(done.stdout)["fault"]) == (1, "unreadable")
+
+
 def test_check_reads_a_whole_completion_from_stdin_under_other_rules():
     completion = "Let me think. " * 500 + "<answer>-3 + 3</answer>"
     arguments = ["check", "-", "--tiles", "3 3", "--target", 0, "--json"]

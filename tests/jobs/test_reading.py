@@ -98,6 +98,7 @@ def test_show_with_no_row_keeps_its_heading():
     result = sweep("show", "empty", "--sort", "text")
     assert (result.status, result.out, result.err) == (0, "text  number  flag\n", "No row.\n")
     assert sweep("show", "three", "--where", "disk=9", "--json").json == []
+    assert len(sweep("show", "three", "--where", "to_rod<>C", "--json").json) == 3
 
 
 def test_show_keeps_text_as_text():
@@ -146,6 +147,12 @@ def test_stats_sets_runs_side_by_side():
     assert [(row["finished"], row["moves"]) for row in rows] == [(True, 7), (False, 5)]
 
 
+def test_counts_stay_whole_beside_a_run_with_no_rows(tmp_path):
+    pipeline.run(Hanoi(disks=4), tmp_path, max_time=0)
+    compared = sweep("stats", "three", tmp_path, "--partial", "--sort", "-moves", "--csv").out
+    assert compared.splitlines()[1:] == ["three,disks 3,True,7,4", f"{tmp_path},disks 4,False,,"]
+
+
 def test_names_that_are_not_utf_8_are_shown_escaped(tmp_path):
     source, out = (tmp_path / os.fsdecode(name) for name in (b"caf\xe9.toml", b"r\xe9sultat"))
     source.write_text('across = ["07", "70"]')
@@ -191,6 +198,9 @@ def test_a_reader_that_stops_early_gets_no_traceback(tmp_path):
         ("show three --where peg=1", "--where: table moves has no column 'peg'"),
         ("show three --where disk=1+1", "disk is int32, and '1+1' is not a whole number"),
         ("show three --where disk=1,move=2", "give each condition apart"),
+        ("show three --where to_rod=A,from_rod=B", "give each condition apart"),
+        ("show three --where to_rod='A'&from_rod='B'", "give each condition apart"),
+        ("show three --where to_rod=>A", "has a second sign"),
         ("show three --where to_rod<null", "a null is compared only with = or !="),
         ("show texts --where flag=maybe", "'maybe' is not true or false"),
         ("show three --limit 0", "give --limit all"),
@@ -211,6 +221,15 @@ def test_bad_input_gets_one_line_and_changes_nothing(runs, command, message):
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert message in result.err
     assert contents(runs) == before
+
+
+@pytest.mark.parametrize("command", ["show", "stats", "report", "verify", "diff three"])
+def test_a_folder_of_runs_is_refused_with_their_names(tmp_path, command):
+    folder = Path(os.path.relpath(tmp_path))
+    runs = [shutil.copytree("three", folder / name) for name in ("b", "c", "a/deep/down")]
+    refused = sweep(*command.split(), folder)
+    assert refused.status == 2
+    assert "holds runs, such as {}, {} and {}: name one".format(*runs) in refused.err
 
 
 def test_partial_accepts_an_unfinished_run_and_says_so():
@@ -240,3 +259,10 @@ def test_diff_exits_with_0_for_the_same_rows_and_1_for_others():
 def test_help_does_not_pay_for_pandas():
     code = "import sys, jobs.reading; print('pandas' in sys.modules)"
     assert commands.run([sys.executable, "-c", code]).out == "False\n"
+
+
+def test_a_carriage_return_in_a_text_splits_no_row_of_csv():
+    texts = ["a\r=1+1", 'b"\r\n"c', "d"]
+    written = "".join(display.csv_text([pd.DataFrame({"text": texts, "number": 1})]))
+    assert [row["text"] for row in csv.DictReader(io.StringIO(written, newline=""))] == texts
+    assert written.endswith('c",1\nd,1\n')

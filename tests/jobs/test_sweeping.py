@@ -73,8 +73,8 @@ def test_a_dry_run_tells_whether_there_is_work_left(out):
 @pytest.mark.parametrize(
     ("first", "second", "difference"),
     [
-        ("hanoi", "hanoi --to B", "it was begun without --to-rod."),
-        ("hanoi --to B", "hanoi", "it was begun with --to-rod 'B'."),
+        ("hanoi", "hanoi --to B", "it was begun without --to."),
+        ("hanoi --to-rod B", "hanoi", "it was begun with --to 'B'."),
         ("cubes", "cubes --repeats", "it was begun without --repeats."),
         ("cubes --repeats", "cubes", "it was begun with --repeats."),
     ],
@@ -82,6 +82,12 @@ def test_a_dry_run_tells_whether_there_is_work_left(out):
 def test_a_flag_that_only_one_command_gave_is_named(out, first, second, difference):
     assert sweep(*first.split(), "--out", out, "--max-time", 0).status == 3
     assert difference in sweep(*second.split(), "--out", out).err
+
+
+@pytest.mark.parametrize("flags", ["--from 1", "--from-rod 1", "--from D", "--from A --from-rod B"])
+def test_an_error_names_the_flag_that_help_shows_first(flags):
+    assert "  --from, --from-rod ROD" in sweep("hanoi", "--help").out
+    assert re.match("Error: --from[: ]", sweep("hanoi", *flags.split(), "--dry-run").err)
 
 
 def test_a_run_too_big_for_the_disk_starts_only_by_force(tmp_path):
@@ -166,6 +172,13 @@ def test_a_terminal_gets_a_bar_with_the_rate_and_the_time_left(tmp_path):
                 shown += screen.read(4096)
     assert process.returncode == 0
     assert re.search(r"━.* [1-3] of 4 shards, [\d,]+ rows/s, [\d.]+ seconds? left", shown.decode())
+
+
+def test_a_search_imports_neither_pydantic_nor_pandas(tmp_path):
+    command = ["-X", "importtime", "-m", "jobs", "hanoi", "--disks", "3", "--out", tmp_path / "run"]
+    shown = run([sys.executable, *map(str, command)])
+    assert shown.status == 0 and re.search(r"\| +typer$", shown.err, re.MULTILINE)
+    assert not re.findall(r"\| +(pydantic|pandas)$", shown.err, re.MULTILINE)
 
 
 def test_help_imports_neither_dask_nor_pandas():

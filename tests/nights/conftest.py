@@ -2,6 +2,15 @@ import json
 
 import pytest
 
+from tests.commands import sweep
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    out = tmp_path_factory.mktemp("finished")
+    sweep("squares", "--out", out, "--shards", 2)
+    return out
+
 
 @pytest.fixture
 def config(tmp_path):

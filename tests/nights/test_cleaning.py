@@ -6,15 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.runs.store import folder_at
+from pipeline.runs.folders import folder_at
 from tests.commands import contents, sweep
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    out = tmp_path_factory.mktemp("finished")
-    sweep("squares", "--out", out, "--shards", 2)
-    return out
 
 
 @pytest.fixture
@@ -38,7 +31,7 @@ def listed(*arguments):
 def night(folder, day, config, *jobs):
     log = folder / f"runs/nights/_logs/{day}T040000Z.log"
     log.parent.mkdir(parents=True, exist_ok=True)
-    log.write_text("A night.")
+    log.write_text(f"The night of {config} begins.")
     ran = [{"job": job, "status": "unfinished", "errors": []} for job in jobs]
     summary = {"began": day, "log": str(log), "config": str(config), "jobs": ran}
     log.with_suffix(".json").write_text(json.dumps(summary))
@@ -100,6 +93,8 @@ def test_a_config_that_shares_its_out_cleans_only_what_is_its_own(config, dated,
     for name in ("notes.log", "2020-01-01T040000Z.log.gz"):
         old_logs[0].with_name(name).write_text("mine")
     assert listed(path, "--older-than", "36500d") == [retired]
+    refused = sweep("clean", path, "--older-than", "7", "--yes")
+    assert (refused.status, "write 7d" in refused.err) == (2, True)
     assert listed(path, "--yes") == [retired, *old_logs]
     assert len(contents(old_logs[0].parent)) == 6
 
@@ -110,3 +105,17 @@ def test_the_log_of_a_night_that_is_still_running_stays(config, tmp_path):
     with folder_at(tmp_path / "runs/nights/j").locked():
         assert listed(config(j={}), "--yes") == []
     assert listed(config(j={}), "--yes") == [log]
+
+
+def test_the_log_of_another_configs_killed_night_stays(config, tmp_path):
+    summary, _ = night(tmp_path, "2020-01-01", tmp_path / "config.toml.2", "theirs")
+    summary.unlink()
+    assert listed(config(j={}), "--yes") == []
+
+
+def test_a_finished_run_stays_after_a_repair(config, dated):
+    repaired, _ = dated("j", 1, is_finished=True), dated("j", 2, is_finished=True)
+    (repaired / "_report.html").touch()
+    (repaired / "squares/part-00000.parquet").unlink()
+    assert sweep("verify", repaired, "--repair").status == 3
+    assert listed(config(j={}), "--yes") == []

@@ -4,7 +4,7 @@ import pytest
 
 from pipeline.clusters.cluster import ClusterOptions
 from pipeline.errors import InputError
-from pipeline.nights.config import Overrides, read_config
+from pipeline.nights.config import Config, Overrides
 from tests.commands import ROOT
 
 JOB = '[jobs.j]\nsearch = "hanoi"\n'
@@ -13,7 +13,7 @@ SLURM = '[cluster.slurm]\ncores = 1\nmemory = "1GB"\n'
 
 def read(folder, text, encoding="utf-8", **overrides):
     (folder / "config.toml").write_bytes(text.encode(encoding))
-    return read_config(str(folder / "config.toml"), Overrides(**overrides))
+    return Config(str(folder / "config.toml"), Overrides(**overrides)).checked()
 
 
 @pytest.mark.parametrize(
@@ -121,9 +121,9 @@ def test_paths_start_at_the_configs_folder_whatever_its_name(tmp_path, search, k
     assert list(job.search.inputs()) == [str(tmp_path / f"night [1]/in/a{suffix}")]
 
 
-@pytest.mark.parametrize("name", ["classics", "whole-game", "nightly", "slurm", "s3"])
-def test_every_example_is_sound(name):
-    assert read_config(str(ROOT / f"configs/{name}.toml")).jobs
+@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*")), ids=lambda path: path.name)
+def test_every_example_is_sound(path):
+    assert Config(str(path)).checked().jobs
 
 
 def test_each_makes_a_job_of_every_combination(tmp_path):
@@ -134,8 +134,8 @@ def test_each_makes_a_job_of_every_combination(tmp_path):
     assert [(job.name, job.search.disks, job.search.rods, job.keep) for job in jobs] == [
         (f"j-disks-{disks}-rods-{rods}", disks, rods, 2) for disks in (3, 4) for rods in (3, 5)
     ]
-    assert read(tmp_path, text, job=["j"]).jobs == tuple(jobs)
-    assert read(tmp_path, text, job=["j-disks-4-rods-3"]).jobs == (jobs[2],)
+    assert read(tmp_path, text, job=["j"]).jobs == jobs
+    assert read(tmp_path, text, job=["j-disks-4-rods-3"]).jobs == [jobs[2]]
     with pytest.raises(InputError, match=r"--job: 'kk' is not a job\. Did you mean 'k'"):
         read(tmp_path, text, job=["kk"])
 

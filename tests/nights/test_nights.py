@@ -11,7 +11,8 @@ import pytest
 import pipeline
 from pipeline.errors import InputError
 from pipeline.nights.logs import NightLog
-from pipeline.runs.store import Store, folder_at
+from pipeline.runs.finding import open_store
+from pipeline.runs.folders import folder_at
 from tests.commands import (
     ROOT,
     SWEEP,
@@ -108,7 +109,7 @@ def test_a_long_job_starves_no_other_and_goes_on_the_next_night(config, tmp_path
     first = sweep("nightly", path, "--max-time", 5, "--json")
     assert (first.status, states(first)) == (3, ["unfinished", "finished"])
     with pytest.raises(InputError, match="no finished run"):
-        Store.open(str(tmp_path / "runs/nights/long/latest"))
+        open_store(str(tmp_path / "runs/nights/long/latest"))
     second = sweep("nightly", config("[cluster]\nworkers = 12", long=long, short={}), "--json")
     assert (second.status, states(second)) == (0, ["finished", "skipped"])
     [only] = runs_of(tmp_path / "runs/nights/long")
@@ -134,7 +135,7 @@ def test_a_night_skips_a_finished_question_and_begins_a_changed_one(config, tmp_
     source.write_text("two")
     assert sweep("nightly", path, "--max-time", 0).status == 3
     first, second = runs_of(folder)
-    assert Store.open(f"{folder}/latest").folder.location == str(first)
+    assert open_store(f"{folder}/latest").folder.location == str(first)
     last = sweep("nightly", path, "--json").json
     assert runs_of(folder) == [first, second] and (folder / "latest").resolve() == second
     (folder / "latest").unlink()
@@ -174,6 +175,17 @@ def test_keep_deletes_only_this_jobs_own_older_finished_runs(config, tmp_path, n
         "squares": None,
         "squares/_notes.txt": b"also",
     }
+
+
+def test_a_damaged_run_does_not_count_as_kept(config, tmp_path, no_reports):
+    def after_a_night(below):
+        assert sweep("nightly", config("keep = 2", j={"below": below})).status == 0
+        return [pipeline.open_run(run, partial=True).options["below"] for run in runs_of(folder)]
+
+    folder = tmp_path / "runs/nights/j"
+    assert (after_a_night(1), after_a_night(2)) == ([1], [1, 2])
+    (folder / "latest/squares/part-00000.parquet").unlink()
+    assert (after_a_night(3), after_a_night(4)) == ([1, 2, 3], [3, 4])
 
 
 def test_a_night_that_finds_the_last_one_running_says_so_and_leaves(config, tmp_path):
@@ -289,7 +301,10 @@ def test_two_nights_that_begin_in_one_second_each_keep_their_log(tmp_path):
     with mock.patch("pipeline.nights.logs.next_time_name", side_effect=same_second):
         first.open(nights)
         second.open(nights)
-    assert first.location != second.location
+    first.finish({"night": 1})
+    second.finish({"night": 2})
+    summaries = [Path(each.location).with_suffix(".json") for each in (first, second)]
+    assert [json.loads(path.read_text()) for path in summaries] == [{"night": 1}, {"night": 2}]
 
 
 def test_a_quiet_night_prints_only_on_a_failure(config, tmp_path, no_reports):
@@ -304,6 +319,21 @@ def test_a_quiet_night_prints_only_on_a_failure(config, tmp_path, no_reports):
     assert "'kep' is not a key" in sweep("nightly", config("kep = 1", a={}), "--quiet").err
     with folder_at(tmp_path / "runs/nights/a").locked():
         assert "still running" in sweep("nightly", config(a={}), "--quiet").err
+
+
+def test_json_is_printed_by_a_quiet_night_and_by_one_that_leaves(config, tmp_path, no_reports):
+    quiet = sweep("nightly", config(a={}), "--quiet", "--json")
+    assert (quiet.status, states(quiet), quiet.err) == (0, ["finished"], "")
+    with folder_at(tmp_path / "runs/nights/a").locked():
+        left = sweep("nightly", config(a={}), "--json")
+    assert (left.status, left.json["finished"], left.json["log"]) == (3, False, None)
+    assert left.json["errors"] == [left.err.strip()]
+
+
+def test_only_a_command_that_overwrote_is_to_be_repeated_without_that_flag(config):
+    path = config("max-time = 0", a={"overwrite": True})
+    assert "The same command goes on" in sweep("nightly", path).out
+    assert "The same command, without --overwrite, goes on" in sweep("run", path).out
 
 
 @pytest.mark.slow
@@ -321,6 +351,16 @@ def test_an_inbox_is_empty_only_if_all_its_sources_are(config, tmp_path):
     (tmp_path / "inbox/b.txt").write_text("..23........34..\n")
     [job] = sweep("run", path, "--json").json["jobs"]
     assert (job["status"], job["rows"]["puzzles"]) == ("finished", 1)
+
+
+def test_a_bad_cluster_flag_is_refused_before_a_night_begins(config, tmp_path):
+    for flags, cause in {
+        "1 --scheduler a.json": "for a local cluster",
+        "0": "out of range",
+    }.items():
+        refused = sweep("nightly", config(a={}), "--workers", *flags.split())
+        assert refused.status == 2 and cause in refused.err
+    assert list(contents(tmp_path)) == ["config.toml"]
 
 
 def test_only_the_jobs_that_are_named_run(config):

@@ -6,7 +6,7 @@ import types
 
 import pytest
 
-from pipeline.runs.store import folder_at
+from pipeline.runs.folders import folder_at
 from tests.commands import assert_squares, contents, run, sweep
 from tests.servers import http_server, tcp_server
 
@@ -46,6 +46,14 @@ def test_only_a_failure_is_notified_with_its_job_cause_and_log(config, hook, tmp
     assert_secret_is_kept(night, tmp_path)
 
 
+def test_run_sends_nothing_so_it_needs_no_secret_and_no_apprise(config, monkeypatch):
+    path = config('notify = ["${NOT_SET_ANYWHERE}", "json://127.0.0.1:1"]', j={})
+    assert "NOT_SET_ANYWHERE is not set" in sweep("nightly", path, "--dry-run").err
+    monkeypatch.setitem(sys.modules, "apprise", None)
+    assert sweep("run", path).status == 0
+    assert "it must be a list of URLs" in sweep("run", config("notify = 3", j={})).err
+
+
 @pytest.mark.slow
 def test_always_also_notifies_a_success(config, hook, no_reports):
     night = sweep("nightly", config(NOTIFY + 'notify-on = "always"', j={}), "--quiet")
@@ -66,7 +74,7 @@ def test_always_also_notifies_a_success(config, hook, no_reports):
     ],
 )
 def test_a_config_that_cannot_be_used_is_notified(config, hook, top, cause):
-    assert sweep("nightly", config(top, j={}), "--dry-run").status in (0, 2)
+    assert sweep("nightly", config(top, j={}), "--dry-run").status == 2
     assert hook.messages == []
     assert sweep("nightly", config(top, j={})).status == 2
     [message] = hook.messages
@@ -123,5 +131,5 @@ def test_a_server_that_never_ends_its_answer_does_not_keep_the_process_alive(con
 )
 def test_no_error_in_a_config_repeats_a_url(tmp_path, caplog, text):
     (tmp_path / "config.toml").write_text(text.replace("URL", SECRET))
-    refused = sweep("run", tmp_path / "config.toml")
+    refused = sweep("nightly", tmp_path / "config.toml", "--dry-run")
     assert refused.status == 2 and SECRET not in refused.err + caplog.text

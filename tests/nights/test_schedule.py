@@ -85,9 +85,16 @@ def test_a_time_that_is_none_is_refused(config, at):
 
 def test_a_line_break_in_a_path_and_a_faulty_config_are_refused(config):
     broken = shutil.copy(config, config.with_name("two\nlines.toml"))
-    assert "has a control character" in sweep("schedule", broken).err
     config.write_text("kep = 1")
-    assert "Did you mean 'keep'?" in sweep("schedule", config).err
+    for path, cause in {broken: "has a control character", config: "Did you mean 'keep'?"}.items():
+        refused = sweep("schedule", path)
+        assert (refused.status, refused.out) == (2, "") and cause in refused.err
+
+
+def test_a_variable_that_is_not_set_hides_no_other_fault(config):
+    config.write_text('notify = ["${NOT_SET_HERE}", "nothing://"]\n' + config.read_text())
+    refused = sweep("schedule", config)
+    assert refused.status == 2 and "URL 2: Apprise knows no such service" in refused.err
 
 
 def test_the_default_hour_is_safe_from_clock_changes_and_others_get_a_warning(config):

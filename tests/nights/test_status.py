@@ -9,13 +9,6 @@ import pytest
 from tests.commands import contents, sweep
 
 
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    out = tmp_path_factory.mktemp("finished")
-    sweep("squares", "--out", out, "--shards", 2)
-    return out
-
-
 def test_a_folder_lists_every_run_under_it_and_changes_nothing(finished, tmp_path):
     runs = [shutil.copytree(finished, tmp_path / name) for name in ("a", "b/c/d", "e")]
     (runs[1] / "_shards/00001.json").unlink()

@@ -31,17 +31,7 @@ def test_the_known_numbers_of_solutions_are_found(options, solutions, without_fl
 
 def test_every_arrangement_of_two_cubes_is_at_its_known_distance():
     distances = Counter(distance for _, distance, _ in rows_of(Cubes(near=100), 5))
-    assert [distances[each] for each in range(9)] == [
-        1217,
-        5288,
-        4396,
-        4422,
-        4391,
-        1570,
-        678,
-        181,
-        12,
-    ]
+    assert distances == dict(enumerate([1217, 5288, 4396, 4422, 4391, 1570, 678, 181, 12]))
     assert distances.total() == Cubes().estimate().size == 22_155
 
 
@@ -81,21 +71,22 @@ def test_rows_that_fill_several_batches_are_all_kept():
 )
 def test_a_named_list_stops_at_the_digits_that_the_cubes_have(name, count, numbers):
     named, listed = (Cubes(cubes=count, show=show, near=9) for show in (name, numbers))
-    assert rows_of(named) == rows_of(listed)
+    assert rows_of(named) == rows_of(listed) != []
 
 
-def test_the_tally_counts_the_near_misses_that_each_number_spoils():
+def test_the_tally_counts_each_distance_and_the_near_misses_that_each_number_spoils():
     search = Cubes(near=2)
     spoilers = Counter(" ".join(missing or "" for *_, missing in rows_of(search)).split())
-    tally = scan_arrow(search, 4)[1]
-    assert {number: tally[number] for number in spoilers} == spoilers
+    distances = Counter(f"distance {distance}" for _, distance, _ in rows_of(search))
+    assert len(spoilers) == 9
+    assert scan_arrow(search, 4)[1] == spoilers + distances
 
 
 def test_the_estimate_is_near_the_number_of_rows_or_is_unknown():
     assert Cubes().estimate().rows == pytest.approx(6505, rel=0.15)
     assert 20 / 3 < Cubes(show="calendar", near=0).estimate().rows < 20 * 3
     rare = Cubes(cubes=3, show="primes")
-    assert (rare.estimate().rows, len(rows_of(rare))) == (None, 4)
+    assert (rare.estimate().rows_known, len(rows_of(rare))) == (False, 4)
 
 
 @pytest.mark.parametrize("seed", range(9))

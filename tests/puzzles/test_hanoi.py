@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+import pipeline
 from pipeline.puzzles.hanoi import Hanoi
 from pipeline.search import InputError
 from tests.reference import hanoi as plain
@@ -99,6 +100,16 @@ def test_long_and_short_ranges_together_are_slices_of_the_whole(disks, rods):
     wanted = [*range(1, 9000, 7), *range(9000, 12_000), *range(12_001, 17_000)]
     for shards in (1, 9):
         assert moves_of(shards, moves=wanted, **options) == {each: whole[each] for each in wanted}
+
+
+@pytest.mark.parametrize("scattered", [False, True])
+def test_the_estimate_is_within_five_times_of_the_parquet(tmp_path, scattered):
+    moves = random.Random(0).sample(range(1, 2**62), 10_000) if scattered else "1-1000000"
+    search = Hanoi(disks=63, moves=moves)
+    run, estimate = pipeline.run(search, tmp_path, workers=1, shards=1), search.estimate()
+    written = (tmp_path / "moves/part-00000.parquet").stat().st_size
+    assert estimate.rows == run.rows["moves"]
+    assert written / 5 < estimate.bytes < written * 5
 
 
 @pytest.mark.parametrize(

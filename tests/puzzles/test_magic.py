@@ -190,7 +190,7 @@ def test_the_estimate_is_not_misled_by_numbers_that_are_of_no_use():
     ratios = [
         estimate.rows / rows
         for options, rows in cases
-        if (estimate := Magic(**options).estimate()).rows is not None
+        if (estimate := Magic(**options).estimate()).rows_known
     ]
     assert len(ratios) >= len(cases) / 2
     assert all(1 / 5 < ratio < 5 for ratio in ratios)
@@ -203,8 +203,8 @@ def test_the_estimate_of_a_random_request_is_within_five_times_or_is_unknown(see
     numbers += rng.sample(range(100, 10_000), 40)
     options = {"order": order, "numbers": numbers, "sum": 3 * (seed % 3), "near": 4 - order}
     estimate, counts = Magic(**options).estimate(), counts_of(**options)
-    assert estimate.rows is None or sum(counts) / 5 <= estimate.rows <= sum(counts) * 5
-    assert estimate.rows is not None or order == 4
+    assert not estimate.rows_known or sum(counts) / 5 <= estimate.rows <= sum(counts) * 5
+    assert estimate.rows_known or order == 4
 
 
 @pytest.mark.parametrize(
@@ -216,8 +216,7 @@ def test_the_estimate_of_a_random_request_is_within_five_times_or_is_unknown(see
     ],
 )
 def test_order_5_does_not_scale_its_estimate_to_what_is_unlike_1_to_25(options):
-    estimate = Magic(order=5, **options).estimate()
-    assert (estimate.rows, estimate.bytes) == (None, None)
+    assert not Magic(order=5, **options).estimate().rows_known
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ def test_the_statistics_list_a_tables_puzzles_by_row(tmp_path, out):
 
 
 def test_a_row_may_have_tiles_in_only_one_direction(tmp_path):
-    (tmp_path / "a.csv").write_text("across,down\n12 23,\n,45 56\n")
+    (tmp_path / "a.csv").write_text("across,down\n\"['12', '23']\",\n,45 56\n")
     assert solutions_in(tmp_path / "a.csv") == [("a.csv:0", "12 23"), ("a.csv:1", "45 56")]
 
 

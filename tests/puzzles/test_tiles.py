@@ -38,6 +38,16 @@ def test_the_known_puzzles_have_their_known_boards(across, down, solution, dista
     assert boards["puzzle"].isna().all()
 
 
+def test_the_tally_has_each_puzzles_boards_by_distance_even_if_it_has_none(tmp_path):
+    (tmp_path / "a.csv").write_text("across,down\n12 34,\n111 111,111\n07 70,\n")
+    tally = scan_arrow(Tiles(files=tmp_path / "a.csv"), 5)[1]
+    assert {key: count for key, count in tally.items() if "shards" not in key} == {
+        '["a.csv:0", "distance 1"]': 2,
+        '["a.csv:2", "distance 0"]': 2,
+    }
+    assert '["a.csv:1", "shards"]' in tally
+
+
 def test_a_leading_zero_is_part_of_its_tile():
     assert rows_of(boards_of(across="07 70")) == [
         ("07 70", "07@r1c1 70@r2c1 /", 0),
@@ -76,10 +86,11 @@ def test_rows_that_fill_several_batches_come_in_one_order_for_any_shards():
 def test_the_estimate_is_within_five_times_or_is_unknown(name):
     for near in range(3):
         search = Tiles(files=DATA / f"{name}.toml", near=near)
-        rows, estimate = len(scan(search)["boards"]), search.estimate().rows
-        assert (
-            rows / 5 <= estimate <= rows * 5 if estimate is not None else name in ("six", "seven")
-        )
+        rows, estimate = len(scan(search)["boards"]), search.estimate()
+        is_near = rows / 5 <= estimate.rows <= rows * 5
+        assert is_near if estimate.rows_known else name in ("six", "seven")
+        # Programs add these up, so they are numbers even when they aren't known.
+        assert min(estimate.rows, estimate.bytes, estimate.seconds) >= 0
 
 
 def test_tiles_whose_shapes_make_no_square_give_an_empty_table():
@@ -105,6 +116,11 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     boards = boards_of(files=tmp_path / "small [1].toml")
     assert rows_of(boards) == rows_of(boards_of(across="07 70"))
     assert set(boards["puzzle"]) == {"small [1].toml"}
+
+
+def test_a_no_break_space_in_a_file_is_a_space(tmp_path):
+    (tmp_path / "pasted.toml").write_text('across\xa0=\xa0["07", "70"]', encoding="utf-8")
+    assert rows_of(boards_of(files=tmp_path / "pasted.toml")) == rows_of(boards_of(across="07 70"))
 
 
 def test_a_glob_finds_each_file_once_and_files_of_one_name_are_told_apart(tmp_path):
@@ -134,7 +150,7 @@ def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
 
 
 def test_a_folder_with_no_puzzle_is_an_empty_inbox(tmp_path):
-    with pytest.raises(NoInputError, match="there is no tile file in"):
+    with pytest.raises(NoInputError, match=r"no tile file \(\*\.toml or \*\.parquet\) is found in"):
         Tiles(files=tmp_path).inputs()
 
 
@@ -142,7 +158,8 @@ def test_a_folder_with_no_puzzle_is_an_empty_inbox(tmp_path):
     ("content", "message"),
     [
         (None, "there is no such file"),
-        ("across = [07, 70]", "is not TOML: .*line 1"),
+        ("across = [07, 70]", "is not TOML: .*line 1.*Write lines such as"),
+        ("across = [“07”]", "a left double quotation mark"),
         ('accross = ["07", "70"]', "'accross' is not a key"),
         ('across = ["07", 7.5]', "7.5 is not a whole number"),
         ('across = ["07", "7"]', "the tiles have 3 cells"),

@@ -117,6 +117,7 @@ def is_padded(form):
         == join(v for is_plain, v in some if not is_plain)
         for count in range(1, len(terms))
         for some in itertools.combinations(terms, count)
+        if sum(is_plain for is_plain, _ in some) < len(plain)  # Or the rest could not stand alone.
     )
 
 

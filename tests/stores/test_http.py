@@ -8,7 +8,7 @@ import pytest
 
 import pipeline
 from pipeline.puzzles.numbers import Grade
-from tests.commands import sweep
+from tests.commands import contents, sweep
 from tests.searches import tries
 from tests.servers import http_server, silent_server
 
@@ -62,6 +62,24 @@ def test_an_error_is_not_taken_for_a_missing_file(site, tmp_path, status):
     failed = sweep("run", tmp_path / "config.toml")
     assert failed.status == 1 and f"the server answered {status}" in failed.err
     assert f"the server answered {status}" in sweep("status", site.url).err
+
+
+def test_a_missing_file_with_a_query_is_not_taken_for_a_glob_that_matches_nothing(site, tmp_path):
+    site.status = lambda: 404
+    (tmp_path / "config.toml").write_text(f'[jobs.j]\nsearch = "tiles"\nfiles = "{site.url}?v=1"')
+    failed = sweep("run", tmp_path / "config.toml")
+    assert failed.status == 1 and "there is no such file" in failed.err
+
+
+def test_a_password_in_a_url_is_only_in_the_manifest(site, out):
+    site.content = b"..23........34.."
+    command = ["sudoku", "solve", site.url.replace("//", "//ann@home:hunter@two@"), "--out", out]
+    assert sweep(*command).status == sweep("report", out).status == 0
+    site.content = b"..23........3..."
+    shown = sweep(*command).err + sweep("show", out).out
+    assert "has changed" in shown and "hunter" not in shown and "two@" not in shown
+    holders = [name for name, content in contents(out).items() if b"hunter" in (content or b"")]
+    assert holders == ["_run.json"]
 
 
 def test_a_server_that_fails_as_the_command_ends_costs_no_shard(site, out, script):

@@ -1,17 +1,14 @@
 """An S3 service that lacks a feature, refuses some requests, or stops answering."""
 
-import logging
-import os
 import threading
 import types
 import uuid
-from unittest import mock
 
 import pytest
 
-from pipeline.runs.store import folder_at
+from pipeline.runs.folders import folder_at
 from tests.commands import sweep
-from tests.servers import serving, silent_server
+from tests.servers import s3_at, serving, silent_server
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +23,6 @@ def s3():
     from werkzeug import Request, Response
     from werkzeug.serving import make_server
 
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
     s3, moto = types.SimpleNamespace(fault=lambda request: None), create_backend_app("s3")
 
     def application(environ, start_response):
@@ -36,27 +32,11 @@ def s3():
             return Response(error, status)(environ, start_response)
         return moto(environ, start_response)
 
-    own = {
-        key: value for key, value in os.environ.items() if not key.startswith(("AWS_", "FSSPEC_"))
-    }
-    with serving(make_server("127.0.0.1", 0, application, threaded=True)) as port:
-        own |= {
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
-            "AWS_ACCESS_KEY_ID": "dummy",
-            "AWS_SECRET_ACCESS_KEY": "dummy",
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_MAX_ATTEMPTS": "1",
-            "AWS_CONFIG_FILE": os.devnull,
-            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-            "no_proxy": "127.0.0.1",
-        }
-        with mock.patch.dict(os.environ, own, clear=True):
-            s3fs.S3FileSystem.clear_instance_cache()
-            s3.url = f"s3://{uuid.uuid4().hex}"
-            s3fs.S3FileSystem().mkdir(s3.url)
-            yield s3
-            s3fs.S3FileSystem.clear_instance_cache()
+    server = make_server("127.0.0.1", 0, application, threaded=True)
+    with serving(server) as port, s3_at(port, AWS_MAX_ATTEMPTS="1"):
+        s3.url = f"s3://{uuid.uuid4().hex}"
+        s3fs.S3FileSystem().mkdir(s3.url)
+        yield s3
 
 
 def test_a_service_with_no_conditional_write_holds_runs_and_nights(s3, tmp_path):
@@ -111,7 +91,7 @@ def test_files_that_cannot_be_deleted_together_go_one_by_one_or_are_reported(s3)
 
 
 def test_an_upload_that_is_never_read_is_given_up(s3, monkeypatch):
-    monkeypatch.setattr("pipeline.runs.remote._TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr("pipeline.runs.folders.remote._TIMEOUT_SECONDS", 1)
     over = threading.Event()
     s3.fault = lambda request: not over.wait()
     with pytest.raises(TimeoutError, match="did not answer in time"):

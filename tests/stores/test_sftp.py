@@ -11,8 +11,8 @@ import pytest
 from paramiko import SFTPAttributes, SFTPServer
 
 import pipeline
-from pipeline.runs.store import folder_at
-from tests.commands import assert_squares, contents, sweep
+from pipeline.runs.folders import folder_at
+from tests.commands import assert_squares, contents, sweep, wait_until
 from tests.searches import tries
 from tests.servers import http_server, silent_server, tcp_server
 
@@ -35,6 +35,7 @@ def answer(act):
 
     def method(self, *arguments):
         if self.state.is_frozen:
+            self.state.has_frozen = True
             self.closing.wait()
         paths = [
             self.state.root / each.lstrip("/") if isinstance(each, str) else each
@@ -79,7 +80,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))  # No key or known host of the user's.
     monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
     state = types.SimpleNamespace(root=tmp_path / "served", forbidden=[], is_frozen=False)
-    state.is_down = False
+    state.is_down = state.has_frozen = False
     state.root.mkdir()
     state.key, state.transports = paramiko.ECDSAKey.generate(), []
 
@@ -198,3 +199,16 @@ def test_a_server_that_says_nothing_is_given_up(server, monkeypatch):
     server.is_frozen = True
     refused = sweep("squares", "--out", f"{server.url}/run")
     assert refused.status == 2 and "did not answer in time" in refused.err
+
+
+@pytest.mark.parametrize("method", ["read", "size", "make", "remove"])
+def test_the_request_after_a_silence_gets_a_new_connection(server, method):
+    (server.root / "a").write_text("text")
+    folder = folder_at(server.url)
+    folder._system.ftp.get_channel().settimeout(0.1)
+    server.is_frozen = True  # This connection then stays so, as one that a router has dropped.
+    with pytest.raises(TimeoutError):
+        getattr(folder, method)("a")
+    wait_until(lambda: server.has_frozen)
+    server.is_frozen = False
+    assert folder.read("a") == b"text"

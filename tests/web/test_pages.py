@@ -124,6 +124,21 @@ def test_an_answer_gets_its_verdict_and_score(visit, answer, verdict):
     expect(page.locator("#verdict")).to_contain_text(verdict)
 
 
+def test_steps_may_be_pasted_a_line_each(visit):
+    page = visit(ROUND)
+    button(page, "Play this one").click()
+    page.locator("#answer").evaluate(
+        """(field, text) => {
+            const clipboardData = new DataTransfer();
+            clipboardData.setData("text", text);
+            field.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+        }""",
+        "100+6=106,\r\n106*3=318\n",
+    )
+    page.keyboard.press("Enter")
+    expect(page.locator("#verdict")).to_contain_text("318")
+
+
 def test_a_dealt_round_ends_with_the_clock(visit):
     page = visit("/numbers")
     page.clock.install()
@@ -154,6 +169,13 @@ def test_a_typed_sudoku_has_its_clashes_marked_and_is_solved(visit):
     expect(page.locator("#verdict")).to_contain_text("The solution is unique.")
     assert "".join(each or "." for each in cells(page, "value")) == "..23........34.."
     assert "".join(each or "." for each in cells(page, "placeholder")) == "41..23411234..12"
+
+
+def test_numbers_of_one_digit_or_two_are_typed_into_a_large_grid(visit):
+    page = visit("/sudoku?side=16")
+    page.get_by_label("Row 1, column 1", exact=True).focus()
+    page.keyboard.type("1.5175 1 2 10 16")
+    assert cells(page, "value")[:11] == ["1", "", "5", "1", "7", "5", "1", "2", "10", "16", ""]
 
 
 @pytest.mark.parametrize("name", ["formats/boxed.ss", "16x16.txt", "25x25.txt"])
@@ -261,8 +283,12 @@ def test_a_new_puzzle_and_ones_own_are_solved(visit):
     button(page, "Show the solution").click()
     expect(page.locator("#verdict")).to_have_text("This is the only solution.")
     expect(page.locator("#board.solved .strip span")).to_have_count(36)
-    page.get_by_label("read across").fill("12 34")
+    page.get_by_label("read across").fill("12 3")
     page.get_by_label("read down").fill("")
+    button(page, "Use these").click()
+    expect(page.locator("#unread")).to_contain_text("3 cells")
+    expect(page.locator("#board.solved .strip span")).to_have_count(36)
+    page.get_by_label("read across").fill("12 34")
     with page.expect_navigation():
         button(page, "Use these").click()
     button(page, "Show the solution").click()

@@ -114,7 +114,7 @@ def test_tiles_are_solved(server):
     ("path", "body", "cause"),
     [
         ("numbers/solve", {"tiles": [1, 2]}, "target: Field required"),
-        ("numbers/solve", ROUND | {"tiles": [1] * 30}, "7"),
+        ("numbers/solve", ROUND | {"tiles": [1] * 30}, "the limit is 7"),
         ("numbers/solve", ROUND | {"tiles": [1.5]}, "tiles: "),
         ("numbers/solve", ROUND | {"target": True}, "target: "),
         ("numbers/solve", ROUND | {"target": "many"}, "'many' is not a whole number"),
@@ -128,6 +128,7 @@ def test_tiles_are_solved(server):
         ("sudoku/new", {"side": 25}, "side 25"),
         ("tiles/solve", {"across": ["123"]}, "3 cells"),
         ("tiles/solve", {"across": ["ab", "cd"]}, "'ab' is not a tile"),
+        ("tiles/read", {"across": "12 3"}, "3 cells"),
         ("tiles/new", {"side": 8}, "from 2 to 7"),
     ],
 )
@@ -168,7 +169,7 @@ def test_every_link_to_a_run_leads_to_its_pages(server):
         ("/runs/rows?run=halfway", 200, "cover only the shards that are done"),
         ("/runs/question?run=damaged", 422, "damaged or foreign _run.json"),
         ("/runs/rows?run=cut", 409, "see `sweep verify`"),
-        ("/runs/rows?run=game&where=colour=red", 422, "has no column"),
+        ("/runs/rows?run=game&where=colour=red", 422, ">where: table reach has no column"),
         ("/runs/rows?run=game&page=0", 422, "page: "),
         ("/runs/rows?run=game&page=99999", 200, "No rows"),
         ("/runs/statistics?run=game&statistic=by_colour", 422, "is not one of the statistics"),

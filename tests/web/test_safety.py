@@ -1,6 +1,8 @@
 """What the server must never do, and how it starts and stops."""
 
+import asyncio
 import contextlib
+import http.client
 import itertools
 import json
 import os
@@ -8,12 +10,14 @@ import shutil
 import signal
 import socket
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import psutil
 import pytest
 
+from pipeline.web import workers
 from tests.commands import ROOT, contents, ended, sweep, wait_until
 from tests.serving import MARKUP, serving
 
@@ -88,6 +92,30 @@ def test_a_body_is_limited(server, body, status):
     assert (response.status_code, "body" in response.json()["detail"]) == (status, True)
 
 
+@pytest.mark.slow
+def test_a_body_that_never_comes_is_not_waited_for(server):
+    connection = http.client.HTTPConnection(server.base_url.host, server.base_url.port, timeout=90)
+    with contextlib.closing(connection):
+        headers = {"Content-Type": "application/json", "Content-Length": "99"}
+        connection.request("POST", "/api/numbers/solve", b"{", headers)
+        response = connection.getresponse()
+        assert (response.status, b"over 10 seconds" in response.read()) == (408, True)
+
+
+def test_a_request_that_finds_no_free_worker_in_time_is_told_to_try_again(monkeypatch):
+    monkeypatch.setattr(workers, "_MAX_AT_ONCE", 1)
+    monkeypatch.setattr(workers, "_QUEUE_SECONDS", 0.1)
+
+    async def ask_twice_at_once():
+        with contextlib.closing(workers._Pool()) as pool:
+            calls = pool.call(time.sleep, 1), pool.call(abs, -2)
+            return await asyncio.gather(*calls, return_exceptions=True), await pool.call(abs, -3)
+
+    (first, second), later = asyncio.run(ask_twice_at_once())
+    assert (first, later) == (None, 3)
+    assert isinstance(second, workers.UnavailableError) and "under way: try again" in str(second)
+
+
 @pytest.mark.parametrize("path", PAGES)
 def test_every_response_has_a_content_security_policy(server, path):
     policy = server.get(path).headers["Content-Security-Policy"]
@@ -151,12 +179,13 @@ def test_users_text_stays_text(server):
     responses = [
         server.get("/runs"),
         server.get("/runs/question?run=halfway"),
-        server.get("/tiles", params={"across": MARKUP}),
         server.get("/runs/rows", params={"run": "game", "where": MARKUP, "tiles": MARKUP}),
         *(server.get(f"/runs/{tab}", params={"run": MARKUP}) for tab in TABS[:-1]),
     ]
     for response in responses:
         assert ("&lt;img src=x" in response.text, "<img src=x" in response.text) == (True, False)
+    refusal = server.get("/tiles", params={"across": MARKUP}).text  # It quotes the first word.
+    assert ("&#39;&lt;img&#39;" in refusal, "'<img'" in refusal) == (True, False)
     assert server.get("/runs/download.csv", params={"run": MARKUP}).text.endswith(
         "\n'=1+1,-2,False\n"
     )
@@ -187,7 +216,7 @@ def test_a_stream_that_nobody_reads_stops_using_the_processor(server):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 @pytest.mark.parametrize("moment", ["at once", "compiling"])
 def test_a_signal_stops_it_cleanly(tmp_path, stop, moment):
     with serving(tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache") as server:
@@ -201,6 +230,23 @@ def test_a_signal_stops_it_cleanly(tmp_path, stop, moment):
         done = ended(server.process)
     assert (done.status, done.err) == (0, "")
     assert not [each for each in psutil.wait_procs(processes, 10)[1] if each.status() != "zombie"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["TERM", "HUP", "USR1"])
+def test_a_signal_in_the_middle_of_a_request_stops_it(tmp_path, name):
+    code = f"""
+import signal
+from jobs.main import main
+from pipeline.web import app
+page = app.page
+app.page = lambda template: signal.raise_signal(signal.SIG{name}) or page(template)
+main()
+"""
+    with serving(tmp_path, [sys.executable, "-c", code]) as server:
+        assert server.get("/").status_code == 200
+        done = ended(server.process)
+    assert (done.status, done.err) == (0, "")
 
 
 def test_a_port_in_use_is_one_line(tmp_path):

@@ -6,14 +6,25 @@ and `read` gives a piece's cells. Rows count from 0, and an empty line of text i
 """
 
 from pipeline.inputs.records.headers import Header, find_header
-from pipeline.inputs.records.pieces import Cells, Index, Piece, Records, as_list, cut, index, read
+from pipeline.inputs.records.pieces import (
+    ColumnValues,
+    Records,
+    RowIndex,
+    RowRange,
+    as_list,
+    cut,
+    index,
+    read,
+)
+from pipeline.inputs.records.text import Unparsed
 
 __all__ = [
-    "Cells",
+    "ColumnValues",
     "Header",
-    "Index",
-    "Piece",
     "Records",
+    "RowIndex",
+    "RowRange",
+    "Unparsed",
     "as_list",
     "cut",
     "find_header",

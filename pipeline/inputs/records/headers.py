@@ -15,7 +15,8 @@ from pipeline.errors import InputError, errors_in
 from pipeline.inputs.files import File, open_text, read_head, refuse_workbook
 from pipeline.inputs.records import parquet
 from pipeline.inputs.records.columns import Path, find_path, may_hold, names_in
-from pipeline.inputs.records.text import Broken, CsvRows, JsonItems, JsonLines, Position, Rows
+from pipeline.inputs.records.json_rows import COMMENT, JsonItems, JsonLines
+from pipeline.inputs.records.text import CsvRows, Position, Rows, Unparsed
 
 PARQUET, CSV, JSON_LINES, JSON_ARRAY, JSON_VALUES = "parquet", "csv", "jsonl", "array", "values"
 
@@ -27,13 +28,14 @@ _HEAD_CHARACTERS = 2**17
 _MAX_ROWS_ABOVE_A_HEADER = 50
 _SAMPLE_ROWS = 100
 
-_ARRAY = re.compile(r'\s*+\[(?=\s*+(?:[\[\]{"]|null|$))')
-_INDENTED_OBJECT = re.compile(r"\s*+\{[ \t]*+[\r\n]")
+_BLANK = rf"(?:\s++|{COMMENT})*+"
+_ARRAY = re.compile(rf'{_BLANK}\[(?={_BLANK}(?:[\[\]{{"]|null|$))')
+_INDENTED_OBJECT = re.compile(rf"{_BLANK}\{{[ \t]*+[\r\n]")
 # Within a field of CSV the quotes would be doubled.
 _OBJECT_LINE = re.compile(r'\A\s*+\{|^[ \t]*+\{[ \t]*+"[^"\n]++"[ \t]*+:', re.MULTILINE)
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """How to read a file. In a shard, it is a plain tuple."""
 
     format: str
@@ -56,7 +58,7 @@ class Layout(NamedTuple):
 
 class Header(NamedTuple):
     file: File
-    layout: Layout
+    layout: TableLayout
     found: list[list[str]]
     """For each wanted column, those of its names that the file has. The first is the one read."""
     names: list[str]
@@ -69,7 +71,7 @@ def find_header(file: File, wanted: Wanted) -> Header | None:
     if head == parquet.MARK:
         with parquet.open_rows(file) as rows, errors_in(file.name):
             sample = rows.sample(list(itertools.chain(*wanted)))
-            return _header(file, Layout(PARQUET), sample, wanted)
+            return _header(file, TableLayout(PARQUET), sample, wanted)
     refuse_workbook(file, head)
     if not head:
         return None
@@ -78,25 +80,30 @@ def find_header(file: File, wanted: Wanted) -> Header | None:
     if not text.strip():
         return None
     if array := _ARRAY.match(text):
-        layout = Layout(JSON_ARRAY, array.end())
+        layout = TableLayout(JSON_ARRAY, array.end())
     elif _INDENTED_OBJECT.match(text):
-        layout = Layout(JSON_VALUES)
+        layout = TableLayout(JSON_VALUES)
     elif _OBJECT_LINE.search(text):
-        layout = Layout(JSON_LINES)
+        layout = TableLayout(JSON_LINES)
     else:
         return _csv_header(file, text, wanted)
     return _json_header(file, layout, wanted)
 
 
-def _json_header(file: File, layout: Layout, wanted: Wanted) -> Header | None:
+def _json_header(file: File, layout: TableLayout, wanted: Wanted) -> Header | None:
     if not (sample := _sample(file, layout)):
         return None
     with errors_in(file.name):
-        if all(isinstance(record, Broken) for record in sample):
+        if all(isinstance(record, Unparsed) for record in sample):
             raise InputError(f"row 0: {sample[0].problem}")
         if len(sample) == 1 and _is_by_columns(sample[0]):
             raise InputError("it holds columns, not rows: in pandas, save it with orient='records'")
-        return _header(file, layout, sample, wanted)
+        header = _header(file, layout, sample, wanted)
+        if len(sample) == 1 and isinstance(sample[0], dict) and not any(header.found):
+            for key, rows in sample[0].items():
+                if isinstance(rows, list) and any(_header(file, layout, rows[:1], wanted).found):
+                    raise InputError(f"its rows are under the key {key!r}: save just that array")
+        return header
 
 
 def _is_by_columns(record: Any) -> bool:
@@ -107,13 +114,13 @@ def _is_by_columns(record: Any) -> bool:
     )
 
 
-def _sample(file: File, layout: Layout) -> list[Any]:
+def _sample(file: File, layout: TableLayout) -> list[Any]:
     with open_text(file, newline="") as stream, errors_in(file.name):
         rows = layout.rows(stream)
         return [rows.record(row) for row in itertools.islice(rows, _SAMPLE_ROWS)]
 
 
-def _header(file: File, layout: Layout, sample: Sequence[Any], wanted: Wanted) -> Header:
+def _header(file: File, layout: TableLayout, sample: Sequence[Any], wanted: Wanted) -> Header:
     found = [
         {name: path for name in names if (path := find_path(sample, name))} for names in wanted
     ]
@@ -122,7 +129,7 @@ def _header(file: File, layout: Layout, sample: Sequence[Any], wanted: Wanted) -
 
 
 def _csv_header(file: File, text: str, wanted: Wanted) -> Header:
-    def merit(candidate: tuple[Layout, list[str]]) -> tuple[int, ...]:
+    def merit(candidate: tuple[TableLayout, list[str]]) -> tuple[int, ...]:
         layout, headings = candidate
         named = sum(any(may_hold(h, name) for h in headings for name in names) for names in wanted)
         words = sum(any(map(str.isalpha, heading)) for heading in headings)
@@ -130,13 +137,29 @@ def _csv_header(file: File, text: str, wanted: Wanted) -> Header:
         # header, which an error will list, is taken to be the first row with two that are words.
         return named, words if named else min(words, 2), -layout.start, words
 
-    layout, headings = max(_first_csv_rows(text), key=merit, default=(Layout(CSV, 0, ","), []))
-    rows = [row for row in _sample(file, layout) if not isinstance(row, Broken)]
+    layout, headings = max(_first_csv_rows(text), key=merit, default=(TableLayout(CSV, 0, ","), []))
+    rows = [row for row in _sample(file, layout) if not isinstance(row, Unparsed)]
     sample = [dict.fromkeys(headings), *(dict(zip(headings, row, strict=False)) for row in rows)]
     with errors_in(file.name):
         header = _header(file, layout, sample, wanted)
         paths = [path and (_place(path[0], headings), *path[1:]) for path in header.layout.paths]
-    return header._replace(layout=layout._replace(paths=tuple(paths)))
+        width = _width(headings, [int(path[0]) for path in paths if path], rows)
+    return header._replace(layout=layout._replace(width=width, paths=tuple(paths)))
+
+
+def _width(headings: list[str], wanted: list[int], rows: list[list[str]]) -> int:
+    """The fields that a row may fill. No wanted column may run on under empty headings."""
+    width = len(headings)
+    for place in wanted:
+        stop = next((at for at in range(place + 1, width) if headings[at]), None)
+        if stop is None:
+            width = min(width, place + 1)
+        elif any("".join(row[place + 1 : stop]).strip() for row in rows):
+            raise InputError(
+                f"the column after {headings[place]} has values and no heading: "
+                f"give it one, or put all of a row's {headings[place]} in one cell"
+            )
+    return width
 
 
 def _place(heading: object, headings: Sequence[object]) -> int:
@@ -146,7 +169,7 @@ def _place(heading: object, headings: Sequence[object]) -> int:
     return headings.index(heading)
 
 
-def _first_csv_rows(text: str) -> Iterator[tuple[Layout, list[str]]]:
+def _first_csv_rows(text: str) -> Iterator[tuple[TableLayout, list[str]]]:
     """Each line that could be the header, under each delimiter."""
     for delimiter in _DELIMITERS:
         stream = io.StringIO(text, newline="")
@@ -154,4 +177,4 @@ def _first_csv_rows(text: str) -> Iterator[tuple[Layout, list[str]]]:
         rows = (fields for fields in reader if any(map(str.strip, fields)))
         for fields in itertools.islice(rows, _MAX_ROWS_ABOVE_A_HEADER):
             headings = [field.strip() for field in fields]
-            yield Layout(CSV, stream.tell(), delimiter, len(fields)), headings
+            yield TableLayout(CSV, stream.tell(), delimiter, len(fields)), headings

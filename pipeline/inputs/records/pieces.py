@@ -15,12 +15,12 @@ from pipeline.inputs.files import File, open_text
 from pipeline.inputs.pieces import is_splittable
 from pipeline.inputs.records import parquet
 from pipeline.inputs.records.columns import pick
-from pipeline.inputs.records.headers import PARQUET, Header, Layout
-from pipeline.inputs.records.text import Broken, Position
+from pipeline.inputs.records.headers import PARQUET, Header, TableLayout
+from pipeline.inputs.records.text import Position, Unparsed
 
-Cells: TypeAlias = list[Any] | pa.Array
+ColumnValues: TypeAlias = list[Any] | pa.Array
 """A column of some rows, with None where a row has no value."""
-Piece: TypeAlias = tuple[tuple[Any, ...], tuple[Any, ...], range, Position | None]
+RowRange: TypeAlias = tuple[tuple[Any, ...], tuple[Any, ...], range, Position | None]
 """A file, its layout, some of its rows, and where the first begins if one can seek to there."""
 
 _BATCH_ROWS, _BATCH_BYTES = 2**14, 2**22
@@ -29,9 +29,9 @@ _MAX_REREADS = 8
 """Into how many pieces to cut what can only be read from its top, such as a compressed file."""
 
 
-class Index(NamedTuple):
+class RowIndex(NamedTuple):
     file: File
-    layout: Layout
+    layout: TableLayout
     rows: int
     marks: Sequence[tuple[int, Position | None]]
     """The rows at which a piece may begin."""
@@ -42,17 +42,17 @@ class Records(NamedTuple):
 
     source: str
     first_row: int
-    columns: list[Cells]
+    columns: list[ColumnValues]
     problems: dict[int, str]
     """Why a row can't be parsed, by its place among these."""
 
 
-def index(header: Header) -> Index:
+def index(header: Header) -> RowIndex:
     """Count the rows of a file that has all the wanted columns."""
     file, layout = header.file, header.layout
     if layout.format == PARQUET:
         with parquet.open_rows(file) as table:
-            return Index(
+            return RowIndex(
                 file, layout, table.count, [(row, None) for row in table.cuts(_MAX_REREADS)]
             )
     can_seek = is_splittable(file)
@@ -66,13 +66,13 @@ def index(header: Header) -> Index:
                 marks.append((count, rows.position() if can_seek else None))
                 if len(marks) > most:
                     marks, stride = marks[::2], stride * 2
-    return Index(file, layout, count, [mark for mark in marks if mark[0] < count])
+    return RowIndex(file, layout, count, [mark for mark in marks if mark[0] < count])
 
 
-def cut(indexes: Sequence[Index], about: int) -> list[tuple[Piece, ...]]:
+def cut(indexes: Sequence[RowIndex], about: int) -> list[tuple[RowRange, ...]]:
     """Shards of about equally many rows: pieces of a large file, or many small files together."""
     total = sum(each.rows for each in indexes)
-    shards: dict[int, list[Piece]] = {}
+    shards: dict[int, list[RowRange]] = {}
     before = 0
     for file, layout, count, marks in indexes:
         firsts: dict[int, tuple[int, Position | None]] = {}
@@ -86,8 +86,8 @@ def cut(indexes: Sequence[Index], about: int) -> list[tuple[Piece, ...]]:
     return [tuple(pieces) for pieces in shards.values()] or [()]
 
 
-def read(piece: Piece) -> Iterator[Records]:
-    file, layout, span, position = File(*piece[0]), Layout(*piece[1]), piece[2], piece[3]
+def read(piece: RowRange) -> Iterator[Records]:
+    file, layout, span, position = File(*piece[0]), TableLayout(*piece[1]), piece[2], piece[3]
     row = span.start
     if layout.format == PARQUET:
         with parquet.open_rows(file) as table:
@@ -100,7 +100,7 @@ def read(piece: Piece) -> Iterator[Records]:
         skipped = 0 if position else span.start
         wanted = itertools.islice(rows, skipped, skipped + len(span))
         while batch := [rows.record(each) for each in rows.some(wanted, _BATCH_ROWS, _BATCH_BYTES)]:
-            problems = {at: each.problem for at, each in enumerate(batch) if type(each) is Broken}
+            problems = {at: each.problem for at, each in enumerate(batch) if type(each) is Unparsed}
             for place in problems:
                 batch[place] = None
             columns = [[pick(record, path) for record in batch] for path in layout.paths]
@@ -108,5 +108,5 @@ def read(piece: Piece) -> Iterator[Records]:
             row += len(batch)
 
 
-def as_list(cells: Cells) -> list[Any]:
+def as_list(cells: ColumnValues) -> list[Any]:
     return cells if isinstance(cells, list) else cells.to_pylist()

@@ -125,7 +125,7 @@ class Cubes(Search[range]):
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
         from pipeline.kernels.phrases import Vocabulary
-        from pipeline.puzzles.cubes.kernel import scan_arrangements
+        from pipeline.puzzles.cubes.kernels.arrangements import scan_arrangements
 
         cubes, numbers = Vocabulary(self._kinds), Vocabulary(self._numbers)
         given = [self._kinds.index(cube) for cube in self._given]
@@ -145,8 +145,7 @@ class Cubes(Search[range]):
     def findings(self, results: Results) -> Findings:
         findings = distance_findings(results.tally, self._near)
         spoilers = +Counter({number: results.tally[number] for number in self._numbers})
-        count = example_count(findings["solutions"])
-        rows = results.head(_ARRANGEMENTS.name, count, distance=0) if count else []
+        rows = results.head(_ARRANGEMENTS.name, example_count(findings["solutions"]), distance=0)
         return {
             "arrangements": self._size,
             **findings,

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Pieces, row_counts, statistic
+from pipeline.analysis.base import Frames, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure
@@ -21,14 +21,14 @@ class CubesAnalysis(DistancesAnalysis):
     by_distance = row_counts("the arrangements at each distance", "arrangements", "distance")
 
     @statistic("how many near misses can't show each number")
-    def by_missing(self) -> Pieces:
+    def by_missing(self) -> Frames:
         return self.sql("""
             SELECT number, count(*) AS near_misses
             FROM (SELECT unnest(split(missing, ' ')) AS number FROM arrangements WHERE distance > 0)
             GROUP BY ALL ORDER BY ALL""")
 
     @statistic("how often each cube is in a solution")
-    def by_cube(self) -> Pieces:
+    def by_cube(self) -> Frames:
         return self.sql("""
             SELECT "cube", count(*) AS uses
             FROM (SELECT unnest(split(cubes, ' ')) AS "cube" FROM arrangements WHERE distance = 0)

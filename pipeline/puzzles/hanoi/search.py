@@ -59,14 +59,14 @@ class Hanoi(Search[range]):
         metavar="RANGE",
     )
     from_rod: str = option(
-        "A", _read_rod, "The rod on which the tower starts.", metavar="ROD", aliases=("--from",)
+        "A", _read_rod, "The rod on which the tower starts.", metavar="ROD", main_flag="--from"
     )
     to_rod: str | None = option(
         None,
         _read_rod,
         "The rod on which it ends. By default the last, or A if it starts on the last.",
         metavar="ROD",
-        aliases=("--to",),
+        main_flag="--to",
     )
 
     def check(self) -> None:

@@ -35,10 +35,10 @@ _MIN_USE, _MIN_USE_OF_GIVEN = 0.35, 0.8
 _SETUP_SECONDS = 0.03
 
 
-def applies(puzzle: Puzzle, near: int) -> bool:
+def applies(puzzle: Puzzle) -> bool:
     return (
         puzzle.order == _ORDER
-        and near == 0
+        and puzzle.near == 0
         and len(puzzle.numbers) <= _MAX_NUMBERS
         and len(puzzle.off_centre_givens) <= _MAX_GIVENS
     )

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from pipeline.puzzles.magic.kernels.steps import Steps
 from pipeline.puzzles.magic.rules import Line, Puzzle, Squares, magic_lines
 from pipeline.puzzles.magic.sampling import sampled_cost
-from pipeline.puzzles.spaces import Cost, prefix_range
+from pipeline.puzzles.spaces import Cost
 
 _Equation: TypeAlias = list[int]
 """A factor for each cell, and then what the cells times their factors add up to."""
@@ -42,6 +42,7 @@ class LinearSubspace:
         return math.perm(choices, self.steps.factors.shape[1])
 
     def squares(self, part: range) -> Iterator[Squares]:
+        from pipeline.kernels.prefixes import prefix_range
         from pipeline.puzzles.magic.kernels.backtracking import fill_squares
         from pipeline.puzzles.magic.kernels.squares import wanted_images
 

@@ -30,6 +30,8 @@ class Puzzle:
     givens: tuple[tuple[int, int], ...]
     """Each given cell, and its number."""
     unique: bool
+    near: int
+    """The most lines that may miss the sum."""
 
     @property
     def cells(self) -> int:

@@ -96,7 +96,7 @@ class Magic(Search[range]):
             self._default("sum", self._implied_sum(numbers))
         self._check_sum()
         self._check_givens(numbers)
-        self._check_size()
+        self._checked_cost()
 
     def tables(self) -> Sequence[Table]:
         return [_SUBTOTALS if self.count_only else _SQUARES]
@@ -104,8 +104,7 @@ class Magic(Search[range]):
     def estimate(self) -> Estimate:
         cells, givens = self.order**2, len(self.given)
         size = math.perm(len(self._puzzle.numbers) - givens, cells - givens)
-        cost = functools.reduce(Cost.plus, map(self._cost_at, range(self._near + 1)))
-        return cost.estimate(size, "arrangements", cells * _BYTES_PER_CELL)
+        return self._checked_cost().estimate(size, "arrangements", cells * _BYTES_PER_CELL)
 
     def shards(self, about: int) -> Sequence[range]:
         return split(sum(subspace.size for subspace in self._subspaces()), about)
@@ -117,7 +116,7 @@ class Magic(Search[range]):
         return self._count(parts) if self.count_only else self._write(parts)
 
     def findings(self, results: Results) -> Findings:
-        findings = {"sum": self.sum, **distance_findings(results.tally, self._near)}
+        findings = {"sum": self.sum, **distance_findings(results.tally, self._puzzle.near)}
         if self.count_only:
             return findings
         # Subspaces come in order of distance, so the first row is one of the nearest.
@@ -148,11 +147,8 @@ class Magic(Search[range]):
             for row, column, number in map(parse_given, self.given)
         )
         numbers = tuple(expanded(self.numbers))
-        return Puzzle(self.order, numbers, integer(self.sum), givens, self.unique)
-
-    @property
-    def _near(self) -> int:
-        return min(integer(self.near), 2 * self.order + 2)
+        near = min(integer(self.near), 2 * self.order + 2)
+        return Puzzle(self.order, numbers, integer(self.sum), givens, self.unique, near)
 
     def _default(self, name: str, value: object) -> None:
         if getattr(self, name) is None:
@@ -174,7 +170,7 @@ class Magic(Search[range]):
         if abs(self._puzzle.sum) > self.order * MAX_MAGNITUDE:
             raise InputError(f"--sum: {self.sum} is out of range: no line can add up to it")
         # With the wrong total, a row and a column both miss.
-        if self._near < 2 and (reason := self._puzzle.why_no_total()):
+        if self._puzzle.near < 2 and (reason := self._puzzle.why_no_total()):
             raise InputError(
                 f"--sum: no square has the sum {self.sum}: {reason}. "
                 "For near misses, give --near 2 or more"
@@ -201,34 +197,29 @@ class Magic(Search[range]):
                     "turning a square moves every cell but the centre"
                 )
 
-    def _check_size(self) -> None:
-        total = Cost()
-        for distance in range(self._near + 1):
-            total = total.plus(self._cost_at(distance))
+    def _checked_cost(self) -> Cost:
+        """It is summed from the least distance, so that a refusal can name a `--near` that fits."""
+        total, kept = Cost(), 0 if self.count_only else 1 / 8 if self.unique else 1
+        for distance in range(self._puzzle.near + 1):
+            cost = _finding_cost(self._puzzle, distance, self.count_only)
+            cost = cost._replace(rows=cost.rows * kept, rows_margin=cost.rows_margin * kept)
+            total = total.plus(cost.written(self.order**2 * _SECONDS_PER_CELL))
             if excess := total.excess():
                 fewer = f"--near {distance - 1}" if distance else "fewer --numbers"
                 count = ", --count-only" if not Cost(0, total.seconds).excess() else ""
-                reach = f"up to distance {distance}, " if distance < self._near else ""
+                reach = f"up to distance {distance}, " if distance < self._puzzle.near else ""
                 raise InputError(
                     f"{reach}this search would {excess}: "
                     f"ask for {fewer}{count} or more --given cells"
                 )
+        return total
 
     def _subspaces(self) -> list[Subspace]:
-        return [
-            subspace
-            for distance in range(self._near + 1)
-            for subspace in _subspaces_at(self._puzzle, self._near, distance)
-        ]
-
-    def _cost_at(self, distance: int) -> Cost:
-        cost = _finding_cost(self._puzzle, self._near, distance, self.count_only)
-        share = 0 if self.count_only else 1 / 8 if self.unique else 1
-        cost = cost._replace(rows=cost.rows * share, rows_margin=cost.rows_margin * share)
-        return cost.written(self.order**2 * _SECONDS_PER_CELL)
+        distances = range(self._puzzle.near + 1)
+        return [each for distance in distances for each in _subspaces_at(self._puzzle, distance)]
 
     def _count(self, parts: list[tuple[Subspace, range]]) -> Iterator[Batch | Counter[str]]:
-        totals = [0] * (self._near + 1)
+        totals = [0] * (self._puzzle.near + 1)
         for subspace, part in parts:
             for count in subspace.counts(part):
                 totals[subspace.distance] += count
@@ -258,17 +249,17 @@ def describe_squares(found: Findings, options: dict[str, Any]) -> Iterator[str]:
         yield f"Of the magic squares: {', '.join(f'{found[kind]:,} {kind}' for kind in kinds)}."
 
 
-def _subspaces_at(puzzle: Puzzle, near: int, distance: int) -> Sequence[Subspace]:
-    if crosses.applies(puzzle, near):
+def _subspaces_at(puzzle: Puzzle, distance: int) -> Sequence[Subspace]:
+    if crosses.applies(puzzle):
         return crosses.subspaces(puzzle)
     return elimination.subspaces(puzzle, distance)
 
 
 @functools.lru_cache(maxsize=64)
-def _finding_cost(puzzle: Puzzle, near: int, distance: int, count_only: bool) -> Cost:
+def _finding_cost(puzzle: Puzzle, distance: int, count_only: bool) -> Cost:
     """The cost of one distance, from a sample of its subspaces of each size."""
     by_size = defaultdict(list)
-    for subspace in _subspaces_at(puzzle, near, distance):
+    for subspace in _subspaces_at(puzzle, distance):
         by_size[subspace.size].append(subspace)
     cost = Cost()
     for alike in by_size.values():

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Drawing, Pieces, statistic
+from pipeline.analysis.base import Drawing, Frames, statistic
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, HeatMap, Spot, square
 from pipeline.analysis.queries import cell_counts
@@ -22,7 +22,7 @@ class MagicCountAnalysis(DistancesAnalysis):
     formats: ClassVar = {"number": str}
 
     @statistic("the squares at each distance")
-    def by_distance(self) -> Pieces:
+    def by_distance(self) -> Frames:
         return self.sql("""
             SELECT distance, sum(squares) AS squares FROM subtotals GROUP BY ALL ORDER BY ALL""")
 
@@ -40,13 +40,13 @@ class MagicAnalysis(MagicCountAnalysis):
     }
 
     @statistic("the squares at each distance, and how many are of each kind")
-    def by_distance(self) -> Pieces:
+    def by_distance(self) -> Frames:
         kinds = ", ".join(f"count_if({kind}) AS {kind}" for kind in KINDS)
         return self.sql(f"""
             SELECT distance, count(*) AS squares, {kinds} FROM squares GROUP BY ALL ORDER BY ALL""")
 
     @statistic("how many magic squares have each number in each cell")
-    def by_cell(self) -> Pieces:
+    def by_cell(self) -> Frames:
         magic = "SELECT split(cells, ' ')::BIGINT[] AS symbols FROM squares WHERE distance = 0"
         for cells in self.sql(cell_counts(magic, self.run.options["order"], "squares")):
             yield cells.rename(columns={"symbol": "number"})

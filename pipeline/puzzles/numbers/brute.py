@@ -1,9 +1,10 @@
 """The classic search: every order of the tiles, every choice of signs, every postfix template."""
 
 import dataclasses
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +13,9 @@ from pipeline.puzzles.numbers.candidates import Span, space_size, spans_from
 from pipeline.puzzles.numbers.game import TILES, tiles_column
 from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch, describe_hits
 from pipeline.puzzles.numbers.selections import Selection, tiles_text
+from pipeline.puzzles.spaces import overlaps
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table, split
-from pipeline.tables import strings
 from pipeline.wording import counted
-
-if TYPE_CHECKING:
-    from pipeline.puzzles.numbers.kernels.brute import Scanned
 
 SOLUTIONS = Table(
     "solutions",
@@ -88,24 +86,22 @@ class Brute(HitsSearch):
         for selection, spans in self._work_in(shard):
             candidates, legal = sum(span.candidates for span in spans), 0
             for span in spans:
-                for scanned in scanner.scan_span(selection.tiles, span):
-                    legal += scanned.legal
-                    yield _rows(selection, span, scanned)
-                    yield Counter(solutions=int((scanned.hits.value == scanned.hits.target).sum()))
+                for more_legal, hits in scanner.scan_span(selection.tiles, span):
+                    legal += more_legal
+                    tiles = tiles_column([selection], len(hits["value"]))
+                    yield SOLUTIONS.batch(tiles=tiles, **hits)
+                    yield Counter(solutions=int((hits["distance"] == 0).sum()))
             yield SUBTOTALS.batch(
                 tiles=[tiles_text(selection.tiles)], candidates=[candidates], legal=[legal]
             )
             yield Counter(candidates=candidates, legal=legal)
 
     def findings(self, results: Results) -> Findings:
-        solutions = results.tally["solutions"]
         return {
             "candidates": results.tally["candidates"],
             "legal": results.tally["legal"],
-            "solutions": solutions,
-            "near_misses": results.rows["solutions"] - solutions,
+            **self._hit_findings(results),
             "closer": list(_successively_closer(results)) if self._is_one_game else [],
-            "first": self._first_solutions(results),
         }
 
     def describe(self, findings: Findings) -> Iterator[str]:
@@ -128,37 +124,17 @@ class Brute(HitsSearch):
 
     def _work_in(self, shard: range) -> Iterator[tuple[Selection, list[Span]]]:
         """The selections that a shard touches, each with its spans that begin in the shard."""
-        first_selection = first_candidate = 0
-        for size, count in self._selections.sizes:
+        runs = self._selections.sizes
+        firsts = [0, *itertools.accumulate(count for _, count in runs)]
+        totals = (space_size(size, self.use_all) * count for size, count in runs)
+        for run, part in overlaps(totals, shard):
+            size, first = runs[run][0], firsts[run]
             each = space_size(size, self.use_all)
-            start, stop = shard.start - first_candidate, shard.stop - first_candidate
-            touched = range(count)[max(0, start // each) : max(0, -(-stop // each))]
-            places = range(first_selection + touched.start, first_selection + touched.stop)
-            for index, selection in zip(touched, self._selections.stretch(places), strict=True):
-                ends = (start - index * each, stop - index * each)
-                if spans := list(spans_from(size, self.use_all, *ends)):
+            places = range(first + part.start // each, first + (part.stop - 1) // each + 1)
+            for place, selection in enumerate(self._selections.stretch(places), places.start):
+                start, stop = (end - (place - first) * each for end in (part.start, part.stop))
+                if spans := list(spans_from(size, self.use_all, start, stop)):
                     yield selection, spans
-            first_selection, first_candidate = (
-                first_selection + count,
-                first_candidate + count * each,
-            )
-
-
-def _rows(selection: Selection, span: Span, scanned: "Scanned") -> Batch:
-    hits, texts = scanned.hits, scanned.texts
-    return SOLUTIONS.batch(
-        tiles=tiles_column([selection], len(hits.value)),
-        target=hits.target,
-        value=hits.value,
-        distance=np.abs(hits.value - hits.target),
-        tiles_used=np.full(len(hits.value), span.tiles_used, np.int32),
-        expression=strings(texts.expression_offsets, texts.expression),
-        rpn=strings(texts.rpn_offsets, texts.rpn),
-        permutation=hits.permutation.astype(np.int32),
-        signs=hits.signs.astype(np.int32),
-        template=hits.template.astype(np.int32),
-        candidate=hits.place + span.first_candidate,
-    )
 
 
 def closer_rows(batch: pa.RecordBatch, best: int) -> list[dict[str, Any]]:

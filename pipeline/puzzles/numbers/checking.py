@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import numbers
+import warnings
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -10,7 +11,7 @@ from pipeline.errors import InputError
 from pipeline.options import Numbers, quoted
 from pipeline.puzzles.numbers import completions
 from pipeline.puzzles.numbers.parsing import (
-    LONGEST_ANSWER,
+    MAX_ANSWER_LENGTH,
     NEGATE,
     AnswerLimitError,
     Equation,
@@ -20,20 +21,17 @@ from pipeline.puzzles.numbers.parsing import (
     unwrapped,
 )
 from pipeline.puzzles.numbers.rounds import MAX_TILES, read_round
-from pipeline.puzzles.numbers.rules import Rules
+from pipeline.puzzles.numbers.rules import Rules, Step, Value, operation_text, step_text
 from pipeline.puzzles.numbers.selections import tiles_text
-from pipeline.puzzles.numbers.signs import Value, sum_text
 from pipeline.wording import counted
 
-LONGEST_TEXT = 2**20
+MAX_TEXT_LENGTH = 2**20
 
 Fault: TypeAlias = Literal[
     "no_answer", "unreadable", "wrong_tiles", "unused_tiles", "illegal_step", "wrong_value"
 ]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 """The first of these that applies is an answer's fault."""
-
-_Step: TypeAlias = tuple[Value, str, Value, Value]
 
 _MISSING = ("None", "nan", "NaN", "<NA>", "NaT")
 """How Python, NumPy and pandas print a missing value. Importing them to ask would be slow."""
@@ -58,6 +56,12 @@ class Verdict:
     expression: str | None = dataclasses.field(default=None, compare=False)
     """The answer that was found in the text."""
 
+    def __bool__(self) -> bool:
+        # Programs may rely on `if verdict:` to tell one from None, so it has to stay true.
+        if not self.right:
+            warnings.warn("a Verdict is true even if it is wrong: test its `right`", stacklevel=2)
+        return True
+
 
 class Judgement(NamedTuple):
     """A verdict with its exact value, and its steps not yet put into words."""
@@ -66,7 +70,7 @@ class Judgement(NamedTuple):
     reason: str | None
     expression: str | None = None
     value: Value | None = None
-    steps: Sequence[_Step] = ()
+    steps: Sequence[Step] = ()
 
 
 def check(
@@ -90,9 +94,8 @@ def check(
     fault, reason, expression, value, steps = judge(answer_text(answer), selection, goal, rules)
     if value is not None and (value.denominator > 1 or not (value or rules.zero)):
         value = None
-    working = [f"{sum_text(left, sign, right)} = {result}" for left, sign, right, result in steps]
     whole = None if value is None else int(value)
-    return Verdict(fault is None, reason, whole, tuple(working), fault, expression)
+    return Verdict(fault is None, reason, whole, tuple(map(step_text, steps)), fault, expression)
 
 
 def answer_text(answer: object) -> str:
@@ -114,9 +117,9 @@ def judge(text: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgeme
     expression, equations = found
     if tile_fault := _tile_fault(equations, tiles, rules):
         return Judgement(*tile_fault, expression)
-    steps: list[_Step] = []
+    steps: list[Step] = []
     for postfix, claim in equations:
-        value = _work(postfix, rules, steps)
+        value = _evaluate(postfix, rules, steps)
         if isinstance(value, str):
             return Judgement("illegal_step", value, expression, None, steps)
         if claim != value and len(equations) > 1:
@@ -134,17 +137,17 @@ def judge(text: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgeme
 
 def _find(text: str, rules: Rules) -> tuple[str, list[Equation]] | Judgement:
     """The answer in a text and its equations, or why there is none that can be read."""
-    if len(text) > LONGEST_TEXT:
+    if len(text) > MAX_TEXT_LENGTH:
         raise AnswerLimitError(
-            f"the text has {len(text):,} characters: the limit is {LONGEST_ANSWER:,} for an "
-            f"answer, and {LONGEST_TEXT:,} for a completion that holds one"
+            f"the text has {len(text):,} characters: the limit is {MAX_ANSWER_LENGTH:,} for an "
+            f"answer, and {MAX_TEXT_LENGTH:,} for a completion that holds one"
         )
     is_marked = False
     for find_marked in completions.MARKS:
         if (marked := find_marked(text)) is None:
             continue
         # In `4 * 6 = \boxed{24}` the mark is only part of a text that is all answer.
-        if len(text) <= LONGEST_ANSWER and completions.may_be_an_equation(text):
+        if len(text) <= MAX_ANSWER_LENGTH and completions.may_be_an_equation(text):
             try:
                 return (whole := unwrapped(text)), parse(whole, negatives=rules.negatives)
             except (UnreadableError, AnswerLimitError):
@@ -189,7 +192,7 @@ def _overused(number: Value, equations: list[Equation], tiles: Sequence[int]) ->
     return f"{number} is not one of the tiles {tiles_text(tiles)}"
 
 
-def _work(postfix: Postfix, rules: Rules, steps: list[_Step]) -> Value | str:
+def _evaluate(postfix: Postfix, rules: Rules, steps: list[Step]) -> Value | str:
     """An expression's value, or why a step is illegal. The legal ones are added to `steps`."""
     stack: list[Value] = []
     for token in postfix:
@@ -200,7 +203,7 @@ def _work(postfix: Postfix, rules: Rules, steps: list[_Step]) -> Value | str:
         else:
             right, left = stack.pop(), stack.pop()
             if (result := rules.result(left, token, right)) is None:
-                return f"{sum_text(left, token, right)} {_why_illegal(left, token, right)}"
+                return f"{operation_text(left, token, right)} {_why_illegal(left, token, right)}"
             stack.append(result)
             steps.append((left, token, right, result))
     return stack[0]

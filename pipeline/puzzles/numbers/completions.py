@@ -1,12 +1,14 @@
 """Finds the answer in what a language model wrote. Each search is one pass over the text."""
 
 import re
+from collections import deque
 
 _BOX = "\\boxed{"
 _BRACES = re.compile(r"[{}]")
 _ANSWER_LINE = re.compile(
-    r"^[ \t]*+(\*\*)?answer(\*\*:|:\*\*|:)(.*+)", re.IGNORECASE | re.MULTILINE | re.ASCII
+    r"^[ \t#]*+(\*\*)?answer(\*\*:|:\*\*|:)(.*+)", re.IGNORECASE | re.MULTILINE | re.ASCII
 )
+_PARAGRAPH = re.compile(r"\s*+((?:[^\S\n]*+\S.*+\n?)*+)")
 _PROSE = re.compile(r"[^\W\d_]{2} [^\W\d_]{2}|[\u3400-\u9fff]{2}|</?think>")
 
 
@@ -34,16 +36,17 @@ def last_box(text: str) -> str | None:
             depth += 1 if brace[0] == "{" else -1
             if not depth:
                 return text[start + len(_BOX) : brace.start()]
-        end = start  # A box that is never closed keeps any round it from closing too.
+        end = start  # A box that is never closed keeps any around it from closing too.
     return None
 
 
 def last_answer_line(text: str) -> str | None:
-    """The rest of the last line that begins `Answer:`, in any case and in bold or not."""
-    if not (lines := _ANSWER_LINE.findall(text)):
+    """The rest of the last line that begins `Answer:`, or if there is none, the next paragraph."""
+    if not (lines := deque(_ANSWER_LINE.finditer(text), 1)):
         return None
-    bold, colon, rest = lines[-1]
-    return rest.rstrip().removesuffix("**") if bold and colon == ":" else rest
+    bold, colon, rest = lines[0].groups()
+    rest = rest.rstrip().removesuffix("**") if bold and colon == ":" else rest
+    return rest if rest.strip() else _PARAGRAPH.match(text, lines[0].end())[1]  # type: ignore[index]
 
 
 MARKS = (last_block, last_box, last_answer_line)

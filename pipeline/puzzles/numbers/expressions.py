@@ -1,8 +1,9 @@
-"""Expressions as trees, for `solve`: their canonical order, and their order of least peak.
+"""Expressions for `solve`: their canonical order, and their order of least peak.
 
 A sum's terms, or a product's factors, can be taken in any order and grouping and still be the same
-solution. `solve` builds each in one canonical order (see `kernels.forms`), which subtracts and
-divides last, and so goes through the greatest values. It shows each in the order that stays lowest.
+solution. `solve` builds each as a *form*, in one canonical order (see `kernels.forms`). That order
+subtracts and divides last, and so goes through the greatest values. Each is shown in the order that
+stays lowest. That depends only on the values of the terms, which many forms share.
 """
 
 import functools
@@ -11,125 +12,127 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from pipeline.puzzles.numbers.rules import Rules
-from pipeline.puzzles.numbers.signs import BINDING, Step, Value
+from pipeline.puzzles.numbers.rules import PRECEDENCE, Rules, Step, Value
 
 _SIGNS = ("+-", "*/")
-"""By binding: the sign of a plain term, and of an inverse one."""
-
+"""By precedence: the sign of a plain term, and of an inverse one."""
+_TILE_PRECEDENCE = 2
 _ABOVE_ALL = 2**63
 
 _Term = TypeVar("_Term")
 _Signed: TypeAlias = tuple[tuple[bool, _Term], ...]
 """Terms, each with whether it is inverse: subtracted, or a divisor. The plain ones come first."""
-_Terms: TypeAlias = _Signed["Expression"]
 _Values: TypeAlias = _Signed[Value]
 
 
-class Expression(NamedTuple):
-    """A tile, or a sign between two expressions."""
+class Form(NamedTuple):
+    """A tile, a sum or a product, in canonical order."""
 
     value: Value
     text: str
     size: int = 1
-    sign: str = ""
-    left: "Expression | None" = None
-    right: "Expression | None" = None
+    precedence: int = _TILE_PRECEDENCE
+    terms: tuple["Form", ...] = ()
+    values: _Values = ()
+    """Those of its terms."""
 
-    @property
-    def binding(self) -> int:
-        return BINDING.get(self.sign, 2)
-
-    def joined(self, sign: str, right: "Expression", value: Value) -> "Expression":
-        first = f"({self.text})" if self.binding < BINDING[sign] else self.text
-        second = f"({right.text})" if right.binding <= BINDING[sign] else right.text
-        return Expression(
-            value, f"{first} {sign} {second}", self.size + right.size, sign, self, right
-        )
-
-    def steps(self) -> list[Step]:
-        if self.left is None or self.right is None:
-            return []
-        own = Step(self.left.value, self.sign, self.right.value, self.value)
-        return [*self.left.steps(), *self.right.steps(), own]
-
-    def stays_within(self, peak: Value) -> bool:
-        if self.left is None or self.right is None:
-            return True
-        return self.value <= peak and self.left.stays_within(peak) and self.right.stays_within(peak)
-
-    def terms(self, binding: int) -> _Terms:
-        """Of an expression in canonical order: its terms as a sum, or its factors as a product."""
-        if self.binding != binding or self.left is None or self.right is None:
-            return ((False, self),)
-        return (*self.left.terms(binding), (self.sign in "-/", self.right))
-
-    def may_end_with(self, sign: str, term: "Expression") -> bool:
+    def may_end_with(self, sign: str, term: "Form") -> bool:
         """Whether that would keep the canonical order."""
-        if term.binding == BINDING[sign]:
+        precedence, inverse = PRECEDENCE[sign], sign in "-/"
+        if term.precedence == precedence:
             return False
-        if self.sign == sign and self.right is not None:
-            return term[:2] <= self.right[:2]
-        return sign in "-/" or (self.binding != BINDING[sign] and term[:2] <= self[:2])
+        if self.precedence != precedence:
+            return inverse or term[:2] <= self[:2]
+        return term[:2] <= self.terms[-1][:2] if inverse == self.values[-1][0] else inverse
 
-    def is_padded(self) -> bool:
-        """Whether some of its own terms cancel, but not all."""
-        terms, join = _values(self.terms(self.binding)), math.prod if self.binding else sum
-        return any(
-            join(value for inverse, value in some if inverse)
-            == join(value for inverse, value in some if not inverse)
-            for count in range(1, len(terms))
-            for some in itertools.combinations(terms, count)
-        )
+    def ending_with(self, sign: str, term: "Form", value: Value) -> "Form":
+        precedence, size, text = PRECEDENCE[sign], self.size + term.size, _text(self, sign, term)
+        terms, values = self.terms, self.values
+        if self.precedence != precedence:
+            terms, values = (self,), ((False, self.value),)
+        values += ((sign in "-/", term.value),)
+        return Form(value, text, size, precedence, (*terms, term), values)
+
+
+class Expression(NamedTuple):
+    """A form as it is shown."""
+
+    value: Value
+    text: str = ""
+    precedence: int = _TILE_PRECEDENCE
+    steps: tuple[Step, ...] = ()
+
+
+def is_padded(precedence: int, terms: _Values) -> bool:
+    """Whether some of a form's own terms cancel, and could go. The 1 in `1 / 5` could not."""
+    join = math.prod if precedence else sum
+    plain = sum(not inverse for inverse, _ in terms)
+    return any(
+        join(value for inverse, value in some if inverse)
+        == join(value for inverse, value in some if not inverse)
+        for count in range(1, len(terms))
+        for some in itertools.combinations(terms, count)
+        if sum(not inverse for inverse, _ in some) < plain
+    )
 
 
 class PeakOrderer:
-    """Regroups expressions, and remembers the least peaks of the sums and products it has met."""
+    """Regroups forms, and remembers what it finds of the sums and products that it meets."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._own_peak = functools.cache(self._find_own_peak)
+        self._own_results = functools.cache(self._find_own_results)
         self._least_peaks: dict[str, Value] = {}
 
-    def ordered(self, expression: Expression) -> Expression:
-        """The same solution with its least peak. It keeps its canonical order where it can."""
-        return self._kept_under(self.least_peak(expression), expression)
-
-    def least_peak(self, expression: Expression) -> Value:
-        """Of an expression in canonical order. It is not rounded, and a tile's is 0."""
-        if expression.size == 1:
+    def least_peak(self, form: Form) -> Value:
+        """It is not rounded, and a tile's is 0."""
+        if not form.terms:
             return 0
-        if expression.text not in self._least_peaks:
-            terms = expression.terms(expression.binding)
-            own = self._own_peak(expression.binding, _values(terms))
-            peaks = (self.least_peak(term) for _, term in terms)
-            self._least_peaks[expression.text] = max(own, *peaks)
-        return self._least_peaks[expression.text]
+        if (peak := self._least_peaks.get(form.text)) is None:
+            own = self._own_peak(form.precedence, form.values)
+            peak = self._least_peaks[form.text] = max(own, *map(self.least_peak, form.terms))
+        return peak
 
-    def _kept_under(self, peak: Value, expression: Expression) -> Expression:
-        if expression.stays_within(peak):
-            return expression
-        terms = expression.terms(expression.binding)
-        ordered = tuple((inverse, self._kept_under(peak, term)) for inverse, term in terms)
-        return self._grouped(peak, expression.binding, ordered)
+    def ordered(self, form: Form, peak: Value) -> Expression:
+        """The form with no step above this peak. It keeps its canonical order where it can."""
+        if not form.terms:
+            return Expression(form.value, form.text)
+        signed = zip(form.values, form.terms, strict=True)
+        terms = tuple((inverse, self.ordered(term, peak)) for (inverse, _), term in signed)
+        return self._grouped(peak, form.precedence, terms)
 
-    def _grouped(self, peak: Value, binding: int, terms: _Terms) -> Expression:
+    def results(self, form: Form, peak: Value) -> list[Value]:
+        """Those of the steps of `ordered`, greatest first. This is many times quicker."""
+        results, forms = [], [form]
+        for each in forms:
+            if each.terms:
+                results += self._own_results(peak, each.precedence, each.values)
+                forms += each.terms
+        return sorted(results, reverse=True)
+
+    def _find_own_results(self, peak: Value, precedence: int, values: _Values) -> list[Value]:
+        terms = tuple((inverse, Expression(value)) for inverse, value in values)
+        return [result for *_, result in self._grouped(peak, precedence, terms).steps]
+
+    def _grouped(self, peak: Value, precedence: int, terms: _Signed[Expression]) -> Expression:
         if len(terms) == 1:
             return terms[0][1]
         lefts, inverse, rights = next(
             (lefts, inverse, rights)
             for lefts, inverse, rights in _splits(terms)
-            if all(self._own_peak(binding, _values(side)) <= peak for side in (lefts, rights))
+            if all(self._own_peak(precedence, _values(side)) <= peak for side in (lefts, rights))
         )
-        left, right = (self._grouped(peak, binding, side) for side in (lefts, rights))
+        left, right = (self._grouped(peak, precedence, side) for side in (lefts, rights))
         if not inverse and lefts[0] != terms[0]:  # The greatest term stays first.
             left, right = right, left
-        value = self._results(binding, _values(terms))[-1]
-        return left.joined(_SIGNS[binding][inverse], right, value)
+        sign, value = _SIGNS[precedence][inverse], self._in_turn(precedence, _values(terms))[-1]
+        steps = (*left.steps, *right.steps, (left.value, sign, right.value, value))
+        return Expression(value, _text(left, sign, right), precedence, steps)
 
-    def _find_own_peak(self, binding: int, terms: _Values) -> Value:
+    def _find_own_peak(self, precedence: int, terms: _Values) -> Value:
         """The least peak of the steps that join these terms. If none is legal, it is above all."""
-        results = self._results(binding, terms)
+        results = self._in_turn(precedence, terms)
         if not results:
             return _ABOVE_ALL
         if len(terms) == 1:
@@ -137,24 +140,30 @@ class PeakOrderer:
         if max(results[1:]) == results[-1]:
             return results[-1]
         return min(
-            max(results[-1], self._own_peak(binding, lefts), self._own_peak(binding, rights))
+            max(results[-1], self._own_peak(precedence, lefts), self._own_peak(precedence, rights))
             for lefts, _, rights in _splits(terms)
         )
 
-    def _results(self, binding: int, terms: _Values) -> list[Value]:
+    def _in_turn(self, precedence: int, terms: _Values) -> list[Value]:
         """The first term, and each result from left to right. If that is illegal, any order is."""
         if terms[0][0]:
             return []
         results = [terms[0][1]]
         for inverse, value in terms[1:]:
-            result = self._rules.result(results[-1], _SIGNS[binding][inverse], value)
+            result = self._rules.result(results[-1], _SIGNS[precedence][inverse], value)
             if result is None:
                 return []
             results.append(result)
         return results
 
 
-def _values(terms: _Terms) -> _Values:
+def _text(left: Form | Expression, sign: str, right: Form | Expression) -> str:
+    first = f"({left.text})" if left.precedence < PRECEDENCE[sign] else left.text
+    second = f"({right.text})" if right.precedence <= PRECEDENCE[sign] else right.text
+    return f"{first} {sign} {second}"
+
+
+def _values(terms: _Signed[Expression]) -> _Values:
     return tuple((inverse, term.value) for inverse, term in terms)
 
 

@@ -1,9 +1,8 @@
 """The options that the searches of the numbers game share."""
 
+import bisect
 import dataclasses
-import heapq
 import itertools
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
@@ -13,19 +12,19 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between, expanded, number_set, option, ranges, words
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MAX_TILES
+from pipeline.puzzles.numbers.rounds import MAX_TARGET, MAX_TILES
 from pipeline.puzzles.numbers.rules import Rules, rule_option
 from pipeline.puzzles.numbers.selections import (
-    LARGEST_SMALL_TILE,
+    MAX_SMALL_TILE,
     STANDARD_DECK,
     Dealt,
     Listed,
     Selection,
-    Selections,
     Tiles,
     check_values_fit,
     count_large,
     deck_text,
+    highest_selection,
     read_deck,
     read_tiles,
     tiles_text,
@@ -43,8 +42,8 @@ TILES = Column("tiles", "string", "the selection, ascending", "dictionary")
 WEIGHT = Column("weight", "int64", "the ways to deal the selection; 1 if it was given", "delta")
 
 
-def targets_option(least: int) -> Any:
-    read = number_set(least, LARGEST_TARGET, most=_MAX_TARGETS)
+def targets_option(min_target: int) -> Any:
+    read = number_set(min_target, MAX_TARGET, most=_MAX_TARGETS)
     details = {"metavar": "RANGE", "aliases": ("--target",), "repeated": True}
     return option("100-999", read, "Numbers and ranges.", **details)
 
@@ -66,7 +65,7 @@ def _read_selections(value: Any) -> tuple[Tiles, ...]:
 class NumbersSearch(Search[range]):
     """A search over selections and targets. Unless it says otherwise, shards are selections."""
 
-    _most_tiles: ClassVar[int] = 7
+    _max_tiles: ClassVar[int] = 7
 
     tiles: Numbers | Sequence[Numbers] = option(
         (),
@@ -89,7 +88,7 @@ class NumbersSearch(Search[range]):
         metavar="RANGE",
         repeated=True,
     )
-    targets: Numbers = targets_option(least=0)
+    targets: Numbers = targets_option(min_target=0)
     use_all: bool = rule_option("use_all")
 
     def check(self) -> None:
@@ -112,22 +111,22 @@ class NumbersSearch(Search[range]):
 
     def _refuse_zero(self) -> None:
         """An option's reader sees no other option, so it lets 0 pass whatever the rules."""
-        cure = ", unless you give --zero" if hasattr(self, "zero") else ""
-        not_a_tile = f"0 is not a tile: tiles are positive whole numbers{cure}"
+        hint = ", unless you give --zero" if hasattr(self, "zero") else ""
+        not_a_tile = f"0 is not a tile: tiles are positive whole numbers{hint}"
         if any(0 in tiles for tiles in _read_selections(self.tiles)):
             raise InputError(f"--tiles: {not_a_tile}")
         if 0 in read_deck(self.deck, 0):
             raise InputError(f"--deck: {not_a_tile}")
         if 0 in ranges(self.targets)[0]:
-            raise InputError(f"--targets: 0 is out of range: it must be at least 1{cure}")
+            raise InputError(f"--targets: 0 is out of range: it must be at least 1{hint}")
 
     @cached_property
-    def _selections(self) -> Selections:
+    def _selections(self) -> Listed | Dealt:
         large = range(MAX_TILES + 1) if self.large is None else expanded(self.large)
         return self._listed(large) if self.tiles else self._dealt(large)
 
     def _listed(self, large: Sequence[int]) -> Listed:
-        given = [read_tiles(tiles, self._most_tiles, 0) for tiles in _read_selections(self.tiles)]
+        given = [read_tiles(tiles, self._max_tiles, 0) for tiles in _read_selections(self.tiles)]
         if self.deck != STANDARD_DECK or self.count not in (_STANDARD_COUNT, *map(len, given)):
             raise InputError("--tiles gives the selection, so --deck and --count can't also")
         return Listed([tiles for tiles in given if count_large(tiles) in large])
@@ -136,9 +135,11 @@ class NumbersSearch(Search[range]):
         deck = read_deck(self.deck, 0)
         if self.count > deck.total():
             raise InputError(f"--count: {self.count} is more than the deck's {deck.total()} tiles")
-        if self.count > self._most_tiles:
-            raise InputError(f"--count: {self.count} is too many: the limit is {self._most_tiles}")
-        check_values_fit(_highest_selection(deck, self.count, max(large)))
+        if self.count > self._max_tiles:
+            raise InputError(f"--count: {self.count} is too many: the limit is {self._max_tiles}")
+        tiles = sorted(deck.elements())
+        smalls = bisect.bisect(tiles, MAX_SMALL_TILE)
+        check_values_fit(highest_selection(tiles[:smalls], tiles[smalls:], self.count, max(large)))
         return Dealt(deck, self.count, large)
 
     @property
@@ -158,14 +159,14 @@ class NumbersSearch(Search[range]):
         return sum(by_size[size] * selections for size, selections in self._selections.sizes)
 
     def _in_batches(
-        self, shard: range, most: int, search: Callable[[list[Tiles]], tuple[int, _Result]]
+        self, shard: range, batch_size: int, search: Callable[[list[Tiles]], tuple[int, _Result]]
     ) -> Iterator[tuple[list[Selection], _Result]]:
-        """Offer a shard's selections to `search`, at most `most` at a time.
+        """Offer a shard's selections to `search`, a batch at a time.
 
         It returns how many of them it had room for, and their result. The rest are offered again.
         """
         selections = self._selections.stretch(shard)
-        while waiting := list(itertools.islice(selections, max(most, 1))):
+        while waiting := list(itertools.islice(selections, max(batch_size, 1))):
             while waiting:
                 done, result = search([selection.tiles for selection in waiting])
                 yield waiting[:done], result
@@ -177,12 +178,16 @@ def tiles_column(selections: Sequence[Selection], rows_each: int | NDArray[np.in
     return labels(indexes, [tiles_text(selection.tiles) for selection in selections])
 
 
-def _highest_selection(deck: Counter[int], count: int, most_large: int) -> tuple[int, ...]:
-    large = heapq.nlargest(most_large, (t for t in deck.elements() if t > LARGEST_SMALL_TILE))
-    small = (tile for tile in deck.elements() if tile <= LARGEST_SMALL_TILE)
-    return tuple(sorted(heapq.nlargest(count, [*large, *small])))
+def space_text(found: Findings) -> str:
+    return f"{counted(found['selections'], 'selection')}, {counted(found['targets'], 'target')}"
 
 
 def solved_text(counts: Findings) -> str:
     games, solved = counts["games"], counts["solved"]
     return f"{solved:,} of {counted(games, 'game')} can be solved ({percent(solved / games)})"
+
+
+def describe_one_solution(found: Findings) -> str:
+    if not found["games"]:
+        return "There is no game."
+    return f"{solved_text(found)}, {found['one_solution']:,} in exactly one way."

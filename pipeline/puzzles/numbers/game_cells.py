@@ -13,16 +13,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.errors import InputError
-from pipeline.inputs.records import Cells, as_list
+from pipeline.inputs.records import ColumnValues, as_list
 from pipeline.options import between, integer, quoted
-from pipeline.puzzles.numbers.rounds import EXACT_FLOATS, LARGEST_TARGET, unfloated
+from pipeline.puzzles.numbers.rounds import EXACT_FLOATS, MAX_TARGET, int_if_whole
 from pipeline.puzzles.numbers.selections import Tiles, read_tiles
 
 _PADDING = -1
 _DOUBTFUL = -2
 """What stands for a number that is not plainly a whole one of at least 0."""
-_SURELY_FITS = 2.0**62
-_LONGEST_CELL = 1000
+_MAX_SAFE_PRODUCT = 2.0**62
+_MAX_CELL_LENGTH = 1000
 
 _PLAIN_LIST = re.compile(r"\[?+ *+([0-9]++(?:(?:,[0-9]++)++|(?:,?+ ++[0-9]++)*+))\]?+")
 _SEPARATORS = re.compile(r"[\s,;|]+")
@@ -30,17 +30,17 @@ _SEPARATORS = re.compile(r"[\s,;|]+")
 _NUMPY_SCALAR = re.compile(r"np\.\w{1,9}\(([^()]{1,40})\)")
 # Not `1.000` or `1,000`, which may be a thousand.
 _WHOLE_DECIMAL = re.compile(r"([-+]?[0-9]++)[.,](?!000$)0*+")
-# No tile is written 000. And where spaces part the tiles, the comma in `25 1,500` does not.
+# No tile is written 000. And where spaces separate the tiles, the comma in `25 1,500` does not.
 _THOUSANDS = re.compile(r"[0-9],0[0-9]{2}\b|^(?=.*[0-9],? +[0-9]).*[0-9],[0-9]{3}\b")
 
 
 class GameLimits(NamedTuple):
-    most_tiles: int
-    least_number: int
+    max_tiles: int
+    min_number: int
 
 
 def read_games(
-    tile_cells: Cells, target_cells: Cells | int | None, limits: GameLimits
+    tile_cells: ColumnValues, target_cells: ColumnValues | int | None, limits: GameLimits
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], dict[int, str]]:
     """Each row's tiles (ascending, then -1), their number and its target; and problems by place.
 
@@ -56,15 +56,15 @@ def read_games(
         targets = np.full(len(sizes), target_cells)
     else:
         targets = _numbers_in_bulk(target_cells)
-    is_tile = np.arange(limits.most_tiles) < sizes[:, np.newaxis]
-    tiles = numbers[np.where(is_tile, starts[:, np.newaxis] + np.arange(limits.most_tiles), -1)]
+    is_tile = np.arange(limits.max_tiles) < sizes[:, np.newaxis]
+    tiles = numbers[np.where(is_tile, starts[:, np.newaxis] + np.arange(limits.max_tiles), -1)]
     is_valid = (
         (sizes > 0)
-        & (sizes <= limits.most_tiles)
-        & ((tiles >= limits.least_number) | ~is_tile).all(axis=1)
-        & (np.where(is_tile, tiles + 1.0, 1.0).prod(axis=1) < _SURELY_FITS)
-        & (targets >= limits.least_number)
-        & (targets <= LARGEST_TARGET)
+        & (sizes <= limits.max_tiles)
+        & ((tiles >= limits.min_number) | ~is_tile).all(axis=1)
+        & (np.where(is_tile, tiles + 1.0, 1.0).prod(axis=1) < _MAX_SAFE_PRODUCT)
+        & (targets >= limits.min_number)
+        & (targets <= MAX_TARGET)
     )
     tiles[~is_tile] = _PADDING
     tiles.view(np.uint64).sort(axis=1)  # Unsigned, the padding is the greatest.
@@ -78,7 +78,7 @@ def read_games(
             try:
                 items = _items(cells[place])
                 goal = items.pop() if target_cells is None else goals[place]
-                selection, targets[place] = read_game(items, goal, limits)
+                selection, targets[place] = _read_game(items, goal, limits)
             except InputError as error:
                 problems[place] = str(error)
             else:
@@ -87,17 +87,17 @@ def read_games(
     return tiles, sizes, targets, problems
 
 
-def read_game(tiles: list[Any], target: object, limits: GameLimits) -> tuple[Tiles, int]:
+def _read_game(tiles: list[Any], target: object, limits: GameLimits) -> tuple[Tiles, int]:
     if not tiles:
         raise InputError("it has a target, and no tiles")
     try:
-        selection = read_tiles(list(map(_whole, tiles)), limits.most_tiles, limits.least_number)
+        selection = read_tiles(list(map(_whole, tiles)), limits.max_tiles, limits.min_number)
     except InputError as error:
         raise InputError(f"its tiles: {error}{_zero_hint(tiles, limits)}") from None
     if _is_missing(target):
         raise InputError("it has no target")
     try:
-        return selection, between(limits.least_number, LARGEST_TARGET)(_whole(target))
+        return selection, between(limits.min_number, MAX_TARGET)(_whole(target))
     except InputError as error:
         raise InputError(f"its target: {error}{_zero_hint([target], limits)}") from None
 
@@ -105,7 +105,7 @@ def read_game(tiles: list[Any], target: object, limits: GameLimits) -> tuple[Til
 def _items(cell: object) -> list[Any]:
     """The items of a list, or of text such as `8,73,96`, `[ 8 73 96]` or `['8', '73', '96']`."""
     items = [] if _is_missing(cell) else list(cell) if isinstance(cell, list) else [cell]
-    if items and isinstance(cell, str) and len(cell) <= _LONGEST_CELL:
+    if items and isinstance(cell, str) and len(cell) <= _MAX_CELL_LENGTH:
         words = _SEPARATORS.split(_NUMPY_SCALAR.sub(r"\1", cell).strip().strip("[](){}"))
         items = [word.strip("'\"") for word in words if word]
         if _THOUSANDS.search(cell):
@@ -118,7 +118,7 @@ def _items(cell: object) -> list[Any]:
 def _whole(value: Any) -> int:
     """Also from `24.0`, as pandas and spreadsheets write 24 in a column that has gaps."""
     decimal = isinstance(value, str) and _WHOLE_DECIMAL.fullmatch(value.strip())
-    return integer(decimal[1] if decimal else unfloated(value))
+    return integer(decimal[1] if decimal else int_if_whole(value))
 
 
 def _is_missing(cell: object) -> bool:
@@ -126,15 +126,14 @@ def _is_missing(cell: object) -> bool:
 
 
 def _zero_hint(values: list[Any], limits: GameLimits) -> str:
-    return (
-        " (--zero allows 0)" if limits.least_number and any(v in (0, "0") for v in values) else ""
-    )
+    has_zero = any(value in (0, "0") for value in values)
+    return " (--zero allows 0)" if limits.min_number and has_zero else ""
 
 
-def _lists_in_bulk(cells: Cells) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _lists_in_bulk(cells: ColumnValues) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """All the rows' numbers end to end, and how many each row has: 0 if it isn't plain."""
     if isinstance(cells, pa.ListArray | pa.LargeListArray) and not cells.null_count:
-        offsets = _from_arrow(cells.offsets).astype(np.int64)
+        offsets = np.from_dlpack(cells.offsets).astype(np.int64)
         return _numbers_in_bulk(cells.values[offsets[0] : offsets[-1]]), np.diff(offsets)
     lists = [cell if type(cell) is list else _plain_list(cell) for cell in as_list(cells)]
     sizes = np.fromiter(map(len, lists), np.int64, len(lists))
@@ -142,13 +141,14 @@ def _lists_in_bulk(cells: Cells) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 
 
 def _plain_list(cell: object) -> list[str]:
-    found = isinstance(cell, str) and len(cell) <= _LONGEST_CELL and _PLAIN_LIST.fullmatch(cell)
+    found = isinstance(cell, str) and len(cell) <= _MAX_CELL_LENGTH and _PLAIN_LIST.fullmatch(cell)
     return found[1].replace(",", " ").split() if found else []
 
 
-def _numbers_in_bulk(cells: Cells) -> NDArray[np.int64]:
+def _numbers_in_bulk(cells: ColumnValues) -> NDArray[np.int64]:
     if isinstance(cells, pa.Array) and pa.types.is_integer(cells.type) and not cells.null_count:
-        return _from_arrow(cells).astype(np.int64)  # One of 2^63 or more wraps, into doubt.
+        # `to_numpy` would import pandas. A number of 2^63 or more wraps, and so is in doubt.
+        return np.from_dlpack(cells).astype(np.int64)
     return np.fromiter(map(_plain_number, as_list(cells)), np.int64, len(cells))
 
 
@@ -159,10 +159,3 @@ def _plain_number(cell: Any) -> int:
         return int(cell) if is_plain else _DOUBTFUL
     is_plain = (kind is int or (kind is float and cell.is_integer())) and 0 <= cell < EXACT_FLOATS
     return int(cell) if is_plain else _DOUBTFUL
-
-
-def _from_arrow(integers: pa.Array) -> NDArray[Any]:
-    """`to_numpy` would import pandas, which takes longer than many runs."""
-    kind = np.dtype(str(integers.type))
-    data = integers.buffers()[1] or b""
-    return np.frombuffer(data, kind, len(integers), integers.offset * kind.itemsize)

@@ -2,11 +2,11 @@
 
 import dataclasses
 import logging
-from collections import Counter
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs import records
 from pipeline.inputs.locations import display_name
-from pipeline.inputs.sources import Selection, find_files, locations, read_sources
+from pipeline.inputs.sources import FileFilter, find_files, locations, read_sources
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import flag, option, quoted, switch
 from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
-from pipeline.search import Batch, Column, Findings, Results, Table
+from pipeline.puzzles.numbers.rules import Rules
+from pipeline.search import Batch, Column, Findings, Results, Search, Table
 from pipeline.tables import repeated
 from pipeline.wording import counted, either, listed
 
@@ -29,8 +30,6 @@ UNREAD = Table(
     "A row for each row of the files that can't be read as a game.",
     (SOURCE, ROW, Column("problem", "string", "why not")),
 )
-
-Shard: TypeAlias = tuple[records.Piece, ...]
 
 _USUAL_NAMES = {
     "tiles_column": ("tiles", "nums", "numbers"),
@@ -70,8 +69,10 @@ class Games(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class GameFileOptions:
-    """The options of a search that reads games from files. It must come before `Search`."""
+class GameFileSearch(Search[Any]):
+    """A search that reads games from files. They are first opened when it is planned."""
+
+    _max_tiles: ClassVar[int]
 
     sources: Any = option(
         (),
@@ -88,68 +89,57 @@ class GameFileOptions:
     target_column: str | None = column_option("target_column", "The column of targets.")
     target_last: bool = switch("The target is the last number in the column of tiles.")
 
-    def options(self) -> dict[str, Any]:
-        return super().options() | {"sources": pin_stdin(self.sources)}  # type: ignore[misc]
+    @property
+    @abstractmethod
+    def _fixed_target(self) -> int | None:
+        """The target of every game, if one is given."""
 
-    def _check_columns(self, target_given: bool) -> None:
+    def options(self) -> dict[str, Any]:
+        return super().options() | {"sources": pin_stdin(self.sources)}
+
+    def inputs(self) -> Sequence[str]:
+        return locations(index.file for index in self._indexes) if self.sources else ()
+
+    def shards(self, about: int) -> Sequence[Any]:
+        return records.cut(self._indexes, about)
+
+    def check(self) -> None:
+        super().check()
         if not self.sources:
             for name in ("tiles_column", "target_column", "target_last"):
                 if getattr(self, name):
                     raise InputError(f"{flag(name)} is for files of games, and none is given")
         ways = {
-            "--target": target_given,
+            "--target": self._fixed_target is not None,
             "--target-column": self.target_column,
             "--target-last": self.target_last,
         }
         if len(given := [name for name, value in ways.items() if value]) > 1:
             raise InputError(f"{given[0]} and {given[1]} both give the target: choose one")
 
-    def _game_files(
-        self, *, most_tiles: int, zero: bool, target: int | None, **more_columns: str | None
-    ) -> "GameFiles":
-        columns = {"tiles_column": self.tiles_column}
-        if target is None and not self.target_last:
-            columns["target_column"] = self.target_column
-        limits = GameLimits(most_tiles, 0 if zero else 1)
-        return GameFiles(self.sources, columns | more_columns, target, limits)
-
-
-@dataclasses.dataclass(frozen=True)
-class GameFiles:
-    """A search's files. They are first opened when it is planned."""
-
-    sources: Sequence[str]
-    columns: dict[str, str | None]
-    """For the option of each column that is read, the name that was given, if any."""
-    target: int | None
-    """The target of every game. Without it or a column of targets, the tiles end with theirs."""
-    limits: GameLimits
+    @property
+    def _columns(self) -> dict[str, str | None]:
+        """For the option of each column that is read, the name that was given, if any."""
+        columns = {name: getattr(self, name) for name in _USUAL_NAMES if hasattr(self, name)}
+        if self._fixed_target is not None or self.target_last:
+            del columns["target_column"]
+        return columns
 
     @property
-    def rows(self) -> int:
+    def _row_count(self) -> int:
         return sum(index.rows for index in self._indexes)
 
-    @property
-    def size(self) -> int:
-        """In bytes, as they are stored."""
-        return sum(index.file.size for index in self._indexes)
-
-    def inputs(self) -> list[str]:
-        return locations(index.file for index in self._indexes)
-
-    def shards(self, about: int) -> list[Shard]:
-        return records.cut(self._indexes, about)
-
-    def read(self, shard: Shard) -> Iterator[Games | Batch | Counter[str]]:
+    def _read(self, shard: Sequence[records.RowRange]) -> Iterator[Games | Batch]:
         """A shard's games, and the rows of `UNREAD`."""
         for piece in shard:
             for batch in records.read(piece):
                 yield from self._games(batch)
 
     def _games(self, batch: records.Records) -> Iterator[Games | Batch]:
-        cells = dict(zip(self.columns, batch.columns, strict=True))
-        targets = cells.get("target_column", self.target)
-        tiles, sizes, goals, problems = read_games(cells["tiles_column"], targets, self.limits)
+        cells = dict(zip(self._columns, batch.columns, strict=True))
+        targets = cells.get("target_column", self._fixed_target)
+        limits = GameLimits(self._max_tiles, Rules.of(self).min_number)
+        tiles, sizes, goals, problems = read_games(cells["tiles_column"], targets, limits)
         problems |= batch.problems
         answers = records.as_list(cells.get("answer_column", []))
         for place, answer in enumerate(answers):
@@ -169,9 +159,9 @@ class GameFiles:
             )
 
     @cached_property
-    def _indexes(self) -> list[records.Index]:
+    def _indexes(self) -> list[records.RowIndex]:
         headers = self._headers()
-        for place, name in enumerate(self.columns):
+        for place, name in enumerate(self._columns):
             if unsure := next((each for each in headers if len(each.found[place]) > 1), None):
                 first, second, *_ = unsure.found[place]
                 _log.warning(
@@ -184,10 +174,12 @@ class GameFiles:
         return indexes
 
     def _headers(self) -> list[records.Header]:
-        wanted = [(given,) if given else _USUAL_NAMES[name] for name, given in self.columns.items()]
+        wanted = [
+            (given,) if given else _USUAL_NAMES[name] for name, given in self._columns.items()
+        ]
         headers, refusals = [], []
         # Several of a run's tables may have the columns, and would give each game twice.
-        for file in find_files(self.sources, Selection(takes_runs=False)):
+        for file in find_files(self.sources, FileFilter(takes_runs=False)):
             header = None
             try:
                 if header := records.find_header(file, wanted):
@@ -202,11 +194,11 @@ class GameFiles:
         if refusals and not headers:
             raise refusals[0]
         for refusal in refusals:
-            _log.warning("A file is passed over: %s.", refusal)
+            _log.warning("A file is skipped: %s.", refusal)
         return headers
 
     def _check_found(self, header: records.Header) -> None:
-        for (name, given), found in zip(self.columns.items(), header.found, strict=True):
+        for (name, given), found in zip(self._columns.items(), header.found, strict=True):
             if not found:
                 sought = given or either(_USUAL_NAMES[name])
                 raise InputError(

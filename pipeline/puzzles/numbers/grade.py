@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,18 +17,16 @@ from pipeline.puzzles.numbers.game_files import (
     ROW,
     SOURCE,
     UNREAD,
-    GameFileOptions,
-    GameFiles,
+    GameFileSearch,
     Games,
-    Shard,
     column_option,
     describe_unread,
     unread_findings,
 )
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MAX_TILES
+from pipeline.puzzles.numbers.rounds import MAX_TARGET, MAX_TILES
 from pipeline.puzzles.numbers.rules import Rules, rule_option
 from pipeline.puzzles.numbers.selections import tiles_text
-from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table
+from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import repeated
 from pipeline.wording import counted, percent
 
@@ -52,7 +51,7 @@ _ROW_SECONDS, _BYTE_SECONDS, _ROW_BYTES = 3e-5, 2e-8, 30
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Grade(GameFileOptions, Search[Shard]):
+class Grade(GameFileSearch):
     """Judge files of answers or of whole completions, and say what is wrong with each wrong one.
 
     sweep numbers grade completions.jsonl --use-all --negatives --fractions
@@ -60,8 +59,9 @@ class Grade(GameFileOptions, Search[Shard]):
     """
 
     name = "numbers grade"
+    _max_tiles = MAX_TILES
 
-    target: int | None = option(None, between(0, LARGEST_TARGET), "The target of every game.")
+    target: int | None = option(None, between(0, MAX_TARGET), "The target of every game.")
     answer_column: str | None = column_option("answer_column", "The column of answers.")
     use_all: bool = rule_option("use_all")
     fractions: bool = rule_option("fractions")
@@ -71,28 +71,22 @@ class Grade(GameFileOptions, Search[Shard]):
     def check(self) -> None:
         if not self.sources:
             raise InputError("no source is given: name a file, a folder or a glob of answers")
-        self._check_columns(self.target is not None)
+        super().check()
         if self.target == 0 and not self._rules.zero:
             raise InputError("--target: 0 is a target only with --zero")
 
     def tables(self) -> Sequence[Table]:
         return [ANSWERS, UNREAD]
 
-    def inputs(self) -> Sequence[str]:
-        return self._files.inputs()
-
     def estimate(self) -> Estimate:
-        rows = self._files.rows
-        seconds = rows * _ROW_SECONDS + self._files.size * _BYTE_SECONDS
+        rows, size = self._row_count, sum(index.file.size for index in self._indexes)
+        seconds = rows * _ROW_SECONDS + size * _BYTE_SECONDS
         return Estimate(
             size=rows, unit="answers", rows=rows, bytes=rows * _ROW_BYTES, seconds=seconds
         )
 
-    def shards(self, about: int) -> Sequence[Shard]:
-        return self._files.shards(about)
-
-    def scan(self, shard: Shard) -> Iterator[Batch | Counter[str]]:
-        for item in self._files.read(shard):
+    def scan(self, shard: Any) -> Iterator[Batch | Counter[str]]:
+        for item in self._read(shard):
             if isinstance(item, Games):
                 yield from self._graded(item)
             else:
@@ -138,14 +132,9 @@ class Grade(GameFileOptions, Search[Shard]):
     def _rules(self) -> Rules:
         return Rules.of(self)
 
-    @cached_property
-    def _files(self) -> GameFiles:
-        return self._game_files(
-            most_tiles=MAX_TILES,
-            zero=self._rules.zero,
-            target=self.target,
-            answer_column=self.answer_column,
-        )
+    @property
+    def _fixed_target(self) -> int | None:
+        return self.target
 
 
 def describe_accuracy(findings: Findings) -> Iterator[str]:

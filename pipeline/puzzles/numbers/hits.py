@@ -34,12 +34,16 @@ class HitsSearch(NumbersSearch):
     def _is_one_game(self) -> bool:
         return self._selection_count == self._target_count == 1
 
-    def _first_solutions(self, results: Results) -> list[dict[str, Any]]:
-        """The first few of one game. Of several games, all if they are as few, and else none."""
+    def _hit_findings(self, results: Results) -> Findings:
+        """`first` is the first few solutions of one game. Of several, it is all or else none."""
         solutions = results.tally["solutions"]
-        if not solutions or (solutions > MAX_SHOWN_IN_FULL and not self._is_one_game):
-            return []
-        return results.head("solutions", min(solutions, MAX_SHOWN_IN_FULL), distance=0)
+        is_shown = self._is_one_game or solutions <= MAX_SHOWN_IN_FULL
+        shown = min(solutions, MAX_SHOWN_IN_FULL) if is_shown else 0
+        return {
+            "solutions": solutions,
+            "near_misses": results.rows["solutions"] - solutions,
+            "first": results.head("solutions", shown, distance=0) if shown else [],
+        }
 
     def _describe_row(self, row: dict[str, Any]) -> str:
         tiles = f"{row['tiles']}:  " if self._selection_count > 1 else ""

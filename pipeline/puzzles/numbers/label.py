@@ -4,8 +4,7 @@ import dataclasses
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,25 +12,21 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError
 from pipeline.options import between, flag, merged, option
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
-from pipeline.puzzles.numbers.game import NumbersSearch, solved_text
+from pipeline.puzzles.numbers.game import NumbersSearch, describe_one_solution
 from pipeline.puzzles.numbers.game_files import (
     UNREAD,
-    GameFileOptions,
-    GameFiles,
+    GameFileSearch,
     Games,
     describe_unread,
     unread_findings,
 )
 from pipeline.puzzles.numbers.reach import REACH, describe_game
 from pipeline.puzzles.numbers.rules import rule_option
-from pipeline.puzzles.numbers.selections import LARGEST_SMALL_TILE, tiles_text
+from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, tiles_text
 from pipeline.puzzles.shuffling import shuffled
-from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
-from pipeline.tables import labels, repeated, strings
+from pipeline.search import Batch, Column, Estimate, Findings, Results, Table, split
+from pipeline.tables import labels, repeated
 from pipeline.wording import counted
-
-if TYPE_CHECKING:
-    from pipeline.puzzles.numbers.kernels.label import Labels
 
 GAMES = Table(
     "games",
@@ -51,7 +46,7 @@ GAMES = Table(
     ),
 )
 
-_LARGEST_SAMPLE = 10**7
+_MAX_SAMPLE = 10**7
 """Each shard draws the whole sample to find its own part."""
 _DECK_OPTIONS = ("tiles", "deck", "count", "large", "sample", "seed")
 
@@ -84,7 +79,7 @@ class _Hands(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Label(GameFileOptions, NumbersSearch):
+class Label(GameFileSearch, NumbersSearch):
     """Say how hard each game is: its closest value, fewest tiles, solutions and peak.
 
     The games come from files, or else from --tiles or --deck and --targets. With files, --target
@@ -100,13 +95,12 @@ class Label(GameFileOptions, NumbersSearch):
     fractions: bool = rule_option("fractions")
     zero: bool = rule_option("zero")
     sample: int | None = option(
-        None, between(1, _LARGEST_SAMPLE), "Only this many different games, drawn evenly."
+        None, between(1, _MAX_SAMPLE), "Only this many different games, drawn evenly."
     )
     seed: int = option(0, between(0), "Which --sample is drawn.")
 
     def check(self) -> None:
         super().check()
-        self._check_columns(self._is_given("targets"))
         if self.sources:
             if given := [name for name in _DECK_OPTIONS if self._is_given(name)]:
                 raise InputError(f"the games come from files, so {flag(given[0])} can't be given")
@@ -121,15 +115,12 @@ class Label(GameFileOptions, NumbersSearch):
     def tables(self) -> Sequence[Table]:
         return [GAMES, UNREAD]
 
-    def inputs(self) -> Sequence[str]:
-        return self._files.inputs() if self.sources else ()
-
     def shards(self, about: int) -> Sequence[Any]:
-        return self._files.shards(about) if self.sources else super().shards(about)
+        return super().shards(about) if self.sources else split(self._selection_count, about)
 
     def estimate(self) -> Estimate:
         if self.sources:
-            games = hands = self._files.rows
+            games = hands = self._row_count
             each = self._first_games_seconds()
         else:
             games = self.sample or self._space_size
@@ -148,15 +139,15 @@ class Label(GameFileOptions, NumbersSearch):
 
         labeller = Labeller(self._rules)
         for item in self._read(shard) if self.sources else self._deal(shard):
-            if not isinstance(item, _Hands):
+            if isinstance(item, Batch):
                 yield item
                 continue
-            for hands in self._in_short_parts(item):
+            for hands in self._in_short_parts(_hands_of(item) if isinstance(item, Games) else item):
                 found = labeller.label(hands.tiles, hands.starts, hands.targets)
                 yield _rows(hands, found)
                 yield Counter(
-                    solved=int(np.count_nonzero(found.closest == hands.targets)),
-                    one_solution=int(np.count_nonzero(found.solutions == 1)),
+                    solved=int(np.count_nonzero(found["distance"] == 0)),
+                    one_solution=int(np.count_nonzero(found["solutions"] == 1)),
                 )
 
     def findings(self, results: Results) -> Findings:
@@ -174,7 +165,7 @@ class Label(GameFileOptions, NumbersSearch):
             solutions = counted(game["solutions"], "solution")
             shown = describe_game(game | {"expression": game["peak_expression"]})
             yield f"{shown}  [{solutions}, peak {game['peak']:,}]"
-        yield describe_labelled(findings)
+        yield describe_one_solution(findings)
         yield from describe_unread(findings)
 
     def _is_given(self, name: str) -> bool:
@@ -184,10 +175,9 @@ class Label(GameFileOptions, NumbersSearch):
     def _space_size(self) -> int:
         return self._selection_count * self._target_count
 
-    @cached_property
-    def _files(self) -> GameFiles:
-        target = int(self._targets[0]) if self._is_given("targets") else None
-        return self._game_files(most_tiles=self._most_tiles, zero=self.zero, target=target)
+    @property
+    def _fixed_target(self) -> int | None:
+        return int(self._targets[0]) if self.sources and self._is_given("targets") else None
 
     @property
     def _hand_seconds(self) -> NDArray[np.float64]:
@@ -195,19 +185,9 @@ class Label(GameFileOptions, NumbersSearch):
 
     def _first_games_seconds(self) -> float:
         """The mean cost of the games at the head of the files."""
-        [whole] = self._files.shards(1)
-        first = next(iter(self._files.read(whole)), None)
+        [whole] = self.shards(1)
+        first = next(self._read(whole), None)
         return float(self._hand_seconds[first.sizes].mean()) if isinstance(first, Games) else 0.0
-
-    def _read(self, shard: Any) -> Iterator[_Hands | Batch | Counter[str]]:
-        for item in self._files.read(shard):
-            if not isinstance(item, Games):
-                yield item
-                continue
-            tiles, targets = item.tiles, item.targets
-            starts = _starts((tiles[1:] != tiles[:-1]).any(axis=1) | (targets[1:] <= targets[:-1]))
-            weights = np.ones(len(starts) - 1, np.int64)
-            yield _Hands(item.source, tiles[starts[:-1]], weights, starts, item.rows, targets)
 
     def _deal(self, shard: range) -> Iterator[_Hands]:
         from pipeline.puzzles.numbers.kernels.subsets import new_hands
@@ -243,12 +223,6 @@ class Label(GameFileOptions, NumbersSearch):
         return itertools.starmap(hands.part, itertools.pairwise(starts))
 
 
-def describe_labelled(found: Findings) -> str:
-    if not found["games"]:
-        return "There is no game to label."
-    return f"{solved_text(found)}, {found['one_solution']:,} in exactly one way."
-
-
 def _parts(span: range, size: int) -> Iterator[range]:
     return (span[start : start + size] for start in range(0, len(span), size))
 
@@ -258,12 +232,19 @@ def _starts(is_new: NDArray[np.bool_]) -> _Array:
     return np.flatnonzero(np.concatenate([[True], is_new, [True]]))
 
 
-def _rows(hands: _Hands, found: "Labels") -> Batch:
+def _hands_of(games: Games) -> _Hands:
+    tiles, targets = games.tiles, games.targets
+    starts = _starts((tiles[1:] != tiles[:-1]).any(axis=1) | (targets[1:] <= targets[:-1]))
+    weights = np.ones(len(starts) - 1, np.int64)
+    return _Hands(games.source, tiles[starts[:-1]], weights, starts, games.rows, targets)
+
+
+def _rows(hands: _Hands, found: dict[str, Any]) -> Batch:
     games = np.diff(hands.starts)
     places: dict[tuple[int, ...], int] = {}
     names = [places.setdefault(tiles, len(places)) for tiles in map(tuple, hands.tiles.tolist())]
     texts = [tiles_text(tile for tile in tiles if tile >= 0) for tiles in places]
-    large = (hands.tiles > LARGEST_SMALL_TILE).sum(axis=1, dtype=np.int32)
+    large = (hands.tiles > MAX_SMALL_TILE).sum(axis=1, dtype=np.int32)
     return GAMES.batch(
         source=repeated(hands.source, len(hands.rows)),
         row=hands.rows,
@@ -271,11 +252,5 @@ def _rows(hands: _Hands, found: "Labels") -> Batch:
         large=large.repeat(games),
         weight=hands.weights.repeat(games),
         target=hands.targets,
-        closest=found.closest,
-        distance=np.abs(found.closest - hands.targets),
-        tiles_used=found.tiles_used,
-        expression=strings(*found.expression),
-        solutions=found.solutions,
-        peak=found.peak,
-        peak_expression=strings(*found.peak_expression),
+        **found,
     )

@@ -13,20 +13,20 @@ from typing import NamedTuple, TypeAlias
 
 from pipeline.errors import InputError
 from pipeline.options import quoted
-from pipeline.puzzles.numbers.signs import BINDING, Value
+from pipeline.puzzles.numbers.rules import PRECEDENCE, Value
 
-LONGEST_ANSWER = 2000
-DEEPEST_NESTING = 50
+MAX_ANSWER_LENGTH = 2000
+MAX_NESTING = 50
 NEGATE = "negate"
 
 Postfix: TypeAlias = list[Value | str]
 """Numbers, the four signs, and `NEGATE` for a unary minus."""
 
-_LONGEST_NUMBER = 30
+_MAX_DIGITS = 30
 _FRAC, _DENOMINATOR = "\\frac{", "}{"
 _CLOSERS = {"(": ")", "[": "]", "{": "}", _FRAC: "}", _DENOMINATOR: "}"}
 _CLOSING = frozenset(_CLOSERS.values())
-_BINDING = BINDING | {NEGATE: 2}
+_PRECEDENCE = PRECEDENCE | {NEGATE: 2}
 _DIGITS = frozenset("0123456789")
 
 # Only wide characters are folded: folding all would make the power in `5²` a digit.
@@ -34,9 +34,10 @@ _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _TOKENS = re.compile(
     r"[0-9]++(?:,[0-9]{3})*+(?:\.[0-9]++)?|\*\*|//|\\[dt]?frac\s*+\{|\\[A-Za-z]++|\\.|[^\W\d]++|\S"
 )
+_SIZES = ["\\left", "\\right", "\\big", "\\bigl", "\\bigr", "\\Big", "\\Bigl", "\\Bigr"]
 _SPELLINGS = {
-    "": ["\\left", "\\right", "\\,", "\\;", "\\!", "\\ ", *"\u200b\ufeff\ufe0f"],
-    "*": ["\\times", "\\cdot", "\\*", *"xX×✕✖·⋅∗"],  # noqa: RUF001
+    "": [*_SIZES, "\\displaystyle", "\\,", "\\;", "\\!", "\\ ", *"\u200b\ufeff\ufe0f"],
+    "*": ["\\times", "\\cdot", "\\ast", "\\*", *"xX×✕✖·⋅∗"],  # noqa: RUF001
     "/": ["\\div", *"÷∕⁄"],  # noqa: RUF001
     "-": [*"−–—‐"],  # noqa: RUF001
     "{": ["\\{"],
@@ -48,19 +49,24 @@ _WRAPPINGS = {
     "**": "**",
     '"': '"',
     "'": "'",
+    "\u201c": "\u201d",
     "<answer>": "</answer>",
     "\\boxed{": "}",
+    "\\text{": "}",
+    "\\mathbf{": "}",
     "\\(": "\\)",
     "\\[": "\\]",
 }
-_OPENING = re.compile("|".join([r"```[a-z]++\n", "`++", r"\$++", *map(re.escape, _WRAPPINGS)]))
+_OPENING = re.compile("|".join([r"```[a-z]++\r?\n", "`++", r"\$++", *map(re.escape, _WRAPPINGS)]))
+
+_LIST_ITEM = re.compile(r"(?:[-*•]|[0-9]{1,2}[.)]) (.*+)")
 
 # A claim is matched as its tokens with a space after each: 24, 24.0, -3, 8/3 or \frac{8}{3}.
 _WHOLE_CLAIM = re.compile(r"(- )?([0-9,]++)(?:\.0++)? ")
 _FRACTION_CLAIM = re.compile(
     r"(- )?(?:([0-9]++) / ([0-9]++) |\\frac\{ ([0-9]++) } \{ ([0-9]++) } )"
 )
-# A claim, and what parts it from the next step. `2,500` is one number only if that follows it.
+# A claim, and what separates it from the next step. `2,500` is one number only if that follows it.
 _STEP_END = re.compile(
     r"\s*+([0-9]++(?:,[0-9]{3})++(?=[ \t\r]*+[,;\n])|(?:\\[,;]|[^,;\n])*+)[,;\n]"
 )
@@ -87,22 +93,22 @@ def parse(answer: str, *, negatives: bool) -> list[Equation]:
     if answer.count("=") < 2:
         equations = [_equation(answer)]
     else:
-        equations = _linked([_equation(unwrapped(step)) for step in _steps(answer)])
+        equations = _linked([_equation(unwrapped(step)) for step in _steps(_unlisted(answer))])
     if not negatives and any(NEGATE in equation.postfix for equation in equations):
         raise UnreadableError("a - before a number is no sign in the game without --negatives")
     return equations
 
 
 def unwrapped(text: str) -> str:
-    """Without the quotes, bold, tags, LaTeX delimiters and full stop round all of it."""
+    """Without the quotes, bold, tags, LaTeX delimiters and full stop around all of it."""
     text = text.strip()
-    if len(text) > LONGEST_ANSWER:
+    if len(text) > MAX_ANSWER_LENGTH:
         raise AnswerLimitError(
-            f"the answer has {len(text):,} characters: the limit is {LONGEST_ANSWER:,}"
+            f"the answer has {len(text):,} characters: the limit is {MAX_ANSWER_LENGTH:,}"
         )
     if not text.isascii():
         text = text.translate(_NARROW)
-    for _ in range(DEEPEST_NESTING):
+    for _ in range(MAX_NESTING):
         if (inner := _inside(text)) is None:
             break
         text = inner.strip()
@@ -121,6 +127,13 @@ def _inside(text: str) -> str | None:
         if inner != rest and (opening not in inner or opening.endswith(("\n", ">"))):
             return inner
     return text[:-1] if text.endswith(".") else None
+
+
+def _unlisted(chain: str) -> str:
+    """Without its bullets or numbers, if every line is an item of a list."""
+    items = [_LIST_ITEM.fullmatch(line.strip()) for line in chain.splitlines() if line.strip()]
+    is_a_list = len(items) > 1 and all(items)
+    return "\n".join(item[1] for item in items if item) if is_a_list else chain
 
 
 def _steps(chain: str) -> Iterator[str]:
@@ -203,7 +216,7 @@ def _tokens(text: str) -> list[str]:
 def _postfix(tokens: list[str]) -> Postfix:
     """Dijkstra's shunting yard, which needs no recursion however deep the brackets."""
     output: Postfix = []
-    waiting: list[str] = []
+    stack: list[str] = []
     wants_number, previous, depth = True, "", 0
     remaining = iter(tokens)
     for token in remaining:
@@ -211,24 +224,22 @@ def _postfix(tokens: list[str]) -> Postfix:
             output.append(_number(token))
             wants_number = False
         elif wants_number and token in _CLOSERS:
-            waiting.append(token)
-            if (depth := depth + 1) > DEEPEST_NESTING:
-                raise AnswerLimitError(
-                    f"the answer's brackets are more than {DEEPEST_NESTING} deep"
-                )
+            stack.append(token)
+            if (depth := depth + 1) > MAX_NESTING:
+                raise AnswerLimitError(f"the answer's brackets are more than {MAX_NESTING} deep")
         elif wants_number and token == "-":
-            waiting.append(NEGATE)
-        elif not wants_number and token in BINDING:
-            while waiting and _BINDING.get(waiting[-1], -1) >= BINDING[token]:
-                output.append(waiting.pop())
-            waiting.append(token)
+            stack.append(NEGATE)
+        elif not wants_number and token in PRECEDENCE:
+            while stack and _PRECEDENCE.get(stack[-1], -1) >= PRECEDENCE[token]:
+                output.append(stack.pop())
+            stack.append(token)
             wants_number = True
         elif not wants_number and token in _CLOSING:
-            opening = _close(token, waiting, output)
+            opening = _close(token, stack, output)
             if wants_number := opening == _FRAC:
                 if next(remaining, None) != "{":
                     raise UnreadableError("a \\frac has no denominator")
-                waiting.append(_DENOMINATOR)
+                stack.append(_DENOMINATOR)
             else:
                 depth -= 1
         else:
@@ -239,17 +250,17 @@ def _postfix(tokens: list[str]) -> Postfix:
             f"a number is missing after {previous}" if previous else "it is empty"
         )
     if depth:
-        unclosed = next(token for token in waiting if token in _CLOSERS)
+        unclosed = next(token for token in stack if token in _CLOSERS)
         raise UnreadableError(f"a {unclosed[-1]} is never closed")
-    output.extend(reversed(waiting))
+    output.extend(reversed(stack))
     return output
 
 
-def _close(bracket: str, waiting: list[str], output: Postfix) -> str:
+def _close(bracket: str, stack: list[str], output: Postfix) -> str:
     """Finish what the innermost bracket holds, and return what opened it."""
-    while waiting and waiting[-1] in _BINDING:
-        output.append(waiting.pop())
-    if not waiting or _CLOSERS[opening := waiting.pop()] != bracket:
+    while stack and stack[-1] in _PRECEDENCE:
+        output.append(stack.pop())
+    if not stack or _CLOSERS[opening := stack.pop()] != bracket:
         raise UnreadableError(f"a {bracket} closes no bracket of its kind")
     if opening == _DENOMINATOR:
         output.append("/")
@@ -261,12 +272,12 @@ def _misplaced(token: str, previous: str, wants_number: bool) -> str:
         return f"a sign is missing between {quoted(previous)} and {quoted(token)}"
     if wants_number and token == "+":
         return "a + before a number is no sign in the game: it needs two numbers"
-    if token in BINDING or token in _CLOSING:
+    if token in PRECEDENCE or token in _CLOSING:
         return f"a number is missing before {token}"
     return f"{quoted(token)} is no sign in the game, which has only + - * /"
 
 
 def _number(token: str) -> int:
-    if "." in token or len(token) > _LONGEST_NUMBER:
+    if "." in token or len(token) > _MAX_DIGITS:
         raise UnreadableError(f"{quoted(token)} can't be a tile")
     return int(token.replace(",", ""))

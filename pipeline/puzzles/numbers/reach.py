@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
-from pipeline.puzzles.numbers.game import TILES, WEIGHT, NumbersSearch, solved_text
+from pipeline.puzzles.numbers.game import TILES, WEIGHT, NumbersSearch, solved_text, space_text
 from pipeline.puzzles.numbers.reach_costs import EASY, OUT_OF_REACH, hardness, selection_seconds
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MAX_TILES
+from pipeline.puzzles.numbers.rounds import MAX_TARGET, MAX_TILES
 from pipeline.puzzles.numbers.rules import rule_option
 from pipeline.puzzles.numbers.selections import STANDARD_DECK, tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
-from pipeline.tables import labels, strings
-from pipeline.wording import counted, percent
+from pipeline.tables import labels
+from pipeline.wording import percent
 
 REACH = Table(
     "reach",
@@ -37,7 +37,7 @@ REACH = Table(
 _ROW_SECONDS, _ROW_BYTES = 2e-7, 6
 _BATCH_ROWS, _BATCH_SECONDS = 2**17, 0.2
 _SHARD_SECONDS = 10
-_MAX_TILES_FORESEEN, _GREATEST_TARGET_FORESEEN, _MAX_ERROR = 6, 999, 5
+_MAX_TILES_PREDICTED, _MAX_TARGET_PREDICTED, _MAX_ERROR = 6, 999, 5
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,7 @@ class Reach(NumbersSearch):
     """
 
     name = "numbers reach"
-    _most_tiles = MAX_TILES
+    _max_tiles = MAX_TILES
     _warm_ups: ClassVar = tuple(
         {"tiles": "1 2"} | on for on in ({}, {"fractions": True}, {"zero": True})
     )
@@ -72,7 +72,8 @@ class Reach(NumbersSearch):
             unit="games",
             rows=games,
             bytes=games * _ROW_BYTES,
-            seconds=seconds if is_known else None,
+            seconds=seconds,
+            seconds_known=is_known,
             min_shards=1 if is_known else math.ceil(seconds / _SHARD_SECONDS),
         )
 
@@ -82,11 +83,11 @@ class Reach(NumbersSearch):
         targets = self._targets
         solver = ReachSolver(targets, self._rules)
         in_time = int(_BATCH_SECONDS * self._selection_count / self._seconds(OUT_OF_REACH))
-        most = max(1, min(_BATCH_ROWS // len(targets) + 1, in_time, len(shard)))
+        batch_size = max(1, min(_BATCH_ROWS // len(targets) + 1, in_time, len(shard)))
         # Every batch begins these two columns alike, so all share one copy.
-        places = _repeated(np.arange(most, dtype=np.int32), len(targets))
-        all_targets = np.tile(targets, most)
-        for group, games in self._in_batches(shard, most, solver.solve):
+        places = _repeated(np.arange(batch_size, dtype=np.int32), len(targets))
+        all_targets = np.tile(targets, batch_size)
+        for group, games in self._in_batches(shard, batch_size, solver.solve):
             names = [tiles_text(selection.tiles) for selection in group]
             weights = np.array([selection.weight for selection in group])
             yield REACH.batch(
@@ -97,7 +98,7 @@ class Reach(NumbersSearch):
                 closest=games.closest,
                 distance=games.distance,
                 tiles_used=games.tiles_used,
-                expression=strings(*solver.render(games)),
+                expression=solver.render(games),
             )
             yield _tally(games.solved, weights, len(targets))
 
@@ -123,7 +124,7 @@ class Reach(NumbersSearch):
     @property
     def _hardness(self) -> float:
         # A target of 0 is looked for only after all else.
-        greatest = int(self._targets[-1]) if self._targets[0] else LARGEST_TARGET
+        greatest = int(self._targets[-1]) if self._targets[0] else MAX_TARGET
         return hardness(greatest, self._target_count)
 
     def _seconds(self, hardness: float) -> float:
@@ -137,12 +138,12 @@ class Reach(NumbersSearch):
         least, most = self._seconds(EASY), self._seconds(OUT_OF_REACH)
         if most < _SHARD_SECONDS:
             return True
-        are_few = max(size for size, _ in self._selections.sizes) <= _MAX_TILES_FORESEEN
+        are_few = max(size for size, _ in self._selections.sizes) <= _MAX_TILES_PREDICTED
         if self.tiles or self.deck != STANDARD_DECK:
             # Other tiles find other targets hard, and make sets of other sizes.
             return are_few and most < _MAX_ERROR * least
         # With fractions, the few selections that miss a target cost as much as all the rest.
-        few_miss = self._targets[-1] > _GREATEST_TARGET_FORESEEN and self._hardness < OUT_OF_REACH
+        few_miss = self._targets[-1] > _MAX_TARGET_PREDICTED and self._hardness < OUT_OF_REACH
         return are_few or not (self.fractions and few_miss)
 
 
@@ -152,10 +153,7 @@ def describe_game(game: Findings) -> str:
 
 
 def describe_solved(found: Findings) -> Iterator[str]:
-    yield (
-        f"{solved_text(found)}: "
-        f"{counted(found['selections'], 'selection')}, {counted(found['targets'], 'target')}."
-    )
+    yield f"{solved_text(found)}: {space_text(found)}."
     if found["weighted_games"] != found["games"]:
         chance = percent(found["weighted_solved"] / found["weighted_games"])
         yield f"Weighted by the deal, the chance is {chance}."

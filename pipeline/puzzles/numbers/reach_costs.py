@@ -32,8 +32,8 @@ _FEW_TILES_SECONDS = 5e-6
 _EVEN_CUTS_SHARE = 0.07
 
 
-def hardness(greatest_target: int, targets: int) -> float:
-    return math.log10(greatest_target + 1) + math.log10(targets) / 4
+def hardness(max_target: int, targets: int) -> float:
+    return math.log10(max_target + 1) + math.log10(targets) / 4
 
 
 def selection_seconds(tiles: int, rules: Rules, hardness: float) -> float:

@@ -11,7 +11,7 @@ from pipeline.puzzles.numbers.rules import Rules
 from pipeline.puzzles.numbers.selections import STANDARD_DECK, Tiles, read_deck, read_tiles
 
 MAX_TILES = 8
-LARGEST_TARGET = 10**18
+MAX_TARGET = 10**18
 ROUND_TILES, TARGETS = 6, range(100, 1000)
 """Those of the show."""
 EXACT_FLOATS = 2**53
@@ -19,24 +19,22 @@ _INEXACT = (float, Decimal)
 
 
 def read_round(
-    tiles: Numbers, target: int | str, most_tiles: int, rules: Rules | None = None
+    tiles: Numbers, target: int | str, max_tiles: int, rules: Rules
 ) -> tuple[Tiles, int]:
-    """A selection and a target. A caller that gives `rules` takes `--zero`."""
-    least = rules.least_number if rules else 1
     if isinstance(tiles, Iterable) and not isinstance(tiles, str):
-        tiles = [unfloated(tile) for tile in tiles]
-    selection = read_tiles(tiles, most_tiles, 0)
+        tiles = [int_if_whole(tile) for tile in tiles]
+    selection = read_tiles(tiles, max_tiles, 0)
     try:
-        goal = between(0, LARGEST_TARGET)(unfloated(target))
+        goal = between(0, MAX_TARGET)(int_if_whole(target))
     except InputError as error:
         raise InputError(f"--target: {error}") from None
-    if min(selection[0], goal) < least:
-        fault = "0 is not a tile" if selection[0] == 0 else "--target: 0 is out of range"
-        raise InputError(fault + (", unless you give --zero" if rules else ""))
+    if min(selection[0], goal) < rules.min_number:
+        problem = "0 is not a tile" if selection[0] == 0 else "--target: 0 is out of range"
+        raise InputError(f"{problem}, unless you give --zero")
     return selection, goal
 
 
-def unfloated(number: Any) -> Any:
+def int_if_whole(number: Any) -> Any:
     """pandas makes 24 into 24.0 as soon as its column has a gap, or its row a float."""
     is_exact = isinstance(number, _INEXACT) and abs(float(number)) < EXACT_FLOATS
     return int(number) if is_exact and number == int(number) else number

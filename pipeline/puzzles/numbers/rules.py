@@ -7,17 +7,33 @@ Under all rules, division by zero is illegal.
 
 import dataclasses
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 from pipeline.options import switch
-from pipeline.puzzles.numbers.signs import Value
 
+Value: TypeAlias = int | Fraction
+Step: TypeAlias = tuple[Value, str, Value, Value]
+"""Left operand, sign, right operand and result. Naming the fields would slow `grade`."""
+
+PRECEDENCE = {"+": 0, "-": 0, "*": 1, "/": 1}
 RULE_HELP = {
     "use_all": "Every tile must be used.",
     "fractions": "Steps may give fractions and zero, as in the 24 game.",
     "zero": "A step, a tile and a target may be 0, as in Krypto.",
     "negatives": "Steps may give 0 or less, and a minus may be unary. It implies --zero.",
 }
+
+
+def step_text(step: Step) -> str:
+    left, sign, right, result = step
+    return f"{operation_text(left, sign, right)} = {result}"
+
+
+def operation_text(left: Value, sign: str, right: Value) -> str:
+    """`8 / (1/3)`, `8 - (-3)`: the brackets keep a slash or a minus from looking like a step."""
+    first = left if left.denominator == 1 else f"({left})"
+    second = right if right.denominator == 1 and right >= 0 else f"({right})"
+    return f"{first} {sign} {second}"
 
 
 def rule_option(name: str) -> Any:
@@ -44,7 +60,7 @@ class Rules:
         return cls(**{name: getattr(search, name, False) for name in RULE_HELP})
 
     @property
-    def least_number(self) -> int:
+    def min_number(self) -> int:
         """The least that a tile, a target or a closest value may be."""
         return 0 if self.zero else 1
 

@@ -1,11 +1,12 @@
 """Tiles, decks, and the numbered list of selections that a search goes through."""
 
+import heapq
 import itertools
 import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pipeline.errors import InputError
 from pipeline.options import (
@@ -24,7 +25,7 @@ Tiles: TypeAlias = tuple[int, ...]
 """Always ascending."""
 
 STANDARD_DECK = "1-10x2,25,50,75,100"
-LARGEST_SMALL_TILE = 10
+MAX_SMALL_TILE = 10
 _MAX_DIFFERENT_TILES = 1000
 _MAX_COPIES = 100  # So that the ways to deal eight tiles fit in a column.
 
@@ -40,19 +41,18 @@ def tiles_text(tiles: Iterable[int]) -> str:
 
 
 def count_large(tiles: Tiles) -> int:
-    return sum(tile > LARGEST_SMALL_TILE for tile in tiles)
+    return sum(tile > MAX_SMALL_TILE for tile in tiles)
 
 
-def read_tiles(value: Numbers, most: int, least_tile: int = 1) -> Tiles:
-    """One selection of at most `most` tiles."""
+def read_tiles(value: Numbers, max_tiles: int, min_tile: int = 1) -> Tiles:
     # A reward function passes a list of integers millions of times: spare it the trip through text.
     is_plain = isinstance(value, list | tuple) and all(type(item) is int for item in value)
     items: Iterable[object] = value if is_plain else words(value)  # type: ignore[assignment]
-    tiles = tuple(sorted([_tile(item, least_tile) for item in items]))
+    tiles = tuple(sorted([_tile(item, min_tile) for item in items]))
     if not tiles:
         raise InputError(f"{quoted(value)} has no tiles")
-    if len(tiles) > most:
-        raise InputError(f"{len(tiles):,} tiles are too many: the limit is {most}")
+    if len(tiles) > max_tiles:
+        raise InputError(f"{len(tiles):,} tiles are too many: the limit is {max_tiles}")
     check_values_fit(tiles)
     return tiles
 
@@ -66,14 +66,21 @@ def check_values_fit(tiles: Tiles) -> None:
         )
 
 
-def _tile(word: object, least: int) -> int:
+def highest_selection(
+    small: Iterable[int], large: Iterable[int], count: int, max_large: int
+) -> Tiles:
+    """No selection has a higher tile in any place."""
+    return tuple(sorted(heapq.nlargest(count, [*heapq.nlargest(max_large, large), *small])))
+
+
+def _tile(word: object, min_tile: int) -> int:
     tile = integer(word)
-    if tile < least:
+    if tile < min_tile:
         raise InputError(f"{tile} is not a tile: tiles are positive whole numbers")
     return tile
 
 
-def read_deck(value: Numbers, least_tile: int = 1) -> Counter[int]:
+def read_deck(value: Numbers, min_tile: int = 1) -> Counter[int]:
     """How many of each tile a deck such as `1-10x2,25,50` holds."""
     deck: Counter[int] = Counter()
     for word in words(re.sub(r"\s*[xX×]\s*", "x", value) if isinstance(value, str) else value):
@@ -81,7 +88,7 @@ def read_deck(value: Numbers, least_tile: int = 1) -> Counter[int]:
         if times and not (numbers and copies):
             raise InputError(f"{quoted(word)} is not tiles and their copies, such as 1-10x2")
         for span in ranges(numbers):
-            _tile(span.start, least_tile)
+            _tile(span.start, min_tile)
             deck.update(dict.fromkeys(span[: _MAX_DIFFERENT_TILES + 1], _copies(copies or 1)))
         if len(deck) > _MAX_DIFFERENT_TILES:
             raise InputError(f"a deck may have at most {_MAX_DIFFERENT_TILES:,} different tiles")
@@ -106,22 +113,14 @@ def deck_text(deck: Counter[int]) -> str:
     )
 
 
-class Selections(Protocol):
-    """Selections in a fixed order, any stretch of which can be listed without those before it."""
-
-    sizes: Sequence[tuple[int, int]]
-    """Runs of selections, in order: how many tiles each has, and how many selections there are."""
-
-    def stretch(self, span: range) -> Iterator[Selection]: ...
-
-
 class Listed:
     """Selections that were given one by one."""
 
     def __init__(self, selections: Sequence[Tiles]) -> None:
         self._selections = selections
         runs = itertools.groupby(map(len, selections))
-        self.sizes: Sequence[tuple[int, int]] = [(size, len(list(run))) for size, run in runs]
+        self.sizes = [(size, len(list(run))) for size, run in runs]
+        """Runs of selections, in order: how many tiles each has, and how many there are."""
 
     def stretch(self, span: range) -> Iterator[Selection]:
         return (Selection(tiles, 1) for tiles in self._selections[span.start : span.stop])
@@ -130,7 +129,8 @@ class Listed:
 class Dealt:
     """Every selection of `count` tiles from a deck that has an allowed number of large ones.
 
-    They are in ascending order, so that neighbours share most of their tiles.
+    They are in ascending order, so that neighbours share most of their tiles. Any stretch can be
+    listed without those before it.
     """
 
     def __init__(self, deck: Counter[int], count: int, large: Sequence[int]) -> None:
@@ -143,10 +143,10 @@ class Dealt:
         for tile, copies in reversed(self._kinds):
             self._endings.append(self._endings_with(tile, copies, self._endings[-1]))
         self._endings.reverse()
-        self.sizes: Sequence[tuple[int, int]] = [(count, self._endings[0][count][0])]
+        self.sizes = [(count, self._endings[0][count][0])]
 
     def _endings_with(self, tile: int, copies: int, later: list[list[int]]) -> list[list[int]]:
-        is_large = tile > LARGEST_SMALL_TILE
+        is_large = tile > MAX_SMALL_TILE
         return [
             [
                 sum(later[left - n][held + n * is_large] for n in range(min(copies, left) + 1))
@@ -164,7 +164,7 @@ class Dealt:
         for kind in range(first_kind, len(self._kinds)):
             tile, copies = self._kinds[kind]
             for taken in range(min(copies, left), 0, -1):
-                now_held = held + taken * (tile > LARGEST_SMALL_TILE)
+                now_held = held + taken * (tile > MAX_SMALL_TILE)
                 endings = self._endings[kind + 1][left - taken][now_held]
                 if skip >= endings:
                     skip -= endings

@@ -13,10 +13,9 @@ from typing import ClassVar
 import numpy as np
 
 from pipeline.options import switch
-from pipeline.puzzles.numbers.game import TILES, WEIGHT, tiles_column
+from pipeline.puzzles.numbers.game import TILES, WEIGHT, solved_text, tiles_column
 from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch, describe_hits
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
-from pipeline.tables import strings
 
 SOLUTIONS = Table(
     "solutions", f"Every distinct expression near a target, once. {NEAR_MISS_NOTE}", HIT_COLUMNS
@@ -42,7 +41,7 @@ COUNTS = Table(
 _FORMS = {1: 1, 2: 6, 3: 35, 4: 320, 5: 3800, 6: 56_000, 7: 950_000}
 _PADDED_SHARE = 1.55
 _SELECTION_SECONDS, _FORM_SECONDS, _ROW_SECONDS, _ROW_BYTES = 1e-5, 2e-8, 2e-7, 8
-_BATCH_ROWS, _MAX_SELECTIONS_IN_A_BATCH = 2**17, 50
+_BATCH_ROWS, _BATCH_SELECTIONS = 2**17, 50
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -80,16 +79,9 @@ class Solutions(HitsSearch):
 
         targets = self._targets
         lister = SolutionLister(targets, self.near, use_all=self.use_all, padded=self.padded)
-        most = min(_BATCH_ROWS // len(targets), _MAX_SELECTIONS_IN_A_BATCH)
-        for group, (rows, counts) in self._in_batches(shard, most, lister.list):
-            yield SOLUTIONS.batch(
-                tiles=tiles_column(group, counts.rows),
-                target=rows.target,
-                value=rows.value,
-                distance=rows.distance,
-                tiles_used=rows.tiles_used,
-                expression=strings(rows.offsets, rows.text),
-            )
+        batch_size = min(_BATCH_ROWS // len(targets), _BATCH_SELECTIONS)
+        for group, (columns, counts) in self._in_batches(shard, batch_size, lister.list):
+            yield SOLUTIONS.batch(tiles=tiles_column(group, counts.rows), **columns)
             yield COUNTS.batch(
                 tiles=tiles_column(group, len(targets)),
                 weight=np.repeat([selection.weight for selection in group], len(targets)),
@@ -101,21 +93,18 @@ class Solutions(HitsSearch):
             yield Counter(solutions=int(counts.solutions.sum()), solved=solved)
 
     def findings(self, results: Results) -> Findings:
-        solutions, games = results.tally["solutions"], results.rows["counts"]
         return {
             "selections": self._selection_count,
             "targets": self._target_count,
-            "games": games,
+            "games": results.rows["counts"],
             "solved": results.tally["solved"],
-            "solutions": solutions,
-            "near_misses": results.rows["solutions"] - solutions,
-            "first": self._first_solutions(results),
+            **self._hit_findings(results),
         }
 
     def describe(self, findings: Findings) -> Iterator[str]:
         yield from map(self._describe_row, findings["first"])
         yield f"{describe_hits(findings)}."
         if findings["games"] > 1:
-            yield f"{findings['solved']:,} of {findings['games']:,} games can be solved."
+            yield f"{solved_text(findings)}."
         if findings["targets"] > 1 and self.near:
             yield NEAR_MISS_NOTE

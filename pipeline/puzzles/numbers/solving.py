@@ -8,21 +8,20 @@ back from that value, building only the expressions that make it. They are those
 import dataclasses
 import functools
 import heapq
-import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers
-from pipeline.puzzles.numbers.expressions import Expression, PeakOrderer
+from pipeline.puzzles.numbers.expressions import Form, PeakOrderer, is_padded
 from pipeline.puzzles.numbers.rounds import read_round, why_not_countdown
-from pipeline.puzzles.numbers.rules import Rules
-from pipeline.puzzles.numbers.selections import Tiles
-from pipeline.puzzles.numbers.signs import Value
+from pipeline.puzzles.numbers.rules import Rules, Value, step_text
+from pipeline.puzzles.numbers.selections import Tiles, tiles_text
 from pipeline.puzzles.numbers.value_sets import ValueSets, cuts
 
 _MAX_TILES_SOLVED = 7
-_INVERSE = {"+": "-", "-": "+", "*": "/", "/": "*"}
+
+_Operand: TypeAlias = tuple[Tiles, Value]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,6 +51,10 @@ class Answer:
     """Why this could not be a round of Countdown, if it could not."""
 
 
+def answer_json(answer: Answer) -> dict[str, Any]:
+    return dataclasses.asdict(answer) | {"tiles": tiles_text(answer.tiles)}
+
+
 def solve(
     tiles: Numbers,
     target: int | str,
@@ -68,94 +71,85 @@ def solve(
     note = why_not_countdown(selection, goal)
     if note and strict:
         raise InputError(note)
-    solver = _Solver(selection, rules)
-    closest = solver.closest(goal)
-    expressions = solver.expressions_of(closest)
+    subsets = [selection] if use_all else {selection}.union(*cuts(selection))
+    sets = ValueSets(rules)
+    closest, maker = sets.closest(subsets, goal), _FormMaker(sets, rules)
+    forms = [form for subset in subsets for form in maker.forms(subset, closest)]
     return Answer(
         tiles=selection,
         target=goal,
         closest=closest,
         distance=abs(closest - goal),
-        solutions=len(expressions) if closest == goal else 0,
-        best=tuple(
-            Solution(each.text, each.size, tuple(map(str, each.steps())))
-            for each in solver.best_of(expressions, best)
-        ),
+        solutions=len(forms) if closest == goal else 0,
+        best=_best(forms, best, PeakOrderer(rules)),
         note=note,
     )
 
 
-class _Solver:
-    def __init__(self, tiles: Tiles, rules: Rules) -> None:
-        self._rules = rules
-        self._subsets = [tiles] if rules.use_all else [*(part for part, _ in cuts(tiles)), tiles]
-        self._sets, self._orderer = ValueSets(rules), PeakOrderer(rules)
-        self._values = functools.cache(lambda tiles: list(self._sets.values(tiles)))
-        self._expressions = functools.cache(self._find_expressions)
+class _FormMaker:
+    """Works back from a value to the forms that make it."""
 
-    def closest(self, target: int) -> int:
-        return self._sets.closest(self._subsets, target)
+    def __init__(self, sets: ValueSets, rules: Rules) -> None:
+        self._sets, self._rules = sets, rules
+        self._is_padded = functools.cache(is_padded)
+        self.forms = functools.cache(self._find_forms)
 
-    def expressions_of(self, value: int) -> list[Expression]:
-        return [each for tiles in self._subsets for each in self._expressions(tiles, value)]
-
-    def best_of(self, expressions: list[Expression], count: int) -> list[Expression]:
-        # Regrouping costs more than either test, so only those that pass both are regrouped.
-        short = _least(count, expressions, lambda each: each.size)
-        low = _least(count, short, lambda each: (each.size, self._orderer.least_peak(each)))
-        return heapq.nsmallest(count, map(self._orderer.ordered, low), key=_rank)
-
-    def _find_expressions(self, tiles: Tiles, value: Value) -> list[Expression]:
+    def _find_forms(self, tiles: Tiles, value: Value) -> list[Form]:
+        """Those that make the value with exactly these tiles."""
         if len(tiles) == 1:
-            return [Expression(value, str(value))] if tiles[0] == value else []
-        expressions = (
-            rest.joined(sign, last, value)
-            for (left, right), sign in itertools.product(cuts(tiles), "+-*/")
-            for one, other in self._operands(left, sign, right, value)
-            for rest in self._expressions(left, one)
-            for last in self._expressions(right, other)
+            return [Form(value, str(value))] if tiles[0] == value else []
+        forms = [
+            rest.ending_with(sign, last, value)
+            for left, sign, right in self._last_steps(tiles, value)
+            for rest in self.forms(*left)
+            for last in self.forms(*right)
             if rest.may_end_with(sign, last)
-        )
-        return [each for each in expressions if self._rules.use_all or not each.is_padded()]
+        ]
+        if self._rules.use_all:
+            return forms
+        return [form for form in forms if not self._is_padded(form.precedence, form.values)]
 
-    def _operands(
-        self, left: Tiles, sign: str, right: Tiles, value: Value
-    ) -> Iterator[tuple[Value, Value]]:
-        """The values of two subsets between which this sign gives this value."""
-        result = self._rules.result
-        pairs: Iterable[tuple[Value | None, Value | None]]
-        if value == 0 and sign in "*/":  # Anything times 0: the other side can't be worked out.
-            pairs = {
-                *((0, n) for n in self._beside_zero(right, left)),
-                *((n, 0) for n in self._beside_zero(left, right)),
-            }
-        elif len(right) <= len(left):
-            pairs = ((result(value, _INVERSE[sign], n), n) for n in self._values(right))
-        elif sign in "-/":
-            pairs = ((n, result(n, sign, value)) for n in self._values(left))
-        else:
-            pairs = ((n, result(value, _INVERSE[sign], n)) for n in self._values(left))
-        for one, other in pairs:
-            if one is None or other is None:
-                continue
-            may_be_made = self._sets.may_make(left, one) and self._sets.may_make(right, other)
-            if may_be_made and result(one, sign, other) == value:
-                yield one, other
+    def _last_steps(self, tiles: Tiles, value: Value) -> Iterator[tuple[_Operand, str, _Operand]]:
+        for few, many in cuts(tiles):
+            for one in self._sets.values(few):
+                for other in self._other_operands(one, many, value):
+                    for sign in "+-*/":
+                        if self._rules.result(one, sign, other) == value:
+                            yield (few, one), sign, (many, other)
+                        if few != many and self._rules.result(other, sign, one) == value:
+                            yield (many, other), sign, (few, one)
 
-    def _beside_zero(self, tiles: Tiles, others: Tiles) -> list[Value]:
-        """The values of some tiles, if the others make 0."""
-        return self._values(tiles) if self._expressions(others, 0) else []
+    def _other_operands(self, one: Value, tiles: Tiles, value: Value) -> Iterable[Value]:
+        """The values of some tiles that may give this value in a step with `one`."""
+        if one == value == 0:  # Anything times 0: the other side can't be worked out.
+            return self._sets.values(tiles)
+        result, may_make = self._rules.result, self._sets.may_make
+        others = [result(value, sign, one) for sign in "+-*/"]
+        others += result(one, "-", value), result(one, "/", value)
+        return {other for other in others if other is not None and may_make(tiles, other)}
 
 
-def _rank(expression: Expression) -> tuple[int, list[Value], str]:
-    """By tiles, then by peak, and then by the next greatest results."""
-    results = sorted((step.result for step in expression.steps()), reverse=True)
-    return expression.size, results, expression.text
+def _best(forms: list[Form], count: int, orderer: PeakOrderer) -> tuple[Solution, ...]:
+    """By tiles, then by peak, then by the next greatest results, and then by text."""
+
+    def rank(form: Form) -> tuple[int, list[Value]]:
+        return form.size, orderer.results(form, orderer.least_peak(form))
+
+    # Each key costs more than the one before, and so is tried only on those that are left.
+    forms = _least(count, forms, lambda form: form.size)
+    forms = _least(count, forms, lambda form: (form.size, orderer.least_peak(form)))
+    shown = [
+        (rank(form), orderer.ordered(form, orderer.least_peak(form)), form.size)
+        for form in _least(count, forms, rank)
+    ]
+    return tuple(
+        Solution(expression.text, size, tuple(map(step_text, expression.steps)))
+        for _, expression, size in heapq.nsmallest(count, shown)
+    )
 
 
-def _least(
-    count: int, expressions: list[Expression], key: Callable[[Expression], Any]
-) -> list[Expression]:
+def _least(count: int, forms: list[Form], key: Callable[[Form], Any]) -> list[Form]:
     """The first `count` by a key, and any that tie with them."""
-    keys = heapq.nsmallest(count, map(key, expressions))
-    return [each for each in expressions if keys and key(each) <= keys[-1]]
+    keys = list(map(key, forms))
+    first = heapq.nsmallest(count, keys)
+    return [form for form, own in zip(forms, keys, strict=True) if first and own <= first[-1]]

@@ -6,6 +6,7 @@ denominators. As in `kernels.rationals`, they can't overflow, in lowest terms or
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import TypeAlias
@@ -14,9 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.options import INT64_MAX
-from pipeline.puzzles.numbers.rules import Rules
+from pipeline.puzzles.numbers.rules import Rules, Value
 from pipeline.puzzles.numbers.selections import Tiles
-from pipeline.puzzles.numbers.signs import Value
 
 _MAX_TILES_LISTED = 5
 """The values of more tiles are too many to be worth reducing, or looking up."""
@@ -27,12 +27,9 @@ _Set: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
 class ValueSets:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
-        self._sets: dict[Tiles, _Set] = {}
-        self._listed: dict[Tiles, set[tuple[int, int]]] = {}
-
-    def values(self, tiles: Tiles) -> Iterator[Value]:
-        """What exactly these tiles make."""
-        return (n if d == 1 else Fraction(n, d) for n, d in self._in_lowest_terms(tiles))
+        self.values = functools.cache(self._find_values)
+        self._in_lowest_terms = functools.cache(self._find_lowest_terms)
+        self._set = functools.cache(self._find_set)
 
     def may_make(self, tiles: Tiles, value: Value) -> bool:
         """False only if exactly these tiles can't make the value."""
@@ -53,27 +50,26 @@ class ValueSets:
                 low, high = (target - best[0]) * (1 - 1e-9), (target + best[0]) * (1 + 1e-9)
                 near = (numerators >= denominators * low) & (numerators <= denominators * high)
                 wholes, _ = _wholes(numerators[near], denominators[near])
-                answers = wholes[wholes >= self._rules.least_number].tolist()
+                answers = wholes[wholes >= self._rules.min_number].tolist()
                 best = min([best, *((abs(value - target), value) for value in answers)])
                 if not best[0]:
                     return target
         return best[1]
 
-    def _in_lowest_terms(self, tiles: Tiles) -> set[tuple[int, int]]:
-        if tiles not in self._listed:
-            both = np.array(self._with_repeats(tiles))
-            if self._rules.fractions:
-                both //= np.gcd(*both)
-            self._listed[tiles] = set(zip(*both.tolist(), strict=True))
-        return self._listed[tiles]
+    def _find_values(self, tiles: Tiles) -> list[Value]:
+        """What exactly these tiles make."""
+        return [n if d == 1 else Fraction(n, d) for n, d in self._in_lowest_terms(tiles)]
 
-    def _set(self, tiles: Tiles) -> _Set:
-        if tiles not in self._sets:
-            if len(tiles) > _MAX_TILES_LISTED:
-                self._sets[tiles] = self._with_repeats(tiles)
-            else:
-                self._sets[tiles] = tuple(np.array(list(self._in_lowest_terms(tiles))).T)
-        return self._sets[tiles]
+    def _find_lowest_terms(self, tiles: Tiles) -> set[tuple[int, int]]:
+        both = np.array(self._with_repeats(tiles))
+        if self._rules.fractions:
+            both //= np.gcd(*both)
+        return set(zip(*both.tolist(), strict=True))
+
+    def _find_set(self, tiles: Tiles) -> _Set:
+        if len(tiles) > _MAX_TILES_LISTED:
+            return self._with_repeats(tiles)
+        return tuple(np.array(list(self._in_lowest_terms(tiles))).T)
 
     def _with_repeats(self, tiles: Tiles) -> _Set:
         numerators, denominators = map(np.concatenate, zip(*self._results(tiles), strict=True))
@@ -84,18 +80,17 @@ class ValueSets:
         return _wholes(numerators, denominators)
 
     def _results(self, tiles: Tiles) -> Iterator[_Set]:
-        """Every last step, legal or not, a cut at a time. Even cuts need only small sets."""
+        """Every last step, legal or not, a cut at a time."""
         if len(tiles) == 1:
             yield np.array(tiles), np.array([1])
-        for left, right in sorted(cuts(tiles), key=lambda cut: max(map(len, cut))):
-            if left <= right:
-                (a, b), (c, d) = self._set(left), self._set(right)
-                a, b = a[:, np.newaxis], b[:, np.newaxis]
-                one, other, common = a * d, b * c, b * d
-                yield (
-                    np.concatenate([one + other, abs(one - other), a * c, one, other], axis=None),
-                    np.concatenate([common, common, common, other, one], axis=None),
-                )
+        for few, many in cuts(tiles):
+            (a, b), (c, d) = self._set(few), self._set(many)
+            a, b = a[:, np.newaxis], b[:, np.newaxis]
+            one, other, common = a * d, b * c, b * d
+            yield (
+                np.concatenate([one + other, abs(one - other), a * c, one, other], axis=None),
+                np.concatenate([common, common, common, other, one], axis=None),
+            )
 
 
 def _wholes(numerators: NDArray[np.int64], denominators: NDArray[np.int64]) -> _Set:
@@ -106,12 +101,14 @@ def _wholes(numerators: NDArray[np.int64], denominators: NDArray[np.int64]) -> _
 
 @functools.lru_cache(maxsize=256)
 def cuts(tiles: Tiles) -> list[tuple[Tiles, Tiles]]:
-    """Every way to share the tiles between a left side and a right."""
-    every = (
-        (
-            tuple(itertools.compress(tiles, sides)),
-            tuple(t for t, s in zip(tiles, sides, strict=True) if not s),
-        )
-        for sides in itertools.product((True, False), repeat=len(tiles))
-    )
-    return [cut for cut in dict.fromkeys(every) if all(cut)]
+    """Every way to cut the tiles in two, with the shorter part first.
+
+    Even cuts come first, as they need only small sets.
+    """
+    found = []
+    for size in range(len(tiles) // 2, 0, -1):
+        for few in dict.fromkeys(itertools.combinations(tiles, size)):
+            many = tuple((Counter(tiles) - Counter(few)).elements())
+            if size < len(many) or few <= many:
+                found.append((few, many))
+    return found

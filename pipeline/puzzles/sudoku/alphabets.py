@@ -75,9 +75,9 @@ def alphabet_of(cells: Sequence[str], side: int) -> Alphabet:
     written = "".join(cells)
     letters = string.ascii_lowercase if written.islower() else string.ascii_uppercase
     # A 0 is a digit only if something else marks the blanks, or if it is too rare to mark them.
-    other_blanks = any(cell in BLANKS and cell not in ("0", "00") for cell in cells)
-    zeros = sum(cell == "0" for cell in cells)
+    other_blanks = not (BLANKS - {"0", "00"}).isdisjoint(cells)
+    zeros = cells.count("0")
     zero_is_a_digit = 0 < zeros <= side and (other_blanks or zeros == side)
     choices = [numbers(side, 0), _characters(side, string.digits + letters)] * zero_is_a_digit
     choices += [numbers(side), _characters(side, "123456789" + letters), _characters(side, letters)]
-    return max(choices, key=lambda alphabet: sum(cell in alphabet.digits for cell in cells))
+    return max(choices, key=lambda alphabet: sum(map(alphabet.digits.__contains__, cells)))

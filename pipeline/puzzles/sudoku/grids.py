@@ -103,9 +103,8 @@ class Grids(Search[bytes]):
     def estimate(self) -> Estimate:
         grids = round(self._weights.sum()) or self._count_if_quick()
         if grids is None:
-            unknown = 0 if self.count_only else None
             size, unit = len(self._openings), "openings with an unknown number of grids"
-            return Estimate(size=size, unit=unit, rows=unknown, bytes=unknown, seconds=None)
+            return Estimate(size=size, unit=unit, rows_known=self.count_only, seconds_known=False)
         is_quick = self.count_only and self.side == 9
         each = _SECONDS_TO_COUNT_A_NINE if is_quick else SECONDS_FOR_A_CELL * self._shape.area
         rows = 0 if self.count_only else grids

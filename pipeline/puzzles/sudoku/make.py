@@ -1,9 +1,9 @@
 """`make sudoku`: its options, its table and its summary."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,6 @@ from pipeline.wording import counted, either
 SIDES = [side for side in sorted(SHAPES) if side <= 16]
 _SIDES_TEXT = either(SIDES)
 _SECONDS_PER_PUZZLE = {4: 3e-6, 6: 3e-5, 8: 2e-4, 9: 4e-5, 10: 8e-4, 12: 3e-3, 16: 0.12}
-_BYTES_PER_CELL = 0.8
 
 _PUZZLES = Table(
     "puzzles",
@@ -55,42 +54,28 @@ class MakeSudoku(Maker):
     """
 
     name: ClassVar[str] = "make sudoku"
-    _batch_rows: ClassVar[int] = 2048
+    _table = _PUZZLES
+    _batch_rows = 2048
+    _seconds_per_puzzle = _SECONDS_PER_PUZZLE
+    _bytes_per_cell = 0.8
     _warm_ups: ClassVar = ({"side": 9}, {"side": 6})
 
     side: int = option(9, _read_side, f"The side of the grid: {_SIDES_TEXT}.")
     symmetric: bool = switch("Give cells in pairs, so that a half turn keeps their pattern.")
 
-    def tables(self) -> Sequence[Table]:
-        return (_PUZZLES,)
-
     def findings(self, results: Results) -> Findings:
         clues = sorted(map(int, results.tally))
-        return {
-            "puzzles": results.rows[_PUZZLES.name],
-            "fewest_clues": clues[0],
-            "most_clues": clues[-1],
-            "examples": self._examples(results),
-        }
-
-    def describe(self, findings: Findings) -> Iterable[str]:
-        first = " The first:" if len(findings["examples"]) < findings["puzzles"] else ""
-        yield describe_clues(findings, self.side) + first
-        for row in findings["examples"]:
-            yield ""
-            yield from side_by_side([row["puzzle"], row["solution"]])
+        return super().findings(results) | {"fewest_clues": clues[0], "most_clues": clues[-1]}
 
     @property
     def _capacity(self) -> int:
         return capacity(SHAPES[self.side], self.symmetric)
 
-    @property
-    def _seconds_per_puzzle(self) -> float:
-        return _SECONDS_PER_PUZZLE[self.side]
+    def _headline(self, findings: Findings) -> str:
+        return describe_clues(findings, self.side)
 
-    @property
-    def _bytes_per_puzzle(self) -> float:
-        return _BYTES_PER_CELL * self.side**2
+    def _draw(self, row: dict[str, Any]) -> Iterable[str]:
+        return side_by_side([row["puzzle"], row["solution"]])
 
     def _why_no_more(self) -> str:
         if self.side > 4:

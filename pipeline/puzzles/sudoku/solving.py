@@ -71,6 +71,11 @@ def only_puzzle(value: Any, box: str | None) -> Puzzle:
             return puzzle
         case [Broken() as content] if isinstance(read_text(text), Broken):
             raise InputError(f"the text is not a puzzle: {content.problem}")
-        case [_, _, *_] as found if isinstance(read_text(text), Broken):
+        case [_, _, *_] as found if _are_apart(found, text):
             raise InputError(f"the text holds {len(found)} puzzles: give one")
     return read_puzzle(value)
+
+
+def _are_apart(found: list[Puzzle | Broken], text: str) -> bool:
+    """Four 4×4s have the cells of an 8×8, so the whole counts only if some of its parts don't."""
+    return all(isinstance(each, Puzzle) for each in found) or isinstance(read_text(text), Broken)

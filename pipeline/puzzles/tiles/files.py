@@ -1,17 +1,16 @@
 """Files of tile puzzles: TOML with the lists `across` and `down`, or a table with those columns."""
 
 import os
-import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pipeline.errors import InputError, NoInputError
-from pipeline.inputs import records, sources
+from pipeline.errors import InputError, NoInputError, errors_in
+from pipeline.inputs import records, sources, toml
 from pipeline.inputs.files import File, read_text
-from pipeline.inputs.locations import display_name
 from pipeline.inputs.records.headers import CSV
 from pipeline.options import quoted
-from pipeline.puzzles.tiles.rules import Puzzle, read_tiles
+from pipeline.output_names import MANIFEST
+from pipeline.puzzles.tiles.rules import Puzzle, read_puzzle
 from pipeline.wording import listed
 
 _MAX_TOML_BYTES = 2**16
@@ -25,26 +24,21 @@ def read_sources(value: object) -> tuple[str, ...]:
 
 
 def find_files(given: Sequence[str]) -> list[File]:
-    files = {file.location: file for source in given for file in _files_of(source)}
-    if given and not files:
-        raise NoInputError(f"there is no tile file in {' or '.join(map(display_name, given))}")
-    return list(files.values())
+    by_source = {source: _files_of(source) for source in given}
+    return sources.gathered(by_source, "tile file (*.toml or *.parquet)")
 
 
 def _files_of(source: str) -> list[File]:
     """A folder stands for its TOML files, or else is a table, or else a run that holds one."""
     files = _matching(source, "*.toml") or _matching(source, "*.parquet")
-    if not files and _matching(source, "_run.json"):
+    if not files and _matching(source, MANIFEST):
         return _matching(f"{source.rstrip('/')}/puzzles", "*.parquet")
     return files
 
 
 def _matching(source: str, pattern: str) -> list[File]:
-    selection = sources.Selection(pattern=pattern, recursive=False, skip_folders_with=None)
-    try:
-        return sources.find_files([source], selection)
-    except NoInputError:
-        return []
+    wanted = sources.FileFilter(pattern=pattern, recursive=False, skips_output=False)
+    return sources.files_of(source, wanted)
 
 
 def read_puzzles(files: Sequence[File]) -> list[Puzzle]:
@@ -65,7 +59,7 @@ def _base_name(file: File) -> str:
     return file.name.replace(os.sep, "/").rpartition("/")[2]
 
 
-def _as_table(file: File) -> records.Index | None:
+def _as_table(file: File) -> records.RowIndex | None:
     """None for a file that is to be read as TOML."""
     name = file.name.lower()
     header = (
@@ -81,34 +75,21 @@ def _as_table(file: File) -> records.Index | None:
     return None
 
 
-def _read_table(table: records.Index, name: str) -> Iterator[Puzzle]:
+def _read_table(table: records.RowIndex, name: str) -> Iterator[Puzzle]:
     [pieces] = records.cut([table], 1)
     for batch in (batch for piece in pieces for batch in records.read(piece)):
         for offset, cells in enumerate(zip(*map(records.as_list, batch.columns), strict=True)):
             row = batch.first_row + offset
-            try:
+            with errors_in(f"{table.file.name}:{row}"):
                 if offset in batch.problems:
                     raise InputError(batch.problems[offset])
-                yield _puzzle(cells[0], cells[1], f"{name}:{row}")
-            except InputError as error:
-                raise InputError(f"{table.file.name}:{row}: {error}") from None
-
-
-def _puzzle(across: object, down: object, name: str) -> Puzzle:
-    halves = (tuple(read_tiles("" if half is None else half).split()) for half in (across, down))
-    return Puzzle(next(halves), next(halves), name)
+                yield read_puzzle(cells[0], cells[1], f"{name}:{row}")
 
 
 def _read_toml(file: File, name: str) -> Puzzle:
     text = read_text(file, _MAX_TOML_BYTES)
-    try:
-        content = tomllib.loads(text)
+    with errors_in(file.name):
+        content = toml.parse(text, example='across = ["07", "70"]')
         if unknown := [key for key in content if key not in _KEYS]:
             raise InputError(f"{quoted(unknown[0])} is not a key: the keys are across and down")
-        return _puzzle(content.get("across"), content.get("down"), name)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(
-            f'{file.name} is not TOML: {error}. Write lines such as across = ["07", "70"]'
-        ) from None
-    except ValueError as error:
-        raise InputError(f"{file.name}: {error}") from None
+        return read_puzzle(content.get("across"), content.get("down"), name)

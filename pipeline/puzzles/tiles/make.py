@@ -7,24 +7,20 @@ digits of its board, on and above the diagonal, and the other digits and the cut
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.options import between, option
 from pipeline.puzzles.making import Maker
-from pipeline.puzzles.tiles.bitboards import filling_order
 from pipeline.puzzles.tiles.rules import SIDES
-from pipeline.search import Batch, Column, Findings, Results, Table
+from pipeline.search import Batch, Column, Table
 from pipeline.tables import fixed_strings, strings
-from pipeline.wording import counted
 
 _MAX_NUMBERED_DIGITS = 11
 """Enough for the largest run."""
-_SECONDS_PER_PUZZLE = {2: 5e-6, 3: 6e-6, 4: 8e-6, 5: 5e-5, 6: 3e-4, 7: 3e-3}
-_BYTES_PER_CELL = 1.3
 
 _PUZZLES = Table(
     "puzzles",
@@ -46,25 +42,13 @@ class MakeTiles(Maker):
     """
 
     name: ClassVar[str] = "make tiles"
-    _batch_rows: ClassVar[int] = 256
+    _table = _PUZZLES
+    _batch_rows = 256
+    _seconds_per_puzzle: ClassVar = {2: 5e-6, 3: 6e-6, 4: 8e-6, 5: 5e-5, 6: 3e-4, 7: 3e-3}
+    _bytes_per_cell = 1.3
     _warm_ups: ClassVar = ({"side": 3},)
 
     side: int = option(5, between(SIDES[0], SIDES[-1]), "The side of the square, from 2 to 7.")
-
-    def tables(self) -> Sequence[Table]:
-        return [_PUZZLES]
-
-    def findings(self, results: Results) -> Findings:
-        return {"puzzles": results.rows[_PUZZLES.name], "examples": self._examples(results)}
-
-    def describe(self, findings: Findings) -> Iterable[str]:
-        first = " The first:" if len(findings["examples"]) < findings["puzzles"] else ""
-        yield f"{counted(findings['puzzles'], 'puzzle')} of side {self.side}.{first}"
-        for row in findings["examples"]:
-            yield ""
-            yield f"Across:   {row['across']}"
-            yield f"Down:     {row['down']}"
-            yield f"Solution: {row['rows']}"
 
     @property
     def _lengths(self) -> range:
@@ -85,31 +69,21 @@ class MakeTiles(Maker):
     def _capacity(self) -> int:
         return math.prod(self._radixes)
 
-    @property
-    def _seconds_per_puzzle(self) -> float:
-        return _SECONDS_PER_PUZZLE[self.side]
-
-    @property
-    def _bytes_per_puzzle(self) -> float:
-        return _BYTES_PER_CELL * self.side**2
+    def _draw(self, row: dict[str, Any]) -> Iterable[str]:
+        yield f"Across:   {row['across']}"
+        yield f"Down:     {row['down']}"
+        yield f"Solution: {row['rows']}"
 
     def _make(
         self, numbers: NDArray[np.int64], streams: NDArray[np.uint64]
     ) -> Iterator[Batch | Counter[str]]:
-        from pipeline.puzzles.tiles.making_kernel import RANDOM, Texts, make_puzzles, new_workspace
+        from pipeline.puzzles.tiles.kernels.cutting import cut_boards
 
-        count, side = len(numbers), self.side
         digits = np.column_stack(np.unravel_index(numbers, self._radixes))
-        if side == 2:
+        if self.side == 2:
             digits[:, -1] += digits[:, -1] >= digits[:, 0]
-        rows, columns = (each[: digits.shape[1]] for each in np.triu_indices(side))
-        boards = np.full((count, side * side), RANDOM, np.int64)
-        boards[:, rows * side + columns] = digits
-        order = [row * side + column for row, column in filling_order(side)]
-        texts = Texts(np.empty((2, 2 * boards.size), np.uint8), np.zeros((2, count + 1), np.int32))
-        if not make_puzzles(new_workspace(side, self._lengths, order), boards, streams, texts):
-            raise RuntimeError(f"a board of side {side} has no cut with only one solution")
-        characters = (boards + ord("0")).astype(np.uint8).reshape(count, side, side)
-        spaced = np.insert(characters, side, ord(" "), axis=2).reshape(count, -1)
+        boards, texts = cut_boards(digits, self.side, self._lengths, streams)
+        characters = (boards + ord("0")).astype(np.uint8)
+        spaced = np.insert(characters, self.side, ord(" "), axis=2).reshape(len(boards), -1)
         across, down = map(strings, texts.offsets, texts.data)
         yield _PUZZLES.batch(across=across, down=down, rows=fixed_strings(spaced[:, :-1]))

@@ -15,7 +15,7 @@ def read_tiles(value: object) -> str:
     """Tiles as text with single spaces. They stay text, because `07` is not `7`."""
     if isinstance(value, dict):
         raise InputError(f"{quoted(value)} is not a list of tiles")
-    tiles = words(value)
+    tiles = [word.strip("'\"") for word in words(value)]  # As pandas writes a list in CSV.
     for tile in tiles:
         if not re.fullmatch("[0-9]+", tile):
             raise InputError(f"{quoted(tile)} is not a tile: a tile is a strip of digits")
@@ -50,3 +50,9 @@ class Puzzle:
     @property
     def side(self) -> int:
         return math.isqrt(self.cells)
+
+
+def read_puzzle(across: object, down: object, name: str | None = None) -> Puzzle:
+    """From tiles as people give them. None stands for no tile."""
+    halves = (tuple(read_tiles("" if half is None else half).split()) for half in (across, down))
+    return Puzzle(next(halves), next(halves), name)

@@ -5,11 +5,10 @@ import functools
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-import pyarrow as pa
 
 from pipeline.errors import InputError
 from pipeline.inputs.files import File
@@ -18,13 +17,14 @@ from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import between, option
 from pipeline.puzzles.distances import describe_distances, distance_findings, tally_distances
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL, example_count, in_rows
-from pipeline.puzzles.spaces import Cost, overlaps, prefix_range
-from pipeline.puzzles.tiles.bitboards import SLASH, bitboards, cost
+from pipeline.puzzles.spaces import Cost, overlaps
 from pipeline.puzzles.tiles.drawing import draw
 from pipeline.puzzles.tiles.files import find_files, read_puzzles, read_sources
-from pipeline.puzzles.tiles.rules import SIDES, Puzzle, read_tiles
+from pipeline.puzzles.tiles.kernels.bitboards import SLASH, bitboards
+from pipeline.puzzles.tiles.rules import SIDES, Puzzle, read_puzzle, read_tiles
+from pipeline.puzzles.tiles.sampling import sampled_cost
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
-from pipeline.tables import fixed_strings, labels
+from pipeline.tables import fixed_strings, repeated
 from pipeline.wording import counted
 
 _PlainPuzzle: TypeAlias = tuple[tuple[str, ...], tuple[str, ...], str | None]
@@ -113,26 +113,33 @@ class Tiles(Search[_Shard]):
         ]
 
     def scan(self, shard: _Shard) -> Iterator[Batch | Counter[str]]:
+        from pipeline.kernels.phrases import Vocabulary
+        from pipeline.kernels.prefixes import prefix_range
+        from pipeline.puzzles.tiles.kernels.placing import place_tiles
+
         for (across, down, name), part in shard:
-            yield Counter({json.dumps([name, "shards"]): 1})
-            yield from self._scan_puzzle(Puzzle(across=across, down=down, name=name), part)
+            yield _named(name, {"shards": 1})  # So that the tally names even one with no board.
+            masks, words = bitboards(Puzzle(across, down, name))
+            vocabulary, slash, kinds = Vocabulary(words), words.index(SLASH), masks.counts
+            share = prefix_range(part, _SLICES, choices=len(kinds), levels=kinds.sum())
+            for boards in place_tiles(masks, self._near, share):
+                yield _BOARDS.batch(
+                    puzzle=repeated(name, len(boards.distances)),
+                    rows=fixed_strings(boards.text),
+                    placement=vocabulary.join(np.sort(np.insert(boards.words, 0, slash, axis=1))),
+                    distance=boards.distances,
+                )
+                yield _named(name, tally_distances(boards.distances))
 
     def findings(self, results: Results) -> Findings:
-        tallies: dict[str | None, Counter[str]] = defaultdict(Counter)
-        total: Counter[str] = Counter()
-        for key, count in results.tally.items():
-            name, what = json.loads(key)
-            tallies[name][what] += count
-            total[what] += count
-        puzzles = [
-            {"puzzle": name, **distance_findings(tallies[name], self._near), "example": None}
-            for name in sorted(tallies, key=_name_order)
-        ]
-        for puzzle in puzzles[:_PUZZLES_SHOWN]:
-            puzzle["example"] = _nearest(results, puzzle)
+        puzzles, total = list[Findings](), Counter[str]()
+        for name, tally in _tallies_by_puzzle(results.tally).items():
+            found = {"puzzle": name, **distance_findings(tally, self._near)}
+            example = _nearest(results, found) if len(puzzles) < _PUZZLES_SHOWN else None
+            puzzles.append(found | {"example": example})
+            total.update(tally)
         findings = distance_findings(total, self._near)
-        count = example_count(findings["solutions"])
-        examples = results.head(_BOARDS.name, count, distance=0) if count else []
+        examples = results.head(_BOARDS.name, example_count(findings["solutions"]), distance=0)
         return findings | {"puzzles": puzzles, "examples": examples}
 
     def describe(self, findings: Findings) -> Iterable[str]:
@@ -164,9 +171,7 @@ class Tiles(Search[_Shard]):
 
     @functools.cached_property
     def _puzzles(self) -> list[Puzzle]:
-        if self.files:
-            return read_puzzles(self._files)
-        return [Puzzle(tuple(self.across.split()), tuple(self.down.split()))]
+        return read_puzzles(self._files) if self.files else [read_puzzle(self.across, self.down)]
 
     @functools.cached_property
     def _cost(self) -> Cost:
@@ -181,7 +186,7 @@ class Tiles(Search[_Shard]):
         ]
         total = Cost()
         for puzzle, times in sample:
-            own = cost(bitboards(puzzle)[0], self._near)
+            own = sampled_cost(bitboards(puzzle)[0], self._near)
             if excess := own.excess():
                 raise InputError(
                     f"{puzzle.name or 'these tiles'} would {excess}: "
@@ -190,26 +195,18 @@ class Tiles(Search[_Shard]):
             total = total.plus(own, times)
         return total
 
-    def _scan_puzzle(self, puzzle: Puzzle, part: range) -> Iterator[Batch | Counter[str]]:
-        from pipeline.kernels.phrases import Vocabulary
-        from pipeline.puzzles.tiles.kernel import place_tiles
 
-        masks, words = bitboards(puzzle)
-        vocabulary, slash = Vocabulary(words), words.index(SLASH)
-        share = prefix_range(part, _SLICES, choices=len(masks.counts), levels=masks.counts.sum())
-        for boards in place_tiles(masks, self._near, share):
-            yield _BOARDS.batch(
-                puzzle=_repeated(puzzle.name, len(boards.distances)),
-                rows=fixed_strings(boards.text),
-                placement=vocabulary.join(np.sort(np.insert(boards.words, 0, slash, axis=1))),
-                distance=boards.distances,
-            )
-            found = tally_distances(boards.distances).items()
-            yield Counter({json.dumps([puzzle.name, what]): count for what, count in found})
+def _named(name: str | None, counts: Mapping[str, int]) -> Counter[str]:
+    return Counter({json.dumps([name, what]): count for what, count in counts.items()})
 
 
-def _repeated(name: str | None, count: int) -> pa.Array:
-    return labels(np.zeros(count, np.int32), [name]) if name else pa.nulls(count, pa.string())
+def _tallies_by_puzzle(tally: Counter[str]) -> dict[str | None, Counter[str]]:
+    """In order of name."""
+    tallies: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for key, count in tally.items():
+        name, what = json.loads(key)
+        tallies[name][what] += count
+    return {name: tallies[name] for name in sorted(tallies, key=_name_order)}
 
 
 def _name_order(name: str | None) -> tuple[str, int]:

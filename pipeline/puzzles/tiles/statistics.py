@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from pipeline.analysis.base import Analysis, Drawing, Pieces, row_counts, statistic
+from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, Listing
 from pipeline.analysis.queries import query
@@ -27,7 +27,7 @@ class TilesAnalysis(DistancesAnalysis):
     by_distance = row_counts("the boards at each distance", "boards", "distance")
 
     @statistic("the solutions and near misses of each puzzle")
-    def by_puzzle(self) -> Pieces:
+    def by_puzzle(self) -> Frames:
         # A puzzle with no board has no row, but the tally names it.
         names = array_of(
             Column("puzzle", "string", ""), [json.loads(key)[0] for key in self.run.tally]
@@ -76,13 +76,13 @@ class MakeTilesAnalysis(Analysis):
     drawings: ClassVar = {"puzzles": Drawing("rows", lambda rows: map(" ".join, rows.split()))}
 
     @statistic("the puzzles with each number of tiles")
-    def by_tiles(self) -> Pieces:
+    def by_tiles(self) -> Frames:
         return self.sql("""
             SELECT len(split(across, ' ')) + len(split(down, ' ')) AS tiles, count(*) AS puzzles
             FROM puzzles GROUP BY ALL ORDER BY ALL""")
 
     @statistic("the tiles of each length")
-    def by_length(self) -> Pieces:
+    def by_length(self) -> Frames:
         return self.sql("""
             SELECT len(tile) AS length, count(*) AS tiles
             FROM (SELECT unnest(split(across || ' ' || down, ' ')) AS tile FROM puzzles)

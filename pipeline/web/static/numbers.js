@@ -194,6 +194,14 @@ byId("deal").onclick = action(async () => {
   setRound(dealt.tiles, dealt.target);
   play();
 });
+byId("answer").onpaste = (event) => {
+  // The field has one line, so steps on several would run together.
+  const lines = event.clipboardData.getData("text").trim().split(/[,;]?\s*\n/);
+  if (lines.length < 2 || !lines.every((line) => line.includes("="))) return;
+  event.preventDefault();
+  const field = event.target;
+  field.setRangeText(lines.join(", "), field.selectionStart, field.selectionEnd, "end");
+};
 byId("attempt").onsubmit = action(async () => {
   clearInterval(clock);
   const late = byId("clock").value ? "" : "Time is up. ";

@@ -6,7 +6,10 @@ const symbols = grid.dataset.symbols.toUpperCase().split(" ");
 const side = symbols.length;
 const nextSignal = latestOnly();
 const MOVES = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -side, ArrowDown: side };
+// Where a number may have two digits, a space only parts it from the next.
+const BLANK = symbols.some((symbol) => symbol.length > 1) ? /[0.]$/ : /[0. ]$/;
 
+const mayGoOn = (start) => symbols.some((symbol) => symbol !== start && symbol.startsWith(start));
 const digits = () => cells.map((cell) => symbols.indexOf(cell.value.toUpperCase()) + 1);
 const open = ({ puzzle }) => location.assign(`/sudoku?${new URLSearchParams({ puzzle })}`);
 
@@ -36,9 +39,16 @@ cells.forEach((cell, place) => {
   };
   cell.oninput = () => {
     const typed = cell.value.toUpperCase();
+    const next = cells[place + 1];
+    if (next && typed.length > 1 && !symbols.includes(typed) && mayGoOn(typed.slice(0, -1))) {
+      // That number was whole after all, and the key belongs to the next cell.
+      [cell.value, next.value] = [typed.slice(0, -1), ""];
+      next.focus();
+      next.value = typed.slice(-1);
+      return next.oninput();
+    }
     cell.value = [typed, typed.slice(-1)].find((text) => symbols.includes(text)) ?? "";
-    const mayGoOn = cell.value && symbols.some((symbol) => symbol !== cell.value && symbol.startsWith(cell.value));
-    if (!mayGoOn && (cell.value || /[0. ]$/.test(typed))) moveBy(1);
+    if (cell.value ? !mayGoOn(cell.value) : BLANK.test(typed)) moveBy(1);
     changed();
   };
   cell.onkeydown = (event) => {

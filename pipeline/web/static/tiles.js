@@ -166,9 +166,11 @@ byId("solve").onclick = action(async () => {
   });
   await change(next, solutions === 1 ? "This is the only solution." : `This is one of ${counted(solutions, "solution")}.`);
 });
-byId("new").onclick = action(async () => {
-  location.assign(`/tiles?${new URLSearchParams(await post("/api/tiles/new", { side: Number(byId("side").value) }))}`);
-});
+
+const open = (puzzle) => location.assign(`/tiles?${new URLSearchParams(puzzle)}`);
+const typed = () => Object.fromEntries(new FormData(byId("own")));
+byId("new").onclick = action(async () => open(await post("/api/tiles/new", { side: Number(byId("side").value) })));
+byId("own").onsubmit = action(async () => open(await post("/api/tiles/read", typed())), byId("unread"));
 
 show();
 noteCompiling();

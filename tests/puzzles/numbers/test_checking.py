@@ -37,6 +37,12 @@ from pipeline.puzzles.numbers import AnswerLimitError, check
         (r"\[(7 - 4) \times 8 = \boxed{24}\]", "4 7 8 8", 24, {}),
         (r"\boxed{(7 - 4) * 8} = \boxed{24}", "4 7 8 8", 24, {}),
         ("```python\n(7 - 4) * 8\n```", "4 7 8 8", 24, {}),
+        ("```python\r\n(7 - 4) * 8\r\n```", "4 7 8 8", 24, {}),
+        (r"\displaystyle \bigl(7 - 4\bigr) \ast 8 = \mathbf{24}", "4 7 8 8", 24, {}),
+        ("\u201c(7 - 4) * 8\u201d", "4 7 8 8", 24, {}),
+        ("<answer>\n- 7-4=3\n- 3*8=24\n</answer>", "4 7 8", 24, {"negatives": True}),
+        ("1. 7-4=3\r\n2. 3*8=24", "4 7 8", 24, {}),
+        ("-7+4=-3\n-3*-8=24", "4 7 8", 24, {"negatives": True}),
         ("100 * 25 = 2,500", "25 100", 2500, {}),
         ("`4 * 6` =", "4 6", 24, {}),
         ("4 * 6 \uff1d <answer>24</answer>", "4 6", 24, {}),
@@ -148,6 +154,9 @@ def test_the_fault_is_the_first_that_applies(answer, fault):
         "First \\boxed{1}, then \\boxed{4 * 6}, or \\boxed{\\frac{2}{\nAnswer: 3",
         "Answer: 1\n6 + 4 = 10 (no)\nAnswer: 4 * 6\r\nThe answer: 2",
         "Easy.\n**Answer:** `4 * 6`",
+        "Easy.\n### Answer: 4 * 6",
+        "Easy.\r\n**Answer:**\r\n\r\n4 * 6\r\n\r\nIt uses both tiles.",
+        "So \\boxed{\\text{4 * 6}}",
         "Easy.\n  **ANSWER: 4 * 6**",
         "word " * 200_000 + "<answer>" + " " * 3000 + "4 * 6</answer>",
     ],
@@ -189,6 +198,14 @@ def test_a_bad_request_is_an_error_that_is_not_blamed_on_the_answer(answer, tile
     with pytest.raises(InputError, match=cause) as refusal:
         check(answer, tiles, target)
     assert not isinstance(refusal.value, AnswerLimitError)
+
+
+def test_a_wrong_verdict_is_true_as_any_object_is_but_warns(recwarn):
+    assert check("4 * 6", "4 6", 24)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="test its `right`") as caught:
+        assert check("4 + 6", "4 6", 24)
+    assert caught[0].filename == __file__
 
 
 def test_tiles_and_a_target_may_be_floats_as_pandas_gives_them():

@@ -132,7 +132,7 @@ def test_the_best_and_worst_decks_have_their_published_counts(deck, large, count
 def test_rows_are_the_same_when_the_memory_keeps_filling(monkeypatch):
     search = Decks(pool="11,37,50,81,99,100", small="2-5x2", large="2-4")
     roomy = rows_of(search)
-    monkeypatch.setattr(counting, "_PASSING_WORDS", 20_000)
+    monkeypatch.setattr(counting, "_TRANSIENT_WORDS", 20_000)
     monkeypatch.setattr(counting, "_SHARED_WORDS", 30_000)
     assert rows_of(search).equals(roomy)
 
@@ -175,9 +175,10 @@ def test_the_whole_sweep_is_cut_into_shards_of_equal_work():
     assert max(work) < 1.01 * min(work)
 
 
-def test_a_scan_yields_often_enough_to_be_stopped():
-    search = Decks(pool="61-64", small="1-60", large=3)
-    assert isinstance(next(search.scan(range(4))), Counter)
+def test_a_scan_yields_often_enough_to_be_stopped(monkeypatch):
+    monkeypatch.setattr("pipeline.puzzles.numbers.decks.search._BATCH_SELECTIONS", 10)
+    items = Decks(pool="61-64", small="1-10", large=3).scan(range(1))  # One row, of 120 selections.
+    assert len(list(itertools.takewhile(lambda item: isinstance(item, Counter), items))) == 12
 
 
 @pytest.mark.parametrize(

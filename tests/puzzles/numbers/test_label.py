@@ -60,6 +60,13 @@ def test_labels_with_zero_equal_a_plain_solvers(tiles, targets, use_all, fractio
     assert_as_the_plain_solver([tiles], targets, use_all=use_all, fractions=fractions, zero=True)
 
 
+@pytest.mark.parametrize("zero", [False, True])
+@pytest.mark.parametrize("fractions", [False, True])
+def test_every_game_that_can_be_solved_has_a_solution_with_no_padding(zero, fractions):
+    rows = games(deck="1-13x4", count=4, targets="1-100", zero=zero, fractions=fractions)
+    assert (rows.solutions > 0).equals(rows.distance == 0)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("rules", [{}, {"zero": True}, {"zero": True, "fractions": True}], ids=str)
 @pytest.mark.parametrize("use_all", [False, True])
@@ -124,7 +131,7 @@ def test_the_known_number_of_games_with_four_large_tiles_pass_ten_thousand():
 def test_rows_do_not_depend_on_the_size_of_buffers(monkeypatch):
     options = {"tiles": ["4 9 75", "1 3 7 10 25 50", "2 5 8 9 75"]}
     roomy = games(**options)
-    monkeypatch.setattr(kernel, "_FIRST_POOL_ENTRIES", 64)
+    monkeypatch.setattr(kernel, "_INITIAL_POOL_ENTRIES", 64)
     monkeypatch.setattr("pipeline.puzzles.numbers.label._BATCH_ROWS", 700)
     monkeypatch.setattr("pipeline.puzzles.numbers.label._BATCH_SECONDS", 1e-9)
     assert games(**options).equals(roomy)
@@ -202,8 +209,18 @@ def test_statistics_equal_those_that_pandas_gives(tmp_path):
     solved, statistics = rows[rows.distance == 0], pipeline.stats(run)
     counts = statistics["by_tile_count"].set_index("tile_count")
     assert counts.solved.to_dict() == solved.tiles.str.split().map(len).value_counts().to_dict()
-    for name, among in (("peak", solved), ("tiles_used", solved), ("solutions", rows)):
+    for name, among in (
+        ("peak", solved),
+        ("tiles_used", solved),
+        ("solutions", rows),
+        ("distance", rows),
+    ):
         found = statistics[f"by_{name}"].set_index(name).games
         assert found.to_dict() == among[name].value_counts().to_dict()
+    by_target = rows.assign(solved=rows.distance == 0, one=rows.solutions == 1).groupby("target")
+    expected = by_target.agg({"solved": "mean", "one": "sum", "solutions": "mean"})
+    found = statistics["by_target"][["share", "one_solution", "mean_solutions"]]
+    assert found.to_numpy() == pytest.approx(expected.to_numpy())
+    assert statistics["by_source"][["games", "solved"]].values.tolist() == [[600, len(solved)]]
     assert statistics["highest_peaks"].peak.tolist() == solved.peak.nlargest(100).tolist()
     assert statistics.findings["one_solution"] == (rows.solutions == 1).sum()

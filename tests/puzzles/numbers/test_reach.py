@@ -124,7 +124,7 @@ def test_the_longest_expressions_and_largest_values_are_whole():
 def test_rows_do_not_depend_on_what_the_kernel_remembers(monkeypatch, rules):
     search = Reach(deck="1-4x2,25,50", count=5, **rules)
     roomy = scan(search)["reach"]
-    monkeypatch.setattr(kernel, "_FIRST_POOL_ENTRIES", 256)
+    monkeypatch.setattr(kernel, "_INITIAL_POOL_ENTRIES", 256)
     assert scan(search, shards=7)["reach"].equals(roomy)
 
 
@@ -174,7 +174,7 @@ def test_the_estimate_allows_for_a_search_that_ends_early_or_never():
 @pytest.mark.parametrize(
     "options", [{"deck": "1-30", "count": 8}, {"count": 8, "fractions": True, "targets": 20_011}]
 )
-def test_a_time_that_can_not_be_foreseen_is_unknown_and_still_gets_many_shards(options):
+def test_a_time_that_can_not_be_predicted_is_unknown_and_still_gets_many_shards(options):
     estimate = Reach(**options).estimate()
-    assert (estimate.seconds, estimate.rows) == (None, estimate.size)
+    assert (estimate.seconds_known, estimate.rows) == (False, estimate.size)
     assert estimate.min_shards > 100

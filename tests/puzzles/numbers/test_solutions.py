@@ -82,7 +82,7 @@ def test_known_selections_have_their_known_counts(tiles, options, solutions, row
 def test_rows_do_not_depend_on_the_size_of_buffers(monkeypatch):
     search = Solutions(tiles=["4 9 75", "1 3 7 10 25 50", "2 5 8 9 75", "1 2 4 9 75"])
     roomy = scan(search)["solutions"]
-    monkeypatch.setattr(kernel, "_FIRST_POOL_ENTRIES", 64)
+    monkeypatch.setattr(kernel, "_INITIAL_POOL_ENTRIES", 64)
     monkeypatch.setattr("pipeline.puzzles.numbers.solutions._BATCH_ROWS", 1000)
     assert scan(search)["solutions"].equals(roomy)
 

@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +9,11 @@ from pipeline.puzzles.numbers import Reach, Solutions, check, solve
 from tests import numbers_strategies as some
 from tests.reference import numbers as plain
 from tests.scanning import scan
+
+
+def rank(solution):
+    results = [Fraction(step.partition("= ")[2]) for step in solution.steps]
+    return solution.tiles_used, sorted(results, reverse=True), solution.expression
 
 
 def assert_as_the_plain_solver(tiles, target, **rules):
@@ -22,6 +29,7 @@ def assert_as_the_plain_solver(tiles, target, **rules):
     ranks = [(each.tiles_used, plain.peak_of(each.expression)) for each in answer.best]
     assert [peak for _, peak in ranks] == [peaks[form] for form in shown]
     assert (ranks, ranks[0][0]) == (sorted(ranks), fewest)
+    assert list(answer.best) == sorted(answer.best, key=rank)
     assert solve(tiles, target, best=3, **rules).best == answer.best[:3]
     for each in answer.best:
         assert check(each.expression, tiles, closest, **rules).steps == each.steps
@@ -44,6 +52,12 @@ def test_solve_with_zero_equals_a_plain_solver(tiles, target, use_all, fractions
 )
 def test_long_sums_and_products_are_shown_with_their_least_peaks(tiles, target):
     assert_as_the_plain_solver(tiles, target)
+
+
+def test_the_1_in_a_reciprocal_is_no_padding():
+    shown = [each.expression for each in solve("1 5 5 5", 24, fractions=True).best]
+    assert shown == ["5 * 5 - 1", "5 * (5 - 1 / 5)"]
+    assert solve("1 2 3 8", 28, fractions=True).solutions == 1
 
 
 def test_the_working_is_no_harder_than_it_need_be():
@@ -75,12 +89,8 @@ def test_solve_counts_what_the_solutions_search_lists(tiles, target):
 
 def test_the_best_use_the_fewest_tiles_and_then_the_smallest_values():
     answer = solve("1 3 7 10 25 50", 765)
-    ranks = [
-        (each.tiles_used, max(int(step.split("= ")[1]) for step in each.steps[:-1]))
-        for each in answer.best
-    ]
-    assert (answer.solutions, len(ranks)) == (12, 10)
-    assert ranks == sorted(ranks)
+    assert (answer.solutions, len(answer.best)) == (12, 10)
+    assert [*answer.best] == sorted(solve("1 3 7 10 25 50", 765, best=12).best, key=rank)[:10]
     assert answer.best[0].steps == ("50 + 1 = 51", "25 - 10 = 15", "51 * 15 = 765")
 
 

@@ -4,34 +4,20 @@ import gzip
 import io
 import json
 import random
-from pathlib import Path
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from pipeline.errors import InputError
-from pipeline.inputs import pieces
-from pipeline.puzzles.sudoku import Solve
+from pipeline.inputs.records import json_rows
 from pipeline.puzzles.sudoku.drawing import drawn
 from tests.reference import sudoku as plain
-from tests.scanning import scan
+from tests.sudoku_samples import FULL, PUZZLES, THREE, A, B, C
 
-PUZZLES = (Path(__file__).parents[3] / "data/sudoku/puzzles.txt").read_text().splitlines()[1:]
-THREE = A, B, C = PUZZLES[:3]
-FULL = plain.text(plain.solutions(plain.grid_of(A), 1)[0])
 CELLS = np.array(list(map(plain.grid_of, PUZZLES)))
 GRIDS = CELLS[:3].reshape(3, 9, 9)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def rows(content, shards=1, **options):
-        path = tmp_path / "input"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return scan(Solve(sources=path, near=0, **options), shards)["puzzles"]
-
-    return rows
 
 
 def written(write, *arguments, **options):
@@ -66,6 +52,16 @@ EXPORTS = {
     "indexed grids with floats and a last comma": "".join(
         pd.DataFrame(grid).astype({1: float}).to_csv(lineterminator=",\n") for grid in GRIDS
     ),
+    "numbered rows": "".join(pd.DataFrame(grid).to_csv(header=False) for grid in GRIDS),
+    "a sheet's own letters and numbers": "".join(
+        pd.DataFrame(grid, range(1, 10), [*"ABCDEFGHI"]).where(grid > 0).to_csv() for grid in GRIDS
+    ),
+    "printed frames with NaN": "\n\n".join(str(pd.DataFrame(g).where(g > 0)) for g in GRIDS),
+    "lists of floats": "\n".join(map(str, GRIDS.astype(float).tolist())),
+    "lists with nulls": "\n".join(map(json.dumps, GRIDS.tolist())).replace("0", "null"),
+    "rows with None": str(GRIDS.tolist()).replace("0", "None").replace("], ", "],\n"),
+    "python": "\n".join(f"board = np.{grid!r}" for grid in GRIDS),
+    "a forum's code": "\n".join(f"[code]{in_rows(puzzle)}[/code]" for puzzle in THREE),
     "fenced json": "```json\n"
     + json.dumps([{"puzzle": grid, "full": FULL} for grid in GRIDS.tolist()])
     + "\n```",
@@ -94,6 +90,13 @@ EXPORTS = {
     "an array with nulls": json.dumps(GRIDS.tolist()).replace("0", "null"),
     "an array of objects": json.dumps([{"puzzle": p, "solution": FULL} for p in THREE], indent=2),
     "an object with a list": json.dumps({"name": "May", "puzzles": GRIDS.tolist()}, indent=2),
+    "an object of named puzzles": json.dumps({"easy": A, "solved": FULL, "fair": B, "hard": C}),
+    "an object of named lists": json.dumps({"easy": [A, B], "n": 3, "hard": [C]}, indent=1),
+    "an object of named grids": json.dumps(
+        {"puzzles": dict(zip("abc", GRIDS.tolist(), strict=True))}
+    ),
+    "a frame by columns": pd.DataFrame({"id": [1, 2, 3], "puzzle": THREE, "full": FULL}).to_json(),
+    "games as elements": "".join(f"<game><puzzle>{puzzle}</puzzle></game>\n" for puzzle in THREE),
     "played games": "<opensudoku version='2'>\n"
     + played(A, "version: 1&#10;", "1,2,")
     + played(B, "version: 4&#10;", "3|0")
@@ -160,6 +163,14 @@ def test_an_array_that_holds_no_puzzles_is_refused(data, message, read):
         read(data)
 
 
+def test_among_named_puzzles_a_broken_one_is_reported_and_a_title_is_not(read):
+    rows = read(json.dumps({"title": "May 2026", "easy": A, "fair": B[1:], "hard": C}))
+    assert rows.status.tolist() == ["unique", "invalid", "unique"]
+    assert read(pd.DataFrame({"id": [7], "puzzle": A, "full": FULL}).to_json()).puzzle.tolist() == [
+        A
+    ]
+
+
 def test_a_bad_json_line_costs_only_itself(read):
     lines = [json.dumps({"grid": in_rows(puzzle)}) for puzzle in (A, B[1:], C)]
     rows = read("\n".join([lines[0], lines[0][:-9], "", '{"id": 3}', *lines[1:]]))
@@ -171,7 +182,7 @@ def test_a_bad_json_line_costs_only_itself(read):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_json_array_is_streamed_and_says_where_it_breaks_off(seed, read, monkeypatch):
     dice = random.Random(seed)
-    monkeypatch.setattr(pieces, "_CHUNK_BYTES", dice.randint(5, 500))
+    monkeypatch.setattr(json_rows, "_CHUNK", dice.randint(5, 500))
     items = [{"note": '[{"\n' * dice.randrange(9), "puzzle": cells} for cells in CELLS.tolist()]
     text = json.dumps(items, indent=dice.choice([None, 1]))
     rows = read(text)
@@ -179,7 +190,13 @@ def test_a_json_array_is_streamed_and_says_where_it_breaks_off(seed, read, monke
     assert all("{" in text.split("\n")[line - 1] for line in rows.line)
     *whole, last = read(text[: dice.randrange(len(text) // 2, len(text) - 9)]).itertuples()
     assert [row.puzzle for row in whole] == PUZZLES[: len(whole)]
-    assert "is not JSON" in last.problem
+    assert re.search("from here on.*JSON (is not valid|array is never closed)", last.problem)
+
+
+def test_a_json_array_that_is_cut_off_between_two_items_says_so(read):
+    *whole, last = read(json.dumps(GRIDS.tolist(), indent=1)[:-1]).itertuples()
+    assert [row.puzzle for row in whole] == THREE
+    assert "never closed" in last.problem
 
 
 def test_a_line_break_in_a_field_may_come_late_in_a_table(read):
@@ -192,3 +209,20 @@ def test_a_line_break_in_a_field_may_come_late_in_a_table(read):
 def test_a_word_in_an_indexed_grid_does_not_make_it_a_10x10(read):
     (problem,) = read(pd.DataFrame(GRIDS[0]).replace(9, "n/a").to_csv()).problem
     assert "'n/a'" in problem
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("shape", [(9, 9), (81,)])
+@pytest.mark.parametrize("blank", [0, None, 0.0])
+def test_json_may_be_just_one_grid(read, indent, shape, blank):
+    cells = np.array([cell or blank for cell in CELLS[0].tolist()], object).reshape(shape)
+    assert read(json.dumps(cells.tolist(), indent=indent).encode()).puzzle.tolist() == [A]
+
+
+def test_the_numbers_of_rows_are_never_taken_for_clues(read):
+    rows = b"1,,2,3,\n2,,1,,\n3,,,,\n4,,3,1,\n"
+    assert read(b",A,B,C,D\n" + rows).puzzle.tolist() == [".23..1.......31."]
+    ended = b"1,0,2,3,\n2,0,1,0,\n3,0,0,0,\n4,0,3,1,\n"
+    assert read(ended).puzzle.tolist() == ["1.232.1.3...4.31"]
+    with pytest.raises(InputError, match="could be clues or the rows' numbers"):
+        read(rows)

@@ -14,11 +14,8 @@ from pipeline.puzzles.sudoku import Solve
 from pipeline.puzzles.sudoku.drawing import side_by_side
 from tests.reference import sudoku as plain
 from tests.scanning import scan
+from tests.sudoku_samples import DATA, FULL, PUZZLES, THREE, A, B, C
 
-DATA = Path(__file__).parents[3] / "data" / "sudoku"
-PUZZLES = (DATA / "puzzles.txt").read_text().splitlines()[1:]
-THREE = A, B, C = PUZZLES[:3]
-FULL = plain.text(plain.solutions(plain.grid_of(A), 1)[0])
 HEX = "".join((DATA / "16x16.txt").read_text().split())
 
 LINES_OF_SAMPLES = {
@@ -54,16 +51,6 @@ SAVINGS = {
     "gzip": lambda text: gzip.compress(text.encode()),
     "bzip2 of utf-16": lambda text: bz2.compress(text.encode("utf-16")),
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def rows(content, shards=1, **options):
-        path = tmp_path / "input"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return scan(Solve(sources=path, near=0, **options), shards)["puzzles"]
-
-    return rows
 
 
 def block(puzzle, side=9, between=""):
@@ -235,6 +222,12 @@ def test_in_a_spreadsheet_empty_edges_and_a_typo_shift_no_grid(setting, read):
     puzzles = [A, "." * 9 + B[9:], C[:72] + "." * 9, "11" + A[2:], "." * 18 + A[18:], B]
     text = "".join(map(SHEET_SETTINGS[setting], range(6), puzzles)) + EMPTY * 18
     assert read(text).puzzle.tolist() == puzzles
+
+
+def test_a_spreadsheet_that_lost_a_row_and_has_an_empty_last_column_is_no_8x8(read):
+    rows = "".join(A[at : at + 8].replace("9", ".") + "." for at in range(0, 72, 9))
+    text = sheet(rows) + "Next\n" + "1,2,3,4,5,6,7,8,9\n" * 3
+    assert read(text).problem[0] == "it has 8 rows, not 9"
 
 
 def test_a_row_with_only_its_first_clue_is_not_taken_for_a_label(read):

@@ -11,12 +11,12 @@ import pytest
 import pipeline
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs import stdin
-from pipeline.nights.config import read_config
+from pipeline.nights.config import Config
 from pipeline.puzzles.sudoku import Solve, solvers
 from tests.reference import sudoku as plain
 from tests.scanning import scan
+from tests.sudoku_samples import DATA
 
-DATA = Path(__file__).parents[3] / "data" / "sudoku"
 SMALL = "..23........34.."
 IMPOSSIBLE = ".....5.8....6.1.43..........1.5........1.6...3.......553.....61........4........."
 TWO_WAYS = "349618572782359...651742389273895...195476238864231957527164893918523764436987125"
@@ -150,7 +150,7 @@ def test_a_config_joins_only_paths_to_its_folder(tmp_path):
     (tmp_path / joined[-1]).touch()
     config = tmp_path / "config.toml"
     config.write_text(f'[jobs.j]\nsearch = "sudoku solve"\nsources = {json.dumps(kept + joined)}')
-    (job,) = read_config(str(config)).jobs
+    (job,) = Config(str(config)).jobs
     assert job.search.sources == [SMALL, SMALL, *kept[2:], *(f"{tmp_path}/{at}" for at in joined)]
 
 

@@ -10,9 +10,8 @@ from pipeline.errors import InputError
 from pipeline.puzzles.sudoku import Answer, solve
 from pipeline.puzzles.sudoku.solving import only_puzzle
 from tests.reference import sudoku as plain
+from tests.sudoku_samples import DATA, PUZZLES
 
-DATA = Path(__file__).parents[3] / "data" / "sudoku"
-PUZZLES = (DATA / "puzzles.txt").read_text().splitlines()[1:]
 SMALL = "..23........34.."
 
 
@@ -58,9 +57,10 @@ def test_a_wrong_clue_is_named():
         (str(DATA / "typo.txt"), "not a puzzle"),
         (PUZZLES[0][1:], "it has 80 cells"),
         ("\n".join(PUZZLES[:3]), "holds 3 puzzles"),
+        (f"{SMALL}\n" * 4, "holds 4 puzzles"),
         ("1" * 100_000, "too long"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_text_that_is_not_one_puzzle_is_refused_and_never_opened(text, message):
     with pytest.raises(InputError, match=message):

@@ -1,5 +1,4 @@
 import random
-from pathlib import Path
 
 import pytest
 from pandas.testing import assert_frame_equal
@@ -8,8 +7,7 @@ from pipeline.inputs import pieces
 from pipeline.puzzles.sudoku import Solve
 from pipeline.puzzles.sudoku.reading import blocks, pages
 from tests.scanning import scan
-
-PUZZLES = (Path(__file__).parents[3] / "data/sudoku/puzzles.txt").read_text().splitlines()[1:]
+from tests.sudoku_samples import PUZZLES
 
 
 def block(puzzle):

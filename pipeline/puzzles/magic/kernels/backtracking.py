@@ -18,8 +18,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.kernels import Array, kernel, step
+from pipeline.kernels.prefixes import PrefixRange, has_paths
 from pipeline.puzzles.magic.kernels.steps import Steps
-from pipeline.puzzles.spaces import PrefixRange
 
 _NONE = -1
 _MOVES_PER_CALL = 20_000_000
@@ -92,7 +92,7 @@ def _next_free(level: int, first: int, numbers: Array, share: PrefixRange, stack
     stride = share.strides[level]
     for rank in range(first, len(numbers)):
         prefix = stack.prefixes[level] + rank * stride
-        if not stack.used[rank] and share.start < prefix + max(stride, 1) and prefix < share.stop:
+        if not stack.used[rank] and has_paths(share, prefix, stride):
             stack.free[level] = numbers[rank]
             stack.prefixes[level + 1] = prefix
             return rank

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pipeline.puzzles.numbers.rules import Rules
 
 _BITMAP_TILE_COUNTS = range(3, 8)
-_GREATEST_BITMAP_TILE, _GREATEST_BITMAP_TARGET = 2**12, 2**14
+_MAX_BITMAP_TILE, _MAX_BITMAP_TARGET = 2**12, 2**14
 _REACH_BATCH_GAMES = 2**17
 
 
@@ -19,16 +19,16 @@ class TargetCounter(Protocol):
         """The targets reached, with a row for each filling and a column for each choice."""
 
 
-def fits_bitmaps(highest: Sequence[int], greatest_target: int) -> bool:
+def fits_bitmaps(highest: Sequence[int], max_target: int) -> bool:
     """Whether bitmaps can count every selection up to this one, which is ascending."""
     return (
         len(highest) in _BITMAP_TILE_COUNTS
-        and highest[-1] <= _GREATEST_BITMAP_TILE
-        and greatest_target <= _GREATEST_BITMAP_TARGET
+        and highest[-1] <= _MAX_BITMAP_TILE
+        and max_target <= _MAX_BITMAP_TARGET
         # Listed values must fit in a lane, and `exact_quotients` must miss none.
         and math.prod(tile + 1 for tile in highest[2:]) <= 2**30
         and math.prod(tile + 1 for tile in highest[3:]) <= 2**24
-        and highest[-1] * greatest_target < 2**21
+        and highest[-1] * max_target < 2**21
     )
 
 

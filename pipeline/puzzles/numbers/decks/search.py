@@ -1,7 +1,6 @@
 """The search: a row of counts for each choice of large tiles."""
 
 import dataclasses
-import heapq
 import itertools
 import math
 from collections import Counter
@@ -16,7 +15,7 @@ from pipeline.errors import InputError
 from pipeline.options import INT64_MAX, Numbers, between, expanded, number_set, option
 from pipeline.puzzles.numbers.decks.choices import choice_blocks
 from pipeline.puzzles.numbers.decks.counters import TargetCounter, fits_bitmaps, new_counter
-from pipeline.puzzles.numbers.game import solved_text, targets_option
+from pipeline.puzzles.numbers.game import solved_text, space_text, targets_option
 from pipeline.puzzles.numbers.rounds import MAX_TILES
 from pipeline.puzzles.numbers.selections import (
     Dealt,
@@ -24,6 +23,7 @@ from pipeline.puzzles.numbers.selections import (
     Tiles,
     check_values_fit,
     deck_text,
+    highest_selection,
     read_deck,
     tiles_text,
 )
@@ -53,6 +53,8 @@ _BITMAP_SECONDS = {3: 2e-7, 4: 5e-7, 5: 1.5e-6, 6: 6e-6, 7: 5e-5}
 _REACH_SECONDS = {1: 5e-6, 2: 5e-6, 3: 1e-5, 4: 2e-5, 5: 4e-5, 6: 1.5e-4, 7: 2e-3, 8: 2e-2}
 _REACH_GAME_SECONDS, _ROW_SECONDS, _ROW_BYTES = 2e-8, 3e-6, 8
 _BATCH_SELECTIONS, _BATCH_SECONDS = 2**18, 2.0
+
+_Array = NDArray[np.int64]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -94,7 +96,7 @@ class Decks(Search[range]):
         metavar="RANGE",
         repeated=True,
     )
-    targets: Numbers = targets_option(least=1)
+    targets: Numbers = targets_option(min_target=1)
 
     def check(self) -> None:
         if shared := sorted(self._small.keys() & self._pool):
@@ -111,25 +113,19 @@ class Decks(Search[range]):
         self._check_size()
 
     def _check_size(self) -> None:
-        for things, many, most, remedy in (
+        choices, fillings = sum(self._choice_counts), max(self._filling_counts)
+        for things, count, limit, flags in (
             ("decks", self._deck_count, _MAX_CHOICES, "--pool or --choose"),
-            (
-                "choices of large tiles",
-                sum(self._choice_counts),
-                _MAX_CHOICES,
-                "--pool or --large",
-            ),
-            ("ways to add small tiles", max(self._filling_counts), _MAX_FILLINGS, "--small"),
+            ("choices of large tiles", choices, _MAX_CHOICES, "--pool or --large"),
+            ("ways to add small tiles", fillings, _MAX_FILLINGS, "--small"),
         ):
-            if many > most:
+            if count > limit:
                 raise InputError(
-                    f"there are {many:,} {things}, and the limit is {most:,}: "
-                    f"use a smaller {remedy}"
+                    f"there are {count:,} {things}, and the limit is {limit:,}: "
+                    f"use a smaller {flags}"
                 )
-        if (
-            math.comb(self._small.total() + self.choose, self.count) * len(self._targets)
-            > INT64_MAX
-        ):
+        deals = math.comb(self._small.total() + self.choose, self.count)
+        if deals * len(self._targets) > INT64_MAX:
             raise InputError("a deck's weighted games must be below 2^63: use a smaller --small")
         if excess := Cost(seconds=sum(self._selection_counts) * self._selection_seconds).excess():
             raise InputError(f"this would {excess}: use a smaller --pool, --count or --targets")
@@ -151,29 +147,22 @@ class Decks(Search[range]):
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
         counter = new_counter(self._highest_selection, self._targets)
-        most = max(1, min(_BATCH_SELECTIONS, int(_BATCH_SECONDS / self._selection_seconds)))
         for index, span in overlaps(self._choice_counts, shard):
             large = self._large_counts[index]
             fillings = self._fillings(self.count - large)
             tiles = np.array([filling.tiles for filling in fillings], np.int64)
             weights = np.array([filling.weight for filling in fillings], np.int64)
             for block in choice_blocks(self._pool, large, span):
-                for start in range(0, len(block), most):
-                    yield from self._count(
-                        counter, block[start : start + most], tiles, weights, most
-                    )
+                for start in range(0, len(block), self._batch_size):
+                    choices = block[start : start + self._batch_size]
+                    yield from self._count(counter, choices, tiles, weights)
 
     def _count(
-        self,
-        counter: TargetCounter,
-        choices: NDArray[np.int64],
-        fillings: NDArray[np.int64],
-        weights: NDArray[np.int64],
-        most_selections: int,
+        self, counter: TargetCounter, choices: _Array, fillings: _Array, weights: _Array
     ) -> Iterator[Batch | Counter[str]]:
         rows, large = choices.shape
         solved, weighted_solved = np.zeros((2, rows), np.int64)
-        for part in split(len(fillings), math.ceil(len(fillings) / (most_selections // rows))):
+        for part in split(len(fillings), math.ceil(len(fillings) / (self._batch_size // rows))):
             counts = counter.solved(choices, fillings[part])
             solved += counts.sum(axis=0)
             weighted_solved += weights[part] @ counts
@@ -208,11 +197,8 @@ class Decks(Search[range]):
         }
 
     def describe(self, findings: Findings) -> Iterator[str]:
-        yield (
-            f"{solved_text(findings)}: {counted(findings['decks'], 'deck')}, "
-            f"{counted(findings['selections'], 'selection')}, "
-            f"{counted(findings['targets'], 'target')}."
-        )
+        decks = counted(findings["decks"], "deck")
+        yield f"{solved_text(findings)}: {decks}, {space_text(findings)}."
         if len(findings["by_large"]) > 1:
             for each in findings["by_large"]:
                 yield f"With {counted(each['large'], 'large tile')}, {solved_text(each)}."
@@ -226,7 +212,7 @@ class Decks(Search[range]):
         return read_deck(self.small)
 
     @cached_property
-    def _targets(self) -> NDArray[np.int64]:
+    def _targets(self) -> _Array:
         return np.array(expanded(self.targets), np.int64)
 
     @property
@@ -264,9 +250,13 @@ class Decks(Search[range]):
 
     @cached_property
     def _highest_selection(self) -> Tiles:
-        """No selection has a higher tile in any place."""
-        large = heapq.nlargest(self._large_counts[-1], self._pool)
-        return tuple(sorted(heapq.nlargest(self.count, [*large, *self._small.elements()])))
+        small, max_large = self._small.elements(), self._large_counts[-1]
+        return highest_selection(small, self._pool, self.count, max_large)
+
+    @property
+    def _batch_size(self) -> int:
+        """In selections."""
+        return max(1, min(_BATCH_SELECTIONS, int(_BATCH_SECONDS / self._selection_seconds)))
 
     @cached_property
     def _selection_seconds(self) -> float:

@@ -1,9 +1,24 @@
-"""The arithmetic that the kernels share: steps, hashing, and finding a value among targets."""
+"""The arithmetic that the kernels share: steps, hashing, and finding a value among targets.
+
+Unsigned indexes spare every look-up in a hot loop the test for a negative one. Numba makes a signed
+or a floating-point number of an unsigned one mixed with a signed one, so each crossing is written
+out. To a type checker they are all just integers.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias, cast
+
+import numpy as np
 
 from pipeline.kernels import Array, step
 from pipeline.kernels.machine import choose, lowest_bit
-from pipeline.puzzles.numbers.kernels.indexes import Index, signed, unsigned
-from pipeline.puzzles.numbers.kernels.ways import ADD, MULTIPLY, SUBTRACT
+
+Index: TypeAlias = int
+unsigned = cast(Callable[[int], Index], np.uint64)
+signed = cast(Callable[[Index], int], np.int64)
+
+ADD, SUBTRACT, MULTIPLY, DIVIDE = range(4)
+INT64_MAX = 2**63 - 1
 
 _GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
 

@@ -14,12 +14,12 @@ import numpy as np
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import highest_bit, prefetch
-from pipeline.puzzles.numbers.kernels.indexes import Index, unsigned
+from pipeline.puzzles.numbers.kernels.arithmetic import Index, unsigned
 from pipeline.puzzles.numbers.kernels.ways import Pool
 
 _BAND_BITS = 3
 _BANDS = (64 - _BAND_BITS) << _BAND_BITS
-_USUAL_BANDS, _BANDS_A_CACHE_LINE = 128, 16
+_USUAL_BANDS, _BANDS_PER_CACHE_LINE = 128, 16
 
 
 def new_directories(sets: int) -> Array:
@@ -33,7 +33,7 @@ def _band(value: int) -> Index:
 
 
 @step
-def between(directory: Array, least: int, most: int) -> range:
+def in_range(directory: Array, least: int, most: int) -> range:
     """The entries with values from `least` to `most`, and any others in those two bands."""
     return range(unsigned(directory[_band(least)]), unsigned(directory[_band(most) + unsigned(1)]))
 
@@ -41,7 +41,7 @@ def between(directory: Array, least: int, most: int) -> range:
 @step
 def prefetch_directory(directories: Array | None, number: int) -> None:
     if directories is not None:
-        for band in range(0, _USUAL_BANDS, _BANDS_A_CACHE_LINE):
+        for band in range(0, _USUAL_BANDS, _BANDS_PER_CACHE_LINE):
             prefetch(directories[number], band)
 
 

@@ -16,21 +16,29 @@ Hits are marked in a bitmap indexed by (signs, template rank), which gives them 
 import functools
 import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pipeline.kernels import Array, kernel, routine, step
 from pipeline.kernels.machine import lowest_bit
 from pipeline.puzzles.numbers.candidates import Span, candidates_each, templates
-from pipeline.puzzles.numbers.kernels.arithmetic import exact_quotient, nearest_target
-from pipeline.puzzles.numbers.kernels.indexes import Index, unsigned
-from pipeline.puzzles.numbers.kernels.postfix import Hits, Texts, render_hits
-from pipeline.puzzles.numbers.kernels.ways import ADD, DIVIDE, MULTIPLY, SUBTRACT
+from pipeline.puzzles.numbers.kernels.arithmetic import (
+    ADD,
+    DIVIDE,
+    MULTIPLY,
+    SUBTRACT,
+    Index,
+    exact_quotient,
+    nearest_target,
+    unsigned,
+)
+from pipeline.puzzles.numbers.kernels.postfix import Hits, render_hits
+from pipeline.puzzles.numbers.kernels.ways import new_pool, new_texts
 
-_MOST_TILES = 7
-_TEMPLATE_BITS = 2 * _MOST_TILES
-_BATCH_ROWS = 2**17
+_MAX_TILES = 7
+_TEMPLATE_BITS = 2 * _MAX_TILES
+_BATCH_ROWS, _POOL_ENTRIES = 2**17, 256
 
 
 class _Lists(NamedTuple):
@@ -51,25 +59,21 @@ class _Goal(NamedTuple):
     """The bitmap."""
 
 
-class Scanned(NamedTuple):
-    legal: int
-    hits: Hits
-    texts: Texts
-
-
 class CandidateScanner:
     """Tries spans of the space, of any selection, reusing its memory."""
 
     def __init__(self, targets: Array, near: int) -> None:
         self._targets, self._near = targets, near
-        room = np.ones((_MOST_TILES, _MOST_TILES), np.int64)
-        for first, last in itertools.combinations_with_replacement(range(_MOST_TILES), 2):
-            room[first, last] += candidates_each(min(last - first + 1, _MOST_TILES - 1))
+        room = np.ones((_MAX_TILES, _MAX_TILES), np.int64)
+        for first, last in itertools.combinations_with_replacement(range(_MAX_TILES), 2):
+            room[first, last] += candidates_each(min(last - first + 1, _MAX_TILES - 1))
         starts = (room.cumsum() - room.ravel()).reshape(room.shape)
         values, codes = np.empty((2, room.sum()), np.int64)
         self._lists = _Lists(values, codes, starts, starts.copy())
+        self._pool = new_pool(_POOL_ENTRIES).keeping_grouping()
 
-    def scan_span(self, tiles: tuple[int, ...], span: Span) -> Iterator[Scanned]:
+    def scan_span(self, tiles: tuple[int, ...], span: Span) -> Iterator[tuple[int, dict[str, Any]]]:
+        """For each batch: how many candidates were legal, and the columns of its hits."""
         size, each = span.tiles_used, candidates_each(span.tiles_used)
         shapes = np.array(templates(size))
         ranks = np.zeros(2**_TEMPLATE_BITS, np.int32)
@@ -82,7 +86,22 @@ class CandidateScanner:
         done, stop = span.permutations.start, span.permutations.stop
         while done < stop:
             done, legal, found = _try_permutations(self._lists, goal, orders[:stop], done, places)
-            yield Scanned(legal, *render_hits(places[:found], orders, shapes, self._targets))
+            yield legal, self._columns(span, places[:found], orders, shapes)
+
+    def _columns(self, span: Span, places: Array, orders: Array, shapes: Array) -> dict[str, Any]:
+        count, size = len(places), span.tiles_used
+        permutation, within = np.divmod(places, candidates_each(size))
+        ranks = np.array([permutation, *np.divmod(within, len(shapes))], np.int32)
+        value, target = np.empty((2, count), np.int64)
+        hits = Hits._make([*ranks, value, target, new_texts(count), new_texts(count)])
+        render_hits(hits, self._pool, np.empty(size, np.uint64), orders, shapes, self._targets)
+        return hits._asdict() | {
+            "distance": np.abs(value - target),
+            "tiles_used": np.full(count, size, np.int32),
+            "expression": hits.expression.column(count),
+            "rpn": hits.rpn.column(count),
+            "candidate": places + span.first_candidate,
+        }
 
 
 @functools.cache
@@ -192,7 +211,7 @@ def _try_last_signs(lists: _Lists, goal: _Goal, size: int) -> int:
 
 @step
 def _least_offset(results: tuple[int, int, int, int], lowest: int) -> Index:
-    """Unsigned, a value below `lowest` is far above it: so one test passes over most pairs."""
+    """Unsigned, a value below `lowest` is far above it: so one test skips most pairs."""
     return min(
         min(unsigned(results[ADD] - lowest), unsigned(results[SUBTRACT] - lowest)),
         min(unsigned(results[MULTIPLY] - lowest), unsigned(results[DIVIDE] - lowest)),

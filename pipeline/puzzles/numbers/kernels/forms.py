@@ -16,16 +16,19 @@ from typing import NamedTuple
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import choose, lowest_bit
-from pipeline.options import INT64_MAX
 from pipeline.puzzles.numbers.kernels import ways
-from pipeline.puzzles.numbers.kernels.arithmetic import result_of
-from pipeline.puzzles.numbers.kernels.indexes import Index, signed, unsigned
-from pipeline.puzzles.numbers.kernels.rationals import (
-    Rational,
-    rational_result,
-    value_of,
-    whole_value,
+from pipeline.puzzles.numbers.kernels.arithmetic import (
+    ADD,
+    DIVIDE,
+    INT64_MAX,
+    MULTIPLY,
+    SUBTRACT,
+    Index,
+    result_of,
+    signed,
+    unsigned,
 )
+from pipeline.puzzles.numbers.kernels.rationals import Rational, rational_result, whole_value
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     entries_of,
@@ -36,16 +39,13 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     rest_of,
 )
 from pipeline.puzzles.numbers.kernels.ways import (
-    ADD,
-    DIVIDE,
-    MULTIPLY,
     PRODUCT,
-    SUBTRACT,
     Pool,
-    binding_of,
     left_of,
+    precedence_of,
     right_of,
     sign_of,
+    value_of,
 )
 
 
@@ -80,7 +80,7 @@ def make_forms(pool: Pool, subsets: Subsets, tiles: Array, kept: Kept) -> bool:
 
 @routine
 def _make_forms_of(pool: Pool, subsets: Subsets, mask: int, kept: Kept) -> bool:
-    # A sign at a time, so that forms of a kind stand together and branches are foreseen. The calls
+    # A sign at a time, so that forms of a kind stand together and branches are predicted. The calls
     # are written out so that each is compiled for its own sign.
     return (
         _make_forms_with(pool, subsets, mask, ADD, kept)
@@ -113,13 +113,13 @@ def _extend(pool: Pool, forms: range, sign: int, terms: range, kept: Kept, end: 
     """End each form with each term that may end it. The longer list gets the inner loop."""
     if len(forms) >= len(terms):
         for term in terms:
-            if binding_of(pool.ways[term]) != sign >> 1:
+            if precedence_of(pool.ways[term]) != sign >> 1:
                 for form in forms:
                     end = _add(pool, form, sign, term, kept, end)
     else:
         for form in forms:
             for term in terms:
-                if binding_of(pool.ways[term]) != sign >> 1:
+                if precedence_of(pool.ways[term]) != sign >> 1:
                     end = _add(pool, form, sign, term, kept, end)
     return end
 
@@ -131,7 +131,7 @@ def _add(pool: Pool, form: Index, sign: int, term: Index, kept: Kept, end: Index
     is_kept = unsigned(value - kept.lowest) <= unsigned(kept.highest - kept.lowest)
     is_kept &= _may_come_last(pool, form, sign, term)
     pool.values[end], pool.ways[end] = value, ways.pair(form, term) + sign
-    ways.set_denominator(pool.denominators, end, denominator)
+    ways.store(pool.denominators, end, denominator)
     return end + unsigned(is_kept)
 
 
@@ -154,7 +154,7 @@ def _drop_padded(pool: Pool, start: Index, end: Index, sign: int) -> Index:
     for entry in range(start, end):
         way = pool.ways[entry]
         pool.values[free], pool.ways[free] = pool.values[entry], way
-        ways.set_denominator(pool.denominators, free, value_of(pool, entry)[1])
+        ways.store(pool.denominators, free, value_of(pool, entry)[1])
         free += unsigned(not _pads(pool, left_of(way), sign, right_of(way)))
     return free
 
@@ -166,7 +166,7 @@ def _may_come_last(pool: Pool, form: Index, sign: int, term: Index) -> bool:
         return _is_no_larger(pool, term, right_of(way))
     if _is_inverse(sign):
         return True
-    return (binding_of(way) != sign >> 1) & _is_no_larger(pool, term, form)
+    return (precedence_of(way) != sign >> 1) & _is_no_larger(pool, term, form)
 
 
 @step
@@ -181,32 +181,33 @@ def _is_no_larger(pool: Pool, entry: Index, other: Index) -> bool:
 
 @step
 def _pads(pool: Pool, form: Index, sign: int, term: Index) -> bool:
-    """Whether the term makes some terms cancel, but not all, in a form where none did."""
-    binding, is_rational = sign >> 1, pool.denominators is not None
-    if (binding == PRODUCT or is_rational) and (
-        _is_neutral(pool, form, binding) or _is_neutral(pool, term, binding)
+    """Whether the term pads a form that was not padded. The 1 in `1 / 5` is no padding."""
+    precedence, is_rational = sign >> 1, pool.denominators is not None
+    if (precedence == PRODUCT or is_rational) and (
+        _is_neutral(pool, term, precedence)
+        or (not _is_inverse(sign) and _is_neutral(pool, form, precedence))
     ):
         return True
     # A factor can cancel others without dividing only if some are fractions: `(1 - 1/2) * 2`.
-    may_cancel = _is_inverse(sign) or (is_rational and binding == PRODUCT)
-    if not may_cancel or binding_of(pool.ways[form]) != binding:
+    may_cancel = _is_inverse(sign) or (is_rational and precedence == PRODUCT)
+    if not may_cancel or precedence_of(pool.ways[form]) != precedence:
         return False
     return _cancels_some_terms(pool, form, sign, term)
 
 
 @step
-def _is_neutral(pool: Pool, entry: Index, binding: int) -> bool:
+def _is_neutral(pool: Pool, entry: Index, precedence: int) -> bool:
     numerator, denominator = value_of(pool, entry)
-    return numerator == (denominator if binding == PRODUCT else 0)
+    return numerator == (denominator if precedence == PRODUCT else 0)
 
 
 @step
 def _cancels_some_terms(pool: Pool, form: Index, sign: int, term: Index) -> bool:
-    """Whether a term cancels some, but not all, of a sum's terms or a product's factors."""
-    binding = sign >> 1
-    joining, neutral = (MULTIPLY, 1) if binding == PRODUCT else (ADD, 0)
+    """Whether a term cancels some terms or factors, and leaves one that isn't inverse."""
+    precedence = sign >> 1
+    joining, neutral = (MULTIPLY, 1) if precedence == PRODUCT else (ADD, 0)
     terms, rest = 1, form
-    while binding_of(pool.ways[rest]) == binding:
+    while precedence_of(pool.ways[rest]) == precedence:
         terms, rest = terms + 1, left_of(pool.ways[rest])
     found = False
     for chosen in range(1, (1 << terms) - 1):
@@ -214,7 +215,7 @@ def _cancels_some_terms(pool: Pool, form: Index, sign: int, term: Index) -> bool
         left, right = _if_chosen(pool, rest, chosen, neutral), value_of(pool, term)
         if not _is_inverse(sign):
             left, right = rational_result(left, joining, right), (neutral, 1)
-        link = form
+        link, leaves_one = form, chosen & 1 == 0
         for place in range(1, terms):
             way = pool.ways[link]
             value = _if_chosen(pool, right_of(way), chosen >> place, neutral)
@@ -222,8 +223,9 @@ def _cancels_some_terms(pool: Pool, form: Index, sign: int, term: Index) -> bool
                 right = rational_result(right, joining, value)
             else:
                 left = rational_result(left, joining, value)
+                leaves_one |= chosen >> place & 1 == 0
             link = left_of(way)
-        found |= left[0] * right[1] == right[0] * left[1]
+        found |= leaves_one & (left[0] * right[1] == right[0] * left[1])
     return found
 
 

@@ -7,7 +7,7 @@ all that a gap keeps. Sizes are offered smallest first, and a tie keeps the earl
     targets                 100                 200
     values     3  ...  96    |  102  ...  200    |  250  ...  7500
     gap        0             |  1                |  2
-    kept       lowest, highest  lowest, highest     lowest, highest
+    ends       [field, 0, gap] of a gap's lowest value, and [field, 1, gap] of its highest
 """
 
 from typing import NamedTuple
@@ -16,9 +16,7 @@ import numpy as np
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import count_bits
-from pipeline.options import INT64_MAX
-from pipeline.puzzles.numbers.kernels.arithmetic import count_below
-from pipeline.puzzles.numbers.kernels.indexes import Index, unsigned
+from pipeline.puzzles.numbers.kernels.arithmetic import INT64_MAX, Index, count_below, unsigned
 from pipeline.puzzles.numbers.kernels.rationals import every_step, whole_value
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
@@ -27,40 +25,38 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     is_subset_of_size,
     rest_of,
 )
-from pipeline.puzzles.numbers.kernels.ways import Pool
+from pipeline.puzzles.numbers.kernels.ways import NO_PEAK, Pool, peak_of, value_of
 
-NO_LOWEST, NO_HIGHEST = INT64_MAX, -1
+_FIELDS = _VALUE, SIZE, _SIZE_WAY, PEAK, _PEAK_WAY = range(5)
+"""A value has two costs, each followed by a way that has it: its fewest tiles, and least peak."""
+_LOWEST, _HIGHEST = range(2)
+_NO_LOWEST, _NO_HIGHEST = INT64_MAX, -1
 """What an empty gap holds: no value is as high as the first."""
 
 
 class Closest(NamedTuple):
-    """A value for each target or gap, with a way to make it and how many tiles that uses."""
+    """A value for each target, with a way to make it and that way's size or peak."""
 
     values: Array
     ways: Array
-    sizes: Array
+    costs: Array
 
 
 class Gaps(NamedTuple):
     targets: Array
     least: int
     """The least result of a step that counts."""
-    lowest: Closest
-    highest: Closest
-
-
-def _new_closest(count: int) -> Closest:
-    return Closest(*(np.zeros(count, np.int64) for _ in Closest._fields))
+    ends: Array
 
 
 def new_gaps(targets: Array, least: int) -> Gaps:
-    return Gaps(targets, least, _new_closest(len(targets) + 1), _new_closest(len(targets) + 1))
+    return Gaps(targets, least, np.empty((len(_FIELDS), 2, len(targets) + 1), np.int64))
 
 
 @step
 def clear(gaps: Gaps) -> None:
     for gap in range(len(gaps.targets) + 1):
-        gaps.lowest.values[gap], gaps.highest.values[gap] = NO_LOWEST, NO_HIGHEST
+        gaps.ends[_VALUE, _LOWEST, gap], gaps.ends[_VALUE, _HIGHEST, gap] = _NO_LOWEST, _NO_HIGHEST
 
 
 @routine
@@ -72,8 +68,7 @@ def offer_size(
         if not is_subset_of_size(subsets, mask, size):
             continue
         if size == 1:
-            for tile in entries_of(subsets, mask):
-                offer(gaps, pool.values[tile], pool.ways[tile], size)
+            offer_set(gaps, pool, entries_of(subsets, mask), size)
         for part in range(1, mask):
             if count_bits(part) == lesser and is_lesser_part(subsets, mask, part):
                 for first in entries_of(subsets, part):
@@ -82,55 +77,65 @@ def offer_size(
 
 
 @step
-def _offer_steps(gaps: Gaps, pool: Pool, first: Index, second: Index, size: int) -> None:
-    for numerator, denominator, way in every_step(pool, pool.denominators, first, second):
-        value = whole_value(numerator, denominator)
-        if value >= gaps.least:
-            offer(gaps, value, way, size)
+def offer_set(gaps: Gaps, pool: Pool, entries: range, size: int) -> None:
+    for entry in entries:
+        value, denominator = value_of(pool, entry)
+        if denominator == 1 and value >= gaps.least:
+            offer(gaps, value, pool.ways[entry], size, peak_of(pool, entry))
 
 
 @step
-def offer(gaps: Gaps, value: int, way: int, size: int) -> None:
-    gap = unsigned(count_below(gaps.targets, value))
-    if value < gaps.lowest.values[gap]:
-        _put(gaps.lowest, gap, value, way, size)
-    if value > gaps.highest.values[gap]:
-        _put(gaps.highest, gap, value, way, size)
+def _offer_steps(gaps: Gaps, pool: Pool, first: Index, second: Index, size: int) -> None:
+    peak_so_far = max(peak_of(pool, first), peak_of(pool, second))
+    for numerator, denominator, way in every_step(pool, pool.denominators, first, second):
+        value = whole_value(numerator, denominator)
+        if value >= gaps.least:
+            offer(gaps, value, way, size, peak_so_far)
+
+
+@step
+def offer(gaps: Gaps, value: int, way: int, size: int, peak_so_far: int) -> None:
+    ends, gap = gaps.ends, unsigned(count_below(gaps.targets, value))
+    lowest, highest = ends[_VALUE, _LOWEST, gap], ends[_VALUE, _HIGHEST, gap]
+    is_lower, is_higher, peak = value < lowest, value > highest, NO_PEAK
+    if peak_so_far != NO_PEAK:  # For a pool without peaks, all that they need is compiled away.
+        peak = max(value, peak_so_far)
+        is_lower |= (value == lowest) & (peak < ends[PEAK, _LOWEST, gap])
+        is_higher |= (value == highest) & (peak < ends[PEAK, _HIGHEST, gap])
+    if is_lower:
+        _put(ends, _LOWEST, gap, value, way, size, peak)
+    if is_higher:
+        _put(ends, _HIGHEST, gap, value, way, size, peak)
+
+
+@step
+def _put(ends: Array, side: int, gap: Index, value: int, way: int, size: int, peak: int) -> None:
+    if peak != NO_PEAK:
+        ends[PEAK, side, gap], ends[_PEAK_WAY, side, gap] = peak, way
+        if value == ends[_VALUE, side, gap] and size > ends[SIZE, side, gap]:
+            return
+    ends[_VALUE, side, gap], ends[SIZE, side, gap], ends[_SIZE_WAY, side, gap] = value, size, way
 
 
 @step
 def makes_all(gaps: Gaps) -> bool:
-    for gap in range(len(gaps.targets)):  # noqa: SIM110
-        if gaps.highest.values[gap] != gaps.targets[gap]:
+    for gap in range(len(gaps.targets)):
+        if gaps.ends[_VALUE, _HIGHEST, gap] != gaps.targets[gap]:
             return False
     return True
 
 
 @routine
-def settle(gaps: Gaps, closest: Closest) -> None:
+def settle(gaps: Gaps, closest: Closest, cost: int) -> None:
     """Give each target the nearer of the values on either side of it, the lower on a tie."""
+    lowest, highest = gaps.ends[_VALUE, _LOWEST], gaps.ends[_VALUE, _HIGHEST]
     below, above = -1, 0  # The nearest gaps that aren't empty.
-    for index in range(len(gaps.targets)):
-        below, above, is_above = nearer_gap(
-            gaps.targets, gaps.lowest.values, gaps.highest.values, index, below, above
-        )
-        side, gap = (gaps.lowest, above) if is_above else (gaps.highest, below)
-        _put(closest, unsigned(index), side.values[gap], side.ways[gap], side.sizes[gap])
-
-
-@step
-def nearer_gap(
-    targets: Array, lowest: Array, highest: Array, index: int, below: int, above: int
-) -> tuple[int, int, bool]:
-    """Move on to the gaps either side of a target that aren't empty. Is the upper one nearer?"""
-    if highest[index] != NO_HIGHEST:
-        below = index
-    while above < len(targets) and (above <= index or lowest[above] == NO_LOWEST):
-        above += 1
-    target = targets[index]
-    return below, above, below < 0 or lowest[above] - target < target - highest[below]
-
-
-@step
-def _put(closest: Closest, index: Index, value: int, way: int, size: int) -> None:
-    closest.values[index], closest.ways[index], closest.sizes[index] = value, way, size
+    for index, target in enumerate(gaps.targets):
+        if highest[index] != _NO_HIGHEST:
+            below = index
+        while above < len(gaps.targets) and (above <= index or lowest[above] == _NO_LOWEST):
+            above += 1
+        is_above = below < 0 or lowest[above] - target < target - highest[below]
+        end = gaps.ends[:, _LOWEST, above] if is_above else gaps.ends[:, _HIGHEST, below]
+        closest.values[index] = end[_VALUE]
+        closest.costs[index], closest.ways[index] = end[cost], end[cost + 1]

@@ -10,20 +10,28 @@ every (tile + 1), and so is each cross product of two values made from different
 
 from typing import TypeAlias
 
+import numpy as np
+
 from pipeline.kernels import Array, routine, step
-from pipeline.kernels.machine import lowest_bit
+from pipeline.kernels.machine import highest_bit, lowest_bit
 from pipeline.puzzles.numbers.kernels import ways
-from pipeline.puzzles.numbers.kernels.arithmetic import exact_quotient, hash_slot
-from pipeline.puzzles.numbers.kernels.indexes import Index, signed, unsigned
-from pipeline.puzzles.numbers.kernels.ways import ADD, DIVIDE, MULTIPLY, SUBTRACT, Pool
+from pipeline.puzzles.numbers.kernels.arithmetic import (
+    ADD,
+    DIVIDE,
+    MULTIPLY,
+    SUBTRACT,
+    Index,
+    exact_quotient,
+    hash_slot,
+    signed,
+    unsigned,
+)
+from pipeline.puzzles.numbers.kernels.ways import Pool, peak_of, value_of
 from pipeline.puzzles.numbers.kernels.wholes import ordered
 
 Rational: TypeAlias = tuple[int, int]
 
-
-@step
-def value_of(pool: Pool, entry: Index) -> Rational:
-    return pool.values[entry], ways.denominator_of(pool.denominators, entry)
+_MAX_SEEN_BITS = 20
 
 
 @step
@@ -48,16 +56,10 @@ def whole_value(numerator: int, denominator: int) -> int:
 
 
 @step
-def lowest_terms(numerator: int, denominator: int) -> Rational:
-    divisor = _gcd(numerator, denominator)
-    return numerator // divisor, denominator // divisor
-
-
-@step
 def every_step(
     pool: Pool, denominators: Array | None, first: Index, second: Index
 ) -> tuple[tuple[int, int, int], ...]:
-    """As `_fraction_steps`, for any pool. With no denominators, an illegal step is 0 or less."""
+    """The steps on two entries, as (numerator, denominator, way), legal or not."""
     if denominators is None:
         larger, smaller, operands = ordered(pool, first, second)
         return (
@@ -67,18 +69,8 @@ def every_step(
             (exact_quotient(larger, smaller), signed(1), operands + DIVIDE),
             (signed(-1), signed(1), operands),  # Numba needs both tuples to be as long.
         )
-    return _fraction_steps(pool, denominators, first, second)
-
-
-@step
-def _fraction_steps(
-    pool: Pool, denominators: Array, first: Index, second: Index
-) -> tuple[tuple[int, int, int], ...]:
-    """The five steps on two entries, as (numerator, denominator, way). A denominator may be 0."""
-    one, other = (
-        pool.values[first] * denominators[second],
-        pool.values[second] * denominators[first],
-    )
+    one = pool.values[first] * denominators[second]
+    other = pool.values[second] * denominators[first]
     common = denominators[first] * denominators[second]
     forward, backward = ways.pair(first, second), ways.pair(second, first)
     larger_first = forward if one > other else backward
@@ -91,25 +83,59 @@ def _fraction_steps(
     )
 
 
+def new_seen() -> Array:
+    """By a value's hash, the last entry that fell in that slot. It is never cleared."""
+    return np.zeros(2**_MAX_SEEN_BITS, np.uint32)
+
+
+@step
+def slots_for(pairs: int) -> int:
+    return 1 << min(highest_bit(pairs + 1) + 5, _MAX_SEEN_BITS)
+
+
 @routine
-def join_fractions(
-    pool: Pool, denominators: Array, seen: Array, firsts: range, seconds: range, end: Index
+def join_sets(
+    pool: Pool, seen: Array, firsts: range, seconds: range, end: Index, fractions: bool
 ) -> Index:
-    """Write the new results of two sets from `end` on. `seen` remembers one entry a slot."""
+    """Write the results of two sets from `end` on. A few repeats slip by, and only cost time.
+
+    The peak of a step is the greatest of its result and its operands' peaks. So of all the ways in
+    which some tiles make a value, a pool with peaks needs only one whose peak is least.
+    """
+    start = unsigned(ways.next_entry(pool))
     for first in firsts:
         for second in seconds:
-            for numerator, denominator, way in _fraction_steps(pool, denominators, first, second):
-                if not denominator:
+            peak_so_far = max(peak_of(pool, first), peak_of(pool, second))
+            for numerator, denominator, way in every_step(pool, pool.denominators, first, second):
+                value = _legal_value(pool.denominators, numerator, denominator, fractions)
+                if value[0] < 0:
                     continue
-                numerator, denominator = lowest_terms(numerator, denominator)
-                slot = hash_slot(numerator + (denominator << 24), len(seen))
-                known = seen[slot]
-                if known and (pool.values[known], denominators[known]) == (numerator, denominator):
+                peak = max(peak_so_far, (value[0] + value[1] - 1) // value[1])
+                slot = hash_slot(value[0] + (value[1] << 24), len(seen))
+                entry = unsigned(seen[slot])
+                # An entry of another set is no repeat.
+                if not (start <= entry < end and value_of(pool, entry) == value):
+                    entry, seen[slot], pool.values[end] = end, end, value[0]
+                    ways.store(pool.denominators, entry, value[1])
+                    end += unsigned(1)
+                elif peak_of(pool, entry) <= peak:
                     continue
-                pool.values[end], denominators[end] = numerator, denominator
-                pool.ways[end], seen[slot] = way, end
-                end += unsigned(1)
+                pool.ways[entry] = way
+                ways.store(pool.peaks, entry, peak)
     return end
+
+
+@step
+def _legal_value(
+    denominators: Array | None, numerator: int, denominator: int, fractions: bool
+) -> Rational:
+    """A result of `every_step` in lowest terms, or less than 0 if it is illegal."""
+    if denominators is None:
+        return numerator or -1, 1
+    if fractions and denominator:
+        divisor = _gcd(numerator, denominator)
+        return numerator // divisor, denominator // divisor
+    return whole_value(numerator, denominator), 1
 
 
 @step

@@ -12,11 +12,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from pipeline.kernels import Array, kernel, step
 from pipeline.puzzles.numbers.kernels import gaps, values, ways, window, zeros
 from pipeline.puzzles.numbers.kernels.gaps import Closest
 from pipeline.puzzles.numbers.kernels.subsets import (
+    MASKS,
     Subsets,
     count_tiles,
     find_canonical,
@@ -26,13 +28,13 @@ from pipeline.puzzles.numbers.kernels.subsets import (
 from pipeline.puzzles.numbers.kernels.ways import Pool
 from pipeline.puzzles.numbers.kernels.window import Window
 from pipeline.puzzles.numbers.rules import Rules
-from pipeline.puzzles.numbers.selections import LARGEST_SMALL_TILE, Tiles
+from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, Tiles
 
-_FIRST_POOL_ENTRIES = 2**22
+_INITIAL_POOL_ENTRIES = 2**22
 _SETTLED, _UNSETTLED, _POOL_IS_FULL = range(3)
 
 
-class Games(NamedTuple):
+class Reached(NamedTuple):
     """The columns of some selections' rows."""
 
     closest: Array
@@ -61,27 +63,26 @@ class ReachSolver:
 
     def __init__(self, targets: Array, rules: Rules) -> None:
         self._targets, self._rules = targets, rules
-        self._space = self._new_workspace(_FIRST_POOL_ENTRIES)
+        self._space = self._new_workspace(_INITIAL_POOL_ENTRIES)
 
-    def solve(self, selections: Sequence[Tiles]) -> tuple[int, Games]:
+    def solve(self, selections: Sequence[Tiles]) -> tuple[int, Reached]:
         """How many selections fit in the pool, the first at least, and their games."""
         hands = new_hands(selections)
         rows = len(hands) * len(self._targets)
         closest, distance, way = (np.empty(rows, np.int64) for _ in range(3))
         tiles_used, solved = np.empty(rows, np.int32), np.empty(len(hands), np.int64)
-        large = (hands > LARGEST_SMALL_TILE).sum(axis=1, dtype=np.int32)
-        games = Games(closest, distance, tiles_used, way, solved, large)
+        large = (hands > MAX_SMALL_TILE).sum(axis=1, dtype=np.int32)
+        games = Reached(closest, distance, tiles_used, way, solved, large)
         while not (done := _solve(self._space, hands, games)):
             self._space = self._new_workspace(2 * len(self._space.pool.values))
-        rows = done * len(self._targets)
-        columns = (column[:rows] for column in (closest, distance, tiles_used, way))
-        return done, Games._make((*columns, solved[:done], large[:done]))
+        by_game = (column[: done * len(self._targets)] for column in games[:4])
+        return done, Reached._make((*by_game, solved[:done], large[:done]))
 
-    def render(self, games: Games) -> tuple[Array, Array]:
-        """The offsets and bytes of the expressions of the games that were solved last."""
-        offsets, text = np.empty(len(games.way) + 1, np.int32), ways.new_text(len(games.way))
-        _render(self._space.pool, games.way, offsets, text)
-        return offsets, text[: offsets[-1]]
+    def render(self, games: Reached) -> pa.Array:
+        """The expressions of the games that were solved last."""
+        texts = ways.new_texts(len(games.way))
+        _render(self._space.pool, games.way, texts)
+        return texts.column(len(games.way))
 
     def _new_workspace(self, entries: int) -> _Workspace:
         rules = self._rules
@@ -91,14 +92,14 @@ class ReachSolver:
             values.new_memo(fractions=rules.fractions, use_all=rules.use_all),
             new_subsets(),
             None if rules.fractions else window.new_window(self._targets),
-            gaps.new_gaps(self._targets, rules.least_number if rules.fractions else 1),
-            zeros.new_zeros() if rules.zero and not rules.fractions else None,
+            gaps.new_gaps(self._targets, rules.min_number if rules.fractions else 1),
+            np.zeros(MASKS, np.int64) if rules.zero and not rules.fractions else None,
             rules.use_all,
         )
 
 
 @kernel
-def _solve(space: _Workspace, hands: Array, games: Games) -> int:
+def _solve(space: _Workspace, hands: Array, games: Reached) -> int:
     """Solve hands until the pool is full, and return how many. Only the first may empty it."""
     targets, index, may_clear = space.gaps.targets, 0, True
     while index < len(hands):
@@ -116,9 +117,8 @@ def _solve(space: _Workspace, hands: Array, games: Games) -> int:
 
 
 @kernel
-def _render(pool: Pool, chosen: Array, offsets: Array, text: Array) -> None:
-    offsets[0] = 0
-    ways.put_ways(pool, chosen, offsets, text)
+def _render(pool: Pool, chosen: Array, texts: ways.Texts) -> None:
+    ways.put_ways(pool, chosen, texts, 0)
 
 
 @step
@@ -173,7 +173,7 @@ def _search_gaps(space: _Workspace, tiles: Array, closest: Closest) -> int:
                 if not values.make_sets(space.pool, space.memo, space.subsets, tiles, sizes_made):
                     return _POOL_IS_FULL
             gaps.offer_size(space.gaps, space.pool, space.subsets, count, size, lesser)
-    gaps.settle(space.gaps, closest)
+    gaps.settle(space.gaps, closest, gaps.SIZE)
     return _SETTLED
 
 

@@ -7,15 +7,19 @@ counts.near_misses   the same, as differences from the target before, which Pyth
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pipeline.kernels import Array, kernel, step
 from pipeline.puzzles.numbers.kernels import ways
-from pipeline.puzzles.numbers.kernels.arithmetic import count_below, nearest_target
+from pipeline.puzzles.numbers.kernels.arithmetic import (
+    count_below,
+    nearest_target,
+    signed,
+    unsigned,
+)
 from pipeline.puzzles.numbers.kernels.forms import Kept, make_forms
-from pipeline.puzzles.numbers.kernels.indexes import signed, unsigned
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     count_tiles,
@@ -24,18 +28,18 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     new_hands,
     new_subsets,
 )
-from pipeline.puzzles.numbers.kernels.ways import Pool
+from pipeline.puzzles.numbers.kernels.ways import Pool, Texts
+from pipeline.puzzles.numbers.selections import Tiles
 
-_FIRST_POOL_ENTRIES = 2**17
+_INITIAL_POOL_ENTRIES = 2**17
 
 
-class Rows(NamedTuple):
+class _Rows(NamedTuple):
     target: Array
     value: Array
     distance: Array
     tiles_used: Array
-    offsets: Array
-    text: Array
+    expression: Texts
 
 
 class Counts(NamedTuple):
@@ -64,50 +68,37 @@ class SolutionLister:
     def __init__(self, targets: Array, near: int, *, use_all: bool, padded: bool) -> None:
         lowest, highest = max(1, int(targets[0]) - near), int(targets[-1]) + near
         kept = Kept(lowest, highest, padded or use_all, fractions=False)
-        pool, chosen = _new_room(_FIRST_POOL_ENTRIES)
+        pool, chosen = _new_room(_INITIAL_POOL_ENTRIES)
         self._space = _Workspace(pool, new_subsets(), chosen, targets, near, use_all, kept)
 
-    def list(self, selections: Sequence[tuple[int, ...]]) -> tuple[int, tuple[Rows, Counts]]:
-        """How many selections fill a batch, the first at least, and their rows and counts."""
-        while True:
-            entries = len(self._space.chosen)
-            rows = _new_rows(2 * entries)
-            solutions, steps = np.zeros(
-                (2, len(selections), len(self._space.targets) + 1), np.int64
-            )
-            counts = Counts(np.empty(len(selections), np.int64), solutions, steps)
-            if listed := _list(self._space, new_hands(selections), rows, counts):
-                return listed, _trimmed(rows, counts, listed)
-            pool, chosen = _new_room(2 * entries)
+    def list(self, selections: Sequence[Tiles]) -> tuple[int, tuple[dict[str, Any], Counts]]:
+        """How many selections fill a batch, the first at least, and their columns and counts."""
+        hands = new_hands(selections)
+        solutions, steps = np.zeros((2, len(hands), len(self._space.targets) + 1), np.int64)
+        counts = Counts(np.empty(len(hands), np.int64), solutions, steps)
+        while not (done := _list(self._space, hands, rows := self._new_rows(), counts)):
+            pool, chosen = _new_room(2 * len(self._space.chosen))
             self._space = self._space._replace(pool=pool, chosen=chosen)
+        end, solutions = counts.rows[:done].sum(), solutions[:done, :-1]
+        columns = {name: getattr(rows, name)[:end] for name in _Rows._fields[:-1]}
+        columns["expression"] = rows.expression.column(end)
+        near_misses = steps[:done, :-1].cumsum(axis=1) - solutions
+        return done, (columns, Counts(counts.rows[:done], solutions, near_misses))
+
+    def _new_rows(self) -> _Rows:
+        count = 2 * len(self._space.chosen)
+        target, value, distance = (np.empty(count, np.int64) for _ in range(3))
+        return _Rows(target, value, distance, np.empty(count, np.int32), ways.new_texts(count))
 
 
 def _new_room(entries: int) -> tuple[Pool, Array]:
     return ways.new_pool(entries), np.empty(entries, np.int64)
 
 
-def _new_rows(count: int) -> Rows:
-    target, value, distance = (np.empty(count, np.int64) for _ in range(3))
-    tiles_used, offsets = (np.empty(count + 1, np.int32) for _ in range(2))
-    return Rows(target, value, distance, tiles_used, offsets, ways.new_text(count))
-
-
-def _trimmed(rows: Rows, counts: Counts, selections: int) -> tuple[Rows, Counts]:
-    end = counts.rows[:selections].sum()
-    target, value, distance, tiles_used = (column[:end] for column in rows[:4])
-    offsets, text = rows.offsets[: end + 1], rows.text[: rows.offsets[end]]
-    solutions = counts.solutions[:selections, :-1]
-    near_misses = counts.near_misses[:selections, :-1].cumsum(axis=1) - solutions
-    return (
-        Rows(target, value, distance, tiles_used, offsets, text),
-        Counts(counts.rows[:selections], solutions, near_misses),
-    )
-
-
 @kernel
-def _list(space: _Workspace, hands: Array, rows: Rows, counts: Counts) -> int:
+def _list(space: _Workspace, hands: Array, rows: _Rows, counts: Counts) -> int:
     """List hands until the next one overfills the pool, or might the rows. Returns how many."""
-    start = rows.offsets[0] = 0
+    start = 0
     for index in range(len(hands)):
         tiles = hands[index, : count_tiles(hands[index])]
         if start + len(space.chosen) > len(rows.value):
@@ -115,14 +106,14 @@ def _list(space: _Workspace, hands: Array, rows: Rows, counts: Counts) -> int:
         if not make_forms(space.pool, space.subsets, tiles, space.kept):
             return index
         count = counts.rows[index] = _find_rows(space, len(tiles), rows, start)
-        ways.put_ways(space.pool, space.chosen[:count], rows.offsets[start:], rows.text)
+        ways.put_ways(space.pool, space.chosen[:count], rows.expression, start)
         _count(space, rows.value[start : start + count], counts, index)
         start += count
     return len(hands)
 
 
 @step
-def _find_rows(space: _Workspace, tile_count: int, rows: Rows, start: int) -> int:
+def _find_rows(space: _Workspace, tile_count: int, rows: _Rows, start: int) -> int:
     found = unsigned(0)
     for size in range(tile_count if space.use_all else 1, tile_count + 1):
         for mask in range(1, 1 << tile_count):
@@ -141,11 +132,8 @@ def _find_rows(space: _Workspace, tile_count: int, rows: Rows, start: int) -> in
 @step
 def _count(space: _Workspace, values: Array, counts: Counts, selection: int) -> None:
     """Count the values on each target, and those near it as a step from the target before."""
-    targets, solutions, steps = (
-        space.targets,
-        counts.solutions[selection],
-        counts.near_misses[selection],
-    )
+    targets = space.targets
+    solutions, steps = counts.solutions[selection], counts.near_misses[selection]
     for value in values:
         index = unsigned(count_below(targets, value))
         solutions[index] += value == targets[min(index, unsigned(len(targets) - 1))]

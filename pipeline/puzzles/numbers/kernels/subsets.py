@@ -15,10 +15,10 @@ import numpy as np
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import count_bits
-from pipeline.puzzles.numbers.kernels.indexes import unsigned
+from pipeline.puzzles.numbers.kernels.arithmetic import unsigned
 
-_MOST_TILES = 8
-MASKS = 2**_MOST_TILES
+_MAX_TILES = 8
+MASKS = 2**_MAX_TILES
 
 
 class Subsets(NamedTuple):
@@ -35,7 +35,7 @@ def new_subsets() -> Subsets:
 
 def new_hands(selections: Sequence[tuple[int, ...]]) -> Array:
     """Selections of any sizes as the rows of a matrix, each followed by -1 as padding."""
-    return np.array([tiles + (-1,) * (_MOST_TILES - len(tiles)) for tiles in selections], np.int64)
+    return np.array([tiles + (-1,) * (_MAX_TILES - len(tiles)) for tiles in selections], np.int64)
 
 
 @step

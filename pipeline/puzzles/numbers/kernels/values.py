@@ -1,6 +1,6 @@
 """The values that exactly some tiles can make, remembered from one selection to the next.
 
-They don't depend on the selection round those tiles, and neighbouring selections share most of
+They don't depend on the selection around those tiles, and neighbouring selections share most of
 their subsets. So each set of values is made once, as a run of entries in the pool, and found again
 through a hash table whose key is (the set without its highest tile, that tile).
 
@@ -18,14 +18,13 @@ import numpy as np
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import count_bits, highest_bit, lowest_bit
 from pipeline.puzzles.numbers.kernels import ways
-from pipeline.puzzles.numbers.kernels.arithmetic import hash_slot
+from pipeline.puzzles.numbers.kernels.arithmetic import hash_slot, signed, unsigned
 from pipeline.puzzles.numbers.kernels.bands import (
     new_directories,
     prefetch_directory,
     sort_into_bands,
 )
-from pipeline.puzzles.numbers.kernels.indexes import signed, unsigned
-from pipeline.puzzles.numbers.kernels.rationals import join_fractions
+from pipeline.puzzles.numbers.kernels.rationals import join_sets, new_seen, slots_for
 from pipeline.puzzles.numbers.kernels.subsets import (
     MASKS,
     Subsets,
@@ -40,8 +39,8 @@ from pipeline.puzzles.numbers.kernels.ways import Pool
 from pipeline.puzzles.numbers.kernels.wholes import join_wholes, mark_seen
 
 _SLOTS = 2**15
-_MOST_SETS = _SLOTS // 2
-_MOST_SEEN = 2**22
+_MAX_SETS = _SLOTS // 2
+_MAX_SEEN = 2**22
 _LOWER_SET, _TILE, _START, _END = range(4)
 
 
@@ -64,11 +63,11 @@ class Memo(NamedTuple):
 def new_memo(*, fractions: bool, use_all: bool) -> Memo:
     return Memo(
         np.zeros(_SLOTS, np.int16),
-        np.empty((_MOST_SETS, 4), np.int64),
-        None if fractions else new_directories(_MOST_SETS),
+        np.empty((_MAX_SETS, 4), np.int64),
+        None if fractions else new_directories(_MAX_SETS),
         np.zeros(1, np.int64),
         np.zeros(MASKS, np.int64),
-        np.empty(_MOST_SEEN, np.int64),
+        new_seen() if fractions else np.empty(_MAX_SEEN, np.int64),
         not (use_all or fractions),
     )
 
@@ -84,7 +83,7 @@ def clear_memo(pool: Pool, memo: Memo) -> None:
 @routine
 def make_sets(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, size: int) -> bool:
     """Find or make the set of each subset of this size, smaller ones being made. False if full."""
-    if memo.set_count[0] + MASKS > _MOST_SETS:
+    if memo.set_count[0] + MASKS > _MAX_SETS:
         return False
     for mask in range(1, 1 << len(tiles)):
         if not is_subset_of_size(subsets, mask, size):
@@ -134,13 +133,13 @@ def _add_fractions(
         return
     if count_bits(mask) == 1:
         ways.add_tile(pool, tiles[lowest_bit(mask)])
-    seen = memo.seen[: _clear_seen(memo, count_pairs(subsets, mask))]
+    seen = memo.seen[: slots_for(count_pairs(subsets, mask))]
     end = unsigned(ways.next_entry(pool))
     for part in range(1, mask):
         if is_lesser_part(subsets, mask, part):
             firsts = entries_of(subsets, part)
             seconds = entries_of(subsets, rest_of(subsets, mask, part))
-            end = join_fractions(pool, denominators, seen, firsts, seconds, end)
+            end = join_sets(pool, seen, firsts, seconds, end, True)
     ways.keep_entries(pool, signed(end))
 
 

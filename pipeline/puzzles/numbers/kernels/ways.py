@@ -10,49 +10,55 @@ A *text reference* says where an entry's text is kept. 0 stands for no entry, no
     entry       1     2     3          4
     values      6     100   106        ...
     ways        tile  tile  2 + 1      ...     | left entry: 30 bits | right entry: 30 | sign: 3 |
-    text_refs   -->   -->   0          ...     | start in `text` | length: 8 bits | binding: 2 |
+    text_refs   -->   -->   0          ...     | start in `text` | length: 8 | precedence: 2 |
     text        6100...
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import copy_block, prefetch
-from pipeline.kernels.text import SPACE, put_character, put_number
-from pipeline.puzzles.numbers.kernels.indexes import Index, signed, unsigned
+from pipeline.kernels.text import put_character, put_number
+from pipeline.puzzles.numbers.kernels.arithmetic import Index, signed, unsigned
+from pipeline.tables import strings
 
-ADD, SUBTRACT, MULTIPLY, DIVIDE, BARE = range(5)
-"""The signs, and the way of a tile, whose own entry is both its operands."""
-SUM, PRODUCT, TILE = range(3)
-"""How tightly an expression binds: its last sign, halved."""
+BARE = 4
+"""In place of a sign in the way of a tile, whose own entry is both its operands."""
+SUM, PRODUCT = range(2)
+"""An expression's precedence: its last sign, halved. A tile's is higher than either."""
+NO_PEAK = -1
 
-LONGEST_TEXT = 64
+MAX_TEXT_BYTES = 64
 """Eight tiles that can't overflow have 26 digits, and need 21 places for signs and 12 brackets."""
 
-_USUAL_TEXT = 32
+_USUAL_TEXT_BYTES = 32
 _CHUNK = 256
-_MOST_TEXT_FOR_A_CHUNK = _CHUNK * 16 * LONGEST_TEXT
+_MAX_CHUNK_BYTES = _CHUNK * 16 * MAX_TEXT_BYTES
 _OPEN, _CLOSE = b"()"
-_SYMBOLS = int.from_bytes(b"+-*/", "little")
 _ENTRY_BITS, _SIGN_BITS = 30, 3
-MOST_ENTRIES = 2**_ENTRY_BITS
+MAX_ENTRIES = 2**_ENTRY_BITS
 
 _ENTRIES, _TEXT_BYTES = range(2)
 _OPENS, _LENGTH, _CLOSES, _JOINT_BYTES = range(5, 9)
 
 
-def _joint(sign: int, left_binding: int, right_binding: int, *, keeps_grouping: bool) -> bytes:
+def _joint(
+    sign: int, left_precedence: int, right_precedence: int, *, keeps_grouping: bool
+) -> bytes:
     """What lies between two operands, such as `) * (`, then its length and the outer brackets."""
     # `a + (b - c)` and `a * (b / c)` are still legal without their brackets, but have other steps.
-    opens = left_binding < sign // 2
-    closes = right_binding <= sign // 2 if keeps_grouping else right_binding < (sign + 1) // 2
+    opens = left_precedence < sign // 2
+    closes = right_precedence <= sign // 2 if keeps_grouping else right_precedence < (sign + 1) // 2
     between = f"{')' * opens} {'+-*/'[sign]} {'(' * closes}".encode()
     return between.ljust(_OPENS) + bytes([opens, len(between), closes])
 
 
-def new_joints(*, keeps_grouping: bool) -> Array:
+@functools.cache
+def _joints(*, keeps_grouping: bool) -> Array:
     joints = [_joint(*case, keeps_grouping=keeps_grouping) for case in np.ndindex(4, 4, 4)]
     return np.array(joints).view(np.uint8)
 
@@ -65,6 +71,8 @@ class Pool(NamedTuple):
     Where an argument is None, Numba drops the branch for its being anything else before it
     compiles. That is why functions take this as an argument of its own, beside the pool.
     """
+    peaks: Any
+    """Likewise None, or an array with each entry's peak. A tile's is 0."""
     ways: Array
     joints: Array
     text_refs: Array
@@ -76,16 +84,43 @@ class Pool(NamedTuple):
     pending: Array
     """A stack of entries that wait for their operands to be rendered."""
 
+    def keeping_grouping(self) -> "Pool":
+        """The same pool, rendering every bracket that the order of steps depends on."""
+        return self._replace(joints=_joints(keeps_grouping=True))
 
-def new_pool(entries: int, *, rational: bool = False) -> Pool:
-    if entries > MOST_ENTRIES:
+
+def new_pool(entries: int, *, rational: bool = False, has_peaks: bool = False) -> Pool:
+    if entries > MAX_ENTRIES:
         raise MemoryError("these tiles make more values than can be held")
-    values, ways, text_refs = (np.empty(entries, np.int64) for _ in range(3))
-    text = np.empty(_MOST_TEXT_FOR_A_CHUNK + 8 * entries, np.uint8)
-    unready, pending = np.empty(_CHUNK, np.int64), np.empty(8, np.int64)
-    denominators = np.empty(entries, np.int64) if rational else None
-    joints, used = new_joints(keeps_grouping=False), np.array([1, 0])
-    return Pool(values, denominators, ways, joints, text_refs, text, used, unready, pending)
+    return Pool(
+        values=np.empty(entries, np.int64),
+        denominators=np.empty(entries, np.int64) if rational else None,
+        peaks=np.empty(entries, np.int64) if has_peaks else None,
+        ways=np.empty(entries, np.int64),
+        joints=_joints(keeps_grouping=False),
+        text_refs=np.empty(entries, np.int64),
+        text=np.empty(_MAX_CHUNK_BYTES + 8 * entries, np.uint8),
+        used=np.array([1, 0]),
+        unready=np.empty(_CHUNK, np.int64),
+        pending=np.empty(8, np.int64),
+    )
+
+
+class Texts(NamedTuple):
+    """A string column of expressions."""
+
+    offsets: Array
+    data: Array
+
+    def column(self, rows: int) -> pa.Array:
+        return strings(self.offsets[: rows + 1], self.data[: self.offsets[rows]])
+
+
+def new_texts(rows: int) -> Texts:
+    """With room for the surplus of the last row's block copies."""
+    texts = Texts(np.empty(rows + 1, np.int32), np.empty((rows + 2) * MAX_TEXT_BYTES, np.uint8))
+    texts.offsets[0] = 0
+    return texts
 
 
 @step
@@ -111,7 +146,8 @@ def add_entry(pool: Pool, value: int, way: int) -> int:
     """Take in one whole number."""
     entry = next_entry(pool)
     pool.values[entry], pool.ways[entry] = value, way
-    set_denominator(pool.denominators, entry, 1)
+    store(pool.denominators, entry, 1)
+    store(pool.peaks, entry, 0)
     keep_entries(pool, entry + 1)
     return entry
 
@@ -122,16 +158,27 @@ def add_tile(pool: Pool, tile: int) -> int:
 
 
 @step
-def denominator_of(denominators: Array | None, entry: Index) -> int:
-    if denominators is None:
-        return 1
-    return signed(denominators[entry])
+def _load(column: Array | None, entry: Index, default: int) -> int:
+    """From `denominators` or `peaks`, if the pool has them."""
+    if column is None:
+        return default
+    return signed(column[entry])
 
 
 @step
-def set_denominator(denominators: Array | None, entry: Index, denominator: int) -> None:
-    if denominators is not None:
-        denominators[entry] = denominator
+def store(column: Array | None, entry: Index, value: int) -> None:
+    if column is not None:
+        column[entry] = value
+
+
+@step
+def value_of(pool: Pool, entry: Index) -> tuple[int, int]:
+    return pool.values[entry], _load(pool.denominators, entry, 1)
+
+
+@step
+def peak_of(pool: Pool, entry: Index) -> int:
+    return _load(pool.peaks, entry, NO_PEAK)
 
 
 @step
@@ -142,11 +189,11 @@ def pair(left: int, right: int) -> int:
 
 @step
 def sign_of(way: int) -> int:
-    return way & (2**_SIGN_BITS - 1)
+    return way & ((1 << _SIGN_BITS) - 1)
 
 
 @step
-def binding_of(way: int) -> int:
+def precedence_of(way: int) -> int:
     return sign_of(way) >> 1
 
 
@@ -157,33 +204,23 @@ def left_of(way: int) -> Index:
 
 @step
 def right_of(way: int) -> Index:
-    return unsigned(way >> _SIGN_BITS & (MOST_ENTRIES - 1))
-
-
-@step
-def symbol_of(sign: int) -> int:
-    return _SYMBOLS >> 8 * sign & 0xFF
-
-
-def new_text(expressions: int) -> Array:
-    """Room for expressions, and for the surplus of the last one's block copies."""
-    return np.empty((expressions + 2) * LONGEST_TEXT, np.uint8)
+    return unsigned(way >> _SIGN_BITS & (MAX_ENTRIES - 1))
 
 
 @routine
-def put_ways(pool: Pool, ways: Array, offsets: Array, text: Array) -> None:
-    """Write expressions as a string column, from `offsets[0]` on."""
-    at = signed(offsets[0])
+def put_ways(pool: Pool, ways: Array, texts: Texts, first_row: int) -> None:
+    """Render expressions into a column, from `first_row` on."""
+    at = signed(texts.offsets[first_row])
     for start in range(0, len(ways), _CHUNK):
-        chunk, ends = ways[start : start + _CHUNK], offsets[start + 1 :]
-        if pool.used[_TEXT_BYTES] + _MOST_TEXT_FOR_A_CHUNK > len(pool.text):
+        chunk, ends = ways[start : start + _CHUNK], texts.offsets[first_row + start + 1 :]
+        if pool.used[_TEXT_BYTES] + _MAX_CHUNK_BYTES > len(pool.text):
             clear_text(pool)
         for index in range(_find_unready(pool, chunk)):
             _render_operands(pool, pool.unready[index])
         for row in range(len(chunk)):
-            a_chunk_on = ways[min(start + _CHUNK + row, len(ways) - 1)]
-            prefetch(pool.text_refs, signed(left_of(a_chunk_on)))
-            ends[row] = at = _put_rendered_way(pool, chunk[row], text, at)
+            ahead = ways[min(start + _CHUNK + row, len(ways) - 1)]
+            prefetch(pool.text_refs, signed(left_of(ahead)))
+            ends[row] = at = _put_rendered_way(pool, chunk[row], texts.data, at)
 
 
 @step
@@ -201,7 +238,7 @@ def _find_unready(pool: Pool, ways: Array) -> int:
         way = pool.unready[count] = ways[row]
         left, right = pool.text_refs[left_of(way)], pool.text_refs[right_of(way)]
         prefetch(pool.text, left >> 10)
-        prefetch(pool.text, (left >> 10) + _USUAL_TEXT - 1)
+        prefetch(pool.text, (left >> 10) + _USUAL_TEXT_BYTES - 1)
         count += unsigned((left == 0) | (right == 0))
     for index in range(count):
         prefetch(pool.ways, signed(left_of(pool.unready[index])))
@@ -215,26 +252,26 @@ def _render_operands(pool: Pool, first_way: int) -> None:
         left, right = left_of(way), right_of(way)
         waiting = right if pool.text_refs[left] else left
         if not pool.text_refs[waiting] and sign_of(pool.ways[waiting]) == BARE:
-            _render(pool, waiting)
+            render(pool, waiting)
         elif not pool.text_refs[waiting]:
             pool.pending[depth], way, depth = waiting, pool.ways[waiting], depth + 1
         elif depth:
             depth -= 1
-            _render(pool, unsigned(pool.pending[depth]))
+            render(pool, unsigned(pool.pending[depth]))
             way = pool.ways[pool.pending[depth - 1]] if depth else first_way
         else:
             return
 
 
 @step
-def _render(pool: Pool, entry: Index) -> None:
+def render(pool: Pool, entry: Index) -> None:
     """Keep the text of a tile, or of an entry whose operands are rendered."""
     way, start = pool.ways[entry], pool.used[_TEXT_BYTES]
     if sign_of(way) == BARE:
         end = put_number(pool.text, start, pool.values[entry])
     else:
         end = _put_rendered_way(pool, way, pool.text, start)
-    pool.text_refs[entry] = start << 10 | (end - start) << 2 | binding_of(way)
+    pool.text_refs[entry] = start << 10 | (end - start) << 2 | precedence_of(way)
     pool.used[_TEXT_BYTES] = end
 
 
@@ -243,41 +280,20 @@ def _put_rendered_way(pool: Pool, way: int, text: Array, at: int) -> int:
     """Brackets are always written, and overwritten if unwanted: a branch would be mispredicted."""
     sign, left, right = sign_of(way), pool.text_refs[left_of(way)], pool.text_refs[right_of(way)]
     if sign == BARE:
-        return _put_kept(pool, left, text, at)
+        return put_kept(pool, left, text, at)
     joint = ((sign * 4 + (left & 3)) * 4 + (right & 3)) * _JOINT_BYTES
     put_character(text, at, _OPEN)
-    at = _put_kept(pool, left, text, at + pool.joints[joint + _OPENS])
+    at = put_kept(pool, left, text, at + pool.joints[joint + _OPENS])
     copy_block(text, at, pool.joints, joint, _JOINT_BYTES)
-    at = _put_kept(pool, right, text, at + pool.joints[joint + _LENGTH])
+    at = put_kept(pool, right, text, at + pool.joints[joint + _LENGTH])
     put_character(text, at, _CLOSE)
     return at + signed(pool.joints[joint + _CLOSES])
 
 
 @step
-def _put_kept(pool: Pool, text_ref: int, text: Array, at: int) -> int:
+def put_kept(pool: Pool, text_ref: int, text: Array, at: int) -> int:
     start, length = text_ref >> 10, text_ref >> 2 & 0xFF
-    copy_block(text, at, pool.text, start, _USUAL_TEXT)
-    if length > _USUAL_TEXT:
-        copy_block(text, at, pool.text, start, LONGEST_TEXT)
+    copy_block(text, at, pool.text, start, _USUAL_TEXT_BYTES)
+    if length > _USUAL_TEXT_BYTES:
+        copy_block(text, at, pool.text, start, MAX_TEXT_BYTES)
     return at + length
-
-
-@step
-def put_sign(text: Array, at: int, sign: int) -> int:
-    at = put_character(text, at, SPACE)
-    at = put_character(text, at, symbol_of(sign))
-    return put_character(text, at, SPACE)
-
-
-@step
-def put_bracketed(
-    text: Array, at: int, source: Array, start: int, length: int, bracketed: bool
-) -> int:
-    """Brackets are always written, and overwritten if unwanted: a branch would be mispredicted."""
-    put_character(text, at, _OPEN)
-    at += bracketed
-    copy_block(text, at, source, start, _USUAL_TEXT)
-    if length > _USUAL_TEXT:
-        copy_block(text, at, source, start, LONGEST_TEXT)
-    put_character(text, at + length, _CLOSE)
-    return at + length + bracketed

@@ -10,20 +10,20 @@ So a sum is never added or subtracted, and a product never multiplies or divides
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import choose
-from pipeline.options import INT64_MAX
 from pipeline.puzzles.numbers.kernels import ways
-from pipeline.puzzles.numbers.kernels.arithmetic import exact_quotient, hash_slot
-from pipeline.puzzles.numbers.kernels.bands import between
-from pipeline.puzzles.numbers.kernels.indexes import Index, unsigned
-from pipeline.puzzles.numbers.kernels.ways import (
+from pipeline.puzzles.numbers.kernels.arithmetic import (
     ADD,
     DIVIDE,
+    INT64_MAX,
     MULTIPLY,
-    PRODUCT,
     SUBTRACT,
-    SUM,
-    Pool,
+    Index,
+    exact_quotient,
+    hash_slot,
+    unsigned,
 )
+from pipeline.puzzles.numbers.kernels.bands import in_range
+from pipeline.puzzles.numbers.kernels.ways import PRODUCT, SUM, Pool
 
 
 @step
@@ -37,17 +37,19 @@ def ordered(pool: Pool, first: Index, second: Index) -> tuple[int, int, int]:
 @routine
 def join_wholes(pool: Pool, seen: Array, firsts: range, directory: Array, end: Index) -> Index:
     """Write the results of two sets from `end` on. `directory` is of the one with more tiles."""
-    seconds = between(directory, 0, INT64_MAX)
+    seconds = in_range(directory, 0, INT64_MAX)
     for first in firsts:
-        binding = ways.binding_of(pool.ways[first])
-        if binding != SUM:
+        precedence = ways.precedence_of(pool.ways[first])
+        if precedence != SUM:
             for second in seconds:
                 larger, smaller, pair = ordered(pool, first, second)
                 end = _add(pool, seen, end, larger + smaller, pair + ADD)
                 end = _add(pool, seen, end, larger - smaller, pair + SUBTRACT)
-        for second in between(directory, 0, pool.values[first]) if binding == PRODUCT else seconds:
+        for second in (
+            in_range(directory, 0, pool.values[first]) if precedence == PRODUCT else seconds
+        ):
             larger, smaller, pair = ordered(pool, first, second)
-            if binding != PRODUCT:
+            if precedence != PRODUCT:
                 end = _add(pool, seen, end, larger * smaller, pair + MULTIPLY)
             end = _add(pool, seen, end, exact_quotient(larger, smaller), pair + DIVIDE)
     return end

@@ -17,11 +17,19 @@ import numpy as np
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import choose, count_bits
-from pipeline.options import INT64_MAX
-from pipeline.puzzles.numbers.kernels.arithmetic import exact_quotient
-from pipeline.puzzles.numbers.kernels.bands import between
+from pipeline.puzzles.numbers.kernels.arithmetic import (
+    ADD,
+    DIVIDE,
+    INT64_MAX,
+    MULTIPLY,
+    SUBTRACT,
+    Index,
+    exact_quotient,
+    signed,
+    unsigned,
+)
+from pipeline.puzzles.numbers.kernels.bands import in_range
 from pipeline.puzzles.numbers.kernels.gaps import Closest
-from pipeline.puzzles.numbers.kernels.indexes import Index, signed, unsigned
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     entries_of,
@@ -30,20 +38,10 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     rest_of,
 )
 from pipeline.puzzles.numbers.kernels.values import Memo
-from pipeline.puzzles.numbers.kernels.ways import (
-    ADD,
-    DIVIDE,
-    MULTIPLY,
-    PRODUCT,
-    SUBTRACT,
-    SUM,
-    Pool,
-    binding_of,
-    pair,
-)
+from pipeline.puzzles.numbers.kernels.ways import PRODUCT, SUM, Pool, pair, precedence_of
 
 _MARGIN_BELOW, _MARGIN_ABOVE = 12, 48  # Values thin out as they rise.
-_WIDEST_SPARSE = 2**12
+_MAX_SPARSE_WIDTH = 2**12
 
 
 class Window(NamedTuple):
@@ -58,10 +56,10 @@ class Window(NamedTuple):
 
 
 def new_window(targets: Array) -> Window:
-    """A window round the targets. It is empty if it would be mostly gaps, or would hold 0."""
+    """A window around the targets. It is empty if it would be mostly gaps, or would hold 0."""
     lowest = max(1, int(targets[0]) - _MARGIN_BELOW)
     width = int(targets[-1]) + _MARGIN_ABOVE - lowest
-    if targets[0] == 0 or width > _WIDEST_SPARSE + 4 * len(targets):
+    if targets[0] == 0 or width > _MAX_SPARSE_WIDTH + 4 * len(targets):
         width = 0
     return Window(
         lowest, lowest + width, *(np.zeros(slots, np.int64) for slots in (width + 1, width, width))
@@ -107,7 +105,7 @@ def _mark_sets(
     # The lowest tiles' ways go last, and so prevail: neighbouring selections share their text.
     for mask in range((1 << tile_count) - 1, 0, -1):
         if is_subset_of_size(subsets, mask, size):
-            for entry in between(memo.directories[memo.numbers[mask]], least, window.end):
+            for entry in in_range(memo.directories[memo.numbers[mask]], least, window.end):
                 _mark(window, pool.values[entry], pool.ways[entry])
 
 
@@ -128,10 +126,10 @@ def _mark_last_steps(
 @step
 def _mark_cut(window: Window, pool: Pool, firsts: range, seconds: Array, least: int) -> None:
     for first in firsts:
-        # As in `wholes`, steps that a regrouping would also give are passed over.
-        if binding_of(pool.ways[first]) != SUM:
+        # As in `wholes`, steps that a regrouping would also give are skipped.
+        if precedence_of(pool.ways[first]) != SUM:
             _mark_sums(window, pool, first, seconds, least)
-        if binding_of(pool.ways[first]) != PRODUCT:
+        if precedence_of(pool.ways[first]) != PRODUCT:
             _mark_products(window, pool, first, seconds, least)
         if pool.values[first] >= least:
             _mark_quotients(window, pool, first, seconds, least)
@@ -141,7 +139,7 @@ def _mark_cut(window: Window, pool: Pool, firsts: range, seconds: Array, least: 
 def _mark_sums(window: Window, pool: Pool, first: Index, seconds: Array, least: int) -> None:
     value = pool.values[first]
     most = min(value, INT64_MAX - window.end) + window.end
-    for second in between(seconds, max(least - value, value - window.end, 0), most):
+    for second in in_range(seconds, max(least - value, value - window.end, 0), most):
         other = pool.values[second]
         operands = choose(value > other, pair(first, second), pair(second, first))
         _mark(window, abs(value - other), operands + SUBTRACT)
@@ -152,9 +150,9 @@ def _mark_sums(window: Window, pool: Pool, first: Index, seconds: Array, least: 
 def _mark_products(window: Window, pool: Pool, first: Index, seconds: Array, least: int) -> None:
     """Mark the second values times the first, and over the first."""
     value, end = pool.values[first], window.end
-    for second in between(seconds, _floor_quotient(least, value), _floor_quotient(end, value)):
+    for second in in_range(seconds, _floor_quotient(least, value), _floor_quotient(end, value)):
         _mark(window, pool.values[second] * value, pair(second, first) + MULTIPLY)
-    for second in between(seconds, _capped_product(least, value), _capped_product(end, value)):
+    for second in in_range(seconds, _capped_product(least, value), _capped_product(end, value)):
         _mark(window, exact_quotient(pool.values[second], value), pair(second, first) + DIVIDE)
 
 
@@ -162,7 +160,7 @@ def _mark_products(window: Window, pool: Pool, first: Index, seconds: Array, lea
 def _mark_quotients(window: Window, pool: Pool, first: Index, seconds: Array, least: int) -> None:
     """Mark the first value over the second values."""
     value, end = pool.values[first], window.end
-    for second in between(seconds, _floor_quotient(value, end), _floor_quotient(value, least)):
+    for second in in_range(seconds, _floor_quotient(value, end), _floor_quotient(value, least)):
         _mark(window, exact_quotient(value, pool.values[second]), pair(first, second) + DIVIDE)
 
 
@@ -210,7 +208,7 @@ def settle(window: Window, targets: Array, closest: Closest) -> bool:
                 return False
         closest.values[index] = nearest + window.lowest
         closest.ways[index] = window.ways[unsigned(nearest)]
-        closest.sizes[index] = window.sizes[unsigned(nearest)]
+        closest.costs[index] = window.sizes[unsigned(nearest)]
     return True
 
 

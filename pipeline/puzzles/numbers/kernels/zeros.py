@@ -11,13 +11,12 @@ are equal, since the rest can then be multiplied in.
                   x       x        0, for no entry
 """
 
-import numpy as np
-
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import count_bits, lowest_bit
 from pipeline.puzzles.numbers.kernels import ways
-from pipeline.puzzles.numbers.kernels.bands import between
-from pipeline.puzzles.numbers.kernels.gaps import Closest, Gaps, clear, offer, settle
+from pipeline.puzzles.numbers.kernels.arithmetic import ADD, MULTIPLY, SUBTRACT
+from pipeline.puzzles.numbers.kernels.bands import in_range
+from pipeline.puzzles.numbers.kernels.gaps import SIZE, Closest, Gaps, clear, offer, settle
 from pipeline.puzzles.numbers.kernels.subsets import (
     MASKS,
     Subsets,
@@ -28,11 +27,7 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     rest_of,
 )
 from pipeline.puzzles.numbers.kernels.values import Memo, make_sets
-from pipeline.puzzles.numbers.kernels.ways import ADD, MULTIPLY, SUBTRACT, Pool, pair
-
-
-def new_zeros() -> Array:
-    return np.zeros(MASKS, np.int64)
+from pipeline.puzzles.numbers.kernels.ways import NO_PEAK, Pool, pair
 
 
 @routine
@@ -51,7 +46,7 @@ def improve(
         return True
     clear(gaps)
     for index in range(len(gaps.targets)):
-        offer(gaps, closest.values[index], closest.ways[index], closest.sizes[index])
+        offer(gaps, closest.values[index], closest.ways[index], closest.costs[index], NO_PEAK)
     for size in range(1, len(tiles) + 1):
         if size < len(tiles) and not make_sets(pool, memo, subsets, tiles, size):
             return False
@@ -59,11 +54,11 @@ def improve(
             return False
         zero = _add_zeros(pool, memo, subsets, zeros, tiles, size)
         if zero and (size == len(tiles) or not use_all):
-            offer(gaps, pool.values[zero], pool.ways[zero], size)
+            offer(gaps, pool.values[zero], pool.ways[zero], size, NO_PEAK)
             break
     if use_all:
         _offer_padded(gaps, pool, subsets, zeros, len(tiles))
-    settle(gaps, closest)
+    settle(gaps, closest, SIZE)
     return True
 
 
@@ -104,7 +99,7 @@ def _way_to_zero(pool: Pool, memo: Memo, subsets: Subsets, zeros: Array, mask: i
         if is_lesser_part(subsets, mask, part):
             directory = memo.directories[memo.numbers[rest_of(subsets, mask, part)]]
             for first in entries_of(subsets, part):
-                for second in between(directory, pool.values[first], pool.values[first]):
+                for second in in_range(directory, pool.values[first], pool.values[first]):
                     if pool.values[second] == pool.values[first]:
                         return pair(second, first) + SUBTRACT
     return 0
@@ -116,4 +111,4 @@ def _offer_padded(gaps: Gaps, pool: Pool, subsets: Subsets, zeros: Array, tile_c
     for part in range(1, whole):
         if is_part(subsets, whole, part) and zeros[part]:
             for entry in entries_of(subsets, rest_of(subsets, whole, part)):
-                offer(gaps, pool.values[entry], pair(entry, zeros[part]) + ADD, tile_count)
+                offer(gaps, pool.values[entry], pair(entry, zeros[part]) + ADD, tile_count, NO_PEAK)

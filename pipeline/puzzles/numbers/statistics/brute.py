@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pipeline.analysis.base import Pieces, statistic
+from pipeline.analysis.base import Frames, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Figure
 from pipeline.analysis.queries import counts
@@ -24,7 +24,7 @@ class BruteAnalysis(ExpressionsAnalysis):
     }
 
     @statistic("the solutions and near misses of each target")
-    def by_target(self) -> Pieces:
+    def by_target(self) -> Frames:
         # By value, since a row names only its nearest target.
         targets, near = self.targets, self.run.options["near"]
         exact, within = np.zeros((2, len(targets)), np.int64)
@@ -36,7 +36,7 @@ class BruteAnalysis(ExpressionsAnalysis):
         yield pd.DataFrame({"target": targets, "solutions": exact, "near_misses": within - exact})
 
     @statistic("the candidates, legal ones, solutions and near misses of each selection")
-    def by_tiles(self) -> Pieces:
+    def by_tiles(self) -> Frames:
         return self.sql(f"""
             SELECT tiles, {_TRIED}, {HITS} FROM (FROM subtotals UNION ALL BY NAME FROM solutions)
             GROUP BY ALL ORDER BY ALL""")

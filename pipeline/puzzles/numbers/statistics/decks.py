@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from pipeline.analysis.base import Analysis, Pieces, statistic
+from pipeline.analysis.base import Frames, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Figure, Listing, Plot
 from pipeline.options import expanded
 from pipeline.puzzles.numbers.game import solved_text
 from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.puzzles.numbers.statistics.base import NumbersAnalysis
 from pipeline.puzzles.numbers.statistics.deck_ranks import (
     LEAST_FIRST,
     MOST_FIRST,
@@ -24,33 +25,24 @@ from pipeline.puzzles.numbers.statistics.deck_ranks import (
     Integers,
     Ranking,
 )
-from pipeline.puzzles.numbers.statistics.games import SPELLINGS
 from pipeline.runs.run import chunks
 from pipeline.wording import counted, percent
 
-_DECK_COLUMNS = {
-    "large": int,
-    "deck": str,
-    "games": int,
-    "solved": int,
-    "share": float,
-    "chance": float,
-}
-_TILE_COLUMNS = {"large": int, "tile": int, "share": float, "chance": float}
+_SHARES = {"share": float, "chance": float}
+_DECK_COLUMNS = {"large": int, "deck": str, "games": int, "solved": int, **_SHARES}
+_TILE_COLUMNS = {"large": int, "tile": int, **_SHARES}
 _DECKS_LISTED = 5
 
 
-class DecksAnalysis(Analysis):
+class DecksAnalysis(NumbersAnalysis):
     needs: ClassVar = {
         "choices": "large_tiles large selections games solved weighted_games weighted_solved"
     }
     options = ("pool", "choose")
     shown = ("by_large",)
-    spellings: ClassVar = SPELLINGS
-    formats: ClassVar = {"share": percent, "chance": percent, "tile": str}
 
     @statistic("the games that can be solved, over all choices of each number of large tiles")
-    def by_large(self) -> Pieces:
+    def by_large(self) -> Frames:
         return self.sql("""
             SELECT large, count(*) AS choices, sum(selections) AS selections, sum(games) AS games,
                 sum(solved) AS solved, sum(solved) / sum(games) AS share,
@@ -58,23 +50,23 @@ class DecksAnalysis(Analysis):
             FROM choices GROUP BY large ORDER BY large""")
 
     @statistic(f"the {RANKED} decks that solve most games, for each number of large tiles")
-    def best_decks(self) -> Pieces:
+    def best_decks(self) -> Frames:
         return self._ranked(SOLVED, MOST_FIRST)
 
     @statistic(f"the {RANKED} decks that solve fewest games, for each number of large tiles")
-    def worst_decks(self) -> Pieces:
+    def worst_decks(self) -> Frames:
         return self._ranked(SOLVED, LEAST_FIRST)
 
     @statistic("as best_decks, with games weighted by the deal")
-    def best_decks_by_chance(self) -> Pieces:
+    def best_decks_by_chance(self) -> Frames:
         return self._ranked(WEIGHTED_SOLVED, MOST_FIRST)
 
     @statistic("as worst_decks, with games weighted by the deal")
-    def worst_decks_by_chance(self) -> Pieces:
+    def worst_decks_by_chance(self) -> Frames:
         return self._ranked(WEIGHTED_SOLVED, LEAST_FIRST)
 
     @statistic("the mean of the decks that hold each tile, for each number of large tiles")
-    def by_tile(self) -> Pieces:
+    def by_tile(self) -> Frames:
         yield _no_rows(_TILE_COLUMNS)
         for large, ranking in self._rankings.items():
             held = ranking.decks_by_tile > 0
@@ -127,7 +119,7 @@ class DecksAnalysis(Analysis):
     def _first(self, name: str, count: int) -> pd.DataFrame:
         return self.table(name).groupby("large").head(count)
 
-    def _ranked(self, count: int, direction: int) -> Pieces:
+    def _ranked(self, count: int, direction: int) -> Frames:
         yield _no_rows(_DECK_COLUMNS)
         for large, ranking in self._rankings.items():
             extremes, games = ranking.extremes[count, direction], self._deck_games[large]

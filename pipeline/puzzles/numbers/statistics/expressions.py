@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pipeline.analysis.base import Pieces, row_counts, statistic
+from pipeline.analysis.base import Frames, row_counts, statistic
 from pipeline.analysis.figures import Bars, Figure, Listing, Plot, first_and_rest
+from pipeline.puzzles.numbers.statistics.base import EXTREMES
 from pipeline.puzzles.numbers.statistics.games import (
-    EXTREMES,
     GamesAnalysis,
     extreme_targets,
     name_targets,
@@ -30,7 +30,7 @@ class ExpressionsAnalysis(GamesAnalysis):
     )
 
     @statistic("the solutions and near misses with each number of tiles")
-    def by_tiles_used(self) -> Pieces:
+    def by_tiles_used(self) -> Frames:
         return self.sql(f"SELECT tiles_used, {HITS} FROM solutions GROUP BY ALL ORDER BY ALL")
 
     def target_findings(self) -> dict[str, Any]:

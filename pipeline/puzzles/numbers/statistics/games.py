@@ -1,4 +1,4 @@
-"""What the analyses of the numbers game share.
+"""What the analyses of selections and targets share.
 
 `reach` and `counts` have a row for each selection and target, in that order. So a column, cut at
 whole selections, is a matrix: a sum by selection or by target is a sum along one axis.
@@ -14,26 +14,17 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline.analysis.base import Analysis
 from pipeline.analysis.figures import Bars, HeatMap, Listing, Spot, thinned
 from pipeline.errors import SweepError
-from pipeline.options import Numbers, expanded, integer, words
-from pipeline.puzzles.numbers.selections import LARGEST_SMALL_TILE, read_deck, tiles_text
+from pipeline.options import expanded
+from pipeline.puzzles.numbers.statistics.base import EXTREMES, NumbersAnalysis
 from pipeline.runs.run import chunks
-from pipeline.wording import counted, listed, percent
+from pipeline.wording import counted, listed
 
 Matrix = NDArray[Any]
 
-EXTREMES = 10
 _HEAT_COLUMNS, _HEAT_GROUP = 50, 10
-_MAX_DIGITS_IN_A_SPOT = 4
-
-
-def _ascending(tiles: Numbers) -> str:
-    return tiles_text(sorted(map(integer, words(tiles))))
-
-
-SPELLINGS = dict.fromkeys(("tiles", "large_tiles"), _ascending)
+_MAX_SPOT_DIGITS = 4
 
 
 class Block(NamedTuple):
@@ -60,31 +51,12 @@ class Block(NamedTuple):
         return pd.DataFrame({"tiles": tiles, **{name: self.vector(name) for name in columns}})
 
 
-class GamesAnalysis(Analysis):
+class GamesAnalysis(NumbersAnalysis):
     options: ClassVar[tuple[str, ...]] = ("targets", "deck")
-    formats: ClassVar = {
-        **dict.fromkeys(("share", "chance"), percent),
-        **dict.fromkeys(("target", "value", "closest"), str),
-    }
-    spellings: ClassVar = SPELLINGS
 
     @functools.cached_property
     def targets(self) -> NDArray[np.int64]:
         return np.array(expanded(self.run.options["targets"]), np.int64)
-
-    def options_in_force(self) -> dict[str, Any]:
-        options = super().options_in_force()
-        unused = ("deck", "count") if "tiles" in options else ()
-        return {name: value for name, value in options.items() if name not in unused}
-
-    @property
-    def has_large_tiles(self) -> bool:
-        """Whether the deck sets some tiles apart as large. One of playing cards, 1-13, does not."""
-        options = self.run.options
-        if options.get("tiles") or options.get("large") is not None:
-            return options.get("large") is not None
-        deck = read_deck(options["deck"], 0)
-        return min(deck) <= LARGEST_SMALL_TILE < max(deck) and max(deck) - min(deck) >= len(deck)
 
     def example_games(
         self, title: str, caption: str, table: str, games: Sequence[tuple[str, int]]
@@ -137,12 +109,6 @@ class Extremes:
             yield Bars(f"The {rank} selections", caption, pd.DataFrame(rows))
 
 
-def ratio(part: Any, whole: Any) -> Matrix:
-    """NaN, and no warning, where a run has no games yet."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(part, float) / np.asarray(whole, float)
-
-
 def extreme_targets(by_target: pd.DataFrame, column: str, value: int) -> dict[str, Any]:
     """The targets that have this value, as a finding."""
     targets = by_target["target"][by_target[column] == value]
@@ -175,7 +141,7 @@ def target_heat_map(
         Spot(
             (value - coldest) / (hottest - coldest or 1),
             f"{target}{onward}: {text(value)}",
-            str(target) if len(str(means.index[-1])) <= _MAX_DIGITS_IN_A_SPOT else "",
+            str(target) if len(str(means.index[-1])) <= _MAX_SPOT_DIGITS else "",
         )
         for target, value in means.items()
     ]

@@ -5,44 +5,42 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Analysis, Pieces, statistic
+from pipeline.analysis.base import Frames, statistic
 from pipeline.analysis.figures import Bars, Figure, Listing
 from pipeline.puzzles.numbers.checking import FAULTS
 from pipeline.puzzles.numbers.game_files import describe_unread, unread_findings
 from pipeline.puzzles.numbers.grade import describe_accuracy
-from pipeline.puzzles.numbers.statistics.games import SPELLINGS
-from pipeline.wording import counted, percent
+from pipeline.puzzles.numbers.statistics.base import TILE_COUNT, NumbersAnalysis
+from pipeline.wording import counted
 
-_EXAMPLES_OF_A_FAULT, _UNREAD_SHOWN, _FILES_SHOWN = 2, 10, 20
-_LONGEST_EXAMPLE = 80
+_EXAMPLES_PER_FAULT, _UNREAD_SHOWN, _FILES_SHOWN = 2, 10, 20
+_MAX_EXAMPLE_LENGTH = 80
 
 _ACCURACY = """
     count(*) AS answers, count(*) FILTER ("right") AS "right", avg("right"::INT) AS accuracy
     FROM answers GROUP BY ALL ORDER BY ALL"""
 
 
-class GradeAnalysis(Analysis):
+class GradeAnalysis(NumbersAnalysis):
     needs: ClassVar = {
         "answers": "source row tiles target right fault reason expression",
         "unread": "source row problem",
     }
     shown = ("by_tile_count", "by_fault")
-    formats: ClassVar = {"share": percent, "accuracy": percent, "row": str, "target": str}
-    spellings: ClassVar = SPELLINGS
 
     @statistic("the accuracy on games with each number of tiles")
-    def by_tile_count(self) -> Pieces:
-        return self.sql(f"SELECT len(split(tiles, ' ')) AS tile_count, {_ACCURACY}")
+    def by_tile_count(self) -> Frames:
+        return self.sql(f"SELECT {TILE_COUNT}, {_ACCURACY}")
 
     @statistic("the wrong answers with each fault, and their share of all answers")
-    def by_fault(self) -> Pieces:
+    def by_fault(self) -> Frames:
         found = pd.concat(self.sql("SELECT fault, count(*) AS answers FROM answers GROUP BY ALL"))
         counts = dict(zip(found["fault"], found["answers"], strict=True))
         rows = pd.DataFrame({"fault": FAULTS, "answers": [counts.get(each, 0) for each in FAULTS]})
         yield rows.assign(share=rows["answers"] / (self.run.rows["answers"] or 1))
 
     @statistic("the accuracy in each file")
-    def by_source(self) -> Pieces:
+    def by_source(self) -> Frames:
         return self.sql(f"SELECT source, {_ACCURACY}")
 
     def findings(self) -> dict[str, Any]:
@@ -85,10 +83,10 @@ class GradeAnalysis(Analysis):
 
     def _examples(self, fault: str) -> pd.DataFrame:
         columns = "fault row tiles target expression reason"
-        rows = self.head("answers", _EXAMPLES_OF_A_FAULT, columns, fault=fault)
+        rows = self.head("answers", _EXAMPLES_PER_FAULT, columns, fault=fault)
         return rows.assign(expression=rows["expression"].fillna("").map(_one_line))
 
 
 def _one_line(text: str) -> str:
     line = "; ".join(filter(None, map(str.strip, text.splitlines())))
-    return line if len(line) <= _LONGEST_EXAMPLE else f"{line[: _LONGEST_EXAMPLE - 3]}..."
+    return line if len(line) <= _MAX_EXAMPLE_LENGTH else f"{line[: _MAX_EXAMPLE_LENGTH - 3]}..."

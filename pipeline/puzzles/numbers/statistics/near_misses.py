@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from pipeline.errors import InputError, errors_in
 from pipeline.options import Numbers, between, merged, ranges
-from pipeline.puzzles.numbers.rounds import LARGEST_TARGET, MAX_TILES
+from pipeline.puzzles.numbers.rounds import MAX_TARGET, MAX_TILES
 from pipeline.puzzles.numbers.selections import read_tiles, tiles_text
 from pipeline.runs.run import Run, RunOrPath, check_finished, chunks, opened
 
@@ -29,9 +29,9 @@ def near(
         )
     check_finished(run)
     with errors_in("target"):
-        target = between(1, LARGEST_TARGET)(target)
+        target = between(1, MAX_TARGET)(target)
     with errors_in("within"):
-        within = between(0, LARGEST_TARGET)(run.options["near"] if within is None else within)
+        within = between(0, MAX_TARGET)(run.options["near"] if within is None else within)
     values = range(max(1, target - within), target + within + 1)
     _check_kept(run, target, values)
     filters: list[tuple[str, str, object]] = [
@@ -51,13 +51,13 @@ def _check_kept(run: Run, target: int, values: range) -> None:
     around = next((span for span in kept if target in span), None)
     if around and around.start <= values.start and values.stop <= around.stop:
         return
-    remedy = f"sweep the target {target}"
+    hint = f"sweep the target {target}"
     if around:
         room = [around.stop - 1 - target, *[target - around.start] * (around.start > 1)]
-        remedy = f"ask for within={min(room)}, or sweep again with other --targets or --near"
+        hint = f"ask for within={min(room)}, or sweep again with other --targets or --near"
     raise InputError(
         f"{run.out} lacks some values from {values.start} to {values.stop - 1}, since it keeps "
-        f"only those within {reach} of its targets: {remedy}"
+        f"only those within {reach} of its targets: {hint}"
     )
 
 

@@ -7,16 +7,16 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pipeline.analysis.base import Pieces, row_counts, statistic
+from pipeline.analysis.base import Frames, row_counts, statistic
 from pipeline.analysis.figures import Bars, Columns, Figure, Listing, Plot
 from pipeline.puzzles.numbers.reach import describe_solved
 from pipeline.puzzles.numbers.rounds import MAX_TILES
+from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, read_deck
+from pipeline.puzzles.numbers.statistics.base import EXTREMES
 from pipeline.puzzles.numbers.statistics.games import (
-    EXTREMES,
     GamesAnalysis,
     extreme_targets,
     name_targets,
-    ratio,
     target_heat_map,
 )
 from pipeline.puzzles.numbers.statistics.reach_totals import COLUMNS, FAR, ReachTotals, by_selection
@@ -31,7 +31,16 @@ class ReachAnalysis(GamesAnalysis):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self.shown = ("by_large", "by_tiles_used") if self.has_large_tiles else ("by_tiles_used",)
+        self.shown = ("by_large", "by_tiles_used") if self._has_large_tiles else ("by_tiles_used",)
+
+    @property
+    def _has_large_tiles(self) -> bool:
+        """Whether the deck sets some tiles apart as large. One of playing cards, 1-13, does not."""
+        options = self.run.options
+        if options.get("tiles") or options.get("large") is not None:
+            return options.get("large") is not None
+        deck = read_deck(options["deck"], 0)
+        return min(deck) <= MAX_SMALL_TILE < max(deck) and max(deck) - min(deck) >= len(deck)
 
     @functools.cached_property
     def _totals(self) -> ReachTotals:
@@ -41,18 +50,18 @@ class ReachAnalysis(GamesAnalysis):
         return totals
 
     @statistic("how many selections reach each target")
-    def by_target(self) -> Pieces:
+    def by_target(self) -> Frames:
         totals = self._totals
         selections, solved = totals.selections.sum(), totals.solved.sum(axis=0)
         columns = {"target": self.targets, "selections": selections, "solved": solved}
         yield pd.DataFrame(columns).assign(
-            share=ratio(solved, selections),
-            chance=ratio(totals.weight_solved, totals.deals.sum()),
-            score=ratio(totals.weight_points, totals.deals.sum()),
+            share=_ratio(solved, selections),
+            chance=_ratio(totals.weight_solved, totals.deals.sum()),
+            score=_ratio(totals.weight_points, totals.deals.sum()),
         )
 
     @statistic("the games that can be solved, for each number of large tiles")
-    def by_large(self) -> Pieces:
+    def by_large(self) -> Frames:
         totals = self._totals
         games, solved = totals.selections * totals.targets, totals.solved.sum(axis=1)
         columns = {
@@ -60,32 +69,32 @@ class ReachAnalysis(GamesAnalysis):
             "selections": totals.selections,
             "games": games,
             "solved": solved,
-            "share": ratio(solved, games),
-            "chance": ratio(totals.deals_solved, totals.deals * totals.targets),
+            "share": _ratio(solved, games),
+            "chance": _ratio(totals.deals_solved, totals.deals * totals.targets),
             "perfect": totals.perfect,
-            "score": ratio(totals.deals_points, totals.deals * totals.targets),
+            "score": _ratio(totals.deals_points, totals.deals * totals.targets),
         }
         yield pd.DataFrame(columns)[games > 0]
 
     @statistic("how many targets each selection reaches")
-    def by_tiles(self) -> Pieces:
+    def by_tiles(self) -> Frames:
         return map(by_selection, self.blocks("reach", COLUMNS))
 
     by_distance = row_counts("the games at each distance", "reach", "distance", "games", share=True)
 
     @statistic("the solved games, by the fewest tiles that solve them")
-    def by_tiles_used(self) -> Pieces:
+    def by_tiles_used(self) -> Frames:
         games = self._totals.tiles_used
         columns = {"tiles_used": np.arange(len(games)), "games": games}
-        yield pd.DataFrame(columns).assign(share=ratio(games, games.sum()))[games > 0]
+        yield pd.DataFrame(columns).assign(share=_ratio(games, games.sum()))[games > 0]
 
     @statistic("how many selections with each number of large tiles reach each target")
-    def by_large_and_target(self) -> Pieces:
+    def by_large_and_target(self) -> Frames:
         totals = self._totals
         for large, selections in enumerate(totals.selections):
             columns = {"large": large, "target": self.targets, "selections": selections}
             solved = totals.solved[large]
-            piece = pd.DataFrame(columns).assign(solved=solved, share=ratio(solved, selections))
+            piece = pd.DataFrame(columns).assign(solved=solved, share=_ratio(solved, selections))
             yield piece if selections else piece.head(0)
 
     def findings(self) -> dict[str, Any]:
@@ -126,7 +135,7 @@ class ReachAnalysis(GamesAnalysis):
                 "That assumes a blind draw. Players choose how many large tiles they get, "
                 f"and the chance is then {listed(choices, MAX_TILES + 1)}."
             )
-        if self.has_large_tiles:
+        if self._has_large_tiles:
             yield f"A perfect player scores {found['score']:.2f} of 10 on average."
         if found["selections"] > 1 and found["targets"] > 1:
             yield from _describe_extremes(found)
@@ -141,7 +150,7 @@ class ReachAnalysis(GamesAnalysis):
 
     @property
     def _is_by_large(self) -> bool:
-        return self.has_large_tiles and len(self.table("by_large")) > 1
+        return self._has_large_tiles and len(self.table("by_large")) > 1
 
     def figures(self) -> Iterator[Figure]:
         totals, games = self._totals, self.run.rows["reach"]
@@ -190,7 +199,8 @@ class ReachAnalysis(GamesAnalysis):
             if len(self.table("by_tiles_used")) > 1:
                 yield Listing("The hardest games", "The first that need the most tiles.", rows)
             else:
-                yield Listing("Some solved games", "The first, each with a way to solve it.", rows)
+                caption = "The first. For the hardest, give the same options to `numbers label`."
+                yield Listing("Some solved games", caption, rows)
         rows = next(self.sql(f"SELECT tiles FROM reach WHERE distance > 0 LIMIT {_HANDS_LISTED}"))
         caption = f"All {missed:,}."
         if missed > len(rows):
@@ -243,6 +253,12 @@ class ReachAnalysis(GamesAnalysis):
         )
         hardest = by_target.nsmallest(EXTREMES, "solved")[["target", "solved", "share", "chance"]]
         yield Listing("The hardest targets", "Those that the fewest selections make.", hardest)
+
+
+def _ratio(part: Any, whole: Any) -> Any:
+    """NaN, and no warning, where a run has no games yet."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(part, float) / np.asarray(whole, float)
 
 
 def _describe_extremes(found: dict[str, Any]) -> Iterator[str]:

@@ -28,7 +28,7 @@ _SPECIAL_STARTS = tuple(b"#/%`:")
 """Those of a comment, and of HoDoKu's lines, which may strike candidates."""
 
 
-class Format(NamedTuple):
+class LineSyntax(NamedTuple):
     meanings: Array
     delimiter: int
     column: int
@@ -37,7 +37,9 @@ class Format(NamedTuple):
 
 
 @kernel
-def pick(text: Array, starts: Array, ends: Array, form: Format, grids: Array, taken: Array) -> int:
+def pick(
+    text: Array, starts: Array, ends: Array, form: LineSyntax, grids: Array, taken: Array
+) -> int:
     """Mark the lines that are read, and pack their puzzles into `grids`. Returns how many."""
     count = 0
     for line in range(len(starts)):
@@ -61,7 +63,7 @@ def _may_be_special(line: Array) -> bool:
 
 
 @step
-def _read_word(line: Array, form: Format, grid: Array) -> bool:
+def _read_word(line: Array, form: LineSyntax, grid: Array) -> bool:
     """Read the first long word, unless the line has room for a second puzzle."""
     area = len(grid)
     start = 0
@@ -82,7 +84,7 @@ def _read_word(line: Array, form: Format, grid: Array) -> bool:
 
 
 @step
-def _read_field(line: Array, form: Format, grid: Array) -> bool:
+def _read_field(line: Array, form: LineSyntax, grid: Array) -> bool:
     start = _field_start(line, form)
     if start == _NOWHERE or _has_an_open_quote(line):
         return False
@@ -105,7 +107,7 @@ def _has_an_open_quote(line: Array) -> bool:
 
 
 @step
-def _field_start(line: Array, form: Format) -> int:
+def _field_start(line: Array, form: LineSyntax) -> int:
     """Where the puzzle's field begins, past any spaces."""
     column, at_start, was_quoted, in_quotes = 0, True, False, False
     for at in range(len(line)):
@@ -122,7 +124,7 @@ def _field_start(line: Array, form: Format) -> int:
 
 
 @step
-def _read_cells(word: Array, form: Format, grid: Array) -> bool:
+def _read_cells(word: Array, form: LineSyntax, grid: Array) -> bool:
     """False if a character is not a cell, or if there is no clue: that may be a ruled line."""
     seen = np.uint8(0)
     for cell in range(len(grid)):

@@ -16,6 +16,7 @@ _TEXT_RULES: list[Callable[[Sequence[str], int | None], Layout | None]] = [
     views.SHEET.recognize,
     views.DRAWING.recognize,
     text.recognize,
+    json_text.recognize_one_grid,
 ]
 
 
@@ -36,6 +37,7 @@ def _one_to_a_line(lines: Lines, layout: Layout) -> Iterator[Entry]:
 FORMATS = {
     "json": Format(json_text.entries),
     "json lines": Format(json_text.entries, json_text.seams),
+    "json grid": Format(json_text.one_grid),
     "opensudoku": Format(opensudoku.entries),
     "table": Format(tables.entries, tables.seams, has_kernel=True),
     "saved game": Format(views.SAVED_GAME.entries),

@@ -33,6 +33,7 @@ from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, sides_beside
 _COMMENT = re.compile(r"[ \t\"]*(?:%|#|//|```)")
 _REMARK = re.compile(r"(?:#|//).*", re.DOTALL)
 _USUAL_FIELDS = re.compile(r"((?:[0-9]?[,;\t]){8}[0-9]?)[ \r\n]*")
+_USUAL_PUZZLE = re.compile(r"(?=\.*+[0-9])([0-9.]{81})[ \r\n]*")
 _USUAL_ROW = re.compile(r"([0-9.](?: ?[0-9.]){8})[ \r\n]*")
 # With dots or dashes, which are also blanks, a date must be longer than a row.
 _DAY = r"(?:19|20)\d\d[-.]\d\d[-.]\d\d|\d\d[-.]\d\d[-.](?:19|20)\d\d"
@@ -84,7 +85,9 @@ def classify(text: str, side: int, number: int) -> Line:
     """`side` is the file's, and settles what the line alone can't."""
     if is_comment(text) or not text.strip(" \r\n"):
         return Line(number, Kind.GAP)
-    if row := _USUAL_ROW.fullmatch(text):  # Two short cuts: what follows would agree.
+    if puzzle := _USUAL_PUZZLE.fullmatch(text):  # Three short cuts: what follows would agree.
+        return Line(number, Kind.PUZZLE, puzzle[1], puzzle[1], words=[puzzle[1]])
+    if row := _USUAL_ROW.fullmatch(text):
         return Line(number, Kind.ROW, row[1], row[1].replace(" ", ""))
     if side == 9 and (row := _USUAL_FIELDS.fullmatch(text)):
         return Line(number, Kind.ROW, row[1], DELIMITER.split(row[1]))
@@ -112,10 +115,13 @@ def classify(text: str, side: int, number: int) -> Line:
 
 def _row_with_a_word(text: str, side: int) -> list[str] | None:
     """A spreadsheet's row in which one cell holds the likes of `n/a` or `#REF!`."""
-    fields = [field.strip(' "\r\n') or "." for field in DELIMITER.split(text)]
-    if len(fields) not in sides_beside(side) or len(fields) < 8:
+    fields = DELIMITER.split(text)
+    if len(fields) < 8 or len(fields) not in sides_beside(side):
         return None
+    fields = [field.strip(' "[]\r\n') or "." for field in fields]
     words = [field for field in fields if len(field) > 2 and not FLOAT.fullmatch(field)]
+    if not BLANKS.isdisjoint(fields):  # Beside other blanks, `NaN` is a clue that was lost.
+        words = words or [field for field in fields if len(field) > 2 and field.isalpha()]
     clues = sum(map(str.isdigit, fields))
     is_title = words == fields[:1] and clues < 2  # Such as `Puzzle,1,,,,,,,`
     is_one_word = len(words) == 1 and len(words[0]) < 16 and any(map(str.isalpha, words[0]))
@@ -124,7 +130,10 @@ def _row_with_a_word(text: str, side: int) -> list[str] | None:
 
 def _puzzle_words(text: str, side: int) -> list[str]:
     """The first that is meant for a puzzle, and any unsolved ones of its length after it."""
-    long = [word for word in words_of(text) if len(word) >= long_word(side)]
+    shortest = long_word(side)
+    long = [word for word in words_of(text) if len(word) >= shortest]
+    if not long:
+        return []
     long = [word for word in long if any(map(str.isalnum, word)) or _is_empty_grid(word, side)]
     first, *rest = (
         [word for word in long if _is_all_cells(word) or _is_about_as_long(word, side)]

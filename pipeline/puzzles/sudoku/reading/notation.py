@@ -16,12 +16,10 @@ SHEET_DELIMITERS = ",;\t"
 
 _WORD = re.compile(rf"[^\s{re.escape(SEPARATORS)}\u2500-\u257f¦\u2018-\u201d]+")
 DELIMITER = re.compile(f"[{SHEET_DELIMITERS}]")
-FLOAT = re.compile(r"[0-9]{1,2}\.0+(?![0-9eE])|[0-9](?:\.[0-9]+)?[eE]\+0[01]|nan")
-"""As pandas, NumPy and spreadsheets may write a cell: `8.0`, `8.000e+00`, `8E+00`."""
-_FIELD = rf'(?>"?(?:{FLOAT.pattern}|[0-9]{{1,2}})?"?)'
-_FLOAT_ROW = re.compile(
-    rf"(?:(?:{_FIELD}[,;\t] ?){{3,}}{_FIELD}|(?:(?:{FLOAT.pattern}) +){{3,}}(?:{FLOAT.pattern}))\s*"
-)
+FLOAT = re.compile(r"[0-9]{1,2}\.0+(?![0-9eE])|[0-9](?:\.[0-9]+)?[eE]\+0[01]|nan|NaN|null|None")
+"""As programs and spreadsheets may write a cell: `8.0`, `8.000e+00`, `8E+00`, or `NaN` for none."""
+_CODE = re.compile(r"^\s*\w+\s*=\s*(?:[\w.]+\()?(?=\[)|\[/?code\]", re.IGNORECASE)
+"""What is pasted with a grid from a program or a forum: `board = ` and `[code]`."""
 HODOKU = re.compile(r"\s*:[0-9]{4}[^:]*:[^:]*:([^:]*)(?::([^:]*))?")
 """A line of HoDoKu's library: a technique, its digits, the grid, and the candidates struck."""
 _NUMBER_LIKE = BLANKS | {f"{number:0{width}}" for number in range(100) for width in (1, 2)}
@@ -59,7 +57,8 @@ def broken(text: str, problem: str) -> Broken:
 
 
 def plain(text: str) -> str:
-    """Undo what word processors do: ellipses, long dashes, wide digits and invisible marks."""
+    """Without code, and word processors' ellipses, long dashes, wide digits and invisible marks."""
+    text = _CODE.sub("", text) if "[" in text else text
     if text.isascii() and "\x1a" not in text:
         return text
     return unicodedata.normalize("NFKC", text).translate(_PLAIN_FORMS)
@@ -71,10 +70,9 @@ def words_of(text: str) -> list[str]:
 
 def cells_of(text: str, side: int = 9) -> Sequence[str]:
     """The cells that the text would hold, if it were a row or a puzzle in a file of this side."""
-    if text.isdigit():
+    if text.isdigit() or _WORD.fullmatch(text):
         return text
-    if _FLOAT_ROW.fullmatch(text):
-        text = FLOAT.sub(_without_point, text)
+    text = _with_whole_numbers(text)
     words = words_of(text)
     if all(len(word) <= 2 for word in words):
         fields = _fields(text, side)
@@ -85,8 +83,14 @@ def cells_of(text: str, side: int = 9) -> Sequence[str]:
     return "".join(words)
 
 
-def _without_point(number: re.Match[str]) -> str:
-    return f"{float(number[0]):g}".replace("nan", "0")
+def _with_whole_numbers(text: str) -> str:
+    """Only if it is all numbers, and more than three: `1.0 2.0 3.0` is nine cells."""
+    whole = FLOAT.sub(lambda cell: "0" if cell[0].isalpha() else f"{float(cell[0]):g}", text)
+    if whole == text:
+        return text
+    words = words_of(whole)
+    has_four = len(words) > 3 or len(DELIMITER.findall(text)) >= 3
+    return whole if has_four and all(word.isdigit() and len(word) <= 2 for word in words) else text
 
 
 def _fields(text: str, side: int) -> list[str] | None:

@@ -1,12 +1,14 @@
 """OpenSudoku's XML: each `<game>` tag holds a puzzle in its `data`."""
 
 import html.parser
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
 from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
 from pipeline.puzzles.sudoku.reading.notation import broken, read_text
 
+_LINES_AT_ONCE = 16
 _BAD_SECTION = re.compile(r"<!\[(?!CDATA\[)")
 """The one slip at which the HTML parser raises."""
 
@@ -27,6 +29,8 @@ class _Games(html.parser.HTMLParser):
 
 def _clues(data: str) -> str:
     """A played game has fields for each cell: its value, its notes, and 1 if it may be edited."""
+    if "|" not in data:
+        return data
     fields = re.sub(r"\A\s*version: *[0-9]+", "", data).strip().removesuffix("|").split("|")
     each, extra = divmod(len(fields), 81)
     if each < 3 or extra:
@@ -36,14 +40,15 @@ def _clues(data: str) -> str:
 
 
 def recognize(head: Sequence[str], side: int | None) -> Layout | None:
-    has_tag = any(re.search(r"<(opensudoku|game)\b", line) for line in head)
+    has_tag = re.search(r"<opensudoku\b|<game\b[^<>]*\bdata\s*=", "\n".join(head))
     return Layout("opensudoku") if has_tag else None
 
 
 def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
     games = _Games()
-    for _, text in lines:
-        games.feed(_BAD_SECTION.sub("", text) + "\n")
+    texts = (text + "\n" for _, text in lines)
+    while some := "".join(itertools.islice(texts, _LINES_AT_ONCE)):
+        games.feed(_BAD_SECTION.sub("", some))
         yield from games.found
         games.found.clear()
     if "<game" in games.rawdata:

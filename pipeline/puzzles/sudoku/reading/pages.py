@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.inputs.files import File
-from pipeline.inputs.pieces import line_parts, lines_after, read_chunks
+from pipeline.inputs.files import File, open_text
+from pipeline.inputs.pieces import lines_after, read_chunks
 from pipeline.puzzles.sudoku.alphabets import Alphabet, numbers
 from pipeline.puzzles.sudoku.kernels import lines as line_kernel
-from pipeline.puzzles.sudoku.reading import npy, parquet
+from pipeline.puzzles.sudoku.reading import json_text, npy, parquet
 from pipeline.puzzles.sudoku.reading.formats import FORMATS, entries
 from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
 from pipeline.puzzles.sudoku.reading.lines import long_word
@@ -60,8 +60,9 @@ def pages(piece: Piece, box: str | None = None) -> Iterator[Page]:
     if layout.format == "npy":
         yield from _paged(npy.entries(file, layout, range(start, stop or 0)), layout)
         return
-    if layout.format == "json":  # It may be all on one line.
-        yield from _paged(entries(line_parts(file), layout), layout)
+    if layout.format == "json":
+        with open_text(file) as stream:
+            yield from _paged(json_text.streamed_entries(stream, layout), layout)
         return
     read_spans = _parquet_spans if layout.format == "parquet" else _text_spans
     spans = read_spans(file, layout, start, stop)
@@ -136,7 +137,7 @@ def _pick(span: _Span, layout: Layout) -> tuple[Page, NDArray[np.intp]]:
             meanings[ord(symbol)] = digit
     delimiter = ord(layout.delimiter) if layout.delimiter else line_kernel.NO_DELIMITER
     delimiter = line_kernel.LONE_FIELD if layout.format == "parquet" else delimiter
-    form = line_kernel.Format(meanings, delimiter, layout.column, long_word(layout.side))
+    form = line_kernel.LineSyntax(meanings, delimiter, layout.column, long_word(layout.side))
     grids = np.empty((len(span.data) // area + 1, area), np.uint8)
     taken = np.zeros(len(span.starts), np.bool_)
     # The rule under a table's headings can be as wide as a puzzle, and dashes are blanks.

@@ -46,7 +46,7 @@ def recognize(head: Sequence[str], side: int | None) -> Layout | None:
 def _by_heading(head: Sequence[str], rows: _Rows, delimiter: str) -> Layout | None:
     """A row above the data names a column of puzzles."""
     above = itertools.takewhile(lambda numbered: not any(map(_is_data, numbered[1])), rows)
-    headers = [(at, row) for at, row in above if any(map(_names_puzzles, row))]
+    headers = [(at, row) for at, row in above if any(map(names_puzzles, row))]
     if not headers or delimiter == " ":
         return None
     line, headings = headers[-1]
@@ -77,8 +77,8 @@ def _by_content(head: Sequence[str], rows: _Rows, delimiter: str) -> Layout | No
 def puzzle_column(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[int, int] | None:
     """The column of puzzles and their side: by its name, by its blanks, or as the only grids."""
     grids = _grids_by_column(rows)
-    named = [column for column, heading in enumerate(headings) if _names_puzzles(heading)]
-    unsolved = [column for column in grids if any(0 in each.grid for each in grids[column])]
+    named = [column for column, heading in enumerate(headings) if names_puzzles(heading)]
+    unsolved = _with_blanks(grids)
     best_first = [
         *(column for column in named if column in grids),
         *(unsolved if headings or len(unsolved) == 1 else ()),
@@ -89,6 +89,14 @@ def puzzle_column(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> tup
         return None
     sides = [each.side for each in grids.get(best_first[0], [])]
     return best_first[0], statistics.mode(sides or [USUAL_SIDE])
+
+
+def unsolved_columns(rows: Sequence[Sequence[str]]) -> list[int]:
+    return _with_blanks(_grids_by_column(rows))
+
+
+def _with_blanks(grids: dict[int, list[Puzzle]]) -> list[int]:
+    return [column for column in grids if any(0 in each.grid for each in grids[column])]
 
 
 def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
@@ -152,7 +160,7 @@ def _field(row: Sequence[str], column: int) -> str:
     return row[column] if column < len(row) else ""
 
 
-def _names_puzzles(heading: str) -> bool:
+def names_puzzles(heading: str) -> bool:
     return bool(_PUZZLE_HEADING.fullmatch(heading.strip().lower()))
 
 

@@ -31,43 +31,45 @@ _LINES_TRIED = 1000
 
 
 def recognize(head: Sequence[str], side: int | None) -> Layout | None:
-    """A list or blocks: of the side asked for, a common one or another, in that order.
+    """A list or blocks with a puzzle that can be read, or else with one that is nearly whole."""
+    tried = []
+    for layout in filter(None, _proposals(head, side)):
+        if any(isinstance(each, Puzzle) for _, each in entries(enumerate(head, 1), layout)):
+            return layout
+        tried.append(layout)
+    return next((each for each in tried if _has_a_nearly_whole_puzzle(head, each)), None)
 
-    It must have a puzzle that can be read, or else one that is nearly whole.
-    """
+
+def _proposals(head: Sequence[str], side: int | None) -> Iterator[Layout | None]:
+    """Of the side that was asked for, of a common side, and of any other that holds as much."""
 
     def lines(usual_side: int, count: int | None = None) -> list[Line]:
         return list(_classified(enumerate(head[:count], 1), usual_side))
 
+    if side in _OTHER_SIDES:
+        yield _commonest(lines(side), [side])[0]
     usual = lines(16)
-    most, common = _of_most_cells(lines(4) if _has_4x4s(usual, side) else usual, COMMON_SIDES)
-    asked = _of_most_cells(lines(side), [side])[1] if side in _OTHER_SIDES else None
-    others = (_of_most_cells(lines(each, _LINES_TRIED), [each]) for each in _OTHER_SIDES)
-    tried: list[Layout] = []
-    for cells, layout in itertools.chain([(most + 1, asked), (most, common)], others):
-        if layout and cells >= most:
-            if any(isinstance(each, Puzzle) for _, each in entries(enumerate(head, 1), layout)):
-                return layout
-            tried.insert(0 if cells > most else len(tried), layout)
-    return next((each for each in tried if _has_a_nearly_whole_puzzle(head, each)), None)
+    common, most = _commonest(lines(4) if _has_4x4s(usual, side) else usual, COMMON_SIDES)
+    yield common
+    others = (_commonest(lines(each, _LINES_TRIED), [each]) for each in _OTHER_SIDES)
+    yield from (layout for layout, cells in others if cells >= most)
 
 
-def _of_most_cells(lines: list[Line], sides: Sequence[int]) -> tuple[int, Layout | None]:
-    """Lines or blocks, and which of these sides: that in which most cells lie, and how many."""
+def _commonest(lines: list[Line], sides: Sequence[int]) -> tuple[Layout | None, int]:
+    """A list or blocks, of one of these sides: whichever holds the most cells, and how many."""
     cells: Counter[tuple[str, int]] = Counter()
     for line in lines:
         count = marks.SIDE**2 if len(line.cells) == marks.LENGTH else len(line.cells)
-        nearest = min(sides, key=lambda side: abs(side * side - count))
-        if line.kind is Kind.PUZZLE and (nearest in COMMON_SIDES or count == nearest**2):
-            cells["list", nearest] += count
-        is_row = line.kind is Kind.ROW and line.sound and count in sides
-        if is_row and (count in COMMON_SIDES or _is_a_legal_row(line.cells)):
-            cells["blocks", count] += count
+        if line.kind is Kind.PUZZLE:
+            nearest = min(sides, key=lambda side: abs(side * side - count))
+            cells["list", nearest] += count * (nearest in COMMON_SIDES or count == nearest**2)
+        elif line.kind is Kind.ROW and line.sound and count in sides:
+            cells["blocks", count] += count * (count in COMMON_SIDES or _is_a_legal_row(line.cells))
     for (name, side), count in cells.most_common(1):
         puzzles = (line.number for line in lines if line.kind is Kind.PUZZLE)
         if count >= FEWEST_ROWS * side:
-            return count, Layout(name, side, next(puzzles) if name == "list" else 1)
-    return 0, None
+            return Layout(name, side, next(puzzles) if name == "list" else 1), count
+    return None, 0
 
 
 def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:

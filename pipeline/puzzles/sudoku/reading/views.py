@@ -7,9 +7,11 @@ holds if the rewritten lines are recognised as free text.
 import itertools
 import re
 import statistics
+import string
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from pipeline.errors import InputError
 from pipeline.puzzles.sudoku.alphabets import BLANKS
 from pipeline.puzzles.sudoku.reading import text
 from pipeline.puzzles.sudoku.reading.layout import USUAL_SIDE, Entry, Layout, Lines
@@ -77,7 +79,7 @@ def _puzzle_sections(lines: Lines, layout: Layout) -> Lines:
 def _find_index(head: Sequence[str], side: int | None) -> Iterator[Layout]:
     """Lines have a field more than a row or a puzzle has cells, and the first is an index.
 
-    A header must say so, as pandas' does. Before whole puzzles, ids may also speak for themselves.
+    A header says so, as pandas' does, or else the rows' numbers or the puzzles' ids.
     """
     for delimiter in filter("".join(head).__contains__, SHEET_DELIMITERS + " "):
         split = [row for line in head if any(row := _fields(line, delimiter))]
@@ -87,6 +89,8 @@ def _find_index(head: Sequence[str], side: int | None) -> Iterator[Layout]:
                 yield Layout("indexed", 0, 1, delimiter, count, name)
         if [row[0] for row in split[:5]] == ["", *"0123"]:  # Its header is spoilt.
             yield Layout("indexed", 0, 1, delimiter, len(split[0]) - 1, "blocks")
+        if count := _side_of_numbered_rows(split):
+            yield Layout("indexed", 0, 1, delimiter, count, "blocks")
         rows = [
             row for row in split if len(row) - 1 in SIDE_OF_AREA and all(map(_is_cell, row[1:]))
         ]
@@ -104,8 +108,26 @@ def _columns_after_an_index(header: list[str], delimiter: str) -> int:
     # Under an empty corner, numbers from 1 could also be a row of a larger grid.
     is_a_row = names[0] == "1" and not header[0] and len(header) in COMMON_SIDES
     are_words = all(name[0].isalpha() and not _is_cell(name) for name in names)
-    is_header = are_words or (numbers_the_columns(names) and not is_a_row)
+    are_letters = string.ascii_lowercase.startswith("".join(names).lower())
+    is_header = are_words or are_letters or (numbers_the_columns(names) and not is_a_row)
     return len(names) if is_header and not any(header[len(names) + 1 :]) else 0
+
+
+def _side_of_numbered_rows(split: list[list[str]]) -> int:
+    """That of grids whose rows each begin with their number, from 0 or from 1. Else 0."""
+    rows = [row for row in split if len(row) - 1 in COMMON_SIDES and all(map(_is_cell, row))]
+    side, firsts = len(rows[0]) - 1 if rows else 0, [row[0] for row in rows]
+    repeats = firsts[side:] == firsts[: len(firsts) - side]
+    if not (0 < side <= len(rows) and repeats and numbers_the_columns(firsts[:side])):
+        return 0
+    if any(row[-1] for row in rows):
+        return side
+    if all(all(row[:-1]) for row in rows):  # No blank is an empty field: a delimiter ends each row.
+        return 0
+    raise InputError(
+        "its first column could be clues or the rows' numbers: write its blanks as 0, or put the "
+        "columns' names above it"
+    )
 
 
 def _are_ids(firsts: list[str]) -> bool:

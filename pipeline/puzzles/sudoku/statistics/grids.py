@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Analysis, Drawing, Pieces, statistic
+from pipeline.analysis.base import Analysis, Drawing, Frames, statistic
 from pipeline.analysis.figures import Boards, Figure
 from pipeline.analysis.queries import cell_counts
 from pipeline.puzzles.sudoku.statistics.solve import draw_grids, sudoku_board
@@ -19,7 +19,7 @@ class GridCountAnalysis(Analysis):
     options = ("side", "puzzle")
 
     @statistic("the number of grids")
-    def totals(self) -> Pieces:
+    def totals(self) -> Frames:
         count = "coalesce(sum(grids), 0) AS grids FROM subtotals"
         return self.sql(f"SELECT {self.run.options['side']:d}::BIGINT AS side, {count}")
 
@@ -45,11 +45,11 @@ class GridsAnalysis(GridCountAnalysis):
     drawings: ClassVar = {"grids": Drawing("grid", draw_grids, "box")}
 
     @statistic("the number of grids")
-    def totals(self) -> Pieces:
+    def totals(self) -> Frames:
         yield pd.DataFrame({"side": [self.run.options["side"]], "grids": self.run.rows["grids"]})
 
     @statistic("how many grids have each symbol in each cell")
-    def by_cell(self) -> Pieces:
+    def by_cell(self) -> Frames:
         grids = "SELECT split(grid, if(' ' IN grid, ' ', '')) AS symbols FROM grids"
         return self.sql(cell_counts(grids, self.run.options["side"], "grids"))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from pipeline.analysis.base import Analysis, Drawing, Pieces, row_counts, statistic
+from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Boards, Figure
 from pipeline.puzzles.sudoku.make import describe_clues
@@ -20,7 +20,7 @@ class MakeSudokuAnalysis(Analysis):
     drawings: ClassVar = {"puzzles": Drawing("puzzle solution", draw_grids)}
 
     @statistic("the puzzles with each number of clues, and their guesses")
-    def by_clues(self) -> Pieces:
+    def by_clues(self) -> Frames:
         return self.sql("""
             SELECT clues, count(*) AS puzzles, avg(guesses) AS mean_guesses
             FROM puzzles GROUP BY ALL ORDER BY ALL""")
@@ -28,11 +28,11 @@ class MakeSudokuAnalysis(Analysis):
     by_guesses = row_counts("the puzzles that take each number of guesses", "puzzles", "guesses")
 
     @statistic(f"the {_KEPT} puzzles that take the most guesses")
-    def hardest(self) -> Pieces:
+    def hardest(self) -> Frames:
         return self._first_by("guesses DESC")
 
     @statistic(f"the {_KEPT} puzzles with the fewest clues")
-    def sparsest(self) -> Pieces:
+    def sparsest(self) -> Frames:
         return self._first_by("clues")
 
     def findings(self) -> dict[str, Any]:
@@ -67,7 +67,7 @@ class MakeSudokuAnalysis(Analysis):
         caption = "With no guess, elimination is enough."
         yield Bars("Guesses", caption, doubling_bands(self.table("by_guesses")))
 
-    def _first_by(self, order: str) -> Pieces:
+    def _first_by(self, order: str) -> Frames:
         return self.sql(f"""
             SELECT puzzle, solution, clues, guesses FROM puzzles
             ORDER BY {order}, puzzle LIMIT {_KEPT}""")

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Analysis, Drawing, Pieces, row_counts, statistic
+from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import MAX_BARS, Bars, Board, Boards, Figure, Listing, Plot, square
 from pipeline.puzzles.sudoku.drawing import side_by_side
@@ -45,14 +45,14 @@ class SudokuAnalysis(Analysis):
     by_status = row_counts("the puzzles with each status", "puzzles", "status", share=True)
 
     @statistic("the puzzles of each side and number of clues, and their guesses")
-    def by_clues(self) -> Pieces:
+    def by_clues(self) -> Frames:
         return self.sql("""
             SELECT side, clues, count(*) AS puzzles, sum(guesses) AS guesses,
                 avg(guesses) AS mean_guesses
             FROM puzzles GROUP BY side, clues ORDER BY ALL""")
 
     @statistic("the solved puzzles that took each number of guesses")
-    def by_guesses(self) -> Pieces:
+    def by_guesses(self) -> Frames:
         return self.sql(f"""
             SELECT guesses, count(*) AS puzzles FROM puzzles WHERE status IN {_SOLVED}
             GROUP BY ALL ORDER BY ALL""")
@@ -60,7 +60,7 @@ class SudokuAnalysis(Analysis):
     by_source = row_counts("the puzzles of each source and status", "puzzles", "source status")
 
     @statistic(f"the {_HARDEST} puzzles that took the most guesses")
-    def hardest(self) -> Pieces:
+    def hardest(self) -> Frames:
         return self.sql(f"""
             SELECT source, line, side, clues, status, guesses, puzzle, solution FROM puzzles
             WHERE status != 'invalid'

@@ -18,7 +18,7 @@ import numpy as np
 
 from pipeline.kernels import Array, kernel
 from pipeline.kernels.machine import count_bits, lowest_bit
-from pipeline.puzzles.numbers.decks.kernels.layout import DRAFTS, HEADER_WORDS, Limits
+from pipeline.puzzles.numbers.decks.kernels.layout import DRAFTS, HEADER_WORDS, Sets
 from pipeline.puzzles.numbers.decks.kernels.sets import make_set
 from pipeline.puzzles.numbers.decks.kernels.targets import count_missed
 from pipeline.puzzles.numbers.decks.kernels.vectors import (
@@ -30,14 +30,15 @@ from pipeline.puzzles.numbers.decks.kernels.vectors import (
     put,
 )
 
-_PASSING_WORDS, _SHARED_WORDS = 2**23, 2**25
+_TRANSIENT_WORDS, _SHARED_WORDS = 2**23, 2**25
 _SHIFTED_TERMS = 2048
 """Terms up to this, at least, are added and subtracted by shifting bitmaps."""
 _CACHE_LINE_WORDS = 16
 
 
 class _Regions(NamedTuple):
-    passing: int
+    transient: int
+    """Where the sets of one filling begin."""
     shared: int
     selection_words: int
     """The most that the sets of one selection can take."""
@@ -49,50 +50,53 @@ class _Subsets(NamedTuple):
     """For each row of tiles and each bit mask, a number that equal subsets share."""
 
 
+class _Windows(NamedTuple):
+    lowests: Array
+    """The value at which each begins."""
+    wanted: Array
+    """The bitmaps of their targets, end to end."""
+
+
 class BitmapCounter:
     """Holds the memory for one shard. `counters.fits_bitmaps` says what it can take."""
 
-    def __init__(self, targets: Array, tile_count: int, greatest_tile: int) -> None:
+    def __init__(self, targets: Array, tile_count: int, max_tile: int) -> None:
         self._target_count = len(targets)
-        self._lowests, self._wanted = _windows(targets)
-        bits = int(self._lowests[-1]) + WINDOW_BITS + max(_SHIFTED_TERMS, greatest_tile + 1)
+        self._windows = _windows(targets)
+        bits = int(self._windows.lowests[-1]) + WINDOW_BITS + max(_SHIFTED_TERMS, max_tile + 1)
         words = math.ceil(bits / WINDOW_BITS) * WINDOW_WORDS
-        self._limits = Limits(tile_count, words, int(targets[-1]))
-        self._cuts = _cuts(tile_count)
         overhead = words + 2 * WINDOW_WORDS + HEADER_WORDS + LANES + _CACHE_LINE_WORDS
-        selection_words = tile_count * (overhead + int(targets[-1]) * greatest_tile // 32) + sum(
-            math.comb(tile_count, size) * (overhead + 2 * _most_values(size))
+        selection_words = tile_count * (overhead + int(targets[-1]) * max_tile // 32) + sum(
+            math.comb(tile_count, size) * (overhead + 2 * _max_values(size))
             for size in range(1, tile_count - 1)
         )
-        passing = DRAFTS + _most_values(tile_count) + WINDOW_WORDS
-        shared = passing + _PASSING_WORDS + selection_words
-        self._regions = _Regions(passing, shared, selection_words)
-        self._memory = _aligned(shared + _SHARED_WORDS + selection_words)
+        transient = DRAFTS + _max_values(tile_count) + WINDOW_WORDS
+        shared = transient + _TRANSIENT_WORDS + selection_words
+        self._regions = _Regions(transient, shared, selection_words)
+        memory = _aligned(shared + _SHARED_WORDS + selection_words)
+        headers = np.zeros(2**tile_count, np.int32)
+        self._sets = Sets(memory, headers, _cuts(tile_count), tile_count, words, int(targets[-1]))
 
     def solved(self, choices: Array, fillings: Array) -> Array:
         """The targets reached, with a row for each filling and a column for each choice."""
         large, small = _number_subsets(choices), _number_subsets(fillings)
         directory = np.zeros((small.numbers.max() + 1, large.numbers.max() + 1), np.int32)
         # For a set of all tiles but one, by its large subset: the most that the one can be.
-        lacked = np.zeros(directory.shape[1], np.int32)
-        lacked[large.numbers[:, -1]] = fillings.max(initial=0)
+        max_missing = np.zeros(directory.shape[1], np.int32)
+        max_missing[large.numbers[:, -1]] = fillings.max(initial=0)
         for place in range(choices.shape[1]):
-            np.maximum.at(lacked, large.numbers[:, -1 - (1 << place)], large.tiles[:, place])
+            np.maximum.at(max_missing, large.numbers[:, -1 - (1 << place)], large.tiles[:, place])
         missed = np.zeros((len(fillings), len(choices)), np.int64)
-        count = self._limits.tile_count
+        tiles = np.zeros(self._sets.tile_count, np.int32)
         _count(
-            self._memory,
+            self._sets,
             self._regions,
-            self._limits,
-            self._cuts,
-            self._lowests,
-            self._wanted,
+            self._windows,
             large,
             small,
-            lacked,
+            max_missing,
             directory,
-            np.zeros(2**count, np.int32),
-            np.zeros(count, np.int32),
+            tiles,
             missed,
         )
         return self._target_count - missed
@@ -103,22 +107,21 @@ def _aligned(words: int) -> Array:
     return memory[-memory.ctypes.data // 4 % _CACHE_LINE_WORDS :][:words]
 
 
-def _most_values(size: int) -> int:
+def _max_values(size: int) -> int:
     """The count of expressions that use this many tiles, with four results for each step."""
     return 4 ** (size - 1) * math.prod(range(1, 2 * size - 2, 2))
 
 
-def _windows(targets: Array) -> tuple[Array, Array]:
-    """Where each window begins, and the bitmaps of their targets."""
+def _windows(targets: Array) -> _Windows:
     windows, bits = np.divmod(targets - targets[0], WINDOW_BITS)
     used, rows = np.unique(windows, return_inverse=True)
     wanted = np.zeros((len(used), WINDOW_BITS), bool)
     wanted[rows, bits] = True
-    return targets[0] + used * WINDOW_BITS, np.packbits(wanted, bitorder="little").view(np.int32)
+    bitmaps = np.packbits(wanted, bitorder="little").view(np.int32)
+    return _Windows(targets[0] + used * WINDOW_BITS, bitmaps)
 
 
 def _cuts(tile_count: int) -> Array:
-    """For each mask, a row with the lesser part of each cut in two, smallest first, and then 0."""
     cuts = np.zeros((2**tile_count, 2 ** (tile_count - 1)), np.int32)
     by_size = sorted(range(1, 2**tile_count), key=int.bit_count)
     for mask in by_size:
@@ -142,34 +145,30 @@ def _number_subsets(tiles: Array) -> _Subsets:
 
 @kernel
 def _count(
-    memory: Array,
+    sets: Sets,
     regions: _Regions,
-    limits: Limits,
-    cuts: Array,
-    lowests: Array,
-    wanted: Array,
+    windows: _Windows,
     large: _Subsets,
     small: _Subsets,
-    lacked: Array,
+    max_missing: Array,
     directory: Array,
-    headers: Array,
     tiles: Array,
     missed: Array,
 ) -> None:
-    large_count, whole = large.tiles.shape[1], len(headers) - 1
+    large_count, whole = large.tiles.shape[1], len(sets.headers) - 1
     large_masks, small_masks = large.numbers.shape[1], small.numbers.shape[1]
     shared = regions.shared
     for filling in range(len(small.tiles)):
-        passing = regions.passing
+        transient = regions.transient
         for place in range(small.tiles.shape[1]):
             tiles[large_count + place] = small.tiles[filling, place]
         for choice in range(len(large.tiles)):
             for place in range(large_count):
                 tiles[place] = large.tiles[choice, place]
             # Where the memory might run out, every set is forgotten.
-            room = min(regions.shared - passing, len(memory) - shared)
+            room = min(regions.shared - transient, len(sets.memory) - shared)
             if room < regions.selection_words:
-                passing, shared = regions.passing, regions.shared
+                transient, shared = regions.transient, regions.shared
                 for entry in range(directory.size):
                     put(directory, entry, 0)
             for mask in range(1, whole):
@@ -177,17 +176,17 @@ def _count(
                 small_subset = get(small.numbers, filling * small_masks + (mask >> large_count))
                 entry = small_subset * directory.shape[1] + large_subset
                 if not get(directory, entry):
-                    is_passing = mask >> large_count == small_masks - 1
-                    start = passing if is_passing else shared
+                    is_transient = mask >> large_count == small_masks - 1
+                    start = transient if is_transient else shared
                     bitmap = (start + WINDOW_WORDS + _CACHE_LINE_WORDS - 1) & -_CACHE_LINE_WORDS
                     is_tile = count_bits(mask) == 1
-                    tile = get(tiles, lowest_bit(mask)) if is_tile else get(lacked, large_subset)
-                    end = make_set(memory, headers, cuts, limits, mask, tile, bitmap)
-                    passing, shared = (end, shared) if is_passing else (passing, end)
-                    put(directory, entry, bitmap + limits.bitmap_words)
-                put(headers, mask, get(directory, entry))
-            for window in range(len(lowests)):
-                targets = load_window(wanted, window * WINDOW_WORDS)
-                missed[filling, choice] += count_missed(
-                    memory, headers, cuts, limits, tiles, lowests[window], targets
-                )
+                    tile = (
+                        get(tiles, lowest_bit(mask)) if is_tile else get(max_missing, large_subset)
+                    )
+                    end = make_set(sets, mask, tile, bitmap)
+                    transient, shared = (end, shared) if is_transient else (transient, end)
+                    put(directory, entry, bitmap + sets.bitmap_words)
+                put(sets.headers, mask, get(directory, entry))
+            for window, lowest in enumerate(windows.lowests):
+                wanted = load_window(windows.wanted, window * WINDOW_WORDS)
+                missed[filling, choice] += count_missed(sets, tiles, lowest, wanted)

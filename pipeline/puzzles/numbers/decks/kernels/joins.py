@@ -1,12 +1,9 @@
 """Lists the results of a last step, a value of one part of the tiles against a vector of the rest.
 
-Most steps give nothing that a regrouping would not, and are passed over. A sum or difference can
+Most steps give nothing that a regrouping would not, and are skipped. A sum or difference can
 always be written to end with its term of fewest tiles, and a product with its factor of fewest
 tiles. A quotient can end by dividing by a single factor. The rest is then a positive whole number
 too, unless fewer tiles make the same result.
-
-`headers` has the header of each subset, by its bit mask, and `cuts` the lesser part of each way to
-cut a subset in two, ended by 0.
 """
 
 import numpy as np
@@ -17,11 +14,12 @@ from pipeline.puzzles.numbers.decks.kernels.layout import (
     FACTORS,
     FACTORS_END,
     GREATEST,
-    GREATEST_VALUE,
+    MAX_VALUE,
     OCTAVE_COUNT,
     OCTAVES,
     TERMS,
     TERMS_END,
+    Sets,
 )
 from pipeline.puzzles.numbers.decks.kernels.vectors import (
     LANES,
@@ -39,7 +37,7 @@ def _between(memory: Array, header: int, least: int, most: int) -> tuple[int, in
     """A run of a set's values that holds all from `least` to `most`, which are not negative."""
     return (
         get(memory, header + OCTAVES + highest_bit(least | 1)),
-        get(memory, header + OCTAVES + highest_bit(min(most, GREATEST_VALUE) | 1) + 1),
+        get(memory, header + OCTAVES + highest_bit(min(most, MAX_VALUE) | 1) + 1),
     )
 
 
@@ -50,21 +48,14 @@ def _floor_quotient(one: int, other: int) -> int:
 
 @routine
 def list_sums(
-    memory: Array,
-    headers: Array,
-    cuts: Array,
-    cut: int,
-    mask: int,
-    least_term: int,
-    least: int,
-    most: int,
-    end: int,
+    sets: Sets, cut: int, mask: int, least_term: int, least: int, most: int, end: int
 ) -> int:
     """Append the sums and differences from `least` to `most` at `end`, and return the new end."""
-    while get(cuts, cut):
-        part = get(cuts, cut)
+    memory = sets.memory
+    while get(sets.cuts, cut):
+        part = get(sets.cuts, cut)
         cut += 1
-        lesser, rest = get(headers, part), get(headers, mask ^ part)
+        lesser, rest = get(sets.headers, part), get(sets.headers, mask ^ part)
         first, place = get(memory, lesser + TERMS), get(memory, lesser + TERMS_END)
         while place > first and get(memory, place - 1) >= least_term:
             place -= 1
@@ -80,14 +71,13 @@ def list_sums(
 
 
 @routine
-def list_products(
-    memory: Array, headers: Array, cuts: Array, cut: int, mask: int, least: int, most: int, end: int
-) -> int:
+def list_products(sets: Sets, cut: int, mask: int, least: int, most: int, end: int) -> int:
     """As `list_sums`, for products and quotients."""
-    while get(cuts, cut):
-        part = get(cuts, cut)
+    memory = sets.memory
+    while get(sets.cuts, cut):
+        part = get(sets.cuts, cut)
         cut += 1
-        lesser, rest = get(headers, part), get(headers, mask ^ part)
+        lesser, rest = get(sets.headers, part), get(sets.headers, mask ^ part)
         end = _multiply(memory, lesser, rest, least, most, end)
         end = _divide_by_factors(memory, rest, lesser, least, most, end)
         if 2 * count_bits(part) == count_bits(mask):

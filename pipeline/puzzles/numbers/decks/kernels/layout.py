@@ -6,7 +6,7 @@ alone, up to the greatest target times the tile that it lacks. A smaller set has
     ┌───────┬──────────────┬─────────┬────────────────┬─────────────────┬──────────────────┐
     │ zeros │ bitmap       │ header  │ octaves        │ factors │ terms │ values           │
     └───────┴──────────────┴─────────┴────────────────┴─────────────────┴──────────────────┘
-            ↑ the set      ↑ the set + `Limits.bitmap_words`
+            ↑ the set      ↑ the set + `Sets.bitmap_words`
 
 zeros    a window of them, so that a window may begin below the value 0
 bitmap   the low values that any of the tiles make
@@ -26,12 +26,13 @@ Drafts are the results of steps, before they become a set or mark targets.
 
 from typing import NamedTuple
 
+from pipeline.kernels import Array
 from pipeline.puzzles.numbers.decks.kernels.vectors import WINDOW_BITS, WINDOW_WORDS
 
 FACTORS, FACTORS_END, TERMS, TERMS_END, GREATEST, OCTAVES = range(6)
 OCTAVE_COUNT = 32
 HEADER_WORDS = OCTAVES + OCTAVE_COUNT
-GREATEST_VALUE = 2**30 - 1
+MAX_VALUE = 2**30 - 1
 """So that the sum of two values fits in a lane."""
 
 SEEN, SEEN_SLOTS = 0, 512
@@ -40,8 +41,15 @@ MARKS = LEFT + WINDOW_BITS + WINDOW_WORDS
 DRAFTS = MARKS + WINDOW_BITS
 
 
-class Limits(NamedTuple):
+class Sets(NamedTuple):
+    """The sets of the selection in hand."""
+
+    memory: Array
+    headers: Array
+    """By bit mask, the header of each subset's set."""
+    cuts: Array
+    """By bit mask, a row with the lesser part of each cut in two, smallest first, and then 0."""
     tile_count: int
     bitmap_words: int
     """The length of the bitmap of a set that has lists: a whole number of windows."""
-    greatest_target: int
+    max_target: int

@@ -8,15 +8,15 @@ from pipeline.puzzles.numbers.decks.kernels.layout import (
     FACTORS,
     FACTORS_END,
     GREATEST,
-    GREATEST_VALUE,
     HEADER_WORDS,
+    MAX_VALUE,
     OCTAVE_COUNT,
     OCTAVES,
     SEEN,
     SEEN_SLOTS,
     TERMS,
     TERMS_END,
-    Limits,
+    Sets,
 )
 from pipeline.puzzles.numbers.decks.kernels.vectors import (
     LANES,
@@ -31,27 +31,19 @@ from pipeline.puzzles.numbers.decks.kernels.vectors import (
 
 
 @routine
-def make_set(
-    memory: Array,
-    headers: Array,
-    cuts: Array,
-    limits: Limits,
-    mask: int,
-    tile: int,
-    bitmap: int,
-) -> int:
+def make_set(sets: Sets, mask: int, tile: int, bitmap: int) -> int:
     """Make a set at `bitmap`, and return where it ends.
 
     `tile` is the set's own if it has only one. If it lacks only one, it is the most that can be.
     """
-    size, header = count_bits(mask), bitmap + limits.bitmap_words
-    _inherit_bitmap(memory, headers, limits, mask, bitmap)
-    is_listed = size < limits.tile_count - 1
-    most_looked_up = max(limits.greatest_target * tile, 32 * limits.bitmap_words - 1)
-    most = GREATEST_VALUE if is_listed else most_looked_up
-    cut = mask << limits.tile_count - 1
-    sums_end = list_sums(memory, headers, cuts, cut, mask, 1, 1, most, DRAFTS)
-    end = list_products(memory, headers, cuts, cut, mask, 1, most, sums_end)
+    memory, size, header = sets.memory, count_bits(mask), bitmap + sets.bitmap_words
+    _inherit_bitmap(sets, mask, bitmap)
+    is_listed = size < sets.tile_count - 1
+    most_looked_up = max(sets.max_target * tile, 32 * sets.bitmap_words - 1)
+    most = MAX_VALUE if is_listed else most_looked_up
+    cut = mask << sets.tile_count - 1
+    sums_end = list_sums(sets, cut, mask, 1, 1, most, DRAFTS)
+    end = list_products(sets, cut, mask, 1, most, sums_end)
     if not is_listed:
         bitmap_end = bitmap + (most // WINDOW_BITS + 1) * WINDOW_WORDS
         for at in range(header, bitmap_end, WINDOW_WORDS):
@@ -65,9 +57,9 @@ def make_set(
     if size == 1:
         put(memory, end, tile)
         end += 1
-    factor_count, end = _drop_repeats(memory, limits, bitmap, sums_end, end)
+    factor_count, end = _drop_repeats(sets, bitmap, sums_end, end)
     values = header + HEADER_WORDS
-    if 2 * size <= limits.tile_count:
+    if 2 * size <= sets.tile_count:
         terms = values + factor_count
         put(memory, header + FACTORS, values)
         put(memory, header + FACTORS_END, terms + (size == 1))
@@ -76,34 +68,34 @@ def make_set(
             _insert(memory, values if at < factor_count else terms, values + at, DRAFTS + at)
         values += end - DRAFTS
         put(memory, header + TERMS_END, values)
-    return _deal_into_octaves(memory, header, end, values)
+    return _sort_into_octaves(memory, header, end, values)
 
 
 @step
-def _inherit_bitmap(memory: Array, headers: Array, limits: Limits, mask: int, bitmap: int) -> None:
+def _inherit_bitmap(sets: Sets, mask: int, bitmap: int) -> None:
+    memory = sets.memory
     store(memory, bitmap - WINDOW_WORDS, empty_window())
-    for at in range(-limits.bitmap_words, 0, WINDOW_WORDS):
+    for at in range(-sets.bitmap_words, 0, WINDOW_WORDS):
         window, left = empty_window(), mask if mask & mask - 1 else 0
         while left:
-            window = window | load_window(memory, get(headers, mask ^ left & -left) + at)
+            window = window | load_window(memory, get(sets.headers, mask ^ left & -left) + at)
             left &= left - 1
-        store(memory, bitmap + limits.bitmap_words + at, window)
+        store(memory, bitmap + sets.bitmap_words + at, window)
 
 
 @step
-def _drop_repeats(
-    memory: Array, limits: Limits, bitmap: int, sums_end: int, end: int
-) -> tuple[int, int]:
+def _drop_repeats(sets: Sets, bitmap: int, sums_end: int, end: int) -> tuple[int, int]:
     """Keep the drafts that are new. Return how many of them are sums, and where they end.
 
     Above the bitmap a few repeats slip by, and only cost time.
     """
+    memory = sets.memory
     for at in range(SEEN, SEEN + SEEN_SLOTS, WINDOW_WORDS):
         store(memory, at, empty_window())
     kept, sums = DRAFTS, 0
     for at in range(DRAFTS, end):
         value = get(memory, at)
-        is_low = value < 32 * limits.bitmap_words
+        is_low = value < 32 * sets.bitmap_words
         hashed = SEEN + (value * 0x9E3779B1 >> 20 & SEEN_SLOTS - 1)
         slot, bit = choose(is_low, bitmap + (value >> 5), hashed), 1 << (value & 31)
         before = get(memory, slot)
@@ -126,7 +118,7 @@ def _insert(memory: Array, start: int, end: int, draft: int) -> None:
 
 
 @step
-def _deal_into_octaves(memory: Array, header: int, drafts_end: int, end: int) -> int:
+def _sort_into_octaves(memory: Array, header: int, drafts_end: int, end: int) -> int:
     octaves, greatest = header + OCTAVES, 0
     store(memory, octaves, empty_window())
     for at in range(DRAFTS, drafts_end):

@@ -15,7 +15,7 @@ from pipeline.puzzles.numbers.decks.kernels.layout import (
     MARKS,
     TERMS,
     TERMS_END,
-    Limits,
+    Sets,
 )
 from pipeline.puzzles.numbers.decks.kernels.vectors import (
     WINDOW_BITS,
@@ -30,33 +30,25 @@ from pipeline.puzzles.numbers.decks.kernels.vectors import (
 
 
 @step
-def count_missed(
-    memory: Array,
-    headers: Array,
-    cuts: Array,
-    limits: Limits,
-    tiles: Array,
-    lowest: int,
-    wanted: Vector,
-) -> int:
+def count_missed(sets: Sets, tiles: Array, lowest: int, wanted: Vector) -> int:
     """How many of the `wanted` targets, in the window that begins at `lowest`, can't be made."""
-    whole = (1 << limits.tile_count) - 1
-    cut = whole << limits.tile_count - 1
-    high_term = 32 * limits.bitmap_words - lowest - WINDOW_BITS
-    made = _shift_bitmaps(memory, headers, cuts, limits, cut, lowest, high_term)
+    memory, whole = sets.memory, (1 << sets.tile_count) - 1
+    cut = whole << sets.tile_count - 1
+    high_term = 32 * sets.bitmap_words - lowest - WINDOW_BITS
+    made = _shift_bitmaps(sets, cut, lowest, high_term)
     end = _list_bits(memory, (made | wanted) ^ made, lowest)
-    for place in range(limits.tile_count):
+    for place in range(sets.tile_count):
         if end == LEFT:
             return 0
-        bitmap = get(headers, whole ^ 1 << place) - limits.bitmap_words
+        bitmap = get(sets.headers, whole ^ 1 << place) - sets.bitmap_words
         end = _try_tile(memory, bitmap, get(tiles, place), end)
     if end == LEFT:
         return 0
 
     least, most = get(memory, LEFT), get(memory, end - 1)
-    cut += limits.tile_count  # Those that part one tile from the rest come first.
-    drafts_end = list_sums(memory, headers, cuts, cut, whole, high_term, least, most, DRAFTS)
-    drafts_end = list_products(memory, headers, cuts, cut, whole, least, most, drafts_end)
+    cut += sets.tile_count  # Those that cut one tile from the rest come first.
+    drafts_end = list_sums(sets, cut, whole, high_term, least, most, DRAFTS)
+    drafts_end = list_products(sets, cut, whole, least, most, drafts_end)
     marks, missed = MARKS - lowest, 0
     for at in range(LEFT, end):
         put(memory, marks + get(memory, at), 1)
@@ -68,21 +60,14 @@ def count_missed(
 
 
 @step
-def _shift_bitmaps(
-    memory: Array,
-    headers: Array,
-    cuts: Array,
-    limits: Limits,
-    cut: int,
-    lowest: int,
-    high_term: int,
-) -> Vector:
-    whole, highest = (1 << limits.tile_count) - 1, lowest + WINDOW_BITS - 1
+def _shift_bitmaps(sets: Sets, cut: int, lowest: int, high_term: int) -> Vector:
+    memory, headers = sets.memory, sets.headers
+    whole, highest = (1 << sets.tile_count) - 1, lowest + WINDOW_BITS - 1
     made, backwards = empty_window(), empty_window()
-    while get(cuts, cut):
-        part = get(cuts, cut)
+    while get(sets.cuts, cut):
+        part = get(sets.cuts, cut)
         cut += 1
-        lesser, zero = get(headers, part), 32 * (get(headers, whole ^ part) - limits.bitmap_words)
+        lesser, zero = get(headers, part), 32 * (get(headers, whole ^ part) - sets.bitmap_words)
         if count_bits(part) == 1:
             made = made | window_at_bit(memory, zero + lowest)
         place, last = get(memory, lesser + TERMS), get(memory, lesser + TERMS_END)

@@ -17,12 +17,11 @@ binary digits of each cell's digit, and the same four at the mirror cells. Placi
 import functools
 import itertools
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.puzzles.spaces import Cost, relative_margin
 from pipeline.puzzles.tiles.rules import Puzzle
 
 COVERED, MIRRORED, DIGITS, MIRRORED_DIGITS, PLANES = 0, 1, 2, 6, 10
@@ -33,8 +32,6 @@ _PLANES_OF_DIGIT = np.array(
     [[1, *(digit >> bit & 1 for bit in range(DIGIT_BITS))] for digit in range(10)]
 )
 """Whether a cell with a digit is in `COVERED`, and in each plane of `DIGITS`."""
-_SAMPLES = 512
-_SECONDS_PER_TRY = 5e-9
 
 
 class Bitboards(NamedTuple):
@@ -99,37 +96,3 @@ def _planes(tile: str, strips: NDArray[np.int64]) -> NDArray[np.int64]:
     """A tile's planes at each first cell."""
     own, mirrored = strips[..., : len(tile)] @ _PLANES_OF_DIGIT[list(map(int, tile))]
     return np.hstack([own[:, :1], mirrored[:, :1], own[:, 1:], mirrored[:, 1:]])
-
-
-def cost(masks: Bitboards, near: int) -> Cost:
-    """Place tiles on a sample of partial boards, and scale up what survives."""
-    random = np.random.default_rng(0)
-    boards, left, misses = np.zeros((1, PLANES), np.int64), masks.counts[None], np.zeros(1, int)
-    weight, tries = 1.0, 0.0
-    # Boards that grew from one board of the last sample are no more evidence than that one is.
-    ancestors, hits = np.zeros(1, int), list[int]()
-    for _ in range(masks.counts.sum()):
-        tries += weight * left.size
-        covered = boards[:, COVERED]
-        tiles = masks.tiles[np.bitwise_count(covered & ~(covered + 1))]
-        after = misses[:, None] + _mismatches(boards[:, None], tiles)
-        fits = (tiles[..., COVERED] != 0) & (tiles[..., COVERED] & covered[:, None] == 0)
-        children = np.argwhere(fits & (left > 0) & (after <= near))
-        ancestors = ancestors[children[:, 0]]
-        hits[-1:] = [len(set(ancestors.tolist()))] if hits else []
-        if len(children) > _SAMPLES:
-            weight *= len(children) / _SAMPLES
-            children = random.choice(children, _SAMPLES, replace=False)
-            ancestors, hits = np.arange(_SAMPLES), [*hits, _SAMPLES]
-        parent, kind = children.T
-        boards, misses = boards[parent] | tiles[parent, kind], after[parent, kind]
-        left = left[parent] - (kind[:, None] == np.arange(len(masks.counts)))
-    rows = weight * len(boards)
-    margin = rows * relative_margin(hits) if all(hits) else weight
-    return Cost(rows, tries * _SECONDS_PER_TRY, margin)
-
-
-def _mismatches(boards: NDArray[Any], tiles: NDArray[Any]) -> NDArray[Any]:
-    different = tiles[..., DIGITS:MIRRORED_DIGITS] ^ boards[..., MIRRORED_DIGITS:]
-    facing = tiles[..., COVERED] & boards[..., MIRRORED]
-    return np.bitwise_count(np.bitwise_or.reduce(different, axis=-1) & facing)

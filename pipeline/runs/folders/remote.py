@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, NamedTuple
 import platformdirs
 
 from pipeline.inputs.locations import as_os_errors, connect, file_details
-from pipeline.runs.folders import Folder, Kind, draft_name
+from pipeline.runs.folders.base import EntryKind, Folder, draft_name
 from pipeline.runs.locks import locked
 
 _READS_AT_ONCE = 256
@@ -28,10 +28,10 @@ _READ_ONLY = ("http://", "https://", "ftp://")
 """FTP gives one answer for a file that is missing and for one that may not be read."""
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     name: str
     size: int
-    kind: Kind
+    kind: EntryKind
 
 
 class RemoteFolder(Folder):
@@ -58,14 +58,16 @@ class RemoteFolder(Folder):
         with as_os_errors():
             return getattr(system, method)(*args, **kwargs, **limit)
 
-    def _entries(self, subfolder: str) -> list[Entry]:
-        url, kinds = self._url(subfolder), dict[str, Kind](file="file", directory="folder")
+    def _entries(self, subfolder: str) -> list[FolderEntry]:
+        url, kinds = self._url(subfolder), dict[str, EntryKind](file="file", directory="folder")
         try:
             listed = self._call("ls", url, detail=True, seconds=_LISTING_TIMEOUT_SECONDS)
-        except FileNotFoundError:
+        except FileNotFoundError as error:
+            if _response(error).get("Error", {}).get("Code") == "NoSuchBucket":
+                raise OSError("its bucket doesn't exist") from None
             return []
         return [
-            Entry(name, each["size"], kinds.get(each["type"], "other"))
+            FolderEntry(name, each["size"], kinds.get(each["type"], "other"))
             for each in listed
             if (name := each["name"].rpartition("/")[2])  # Else it is a marker of the folder.
         ]
@@ -78,7 +80,7 @@ class RemoteFolder(Folder):
     def sizes(self, subfolder: str = "") -> Iterator[tuple[str, int]]:
         return ((entry.name, entry.size) for entry in self._entries(subfolder))
 
-    def kinds(self, subfolder: str = "") -> Iterator[tuple[str, Kind]]:
+    def kinds(self, subfolder: str = "") -> Iterator[tuple[str, EntryKind]]:
         return ((entry.name, entry.kind) for entry in self._entries(subfolder))
 
     def size(self, name: str) -> int | None:
@@ -99,12 +101,13 @@ class RemoteFolder(Folder):
         while chunk := list(itertools.islice(urls, at_once)):
             whole = [None] * len(chunk)
             for content in self._call("cat_ranges", chunk, whole, whole, on_error="return"):
-                if isinstance(content, BaseException) and not isinstance(
-                    content, FileNotFoundError
-                ):
+                if isinstance(content, FileNotFoundError):
+                    yield None
+                elif isinstance(content, BaseException):
                     with as_os_errors():
                         raise content
-                yield content if isinstance(content, bytes) else None
+                else:
+                    yield content
 
     def sha256(self, name: str) -> str:
         with as_os_errors():
@@ -122,6 +125,7 @@ class RemoteFolder(Folder):
 
     def remove(self, name: str) -> None:
         files = self._files(name)
+        is_a_folder = files != [name] and bool(files or self._details(name))
         urls = list(map(self._url, files))
         # The quick way takes its paths as patterns, and says nothing of a file that it fails on.
         if len(urls) > 1 and not any(map(glob.has_magic, urls)):
@@ -131,9 +135,19 @@ class RemoteFolder(Folder):
         for each in files:
             with contextlib.suppress(FileNotFoundError):
                 self._call("rm_file", self._url(each))
-        if self._has_folders:
-            with contextlib.suppress(OSError):
-                self._call("rmdir", self._url(name))
+        if is_a_folder:
+            self._remove_emptied(name)
+
+    def _remove_emptied(self, folder: str) -> None:
+        """In an object store, a folder that was made by hand has a marker: an empty `name/`."""
+        with contextlib.suppress(OSError):
+            for inner, kind in self.kinds(folder):
+                if kind == "folder":
+                    self._remove_emptied(f"{folder}/{inner}")
+            if self._has_folders:
+                self._call("rmdir", self._url(folder))
+            else:
+                self._call("rm_file", f"{self._url(folder)}/")
 
     def move(self, name: str, new_name: str) -> None:
         for each in self._files(name):
@@ -162,7 +176,7 @@ class RemoteFolder(Folder):
         try:
             self._call("pipe_file", self._url(name), draft.read_bytes(), mode="create")
         except OSError as error:
-            status = _http_status(error)
+            status = _response(error).get("ResponseMetadata", {}).get("HTTPStatusCode")
             if status not in (HTTPStatus.NOT_IMPLEMENTED, HTTPStatus.PRECONDITION_FAILED):
                 raise
             if status == HTTPStatus.PRECONDITION_FAILED or self.size(name) is not None:
@@ -176,9 +190,7 @@ class RemoteFolder(Folder):
         return locked(platformdirs.user_cache_path("puzzle-sweep") / "locks" / name)
 
 
-def _http_status(error: OSError) -> int | None:
+def _response(error: OSError) -> dict[str, Any]:
     """s3fs translates botocore's errors, and keeps each as the cause."""
     response = getattr(error.__cause__, "response", None)
-    if not isinstance(response, dict):
-        return None
-    return response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    return response if isinstance(response, dict) else {}

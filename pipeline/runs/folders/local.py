@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from pipeline.runs.folders import LOCK, TRIES, Folder, Kind
+from pipeline.runs.folders.base import LOCK, TRIES, EntryKind, Folder
 from pipeline.runs.locks import locked
 
 
 class LocalFolder(Folder):
     def __init__(self, path: str) -> None:
-        self._path = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - it never raises
+        whole = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - it never raises
+        # `new/..` would pass for an empty folder, and be the user's own once `new` was made.
+        up = next((each for each in (whole, *whole.parents) if each.name == ".."), None)
+        self._path = Path(os.path.realpath(up), whole.relative_to(up)) if up else whole
         self.location = str(self._path)
 
     def sizes(self, subfolder: str = "") -> Iterator[tuple[str, int]]:
@@ -23,7 +26,7 @@ class LocalFolder(Folder):
                 with contextlib.suppress(FileNotFoundError):
                     yield entry.name, entry.stat().st_size
 
-    def kinds(self, subfolder: str = "") -> Iterator[tuple[str, Kind]]:
+    def kinds(self, subfolder: str = "") -> Iterator[tuple[str, EntryKind]]:
         with contextlib.suppress(FileNotFoundError), os.scandir(self._path / subfolder) as entries:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
@@ -77,13 +80,12 @@ class LocalFolder(Folder):
             os.fsync(file.fileno())
         target = self._path / name
         if not replace:
-            try:
-                return os.link(draft, target)
-            except OSError:  # The name is taken, or this disk has no hard links.
-                if target.exists():
-                    raise FileExistsError(target) from None
+            with contextlib.suppress(OSError):  # The name is taken, or this disk has no hard links.
+                os.link(draft, target)
+                return
+            if target.exists():
+                raise FileExistsError(target)
         draft.replace(target)
-        return None
 
     def make(self, subfolder: str = "") -> None:
         (self._path / subfolder).mkdir(parents=True, exist_ok=True)

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.inputs.locations import as_os_errors, connect
-from pipeline.runs.folders import Kind, draft_name
-from pipeline.runs.remote import Entry, RemoteFolder
+from pipeline.runs.folders.base import EntryKind, draft_name
+from pipeline.runs.folders.remote import FolderEntry, RemoteFolder
 
 
 class SftpFolder(RemoteFolder):
     """It calls paramiko itself: fsspec's methods follow links, and take an error for absence."""
 
-    def _entries(self, subfolder: str) -> list[Entry]:
+    def _entries(self, subfolder: str) -> list[FolderEntry]:
         with contextlib.suppress(FileNotFoundError), self._client(subfolder) as (client, path):
             found = client.listdir_attr(path)
-            return [Entry(each.filename, each.st_size, _kind(each.st_mode)) for each in found]
+            return [FolderEntry(each.filename, each.st_size, _kind(each.st_mode)) for each in found]
         return []
 
     def is_link(self, name: str) -> bool:
@@ -52,7 +52,7 @@ class SftpFolder(RemoteFolder):
                 # The protocol's own rename refuses to replace a file.
                 rename = client.posix_rename if replace else client.rename
                 rename(f"{path}/{upload}", f"{path}/{name}")
-            except TimeoutError:
+            except TimeoutError:  # To tidy up would only wait again.
                 raise
             except OSError:
                 self.remove(upload)
@@ -60,7 +60,7 @@ class SftpFolder(RemoteFolder):
                     raise FileExistsError(name) from None
                 raise
 
-    def _kind_of(self, name: str) -> Kind | None:
+    def _kind_of(self, name: str) -> EntryKind | None:
         with contextlib.suppress(FileNotFoundError), self._client(name) as (client, path):
             return _kind(client.lstat(path).st_mode)
         return None
@@ -69,14 +69,10 @@ class SftpFolder(RemoteFolder):
     def _client(self, name: str) -> Iterator[tuple[Any, str]]:
         system, path = connect(self.location)
         with as_os_errors():
-            try:
-                yield system.ftp, f"{path}/{name}".rstrip("/") or "/"
-            except TimeoutError:
-                system.client.close()  # The next call gets a new connection.
-                raise
+            yield system.ftp, f"{path}/{name}".rstrip("/") or "/"
 
 
-def _kind(mode: int) -> Kind:
+def _kind(mode: int) -> EntryKind:
     return "folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else "other"
 
 

@@ -1,4 +1,4 @@
-"""A folder on a disk or in an object store, whose files appear whole or not at all.
+"""What every kind of folder offers. Its files appear whole or not at all.
 
 Every file is first written as a local draft, and then published: by a rename on a disk, and by an
 upload elsewhere. Names are relative to the folder, with `/` between their parts.
@@ -17,7 +17,7 @@ from typing import BinaryIO, Literal, TypeAlias
 LOCK = ".sweep.lock"
 TRIES = 10
 
-Kind: TypeAlias = Literal["file", "folder", "other"]
+EntryKind: TypeAlias = Literal["file", "folder", "other"]
 """A link is `other`, wherever it leads."""
 
 
@@ -42,7 +42,7 @@ class Folder(ABC):
         """The name and size of everything directly inside. A missing folder is empty."""
 
     @abstractmethod
-    def kinds(self, subfolder: str = "") -> Iterator[tuple[str, Kind]]:
+    def kinds(self, subfolder: str = "") -> Iterator[tuple[str, EntryKind]]:
         """The name and kind of everything directly inside. A missing folder is empty."""
 
     @abstractmethod

@@ -15,9 +15,9 @@ import numpy as np
 
 from pipeline.kernels import Array, kernel, step
 from pipeline.kernels.machine import count_bits, lowest_bit
+from pipeline.kernels.prefixes import PrefixRange, has_paths
 from pipeline.kernels.text import SPACE, ZERO
-from pipeline.puzzles.spaces import PrefixRange
-from pipeline.puzzles.tiles.bitboards import (
+from pipeline.puzzles.tiles.kernels.bitboards import (
     COVERED,
     DIGIT_BITS,
     DIGITS,
@@ -105,7 +105,7 @@ def _place_next(masks: Bitboards, near: int, share: PrefixRange, stack: Stack, d
         fits = (tile[COVERED] != 0) & (tile[COVERED] & board[COVERED] == 0)
         if fits & (stack.left[kind] != 0) & (misses <= near):
             prefix = stack.prefixes[depth] + kind * stride
-            if share.start < prefix + max(stride, 1) and prefix < share.stop:
+            if has_paths(share, prefix, stride):
                 for plane in range(PLANES):
                     stack.boards[depth + 1, plane] = board[plane] | tile[plane]
                 stack.misses[depth + 1], stack.prefixes[depth + 1] = misses, prefix

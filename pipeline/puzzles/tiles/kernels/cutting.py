@@ -7,7 +7,7 @@ the across ones first, hides where they came from, and brings equal ones togethe
                down    length      a digit in each four bits, the last digit lowest
     down 704   1       3           0x704
 
-Solutions are counted as `kernel` finds them, but on plain digits: setting up its masks would take
+Solutions are counted as `placing` finds them, but on plain digits: setting up its masks would take
 longer than a puzzle's whole search.
 """
 
@@ -18,8 +18,9 @@ import numpy as np
 from pipeline.kernels import Array, kernel, step
 from pipeline.kernels.streams import random_below
 from pipeline.kernels.text import SPACE, ZERO, put_character
+from pipeline.puzzles.tiles.kernels.bitboards import filling_order
 
-RANDOM = -1
+_RANDOM = -1
 """In a board's pattern, a cell whose digit is left to chance."""
 
 _NONE = -1
@@ -53,13 +54,17 @@ class Texts(NamedTuple):
     offsets: Array
 
 
-def new_workspace(side: int, lengths: range, order: list[int]) -> Workspace:
-    cells = side * side
-    return Workspace(
+def cut_boards(digits: Array, side: int, lengths: range, streams: Array) -> tuple[Array, Texts]:
+    """Boards and their tiles. A row of `digits` begins a board's upper triangle."""
+    count, cells = len(digits), side * side
+    rows, columns = (each[: digits.shape[1]] for each in np.triu_indices(side))
+    boards = np.full((count, cells), _RANDOM, np.int64)
+    boards[:, rows * side + columns] = digits
+    work = Workspace(
         side,
         lengths[0],
         lengths[-1],
-        order=np.array(order, np.int64),
+        order=np.array([row * side + column for row, column in filling_order(side)], np.int64),
         board=np.empty(cells, np.int64),
         filled=np.empty(cells, np.int64),
         tiles=np.empty(cells, np.int64),
@@ -67,10 +72,14 @@ def new_workspace(side: int, lengths: range, order: list[int]) -> Workspace:
         starts=np.empty(cells, np.int64),
         choices=np.empty(cells, np.int64),
     )
+    texts = Texts(np.empty((2, 2 * boards.size), np.uint8), np.zeros((2, count + 1), np.int32))
+    if not _make_puzzles(work, boards, streams, texts):
+        raise RuntimeError(f"a board of side {side} has no cut with only one solution")
+    return boards.reshape(count, side, side), texts
 
 
 @kernel
-def make_puzzles(work: Workspace, boards: Array, streams: Array, texts: Texts) -> bool:
+def _make_puzzles(work: Workspace, boards: Array, streams: Array, texts: Texts) -> bool:
     """Complete each board's pattern, and write its tiles. False if some board has no good cut."""
     for index in range(len(boards)):
         count = _find_cut(work, boards[index], streams, index)
@@ -90,7 +99,7 @@ def _find_cut(work: Workspace, pattern: Array, streams: Array, stream: int) -> i
         for row in range(work.side):
             for column in range(row, work.side):
                 digit = pattern[row * work.side + column]
-                if digit == RANDOM:
+                if digit == _RANDOM:
                     digit = random_below(streams, stream, 10)
                 work.board[row * work.side + column] = work.board[column * work.side + row] = digit
         count = _cut(work, streams, stream)

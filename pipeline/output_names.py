@@ -1,0 +1,11 @@
+"""The names by which our own output is told from users' files.
+
+They lie below `inputs/`, which passes over that output, and so below the modules that write it.
+"""
+
+MANIFEST = "_run.json"
+"""A folder that holds this file is a run."""
+NIGHTS = "nights"
+"""The folder under a config's `out` for dated runs, beside those that are named for its jobs."""
+LOGS = "_logs"
+"""The folder in `NIGHTS` for their logs and summaries."""

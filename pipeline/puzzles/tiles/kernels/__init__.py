@@ -1,0 +1,1 @@
+"""The compiled loops of tiles, and the masks that they read."""
