@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --max-worker-restart 0
 KERNEL_TESTS := -m "not slow" tests/puzzles --ignore tests/puzzles/numbers/test_whole_game.py
 
 .PHONY: help install run serve test test-all campaign lint format bench
