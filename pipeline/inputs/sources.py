@@ -178,10 +178,10 @@ class _Lister:
             return
         if self._is_output(folder, entries) and not is_top:
             return
+        part, *rest = parts[parts[0] == "**" :] or ["*"]
         for name, entry in entries.items():
             if parts[0] == "**" and entry["type"] == "directory" and not name.startswith("."):
                 yield from self._glob(entry["name"], parts)
-            part, *rest = parts[parts[0] == "**" :] or ["*"]
             if fnmatch.fnmatchcase(name, part) and (name[:1] != "." or part[0] == "."):
                 entry = self._followed(entry)
                 if not rest:

@@ -115,9 +115,9 @@ class Run:
         self, table: str | None = None, count: int = 5, **equal: object
     ) -> list[dict[str, Any]]:
         """A table's first `count` rows among those whose columns have the values in `equal`."""
-        declared = table_of(self, table)
+        declared, canonical = table_of(self, table), self._canonical
         wanted = [
-            (reader.column_named(name, declared), self._canonical(name, value))
+            (reader.column_named(name, declared), canonical(name, value))
             for name, value in equal.items()
         ]
         found: list[dict[str, Any]] = []

@@ -209,8 +209,7 @@ class Store:
 
         What someone has added to a table is set aside, or it would pass for the next run's rows.
         """
-        added = [name for inner in self._subfolders for name in self._added_to(inner)]
-        if added := [name for name in added if not _is_harmless(name.partition("/")[2])]:
+        if added := [name for name in self._added() if not _is_harmless(name.partition("/")[2])]:
             self.set_aside(added)
             _log.warning("Moved to %s, as no part of the run: %s.", STRAYS, listed(added))
         self.folder.remove(SUCCESS)
@@ -235,9 +234,10 @@ class Store:
         """Delete what the run wrote. A file that someone has added stays, even in a table."""
         self.folder.remove(SUCCESS)
         self._remove_temporary_files()
+        added = set(self._added())
+        shared = {name.partition("/")[0] for name in added}
         for inner in self._subfolders:
-            added = set(self._added_to(inner))
-            for name in set(self._names_in(inner)) - added if added else [inner]:
+            for name in set(self._names_in(inner)) - added if inner in shared else [inner]:
                 self.folder.remove(name)
         for name in (UNCHECKED, REPORT, README, MANIFEST):
             self.folder.remove(name)
@@ -249,10 +249,11 @@ class Store:
     def _names_in(self, subfolder: str) -> list[str]:
         return [f"{subfolder}/{name}" for name, _ in self.folder.kinds(subfolder)]
 
-    def _added_to(self, subfolder: str) -> list[str]:
-        """What the run didn't write there. Nothing for a link, which is deleted alone."""
-        is_folder = dict(self.folder.kinds()).get(subfolder) == "folder"
-        names = self._names_in(subfolder) if is_folder else []
+    def _added(self) -> list[str]:
+        """What the run didn't write in its subfolders. Nothing for a link, which goes alone."""
+        kinds = dict(self.folder.kinds())
+        folders = (inner for inner in self._subfolders if kinds.get(inner) == "folder")
+        names = (name for inner in folders for name in self._names_in(inner))
         return [name for name in names if self.manifest.shard_of(name) is None]
 
     def _remove_temporary_files(self) -> None:

@@ -24,7 +24,7 @@ from pipeline.puzzles.numbers.reach import REACH, describe_game
 from pipeline.puzzles.numbers.rules import rule_option
 from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, tiles_text
 from pipeline.puzzles.shuffling import shuffled
-from pipeline.search import Batch, Column, Estimate, Findings, Results, Table, split
+from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import labels, repeated
 from pipeline.wording import counted
 
@@ -116,7 +116,7 @@ class Label(GameFileSearch, NumbersSearch):
         return [GAMES, UNREAD]
 
     def shards(self, about: int) -> Sequence[Any]:
-        return super().shards(about) if self.sources else split(self._selection_count, about)
+        return super().shards(about) if self.sources else NumbersSearch.shards(self, about)
 
     def estimate(self) -> Estimate:
         if self.sources:

@@ -38,7 +38,7 @@ def recognize(head: Sequence[str], side: int | None) -> Layout | None:
     if not (found := puzzle_column(keys, rows)):
         return None
     key = keys[found[0]]
-    are_names = key.isdigit() or (len(unsolved_columns(rows)) > 1 and not names_puzzles(key))
+    are_names = key.isdigit() or (not names_puzzles(key) and len(unsolved_columns(rows)) > 1)
     return Layout(name, found[1], heading="" if are_names else key)
 
 
