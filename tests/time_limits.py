@@ -46,9 +46,10 @@ class Loading(Spinning):
     inside: str = "import"
 
     def wait(self):
+        from tests.commands import wait_until  # It imports pandas, which `Spinning` is spared.
+
         Path(self.script, "loading").touch()
-        while not Path(self.script, "go-on").exists():
-            time.sleep(0.01)
+        wait_until(Path(self.script, "go-on").exists)
         Path(self.script, "loaded").touch()
 
     def scan(self, shard):

@@ -76,9 +76,7 @@ def test_a_slurm_jobs_header_can_still_be_quoted(tmp_path):
 @pytest.mark.slow
 def test_importing_dask_jobqueue_leaves_ctrl_c_alone():
     code = """
-import asyncio
 import signal
-from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.clusters.dask_internals import slurm_job_classes
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 slurm_job_classes()
