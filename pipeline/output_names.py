@@ -9,3 +9,6 @@ NIGHTS = "nights"
 """The folder under a config's `out` for dated runs, beside those that are named for its jobs."""
 LOGS = "_logs"
 """The folder in `NIGHTS` for their logs and summaries."""
+UNFINISHED = "0-unfinished-run.parquet"
+"""In each table of an unfinished run. It is not Parquet, and it sorts before the parts, so pandas,
+Dask and DuckDB fail at once, with its name in their message."""

@@ -1,12 +1,13 @@
 """The run format: the files' names, the JSON in them, and what "finished" means.
 
-    README.md                    the question and the tables, for people
-    _run.json                    Manifest
-    <table>/part-00017.parquet   shard 17's rows
-    _shards/00017.json           Record, written after the parts
-    _failures/00017.json         Failure
-    _unchecked.json              Unchecked, while a command reads input files
-    _SUCCESS                     written last of all
+    README.md                          the question and the tables, for people
+    _run.json                          Manifest
+    <table>/0-unfinished-run.parquet   makes plain readers fail, until every shard is done
+    <table>/part-00017.parquet         shard 17's rows
+    _shards/00017.json                 Record, written after the parts
+    _failures/00017.json               Failure
+    _unchecked.json                    Unchecked, while a command reads input files
+    _SUCCESS                           written last of all
 
 A field that is added with a default reads older files, and a key that isn't known is passed over.
 Any other change raises `FORMAT`, and needs a step in `_upgraded`.
@@ -26,10 +27,11 @@ import msgspec
 
 from pipeline.errors import InputError
 from pipeline.output_names import MANIFEST as MANIFEST
+from pipeline.output_names import UNFINISHED as UNFINISHED
 from pipeline.runs.question import Question
 from pipeline.tables import Table
 
-FORMAT = 1
+FORMAT = 2
 
 README = "README.md"
 RECORDS = "_shards"
@@ -57,6 +59,8 @@ class Manifest:
     """A digest of the shards."""
     versions: dict[str, str]
     began: str
+    format: int = FORMAT
+    """In format 1, no table is marked as unfinished, and parts may be delta-encoded."""
 
     def part_name(self, table: str, shard: int) -> str:
         return f"{table}/part-{self._number(shard)}.parquet"
@@ -143,7 +147,7 @@ class Survey:
     done: bytearray
     """For each shard, whether it has a record and parts of the recorded size."""
     marked_finished: bool = False
-    """`_SUCCESS` is there, and `_unchecked.json` is not."""
+    """`_SUCCESS` is there, and neither `_unchecked.json` nor a table's unfinished marker is."""
     strays: list[str] = dataclasses.field(default_factory=list)
     """What lies in a table's folder, where readers will take it for rows, and is no part."""
     totals: Totals = dataclasses.field(default_factory=Totals)
@@ -188,7 +192,9 @@ def decode(content: bytes | None, cls: type[_Stored]) -> _Stored | None:
 
 def encode_manifest(manifest: Manifest) -> str:
     fields = dataclasses.asdict(manifest)
-    return json.dumps({"format": FORMAT, **fields.pop("question"), **fields}, indent=2) + "\n"
+    return (
+        json.dumps({"format": manifest.format, **fields.pop("question"), **fields}, indent=2) + "\n"
+    )
 
 
 def decode_manifest(content: bytes, location: str) -> Manifest:
@@ -208,8 +214,8 @@ def decode_manifest(content: bytes, location: str) -> Manifest:
 def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
     """A manifest from any release, as this one would have written it."""
     for table in fields["tables"]:
-        for column in table["columns"]:  # An encoding that wasn't known has always meant plain.
-            if column["encoding"] not in ("dictionary", "delta"):
+        for column in table["columns"]:  # Only a writer needs it: a part names its own encodings.
+            if column["encoding"] != "dictionary":
                 column["encoding"] = "plain"
     return fields
 

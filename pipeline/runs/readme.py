@@ -15,8 +15,9 @@ def readme(manifest: Manifest) -> str:
         f"# {question.search}",
         f"A run of puzzle-sweep, begun {manifest.began}, with these options:",
         textwrap.indent(options, "    "),
-        "It is whole once the file `_SUCCESS` is here. Until then, the command that began it will "
-        "finish it. Each table is a folder of Parquet parts: open a table, and not this folder.",
+        "It is whole once the file `_SUCCESS` is here. Until then its tables can't be read, and the "
+        "command that began it will finish it. Each table is a folder of Parquet parts: open a "
+        "table, and not this folder.",
         *map(_section, manifest.tables),
     ]
     return "\n\n".join(sections) + "\n"

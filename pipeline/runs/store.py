@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from pipeline.errors import InputError, SweepError
 from pipeline.inputs.locations import display_name
-from pipeline.runs.folders import LOCK, Folder, is_draft
+from pipeline.runs.folders import LOCK, Folder, draft_name, is_draft
 from pipeline.runs.format import (
     FAILURES,
     MANIFEST,
@@ -27,6 +27,7 @@ from pipeline.runs.format import (
     STRAYS,
     SUCCESS,
     UNCHECKED,
+    UNFINISHED,
     Failure,
     Manifest,
     Record,
@@ -46,6 +47,10 @@ _log = logging.getLogger(__name__)
 ABSENT = -1
 
 _FILE_MANAGERS_NOTES = (".DS_Store", "Thumbs.db", "desktop.ini")
+_UNFINISHED_TEXT = (
+    "This table is unfinished, and this file keeps it from being read as if it were whole.\n"
+    "Repeat the command that began the run, or use pipeline.open_run(RUN, partial=True).\n"
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -123,7 +128,7 @@ class Store:
             for name, size in self.folder.sizes(table):
                 if (shard := self.manifest.shard_of(f"{table}/{name}")) is not None:
                     sizes[table][shard] = size
-                elif name.endswith(".parquet") or not name.startswith((".", "_")):
+                elif name != UNFINISHED and (name.endswith(".parquet") or name[0] not in "._"):
                     strays.append(f"{table}/{name}")
         return sizes, sorted(strays)
 
@@ -139,7 +144,7 @@ class Store:
 
     def failures(self) -> list[Failure]:
         """The shards that the last command gave up on."""
-        names = sorted(f"{FAILURES}/{name}" for name, _ in self.folder.sizes(FAILURES))
+        names = sorted(filter(self._is_own, self._names_in(FAILURES)))
         return [
             failure for each in self.folder.read_each(names) if (failure := decode(each, Failure))
         ]
@@ -147,7 +152,11 @@ class Store:
     @property
     def marked_finished(self) -> bool:
         """Whether a command ended the run. Only a survey tells if it has been damaged since."""
-        return self.folder.size(SUCCESS) is not None and self.inputs_are_checked
+        return (
+            self.folder.size(SUCCESS) is not None
+            and self.inputs_are_checked
+            and all(self.folder.size(_marker(table)) is None for table in self.table_names)
+        )
 
     @property
     def inputs_are_checked(self) -> bool:
@@ -181,9 +190,12 @@ class Store:
     def reopen(self) -> None:
         """Get ready for shards to be written, whatever state the last command left."""
         self.check_current()
-        for name in (SUCCESS, FAILURES, REPORT):
+        for table in self.table_names:
+            self._mark_unfinished(table)
+        for name in (SUCCESS, REPORT):
             self.folder.remove(name)
-        for name in (self.drafts, RECORDS, *self.table_names):
+        self._remove_subfolder(FAILURES)
+        for name in (self.drafts, RECORDS):
             self.folder.make(name)
         for name, _ in list(self.folder.sizes(self.drafts)):
             self.folder.remove(f"{self.drafts}/{name}")
@@ -194,14 +206,18 @@ class Store:
 
     def forget(self, shard: int) -> None:
         """Undo a shard, so that the next command does it again."""
+        for table in self.table_names:
+            self._mark_unfinished(table)
         parts = (self.manifest.part_name(table, shard) for table in self.table_names)
         for name in (SUCCESS, self.manifest.record_name(shard), *parts):
             self.folder.remove(name)
 
     def finish(self) -> None:
         self.check_current()
-        self.folder.remove(FAILURES)
+        self._remove_subfolder(FAILURES)
         self._remove_temporary_files()
+        for table in self.table_names:
+            self.folder.remove(_marker(table))
         self.folder.write(SUCCESS, "")
 
     def clear(self) -> None:
@@ -209,13 +225,10 @@ class Store:
 
         What someone has added to a table is set aside, or it would pass for the next run's rows.
         """
-        if added := [name for name in self._added() if not _is_harmless(name.partition("/")[2])]:
+        if added := self._added():
             self.set_aside(added)
             _log.warning("Moved to %s, as no part of the run: %s.", STRAYS, listed(added))
-        self.folder.remove(SUCCESS)
-        self._remove_temporary_files()
-        for name in (*self._subfolders, UNCHECKED, REPORT, README):
-            self.folder.remove(name)
+        self._delete_results()
 
     def set_aside(self, names: Iterable[str]) -> None:
         """Move files out of the run's folders. Each may be someone's only copy."""
@@ -232,15 +245,50 @@ class Store:
 
     def delete_files(self) -> None:
         """Delete what the run wrote. A file that someone has added stays, even in a table."""
+        self._delete_results()
+        self.folder.remove(MANIFEST)
+
+    def _delete_results(self) -> None:
         self.folder.remove(SUCCESS)
         self._remove_temporary_files()
-        added = set(self._added())
-        shared = {name.partition("/")[0] for name in added}
         for inner in self._subfolders:
-            for name in set(self._names_in(inner)) - added if inner in shared else [inner]:
-                self.folder.remove(name)
-        for name in (UNCHECKED, REPORT, README, MANIFEST):
+            self._remove_subfolder(inner)
+        for name in (UNCHECKED, REPORT, README):
             self.folder.remove(name)
+
+    def _mark_unfinished(self, table: str) -> None:
+        """pandas takes an empty folder for an empty table, so a new one comes with its marker."""
+        if self.folder.has_folders and self.folder.size(table) is None:
+            hidden = draft_name(table)
+            self.folder.make(hidden)
+            with contextlib.suppress(FileNotFoundError):  # Another command has tidied it away.
+                self.folder.write(_marker(hidden), _UNFINISHED_TEXT)
+            try:
+                self.folder.move(hidden, table)
+            except OSError:  # Another command has made the table.
+                self.folder.remove(hidden)
+                self.folder.make(table)
+        if self.folder.size(_marker(table)) is None:
+            self.folder.write(_marker(table), _UNFINISHED_TEXT)
+
+    def _remove_subfolder(self, inner: str) -> None:
+        """Only what the run wrote in it. At no moment does a part of a table pass for the whole."""
+        if self.folder.is_link(inner):
+            self.folder.remove(inner)
+            return
+        names = self._names_in(inner)
+        own = [name for name in names if self._is_own(name)]
+        if (
+            own == names and self.folder.has_folders
+        ):  # With no marker to write, the disk may be full.
+            with contextlib.suppress(FileNotFoundError):
+                self.folder.move(inner, hidden := draft_name(inner))
+                self.folder.remove(hidden)
+            return
+        if own and inner in self.table_names:
+            self._mark_unfinished(inner)
+        self.folder.remove_files([name for name in own if name != _marker(inner)])
+        self.folder.remove(inner if own == names else _marker(inner))
 
     @property
     def _subfolders(self) -> list[str]:
@@ -249,17 +297,25 @@ class Store:
     def _names_in(self, subfolder: str) -> list[str]:
         return [f"{subfolder}/{name}" for name, _ in self.folder.kinds(subfolder)]
 
+    def _is_own(self, name: str) -> bool:
+        """Whether this file in a subfolder goes with the run."""
+        last = name.partition("/")[2]
+        return self.manifest.shard_of(name) is not None or last == UNFINISHED or _is_harmless(last)
+
     def _added(self) -> list[str]:
         """What the run didn't write in its subfolders. Nothing for a link, which goes alone."""
-        kinds = dict(self.folder.kinds())
-        folders = (inner for inner in self._subfolders if kinds.get(inner) == "folder")
+        folders = (inner for inner in self._subfolders if not self.folder.is_link(inner))
         names = (name for inner in folders for name in self._names_in(inner))
-        return [name for name in names if self.manifest.shard_of(name) is None]
+        return [name for name in names if not self._is_own(name)]
 
     def _remove_temporary_files(self) -> None:
         for name, _ in list(self.folder.sizes()):
             if _is_temporary(name) and name != LOCK:
                 self.folder.remove(name)
+
+
+def _marker(table: str) -> str:
+    return f"{table}/{UNFINISHED}"
 
 
 def _is_harmless(name: str) -> bool:

@@ -35,6 +35,7 @@ def verdicts(out):
         lambda out: edit(out / "_shards/00001.json", lambda fields: fields.update(ended="never")),
         lambda out: (out / "squares/part-00000.parquet").unlink(),
         lambda out: (out / "_unchecked.json").write_text("{}"),
+        lambda out: (out / "negatives/0-unfinished-run.parquet").touch(),
     ],
 )
 def test_every_reader_agrees_on_whether_a_run_is_finished(manifest, out, cluster, damage):
@@ -63,7 +64,7 @@ def test_a_manifest_from_another_release_opens(manifest, out, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "has run format 2, and this puzzle-sweep reads up to 1"),
+        ({"format": 3}, "has run format 3, and this puzzle-sweep reads up to 2"),
         ({"shards": 0}, "damaged or foreign"),
         ({"id": "../other"}, "damaged or foreign"),
         ({"revision": "one"}, "damaged or foreign"),

@@ -4,12 +4,12 @@ import os
 
 from pipeline.errors import InputError
 from pipeline.inputs.locations import SFTP
-from pipeline.runs.folders.base import LOCK, TRIES, EntryKind, Folder, is_draft
+from pipeline.runs.folders.base import LOCK, TRIES, EntryKind, Folder, draft_name, is_draft
 from pipeline.runs.folders.local import LocalFolder
 from pipeline.runs.folders.remote import RemoteFolder
 from pipeline.runs.folders.sftp import SftpFolder
 
-__all__ = ["LOCK", "TRIES", "EntryKind", "Folder", "folder_at", "is_draft"]
+__all__ = ["LOCK", "TRIES", "EntryKind", "Folder", "draft_name", "folder_at", "is_draft"]
 
 
 def folder_at(location: str | os.PathLike[str]) -> Folder:

@@ -10,7 +10,7 @@ import re
 import tempfile
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, Literal, TypeAlias
 
@@ -33,6 +33,11 @@ def is_draft(name: str) -> bool:
 class Folder(ABC):
     location: str
     """An absolute path or a URL, so that it means the same to every worker."""
+
+    @property
+    def has_folders(self) -> bool:
+        """Whether a folder can be empty, and can be renamed in one step: not in an object store."""
+        return True
 
     @abstractmethod
     def __init__(self, location: str) -> None: ...
@@ -76,6 +81,10 @@ class Folder(ABC):
 
     def inside(self, subfolder: str) -> "Folder":
         return type(self)(f"{self.location}/{subfolder}")
+
+    def remove_files(self, names: Sequence[str]) -> None:
+        for name in names:
+            self.remove(name)
 
     def remove_if_empty(self) -> None:
         return
