@@ -7,7 +7,6 @@ import glob
 import hashlib
 import itertools
 import json
-import logging
 import math
 import os
 import re
@@ -24,8 +23,6 @@ from pipeline.output_names import NIGHTS
 from pipeline.own_searches import find_search
 from pipeline.search import Search
 from pipeline.wording import suggestion
-
-_log = logging.getLogger(__name__)
 
 NIGHT_KEYS = {"keep": between(1), "repeat": boolean}
 
@@ -75,10 +72,9 @@ class JobTable:
                 if options[name].paths:
                     own[name] = _rebased(options[name], own[name], self.folder)
                 elif _joins_lists(options[name], own[name]):
-                    _log.warning(
-                        "[jobs.%s]: the lists in `%s` are joined into one. For a job with each of "
-                        "them, move that line under [jobs.%s.each].",
-                        *(self.family, name.replace("_", "-"), self.family),
+                    raise InputError(
+                        f"`{name.replace('_', '-')}` takes one list, and is given several. For a "
+                        f"job with each of them, move that line under [jobs.{self.family}.each]."
                     )
             run_options = RunOptions(**{name: keys[name] for name in RUN_KEYS if name in keys})
             return Job(self.name, build(cls, own), run_options, **defaults | night_keys(keys))

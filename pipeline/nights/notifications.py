@@ -17,7 +17,11 @@ _TIMEOUT_SECONDS = 30
 _SENDER = """
 import json, sys, apprise
 message = json.load(sys.stdin)
-sys.exit(not apprise.Apprise([message.pop("url")]).notify(**message))
+services = apprise.Apprise([message.pop("url")])
+for service in services:  # By default Apprise sends a text whole, even if it will be refused.
+    if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
+        service.overflow_mode = apprise.OverflowMode.TRUNCATE
+sys.exit(not services.notify(**message))
 """
 
 

@@ -1,5 +1,7 @@
 """Reading configs."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from pipeline.clusters.cluster import ClusterOptions
@@ -147,7 +149,7 @@ def test_a_value_that_is_unfit_for_a_folder_is_named_by_a_digest_that_never_chan
 
 
 @pytest.mark.parametrize(
-    ("line", "is_warned_of"),
+    ("line", "is_refused"),
     [
         ('deck = ["1-10x2,25,50,75,100", "1-10x2,12,37,62,87"]', True),
         ("deck = [[1, 2, 3], [4, 5, 6]]", True),
@@ -156,9 +158,10 @@ def test_a_value_that_is_unfit_for_a_folder_is_named_by_a_digest_that_never_chan
         ('tiles = ["1 2 3", "4 5 6"]', False),
     ],
 )
-def test_lists_that_are_joined_get_a_warning(tmp_path, caplog, line, is_warned_of):
-    assert len(read(tmp_path, f'[jobs.j]\nsearch = "numbers reach"\n{line}').jobs) == 1
-    assert ("[jobs.j.each]" in caplog.text) == is_warned_of
+def test_lists_that_would_be_joined_are_refused(tmp_path, line, is_refused):
+    text = f'[jobs.j]\nsearch = "numbers reach"\n{line}'
+    with pytest.raises(InputError, match=r"jobs\.j\.each") if is_refused else nullcontext():
+        assert len(read(tmp_path, text).jobs) == 1
 
 
 def test_variables_are_put_in_once_and_an_empty_one_is_refused(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ import types
 
 import pytest
 
+from pipeline.nights.notifications import notify
 from pipeline.runs.folders import folder_at
 from tests.commands import assert_squares, contents, run, sweep
 from tests.servers import http_server, tcp_server
@@ -44,6 +45,25 @@ def test_only_a_failure_is_notified_with_its_job_cause_and_log(config, hook, tmp
     assert f"bad: {tmp_path}/missing can't be read" in message["message"]
     assert f"Log: {night.json['log']}" in message["message"]
     assert_secret_is_kept(night, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_message_is_cut_to_what_its_service_accepts(monkeypatch):
+    """Gotify stands for Discord and the rest: Apprise knows its limit, and it may be on loopback."""
+    import apprise
+
+    bodies = []
+
+    def answer(request):
+        bodies.append(json.loads(request.body)["message"])
+        return 200, {}, b"{}"
+
+    with http_server(answer) as port:
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        url = f"gotify://127.0.0.1:{port}/token"
+        most = apprise.Apprise([url])[0].body_maxlen
+        assert notify({1: url}, "failed", "Log: here. " + "x" * most, failed=True)
+    assert [(body[:10], len(body)) for body in bodies] == [("Log: here.", most)]
 
 
 def test_run_sends_nothing_so_it_needs_no_secret_and_no_apprise(config, monkeypatch):
