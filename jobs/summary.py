@@ -30,6 +30,9 @@ def error_lines(errors: list[str]) -> Iterator[str]:
 def summary_lines(outcome: Outcome) -> Iterator[str]:
     plan, totals = outcome.plan, outcome.survey.totals
     shards = counted(len(outcome.survey.done), "shard")
+    if outcome.survey.complete and outcome.fault:  # To repeat the command would do no more.
+        yield f"The run in {plan.out} is not finished: `sweep show --partial` shows its rows."
+        return
     if not outcome.finished:
         yield f"Stopped with {totals.shards:,} of {shards} done, in {plan.out}."
         yield how_to_go_on(outcome)

@@ -17,6 +17,7 @@ import threading
 import traceback
 import types
 from collections.abc import Iterator
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Any
 
@@ -48,9 +49,7 @@ def find_search(name: str, folder: str | os.PathLike[str] = ".") -> type[Search[
     _make_importable(Path(folder).absolute())
     with _import_explained(where):
         module = importlib.import_module(where)
-    cls = _class_in(module, where, class_name)
-    cls._named_as = f"{cls.__module__}:{cls.__name__}"
-    return cls
+    return _class_in(module, where, class_name)
 
 
 def check_search(search: object) -> None:
@@ -76,8 +75,6 @@ def _class_in_file(path: Path, class_name: str) -> type[Search[Any]]:
         module = _module_from(str(path), source)
     _refuse_namesakes(os.path.realpath(path.parent))
     cls = _class_in(module, str(path), class_name)
-    cls._named_as = class_name
-    cls._code = {path.name: f"sha256:{hashlib.sha256(source).hexdigest()}"}
     # A search is pickled with the file's source, so that a worker needs no copy of the file.
     copyreg.pickle(cls, lambda each: (_blank, (str(path), source, class_name), each.__getstate__()))
     return cls
@@ -108,6 +105,7 @@ def _run_once(path: str, source: bytes) -> types.ModuleType:
     name = f"_own_search_{hashlib.sha256(os.fsencode(path) + source).hexdigest()[:16]}"
     module = sys.modules[name] = types.ModuleType(name)
     module.__file__ = path
+    module.__spec__ = ModuleSpec(name, None, origin=path, loader_state=source)
     _make_importable(Path(path).parent)
     exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     return module

@@ -9,7 +9,7 @@ import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import pyarrow as pa
 
@@ -57,6 +57,15 @@ class Estimate:
     """Likewise for `seconds`."""
 
 
+class InputRows(NamedTuple):
+    """How much of its input files a search could read."""
+
+    read: int
+    unreadable: int
+    first_problem: str = ""
+    """Where the first unreadable row is, and what is wrong with it."""
+
+
 class Results(Protocol):
     """A finished run, as the search that made it sees it."""
 
@@ -83,10 +92,6 @@ class Search(ABC, Generic[Shard]):
     """What runs and configs call it, such as `numbers reach`."""
     revision: ClassVar[int] = 1
     """Raised when a fix changes the rows, so that old and new rows never share a run."""
-    _code: ClassVar[dict[str, str]] = {}
-    """If the class was loaded from a user's file: a digest of that, by its name."""
-    _named_as: ClassVar[str]
-    """If a command or a config named this very class: `Class` in a file, or `module:Class`."""
 
     def __post_init__(self) -> None:
         read_fields(self)
@@ -123,6 +128,10 @@ class Search(ABC, Generic[Shard]):
         """The absolute paths or URLs of the files that it reads. A resume checks them."""
         return ()
 
+    def input_rows(self, results: Results) -> InputRows | None:
+        """For a search that goes on past unreadable rows: a run that read too few is no answer."""
+        return None
+
     def findings(self, results: Results) -> Findings:
         """The answer in brief. It is asked for at the end of every command, so it must be quick."""
         return dict(results.tally)
@@ -153,10 +162,24 @@ def checked_scan(search: Search[Shard], shard: Shard) -> Iterator[Batch | Counte
                 "scan() must yield Counters, and batches made by its own tables' batch(): "
                 f"it gave a {type(item).__name__}"
             )
-        if isinstance(item, Batch) and not is_built_in(search):
+        if isinstance(item, Counter):
+            item = _whole_counts(item)
+        elif not is_built_in(search):
             # A copy: batches are held until they fill a row group, and it may reuse its arrays.
             item = item._replace(rows=pa.concat_batches([item.rows]))
         yield item
+
+
+def _whole_counts(counts: Counter[Any]) -> Counter[str]:
+    """As a run stores them. A sum of fractions would depend on where the shards were cut."""
+    whole: Counter[str] = Counter()
+    for name, count in counts.items():
+        if count % 1:
+            raise TypeError(
+                f"scan() must count in whole numbers: it gave {name!r} the count {count}"
+            )
+        whole[str(name)] += int(count)
+    return whole
 
 
 def split(size: int, about: int) -> list[range]:

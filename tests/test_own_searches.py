@@ -14,7 +14,7 @@ import pipeline
 from pipeline.options import build, options_of
 from pipeline.own_searches import find_search
 from pipeline.puzzles.hanoi import Hanoi
-from tests.commands import ROOT, run, sweep
+from tests.commands import ROOT, contents, run, sweep
 
 QUEENS = ROOT / "examples/queens.py"
 PAIRS = list(itertools.combinations(range(8), 2))
@@ -168,13 +168,15 @@ def test_a_subclass_never_takes_over_the_run_of_its_base(echo, out):
         "from pipeline.puzzles.hanoi import Hanoi\nclass Mine(Hanoi): 0\n"
     )
     assert sweep("search", "echo.py:Echo").status == sweep("hanoi", "--disks", 2).status == 0
+    runs = contents(echo.parent / "runs")
     for request, cause in {
         "echo.py:Other": "it is a run of Echo, not of Other",
         "echo.py:Mine --disks 2": "it is a run of the built-in search, not of Mine",
     }.items():
-        refused = sweep("search", *request.split())
-        assert (refused.status, cause in refused.err) == (2, True), refused.err
-    assert pipeline.run(type("OfAProgram", (Hanoi,), {})(disks=2)).rows == {"moves": 3}
+        done = sweep("search", *request.split(), "--json")
+        assert (done.json["out"][-2:], cause in done.err) == ("-2", True), done.err
+    assert pipeline.run(type("OfAProgram", (Hanoi,), {})(disks=2)).out.endswith("-3")
+    assert runs.items() < contents(echo.parent / "runs").items()
 
 
 def test_a_search_may_use_paths_and_numpys_numbers_and_fill_an_array_again(echo, out):

@@ -1,19 +1,24 @@
 """What all the tasks of one command share, and the checks that a worker is fit to do them."""
 
 import dataclasses
+import io
 import pickle
+import re
 import uuid
 from typing import Any
 
+import cloudpickle
+
 from pipeline.engine import fingerprint
 from pipeline.errors import InputError, SweepError
+from pipeline.runs.own_code import imported_modules, module_digest
 from pipeline.runs.store import Store
 from pipeline.search import Search
 
 PickledAssignment = tuple[str, bytes]
 """The client's digest of this package, and an assignment that only the same code may unpickle."""
 
-_inputs_checked_for: set[str] = set()
+_files_checked_for: set[str] = set()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,7 +28,7 @@ class Assignment:
     run_exists: bool = True
     """If so, a worker must see it in its folder."""
     modules: dict[str, str] = dataclasses.field(default_factory=dict)
-    """The digest of each module of the user's own that defines the search."""
+    """The digest of each module of the user's own that a worker imports."""
     inputs: dict[str, str] = dataclasses.field(default_factory=dict)
     """The `head_tail_digest` of each input file on a disk."""
     id: str = dataclasses.field(default_factory=lambda: uuid.uuid4().hex)
@@ -35,7 +40,7 @@ class Assignment:
             inputs = {path: fingerprint.head_tail_digest(path) for path in paths}
         except OSError as error:
             raise InputError(f"{error.filename} can't be read: {error.strerror}") from None
-        modules = fingerprint.own_modules(type(self.search))
+        modules = imported_modules(type(self.search))
         return dataclasses.replace(self, modules=modules, inputs=inputs)
 
     def pickled(self) -> PickledAssignment:
@@ -57,8 +62,10 @@ class Assignment:
             assignment: Assignment = pickle.loads(content)
         except Exception as error:
             raise SweepError(f"it can't load the search: {type(error).__name__}: {error}") from None
-        assignment._check_modules()
-        assignment._check_inputs()
+        if assignment.id not in _files_checked_for:
+            assignment._check_modules()
+            assignment._check_inputs()
+            _files_checked_for.add(assignment.id)
         assignment._check_folder()
         return assignment
 
@@ -70,17 +77,18 @@ class Assignment:
             )
 
     def _check_modules(self) -> None:
-        for cls in type(self.search).__mro__:
-            theirs = self.modules.get(cls.__module__)
-            if theirs and theirs != fingerprint.module_digest(cls):
+        for name, theirs in self.modules.items():
+            try:
+                is_same = module_digest(name) in (theirs, None)
+            except InputError:  # The file has changed under the worker.
+                is_same = False
+            if not is_same:
                 raise SweepError(
-                    f"its module {cls.__module__} differs from the client's: give it the same "
-                    "file, and restart it"
+                    f"its module {name} differs from the client's: give it the same file, and "
+                    "restart it"
                 )
 
     def _check_inputs(self) -> None:
-        if not self.inputs or self.id in _inputs_checked_for:
-            return
         for path, theirs in self.inputs.items():
             try:
                 ours = fingerprint.head_tail_digest(path)
@@ -88,14 +96,33 @@ class Assignment:
                 raise SweepError(f"it can't read the input {path}: {error.strerror}") from None
             if ours != theirs:
                 raise SweepError(f"it sees a different file at {path} than the client does")
-        _inputs_checked_for.add(self.id)
 
 
 def dumps(value: object) -> bytes:
     """A pickle that holds, by value, the classes that a worker couldn't import."""
-    import cloudpickle
+    file = io.BytesIO()
+    _CopyingPickler(file).dump(value)
+    return file.getvalue()
 
-    return cloudpickle.dumps(value)
+
+class _CopyingPickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Its classes are loaded as copies, even by a worker in this process.
+
+    cloudpickle knows a class by a random id, and would load its methods back into the original,
+    with the globals that they had then. A notebook's later edits would never reach them.
+    """
+
+    def reducer_override(self, value: object) -> object:
+        reduced = super().reducer_override(value)
+        if not (isinstance(value, type) and isinstance(reduced, tuple)):
+            return reduced
+        make, arguments, *rest = reduced
+        renamed = (f"copy-{each}" if _is_class_id(each) else each for each in arguments)
+        return make, tuple(renamed), *rest
+
+
+def _is_class_id(value: object) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch("[0-9a-f]{32}", value))
 
 
 def worker_mismatch(pickled: PickledAssignment) -> str | None:

@@ -1,9 +1,12 @@
 """Decides what a command will do, and refuses what it must, before anything is written."""
 
+import contextlib
 import copy
 import dataclasses
+import logging
 import math
 import os
+import re
 import uuid
 from collections.abc import Sequence, Set, Sized
 from pathlib import Path
@@ -12,11 +15,13 @@ from typing import Any
 from pipeline.errors import InputError
 from pipeline.options import between, duration, location, option, read_fields, switch
 from pipeline.runs.folders import Folder, folder_at
-from pipeline.runs.format import Manifest, now, versions
+from pipeline.runs.format import FORMAT, Manifest, now, versions
 from pipeline.runs.question import Question, default_out, plan_digest
 from pipeline.runs.store import Store
 from pipeline.search import Estimate, Search, Table
-from pipeline.wording import size_text, without_passwords
+from pipeline.wording import size_text
+
+_log = logging.getLogger(__name__)
 
 MAX_SHARDS = 1_000_000
 _SHARDS_WITH_NO_ESTIMATE = 64
@@ -27,6 +32,8 @@ _PART_BYTES = 128e6
 
 class OtherRunError(InputError):
     """The folder holds a run that this search can't go on with."""
+
+    differences = ""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -64,6 +71,8 @@ class Plan:
     estimate: Estimate | None
     resumes: bool
     replaces: Store | None
+    is_job: bool = False
+    """Nobody is there to see a job's summary, so it fails if most of its input is unreadable."""
 
     def check_room(self, shards_left: int) -> None:
         """Refuse a folder that can't be written, or can't hold what is left to write."""
@@ -87,10 +96,10 @@ class Plan:
 
 def make_plan(search: Search[Any], options: RunOptions) -> Plan:
     search = copy.copy(search)  # Only its options: what it has read of its inputs may be stale.
-    out = options.out or default_out(search)
+    question, estimate = Question.of(search), search.estimate()
+    out = options.out or _default_folder(search, question, overwrite=options.overwrite)
     folder = folder_at(out)
     existing = Store.find(folder)
-    question, estimate = Question.of(search), search.estimate()
     if inside := [path for path in question.inputs if _lies_in(path, folder.location)]:
         raise InputError(f"the input {inside[0]} lies in the run's folder: choose another --out")
     if existing and not options.overwrite:
@@ -102,6 +111,32 @@ def make_plan(search: Search[Any], options: RunOptions) -> Plan:
     if existing:
         _check_new_tables_are_free(store, existing)
     return Plan(search, options, out, store, shards, estimate, resumes=False, replaces=existing)
+
+
+def _default_folder(search: Search[Any], question: Question, *, overwrite: bool) -> str:
+    """The run of this question among `runs/NAME`, `runs/NAME-2` and so on, or else a new one."""
+    first = default_out(search)
+    parent, _, name = first.rpartition("/")
+    outs, outdated = {1: first}, {}
+    with contextlib.suppress(OSError):  # Opening the first says what is wrong.
+        for each, _ in folder_at(parent).sizes():
+            if numbered := re.fullmatch(rf"{name}-([1-9][0-9]*)", each):
+                outs[int(numbered[1])] = f"{parent}/{each}"
+    for number in sorted(outs, reverse=True):
+        if existing := Store.find(folder_at(outs[number])):
+            try:
+                _resumed_shards(search, question, existing, outs[number])
+            except OtherRunError as error:
+                outdated[number] = error.differences
+            else:
+                return outs[number]
+    if not outdated:
+        return first
+    last = max(outdated)
+    if overwrite:
+        return outs[last]
+    _log.info("%s is outdated, and stays as it is: %s.", outs[last], outdated[last])
+    return f"{first}-{last + 1}"
 
 
 def default_shards(estimate: Estimate | None) -> int:
@@ -142,14 +177,19 @@ def _resumed_shards(
             began = manifest.versions.get("puzzle-sweep")
             by = f", by puzzle-sweep {began}" if began != versions()["puzzle-sweep"] else ""
             differences = [f"it was cut into shards in another way{by}"]
+        elif manifest.format < FORMAT:
+            differences = ["an earlier release left it unfinished"]
         # A complete run is accepted even if this version would cut it differently.
         if not differences or (existing.inputs_are_checked and existing.survey().complete):
             return shards
     more = f"; and {len(differences) - 3} more" if len(differences) > 3 else ""
-    raise OtherRunError(
-        f"{out} holds another run: {without_passwords('; '.join(differences[:3]))}{more}.\n"
+    reason = "; ".join(differences[:3]) + more
+    error = OtherRunError(
+        f"{out} holds another run: {reason}.\n"
         "Choose another --out, or add --overwrite to replace it."
     )
+    error.differences = reason
+    raise error
 
 
 def _schemas(tables: Sequence[Table]) -> dict[str, object]:

@@ -6,7 +6,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -21,11 +21,13 @@ from pipeline.runs.run import Run
 from pipeline.runs.status import failure_lines
 from pipeline.runs.verify import audit
 from pipeline.search import Findings, Search
+from pipeline.wording import counted
 
 _log = logging.getLogger(__name__)
 
 _MAX_FAILURES_IN_A_ROW = 100
 
+_Answer = TypeVar("_Answer")
 OnProgress = Callable[[Totals, int], None]
 """Called with what is done and the run's number of shards: at the start, and as each ends."""
 
@@ -108,8 +110,10 @@ def carry_out(
                 with _claimed(plan) as claimed:
                     outcome = outcome if claimed is plan else _survey(claimed)
                     _work(outcome, cluster, deadline, on_progress)
+        else:
+            outcome.fault = _unreadable_input(outcome)
         if outcome.finished:
-            outcome.findings = _findings(outcome)
+            outcome.findings = _ask(outcome, plan.search.findings)
     except OSError as error:
         raise SweepError(f"{plan.out}: {error}") from error
     for stray in outcome.survey.strays[:1]:
@@ -117,10 +121,23 @@ def carry_out(
     return outcome
 
 
-def _findings(outcome: Outcome) -> Findings:
+def _unreadable_input(outcome: Outcome) -> str | None:
+    """Why the rows of a complete run are no answer, if too little of its input could be read."""
+    rows = _ask(outcome, outcome.plan.search.input_rows)
+    if rows is None or rows.read >= max(1, rows.unreadable * outcome.plan.is_job):
+        return None
+    total = counted(rows.read + rows.unreadable, "row")
+    first = f" The first: {rows.first_problem}" if rows.first_problem else ""
+    if not rows.unreadable:
+        return "its input files hold no row"
+    return f"{rows.unreadable:,} of the input's {total} can't be read.{first}"
+
+
+def _ask(outcome: Outcome, method: Callable[[Run], _Answer]) -> _Answer:
+    """What one of the search's methods makes of the run."""
     plan = outcome.plan
     try:
-        return plan.search.findings(outcome.run)
+        return method(outcome.run)
     except (SweepError, InputError):
         raise
     except Exception as error:  # A part can rot and keep its size, and then anything may fail.
@@ -175,7 +192,8 @@ def _claimed(plan: Plan) -> Iterator[Plan]:
             if not plan.resumes:
                 plan.store.create(replace=plan.replaces is not None)
         except FileExistsError:
-            plan = make_plan(plan.search, dataclasses.replace(plan.options, overwrite=False))
+            options = dataclasses.replace(plan.options, out=plan.out, overwrite=False)
+            plan = dataclasses.replace(make_plan(plan.search, options), is_job=plan.is_job)
         except OSError as error:
             raise SweepError(f"{plan.out} can't be written: {error}") from error
         yield plan
@@ -199,6 +217,8 @@ def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnPr
         if outcome.survey.complete or not outcome.interrupted:
             _reload_progress(outcome)
         if outcome.survey.complete:
+            if reason := _unreadable_input(outcome):
+                raise SweepError(reason)
             store.finish()
             outcome.survey.marked_finished = True
     except unchecked.InputChangedError as error:

@@ -63,9 +63,8 @@ def _write_shard(
         store.check_current()
         for table_name, writer in writers.items():
             store.folder.publish(writer.path, store.manifest.part_name(table_name, index))
-    counts = {str(name): int(count) for name, count in tally.items()}
     seconds = round(_work_clock() - began, 4)
-    record = Record(store.manifest.id, index, parts, counts, seconds, _worker_name(), now())
+    record = Record(store.manifest.id, index, parts, dict(tally), seconds, _worker_name(), now())
     store.write(store.manifest.record_name(index), record)
     return record
 

@@ -154,7 +154,7 @@ class JobQueue:
             max_time=_as_limit(min(share, result.time_left(job.options.max_time))),
             stop_after=_as_limit(stop_at - time.monotonic()),
         )
-        return dataclasses.replace(plan, options=options)
+        return dataclasses.replace(plan, options=options, is_job=True)
 
 
 def error_text(error: BaseException) -> str:

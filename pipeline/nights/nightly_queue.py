@@ -55,14 +55,14 @@ class NightlyQueue(JobQueue):
         if job.repeat and older and _have_one_question(older[0], run, job):
             with _step(result, "the run can't be compared with the last"):
                 _compare(result, older[0], run)
-        if job.keep and not result.errors:  # After another answer, the old one is evidence.
+        if not _is_concluded(run, folder):
+            with _step(result, "the run is finished, but has no report"):
+                _write_report(run, folder)
+        if job.keep and not result.errors:  # After a failure, an old run may be the only good one.
             for old in _beyond(older, job.keep - 1):
                 with _step(result, f"{old.name} can't be deleted"), contextlib.suppress(BusyError):
                     old.delete()
                     _log.debug("%s: deleted %s", job.name, old.folder.location)
-        if not _is_concluded(run, folder):
-            with _step(result, "the run is finished, but has no report"):
-                _write_report(run, folder)
 
     def _plan_in(self, job: Job, name: str) -> Plan:
         out = under(self.config.out, NIGHTS, job.name, name)
@@ -110,7 +110,7 @@ def _write_report(run: Store, job_folder: Folder) -> None:
 
 
 def _is_concluded(run: Store, job_folder: Folder) -> bool:
-    """The report comes last, so a night that was stopped before it may not have compared."""
+    """The report follows the comparison, so a night stopped before it may not have compared."""
     return run.marked_finished and (
         run.folder.size(REPORT) is not None or job_folder.read(_REPORT_FAILED) == run.name.encode()
     )

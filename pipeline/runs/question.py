@@ -11,7 +11,9 @@ from pipeline.errors import InputError
 from pipeline.inputs.changes import fingerprint
 from pipeline.inputs.locations import display_name
 from pipeline.options import declared, flag, options_of, quoted
+from pipeline.runs.own_code import code_digests
 from pipeline.search import Search, is_built_in
+from pipeline.wording import listed
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,32 +24,34 @@ class Question:
     inputs: dict[str, str]
     """A fingerprint of each input file's content, by its path or URL."""
     code: dict[str, str] = dataclasses.field(default_factory=dict)
-    """For a search that was named as `file.py:Class`: a digest of the file, by its name."""
-    own_class: str | None = None
-    """A user's class as a command or a config named it, since a subclass inherits `search`. It is
-    empty for a built-in search, and None for a class that a program gave, which may share a run."""
+    """For a user's search: see `own_code`."""
+    own_class: str | None = ""
+    """A user's class, since a subclass inherits `search`. None if it was not recorded."""
 
     @classmethod
     def of(cls, search: Search[Any]) -> "Question":
         options = _as_json(search.options())
         inputs = fingerprints(os.fspath(path) for path in search.inputs())
-        own_class = "" if is_built_in(search) else vars(type(search)).get("_named_as")
-        return cls(search.name, search.revision, options, inputs, search._code, own_class)
+        if is_built_in(search):
+            return cls(search.name, search.revision, options, inputs)
+        own = type(search)
+        return cls(search.name, search.revision, options, inputs, code_digests(own), own.__name__)
 
     def differences(self, stored: "Question", search: Search[Any]) -> Iterator[str]:
         """How this question, which is `search`'s, differs from that of a stored run."""
         if self.search != stored.search:
             yield f"it is a run of {stored.search}, not of {self.search}"
             return
-        if self.own_class is not None and stored.own_class not in (None, self.own_class):
-            old, new = (each.own_class or "the built-in search" for each in (stored, self))
-            yield f"it is a run of {old}, not of {new}"
+        if self.own_class != stored.own_class:
+            old = {"": "the built-in search", None: "an unrecorded class"}.get(stored.own_class)
+            new = self.own_class or "the built-in search"
+            yield f"it is a run of {old or stored.own_class}, not of {new}"
             return
         if self.revision != stored.revision:
             yield f"its rows are of revision {stored.revision}, and this is {self.revision}"
-        # A script that imports the class gives no digest, and may share a run with the command.
-        if self.code and stored.code and [*self.code.values()] != [*stored.code.values()]:
-            yield f"{min(self.code)} has changed"
+        if sorted(self.code.values()) != sorted(stored.code.values()):  # A file may be renamed.
+            edited = {name for name, _ in self.code.items() ^ stored.code.items()}
+            yield f"{listed(sorted(edited))} {'has' if len(edited) == 1 else 'have'} changed"
         # An option that is newer than the run had its default.
         theirs = _defaults(search) | stored.options
         flags = {name: option.flags(name)[0] for name, option in options_of(type(search)).items()}

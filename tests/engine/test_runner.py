@@ -5,7 +5,9 @@ import errno
 import fcntl
 import json
 import os
+import shutil
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -15,6 +17,7 @@ import duckdb
 import pandas as pd
 import pytest
 
+import pipeline
 from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.engine.dispatch import _Retries
 from pipeline.engine.planning import RunOptions, make_plan
@@ -23,7 +26,7 @@ from pipeline.errors import InputError, SweepError
 from pipeline.runs.finding import open_store
 from tests import commands
 from tests.commands import assert_squares, contents, recorded, wait_until
-from tests.searches import Squares, tries
+from tests.searches import NEGATIVES, Squares, tries
 
 
 def go(cluster, out, search=None, **options):
@@ -71,7 +74,7 @@ def test_a_run_has_just_the_documented_files(cluster, out):
     }
     manifest = json.loads((out / "_run.json").read_text())
     assert [manifest[key] for key in ("format", "search", "revision", "shards")] == [
-        1,
+        2,
         "squares",
         1,
         1,
@@ -132,39 +135,46 @@ def test_a_resume_redoes_just_the_shards_whose_files_are_missing_or_damaged(clus
     assert_squares(out)
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Revised(Squares):
-    revision = 2
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Recut(Squares):
-    def shards(self, about):
-        return super().shards(about + 1)
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Retyped(Squares):
-    def tables(self):
-        squares, negatives = super().tables()
-        return [dataclasses.replace(squares, columns=squares.columns[:2]), negatives]
-
-
 @pytest.mark.parametrize(
-    ("other", "difference"),
+    ("change", "below", "difference"),
     [
-        (Squares(below=5), "its --below is 1000, not 5"),
-        (Revised(), "revision 1, and this is 2"),
-        (Recut(), "cut into shards in another way"),
-        (Retyped(), "other tables or columns"),
+        ({}, 5, "its --below is 1000, not 5"),
+        ({"revision": 2}, 1000, "revision 1, and this is 2"),
+        ({"shards": lambda self, about: [range(1000)]}, 1000, "cut into shards in another way"),
+        ({"tables": lambda self: [NEGATIVES]}, 1000, "other tables or columns"),
     ],
 )
-def test_another_question_is_refused_with_the_difference(cluster, out, other, difference):
+def test_another_question_is_refused_with_the_difference(
+    cluster, out, monkeypatch, change, below, difference
+):
     go(cluster, out, max_time=0)
     before = contents(out)
-    with pytest.raises(InputError, match=difference):
-        go(cluster, out, other)
+    for name, value in change.items():
+        monkeypatch.setattr(Squares, name, value)
+    with pytest.raises(InputError, match=f"(?s){difference}.*--overwrite"):
+        go(cluster, out, Squares(below=below))
     assert contents(out) == before
+
+
+def test_with_no_out_an_outdated_run_leads_to_a_new_one_beside_it(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = tmp_path / "source"
+
+    def folder_for(text, **options):
+        source.write_text(text)
+        outcome = go(cluster, None, Squares(source=source), shards=1, **options)
+        return outcome.plan.out, outcome.swept
+
+    first, _ = folder_for("one")
+    before = contents(tmp_path / first)
+    assert folder_for("two") == (f"{first}-2", 1)
+    assert folder_for("one") == (first, 0)
+    monkeypatch.setattr(Squares, "revision", 2)
+    assert folder_for("one") == (f"{first}-3", 1)
+    assert folder_for("three", overwrite=True) == (f"{first}-3", 1)
+    assert contents(tmp_path / first) == before
+    shutil.rmtree(first)
+    assert folder_for("three") == (f"{first}-3", 0)
 
 
 def test_a_changed_input_is_refused_but_a_touched_one_is_not(cluster, out, tmp_path):
@@ -185,7 +195,7 @@ def test_rows_from_an_input_that_changed_meanwhile_are_not_kept(cluster, out, tm
     outcome = sweep(search, options, cluster, lambda totals, shards: source.write_text("two"))
     assert "changed while it was being read" in outcome.fault
     assert outcome.survey.totals.shards == recorded(out) == 0
-    assert not list(out.glob("squares/*"))
+    assert not list(out.glob("squares/part-*"))
 
 
 @pytest.fixture
@@ -244,6 +254,34 @@ def test_overwrite_sets_aside_what_was_put_in_a_table(cluster, out):
     [aside] = (out / "_strays").iterdir()
     kept = {name for name, content in contents(aside).items() if content == b"mine"}
     assert kept == {"squares/mine/notes.txt", "squares/mine.parquet"}
+
+
+def test_what_was_put_among_the_failures_outlasts_a_resume(cluster, out, script):
+    (script / "fail-250").write_text("3")
+    go(cluster, out, Squares(script=script))
+    (out / "_failures/notes").mkdir()
+    (out / "_failures/notes/why.txt").write_text("mine")
+    assert len(commands.sweep("status", out, "--json").json["failures"]) == 1
+    assert go(cluster, out, Squares(script=script)).finished
+    assert contents(out / "_failures") == {"notes": None, "notes/why.txt": b"mine"}
+
+
+@pytest.mark.parametrize("count", [0.5, float("nan"), float("inf")])
+def test_a_count_that_is_not_whole_fails_its_shard(cluster, out, count):
+    class Counting(Squares):
+        def scan(self, shard):
+            yield Counter(total=count)
+
+    [error] = go(cluster, out, Counting(), shards=1).errors
+    assert "whole numbers" in error and "'total'" in error
+
+
+def test_counts_under_names_that_are_stored_alike_are_summed(cluster, out):
+    class Counting(Squares):
+        def scan(self, shard):
+            yield Counter({1: 2.0, "1": 3})
+
+    assert go(cluster, out, Counting()).findings == {"1": 50}
 
 
 def test_a_path_through_a_missing_folder_is_not_taken_for_an_empty_one(cluster, tmp_path):
@@ -322,14 +360,14 @@ def test_a_search_that_cannot_be_sent_is_refused_before_anything_is_written(clus
     assert not out.exists()
 
 
-def test_a_table_can_be_read_while_a_shard_is_half_written(cluster, out, script):
+def test_the_shards_that_are_done_can_be_read_while_one_is_half_written(cluster, out, script):
     (script / "hold-0").touch()
     with ThreadPoolExecutor() as pool:
         running = pool.submit(go, cluster, out, Squares(script=script))
         try:
             wait_until(lambda: recorded(out) == 9)
             assert list(out.rglob(".part-00000*"))
-            assert len(pd.read_parquet(out / "squares")) == 900
+            assert len(pipeline.open_run(out, partial=True).read()) == 900
             with pytest.raises(InputError, match="another command is working"):
                 go(cluster, out, Squares(script=script))
         finally:

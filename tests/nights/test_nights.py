@@ -274,8 +274,7 @@ def test_a_report_that_cannot_be_written_fails_one_night_and_holds_up_no_other(c
         second = sweep("nightly", path, "--json")
     assert (states(first), states(second)) == (["failed", "failed"], ["failed", "skipped"])
     assert "finished, but has no report: ZeroDivisionError: no figure" in first.err
-    [second_run] = runs_of(folder)
-    assert second_run != first_run
+    assert runs_of(folder)[:-1] == [first_run], "a job that fails deletes nothing"
 
 
 @pytest.mark.parametrize("fault", ["kep = 1", "keep = ", "[jobs.k]"])
