@@ -10,9 +10,10 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from pipeline.clusters.addresses import address_or_file
 from pipeline.clusters.on_worker import pickled_call
 from pipeline.errors import InputError, SweepError
-from pipeline.options import between, duration, flag, location, option, quoted, read_fields, switch
+from pipeline.options import between, duration, flag, option, quoted, read_fields, switch
 from pipeline.wording import counted, listed, time_text
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class ClusterOptions:
     processes: bool = switch("Give each local core a process, for a search in plain Python.")
     scheduler: str | None = option(
         None,
-        location,
+        address_or_file,
         "An existing Dask cluster: an address or a scheduler file.",
         metavar="ADDRESS",
     )
