@@ -15,11 +15,12 @@ from distributed import Client, Worker
 
 from benchmarks.bench_engine import Idle, run_time, separate_cluster
 from benchmarks.harness import Bench
-from pipeline.clusters.local import LOOPBACK, dask_settings
+from pipeline.clusters.local import dask_settings
 from pipeline.search import Batch
 
 _PROCESSES, _WORKERS, _THREADS = 4, 200, 5
 _SHARD_SECONDS = 10
+_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 _COMMAND = [sys.executable, "-c", "from benchmarks.bench_scale import serve; serve()"]
 
 
@@ -36,7 +37,7 @@ def serve() -> None:
     """Many workers in one process, since each of their own would need 100 MB."""
 
     async def work() -> None:
-        details: dict[str, Any] = {"nthreads": _THREADS, "memory_limit": 0, **LOOPBACK}
+        details: dict[str, Any] = {"nthreads": _THREADS, "memory_limit": 0, **_LOOPBACK}
         for _ in range(_WORKERS // _PROCESSES):
             await Worker(scheduler_file=sys.argv[1], **details)
         await asyncio.Event().wait()

@@ -11,6 +11,7 @@ from typing import Any
 
 from dask.system import CPU_COUNT
 from distributed import Client, Nanny, Scheduler, SchedulerPlugin, Status, Worker, get_worker
+from distributed.comm.inproc import global_manager
 from distributed.stealing import WorkStealing
 from distributed.utils import silence_logging_cmgr as silenced_logs
 
@@ -23,10 +24,26 @@ WORK_STEALING = {"stealing": WorkStealing}
 """The scheduler's extension that moves a waiting task to an idle worker."""
 
 
-class QuickClosingWorker(Worker):
+class _WithoutHTTP:
+    """Dask opens an HTTP port on every scheduler and worker, even with no route to serve."""
+
+    def start_http_server(self, *_: Any, **__: Any) -> None:
+        pass
+
+
+class SchedulerWithoutHTTP(_WithoutHTTP, Scheduler):
+    pass
+
+
+class LocalWorker(_WithoutHTTP, Worker):
     async def close(self, timeout: float = 0, **details: Any) -> str | None:  # type: ignore[override]
         # Dask would wait for a thread that is compiling a kernel, which nothing can interrupt.
         return await super().close(timeout=1, **details)
+
+
+def name_inproc_host() -> None:
+    """To name an in-process address, Dask would look for a route to a host on the internet."""
+    global_manager._ip = global_manager._ip or "127.0.0.1"
 
 
 def ignore_late_timeouts(client: Client) -> None:
@@ -73,6 +90,12 @@ def joined_names(scheduler: Scheduler) -> set[object]:
 def contact_address(scheduler: Any) -> str:
     """The address that workers are to be given."""
     return scheduler.contact_address or scheduler.address
+
+
+def tls_address(scheduler: Scheduler) -> str:
+    """Of a scheduler that listens on several addresses."""
+    addresses = (each.contact_address for each in scheduler.listeners)
+    return next(each for each in addresses if each.startswith("tls://"))
 
 
 def keys_by_worker(client: Client, timeout: float) -> dict[str, list[str]]:

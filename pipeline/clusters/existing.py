@@ -4,7 +4,6 @@ import concurrent.futures
 import contextlib
 import json
 import logging
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +12,9 @@ from typing import Any
 
 from distributed import Client
 
+from pipeline.clusters.addresses import ADDRESS
 from pipeline.clusters.dask_internals import silenced_logs
+from pipeline.clusters.dask_logs import at_root_level
 from pipeline.errors import InputError, SweepError
 from pipeline.wording import time_text
 
@@ -22,13 +23,12 @@ _log = logging.getLogger(__name__)
 _CLOSE_TIMEOUT_SECONDS = 2
 _POLL_SECONDS = 0.2
 _LONGEST_FILE_BYTES = 2**24
-_ADDRESS = re.compile(r"([a-z]+://)?(\[[0-9a-fA-F:.]+\]|[\w.-]+):(?P<port>[0-9]+)/?")
 
 
 @contextlib.contextmanager
 def existing_client(address: str, timeout: float) -> Iterator[Client]:
     # Dask would report a lost scheduler in tracebacks, and we report it in a line.
-    with silenced_logs(logging.CRITICAL):
+    with at_root_level(), silenced_logs(logging.CRITICAL):
         try:
             client = _call_with_timeout(
                 timeout + 1, lambda: Client(address, timeout=timeout, set_as_default=False)
@@ -60,12 +60,12 @@ def _call_with_timeout(seconds: float, work: Callable[[], object]) -> Any:
 
 def scheduler_address(scheduler: str, wait: float) -> str:
     """The address itself, or the one in a scheduler file, for which Dask would wait for ever."""
-    found = _ADDRESS.fullmatch(scheduler)
+    found = ADDRESS.fullmatch(scheduler)
     if found and int(found["port"]) < 2**16:
         return scheduler
     deadline = time.monotonic() + wait
     try:
-        if "://" in scheduler or (found and not Path(scheduler).exists()):
+        if found and not Path(scheduler).exists():
             raise ValueError
         path = Path(scheduler).expanduser()
         if not (address := _address_in(path)):

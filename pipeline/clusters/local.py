@@ -1,6 +1,7 @@
 """The local cluster: a scheduler in this process and, by default, one worker beside it.
 
-Kernels and Arrow release the GIL, so that worker's threads fill the cores.
+Kernels and Arrow release the GIL, so that worker's threads fill the cores. It talks to the
+scheduler through queues in memory, so there is no port that another user could reach.
 """
 
 import contextlib
@@ -10,15 +11,21 @@ from collections.abc import Iterator
 from typing import Any
 
 import dask.config
-from distributed import Client, LocalCluster
+from distributed import Client, Scheduler, Security, SpecCluster
 
-from pipeline.clusters.dask_internals import CPU_COUNT, WORK_STEALING, QuickClosingWorker
+from pipeline.clusters.addresses import ADDRESS
+from pipeline.clusters.dask_internals import (
+    CPU_COUNT,
+    WORK_STEALING,
+    LocalWorker,
+    SchedulerWithoutHTTP,
+    name_inproc_host,
+)
+from pipeline.clusters.dask_logs import at_root_level
+from pipeline.clusters.security import READ_ONLY_ROUTES, private_scratch
 from pipeline.errors import SweepError
 
 _log = logging.getLogger(__name__)
-
-# Whoever reaches a scheduler or a worker can run code on it, so every port is on loopback.
-LOOPBACK = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 _SETTINGS: dict[str, Any] = {
     "distributed.worker.profile.enabled": False,
@@ -27,6 +34,8 @@ _SETTINGS: dict[str, Any] = {
     "distributed.worker.lifetime.duration": None,
     "distributed.comm.require-encryption": False,
     "scheduler-address": None,
+    **READ_ONLY_ROUTES,
+    "distributed.worker.http.routes": [],
 }
 _WITHOUT_DASHBOARD: dict[str, Any] = {
     # With no dashboard to show them, these measurements would only take the cores from the shards.
@@ -34,7 +43,6 @@ _WITHOUT_DASHBOARD: dict[str, Any] = {
     "distributed.admin.system-monitor.disk": False,
     "distributed.admin.tick.interval": "1s",
     "distributed.scheduler.http.routes": [],
-    "distributed.worker.http.routes": [],
 }
 
 # Workers that start in two threads at once trip over Dask's imports.
@@ -47,22 +55,36 @@ def dask_settings(*, dashboard: bool) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def local_client(threads: int | None, *, dashboard: bool) -> Iterator[Client]:
-    """A client of a new scheduler, whose worker has this many threads. For 0, it has no worker."""
-    threads = CPU_COUNT if threads is None else threads
+    """A client of a new scheduler, whose worker has this many threads."""
+    with _client(threads or CPU_COUNT, None, dashboard=dashboard) as client:
+        yield client
+
+
+@contextlib.contextmanager
+def tls_client(security: Security, *, dashboard: bool) -> Iterator[Client]:
+    """A client of a new scheduler with no worker, which those that have these keys may join."""
+    with _client(0, security, dashboard=dashboard) as client:
+        yield client
+
+
+@contextlib.contextmanager
+def _client(threads: int, security: Security | None, *, dashboard: bool) -> Iterator[Client]:
     if named := dask.config.get("scheduler-address", None):
         _log.info(
             "This runs on the local cluster, though DASK_SCHEDULER_ADDRESS names another. "
             "To use that, add --scheduler %s",
-            named,
+            named if ADDRESS.fullmatch(str(named)) else "ADDRESS",  # A URL may hold a secret.
         )
     settings = dask_settings(dashboard=dashboard)
     if threads:  # That worker can't die without us, and must not be dropped if a laptop sleeps.
         settings = settings | {"distributed.scheduler.worker-ttl": None}
     with contextlib.ExitStack() as stack:
+        stack.enter_context(at_root_level())
         try:
+            scratch = stack.enter_context(private_scratch())
             # Dask's settings are the whole process's, so ours hold only while they are being read.
-            with _starting, dask.config.set(settings):
-                cluster = stack.enter_context(_cluster(threads, dashboard=dashboard))
+            with _starting, dask.config.set(settings | {"temporary-directory": scratch}):
+                cluster = stack.enter_context(_cluster(threads, security, dashboard=dashboard))
                 client = Client(cluster, set_as_default=False)
                 stack.callback(client.close)
         except (OSError, RuntimeError) as error:
@@ -74,18 +96,22 @@ def local_client(threads: int | None, *, dashboard: bool) -> Iterator[Client]:
         yield client
 
 
-def _cluster(threads: int, *, dashboard: bool) -> LocalCluster:
+def _cluster(threads: int, security: Security | None, *, dashboard: bool) -> SpecCluster:
+    name_inproc_host()
     # The dashboard needs all of Dask's extensions, but one of them keeps something of every task.
     extensions = None if dashboard else {} if threads else WORK_STEALING
-    return LocalCluster(
-        n_workers=min(threads, 1),
-        threads_per_worker=max(threads, 1),
-        processes=False,
-        worker_class=QuickClosingWorker,
-        memory_limit=0,
-        worker_dashboard_address=LOOPBACK["dashboard_address"],
-        scheduler_kwargs={"dashboard": dashboard, "extensions": extensions},
-        extensions={},
+    scheduler: dict[str, Any] = {
+        "protocol": "inproc",
+        "dashboard": dashboard,
+        "dashboard_address": "127.0.0.1:0",
+        "extensions": extensions,
+    }
+    if security:  # The first address is the client's, which is thus spared the cost of TLS.
+        scheduler |= {"protocol": ["inproc", "tls"], "host": [None, "127.0.0.1"]}
+        scheduler |= {"port": [None, 0], "security": security}
+    worker = {"protocol": "inproc", "nthreads": threads, "memory_limit": 0, "extensions": {}}
+    return SpecCluster(
+        scheduler={"cls": Scheduler if dashboard else SchedulerWithoutHTTP, "options": scheduler},
+        workers={0: {"cls": LocalWorker, "options": worker}} if threads else {},
         silence_logs=logging.CRITICAL,
-        **LOOPBACK,
     )

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import gc
 import itertools
+import json
 import logging
 import math
 import os
@@ -39,12 +40,14 @@ def process_cluster(
         # The first starts before Dask, which counts the cores, has been imported here.
         workers.launch(cores or 1)
         from pipeline.clusters.dask_internals import CPU_COUNT
-        from pipeline.clusters.local import local_client
+        from pipeline.clusters.local import tls_client
+        from pipeline.clusters.security import mutual_tls, new_keys
 
         workers.launch(0 if cores else CPU_COUNT - 1)
-        client: Any = stack.enter_context(local_client(0, dashboard=dashboard))
+        keys = new_keys()
+        client: Any = stack.enter_context(tls_client(mutual_tls(*keys), dashboard=dashboard))
         stack.callback(workers.close)  # Before the scheduler, which would wait for them.
-        workers.join(client.cluster.scheduler, check_time)
+        workers.join(client.cluster.scheduler, keys, check_time)
         yield client, lambda _: workers.maintain()
 
 
@@ -63,10 +66,11 @@ class _WorkerProcess:
         except OSError as error:
             raise SweepError(f"a worker process can't start: {error.strerror}") from None
 
-    def join(self, address: str) -> None:
+    def join(self, invitation: str) -> None:
+        """It holds the key, so it goes through a pipe: anyone can read a command line."""
         assert self.process.stdin
         with contextlib.suppress(BrokenPipeError):  # It has died, as `maintain` will find.
-            self.process.stdin.write(f"{address}\n".encode())
+            self.process.stdin.write(f"{invitation}\n".encode())
 
     def kill(self) -> None:
         self.process.kill()
@@ -77,6 +81,7 @@ class _WorkerProcess:
 class _WorkerProcesses:
     def __init__(self) -> None:
         self._scheduler: Any = None
+        self._invitation = ""
         self._workers: list[_WorkerProcess] = []
         self._names = (f"process-{number}" for number in itertools.count())
         self._joined: set[object] = set()
@@ -85,13 +90,14 @@ class _WorkerProcesses:
     def launch(self, count: int) -> None:
         self._workers.extend(_WorkerProcess(next(self._names)) for _ in range(count))
 
-    def join(self, scheduler: Any, check_time: Callable[[], None]) -> None:
+    def join(self, scheduler: Any, keys: tuple[str, str], check_time: Callable[[], None]) -> None:
         """Return once they have all joined it."""
-        from pipeline.clusters.dask_internals import joined_names
+        from pipeline.clusters.dask_internals import joined_names, tls_address
 
         self._scheduler, self._joined = scheduler, joined_names(scheduler)
+        self._invitation = json.dumps([tls_address(scheduler), scheduler.local_directory, keys])
         for worker in self._workers:
-            worker.join(self._scheduler.address)
+            worker.join(self._invitation)
         note_at = time.monotonic() + _NOTE_SECONDS
         while not all(worker.name in self._joined for worker in self._workers):
             if time.monotonic() > note_at:
@@ -132,31 +138,33 @@ class _WorkerProcesses:
         worker.kill()
         self._workers.remove(worker)
         self.launch(1)
-        self._workers[-1].join(self._scheduler.address)
+        self._workers[-1].join(self._invitation)
 
 
 def serve() -> None:
-    """A worker process's life. The scheduler's address comes on stdin, which then stays open."""
+    """A worker process's life. Its invitation comes on stdin, which then stays open."""
     gc.disable()  # Imports make many objects, and no garbage.
     import dask.config
-    from distributed import Worker
 
-    from pipeline.clusters.local import LOOPBACK, dask_settings
+    from pipeline.clusters.dask_internals import LocalWorker
+    from pipeline.clusters.local import dask_settings
+    from pipeline.clusters.security import mutual_tls
 
     gc.freeze()
     gc.enable()
-    address = sys.stdin.readline().strip()
+    invitation = sys.stdin.readline()
     _die_when_stdin_closes()
     dask.config.set(dask_settings(dashboard=False))
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
 
-    async def work() -> None:
-        details: dict[str, Any] = {"nthreads": 1, "memory_limit": 0, "extensions": {}, **LOOPBACK}
-        async with Worker(address, name=sys.argv[1], **details) as worker:
+    async def work(address: str, scratch: str, keys: tuple[str, str]) -> None:
+        details: dict[str, Any] = {"nthreads": 1, "memory_limit": 0, "extensions": {}}
+        details |= {"host": "127.0.0.1", "security": mutual_tls(*keys), "local_directory": scratch}
+        async with LocalWorker(address, name=sys.argv[1], **details) as worker:
             await worker.finished()
 
-    if address:
-        asyncio.run(work())
+    if invitation:
+        asyncio.run(work(*json.loads(invitation)))
     os._exit(0)
 
 

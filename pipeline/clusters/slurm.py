@@ -18,9 +18,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import dask.config
 from distributed import Client, Scheduler, SpecCluster
 
-from pipeline.clusters.dask_internals import contact_address
+from pipeline.clusters.dask_internals import SchedulerWithoutHTTP, contact_address
+from pipeline.clusters.dask_logs import at_root_level
+from pipeline.clusters.security import READ_ONLY_ROUTES, private_scratch
 from pipeline.clusters.slurm_settings import Settings
 from pipeline.errors import SweepError
 from pipeline.options import quoted
@@ -42,18 +45,25 @@ def slurm_cluster(
     """Gives a client, and a function that replaces the jobs that have ended."""
     settings = Settings(values)
     with contextlib.ExitStack() as stack:
+        stack.enter_context(at_root_level())
         try:
-            cluster = SpecCluster(
-                scheduler={"cls": Scheduler, "options": settings.scheduler_arguments()},
-                security=settings.security,
-                silence_logs=settings.get("silence_logs", "critical"),
-            )
+            options = settings.scheduler_arguments()
+            options.setdefault("local_directory", stack.enter_context(private_scratch()))
+            scheduler = Scheduler if settings.serves_http else SchedulerWithoutHTTP
+            with dask.config.set(READ_ONLY_ROUTES):
+                cluster = SpecCluster(
+                    scheduler={"cls": scheduler, "options": options},
+                    security=settings.security,
+                    silence_logs=settings.get("silence_logs", "critical"),
+                )
             stack.enter_context(cluster)
             client = stack.enter_context(contextlib.closing(Client(cluster, set_as_default=False)))
             tls_files = stack.enter_context(_tls_files(settings))
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             reason = error.__cause__ or error
             raise SweepError(f"the scheduler for SLURM can't start: {reason}") from error
+        if settings.protocol not in ("tls", "wss"):
+            _log.warning("With security = false, anyone on the network can run code as you.")
         script = functools.partial(settings.script, contact_address(cluster.scheduler), tls_files)
         jobs = _Jobs(settings.get("jobs", 1), script, check_time)
         stack.callback(jobs.close)
@@ -71,12 +81,32 @@ def _tls_files(settings: Settings) -> Iterator[dict[str, str]]:
     with contextlib.ExitStack() as stack:
         for role, key in paths.items():
             if "\n" in key:  # It is the key itself, and not its path.
-                folder.mkdir(parents=True, exist_ok=True)
-                handle, paths[role] = tempfile.mkstemp(prefix=f".sweep-tls-{role}.", dir=folder)
-                stack.callback(Path(paths[role]).unlink, missing_ok=True)
-                with os.fdopen(handle, "w") as file:
-                    file.write(key)
+                try:
+                    paths[role] = stack.enter_context(_private_file(folder, role, key))
+                except OSError as error:
+                    raise SweepError(
+                        f"the TLS keys can't be written in {folder}: {error.strerror}. "
+                        "Set shared-temp-directory to a folder that the nodes can read"
+                    ) from None
         yield paths
+
+
+@contextlib.contextmanager
+def _private_file(folder: Path, role: str, text: str) -> Iterator[str]:
+    """A file that only this user can read. It is removed even if this process is killed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    handle, path = tempfile.mkstemp(prefix=f".sweep-tls-{role}.", dir=folder)
+    # The shell waits for its input to close, as it does however we end.
+    remover = ["/bin/sh", "-c", 'read -r line; command -p rm -f -- "$0"', path]
+    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(remover, stdin=subprocess.PIPE, start_new_session=True, **quiet) as shell:
+        try:
+            with os.fdopen(handle, "w") as file:
+                file.write(text)
+            yield path
+        finally:
+            Path(path).unlink(missing_ok=True)
+            shell.kill()
 
 
 class _Jobs:

@@ -15,6 +15,7 @@ from dask.utils import parse_bytes
 from distributed import Scheduler, Security
 
 from pipeline.clusters.dask_internals import slurm_job_classes, slurm_script
+from pipeline.clusters.security import mutual_tls, new_keys
 from pipeline.errors import InputError, errors_in
 from pipeline.options import Reader, between, boolean, location, quoted
 from pipeline.wording import counted
@@ -54,6 +55,8 @@ def _scheduler_options(value: object) -> dict[str, Any]:
     options = {key.replace("-", "_"): each for key, each in value.items()}
     if unknown := options.keys() - _arguments(Scheduler) - {"local_directory"}:
         raise InputError(f"{quoted(min(unknown))} is not an argument of Dask's Scheduler")
+    if options.get("jupyter"):
+        raise InputError("jupyter would let any user of this machine run code as you")
     return options
 
 
@@ -88,7 +91,8 @@ def read_settings(table: Mapping[str, Any], absolute: Callable[[str], str]) -> d
         with errors_in(key.replace("_", "-")):
             values[key] = _READERS[key](values[key])
     try:
-        if values.get("security") and not Settings(values).get("shared_temp_directory"):
+        settings = Settings(values)
+        if settings.get("security", True) and not settings.get("shared_temp_directory"):
             values["shared_temp_directory"] = "."  # Workers can read that, wherever cron starts.
         for key in values.keys() & _PATH_KEYS:
             path = os.path.expandvars(values[key]) if values[key][0] == "$" else values[key]
@@ -112,11 +116,15 @@ class Settings:
 
     @functools.cached_property
     def security(self) -> Security:
-        """Keys made for this command, or else what Dask's configuration says."""
-        try:
-            return Security.temporary() if self.get("security") else Security()
-        except ImportError:
-            raise InputError("security needs cryptography: install the `slurm` extra") from None
+        """Keys made for this command or, with `security = false`, Dask's configuration."""
+        return mutual_tls(*new_keys()) if self.get("security", True) else Security()
+
+    @property
+    def serves_http(self) -> bool:
+        """Whether the scheduler has been asked for its dashboard, or for WebSockets."""
+        options = self._scheduler_options()
+        asked = options.get("dashboard", options.get("dashboard_address"))
+        return bool(asked) or self.protocol in ("ws", "wss")
 
     @property
     def protocol(self) -> str:
@@ -136,28 +144,36 @@ class Settings:
         if self.security.require_encryption and self.protocol not in ("tls", "wss"):
             raise InputError(f"protocol: TLS is required, and {self.protocol} has none")
         if self.protocol == "tls" and not self.security.get_tls_config_for_role("worker")["cert"]:
-            raise InputError("TLS needs keys: add security = true")
+            raise InputError("TLS needs keys: remove security = false")
         # A job would make its log directory at once.
         Settings({**self.values, "log_directory": os.curdir}).script("tcp://host:1", {}, "check")
 
     def scheduler_arguments(self) -> dict[str, Any]:
-        options = {
-            **_scheduler_options(Settings({}).get("scheduler_options", {})),
-            **self.values.get("scheduler_options", {}),
-        }
+        options = self._scheduler_options()
         if "host" not in options:
             options.setdefault("interface", self.get("interface"))
         ours = {"protocol": self.protocol, "security": self.security}
-        return {"dashboard_address": "127.0.0.1:0", **ours, **options}
+        http = {"dashboard": self.serves_http, "dashboard_address": "127.0.0.1:0"}
+        return {**http, **ours, **options}
+
+    def _scheduler_options(self) -> dict[str, Any]:
+        return {
+            **_scheduler_options(Settings({}).get("scheduler_options", {})),
+            **self.values.get("scheduler_options", {}),
+        }
 
     def script(self, scheduler: str, tls_files: Mapping[str, str], name: str) -> str:
         """A job's batch script. `tls_files` has the path of its `ca_file`, `cert` and `key`."""
-        extra = list(self.get("worker_extra_args") or self.get("extra", []))
+        # A worker always has an HTTP port, for its health and metrics, and TLS doesn't cover it.
+        extra = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        extra += self.get("worker_extra_args") or self.get("extra", [])
         for role, path in tls_files.items():
             extra += [f"--tls-{role.replace('_', '-')}", shlex.quote(path)]
         scratch = self.get("local_directory")
         if scratch and " " in scratch and not set(scratch) & set("\"'\\"):
             scratch = f'"{scratch}"'  # Double quotes, since the job's shell is to expand $TMPDIR.
+        if not (scratch or dask.config.get("temporary-directory", None)):
+            scratch = '"`mktemp -d`"'  # For the same reason as `security.private_scratch`.
         arguments = {key: value for key, value in self.values.items() if key not in _OWN_KEYS}
         arguments.pop("name", None)
         arguments |= {

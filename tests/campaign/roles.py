@@ -15,9 +15,11 @@ import jobs.main
 import jobs.sweeping
 import jobs.terminal
 import pipeline
-from pipeline.clusters import local, processes
+import pipeline.clusters.local
+from pipeline.clusters import processes
 from pipeline.puzzles.hanoi import Hanoi
 from tests.campaign import slowdown
+from tests.clusters.open_clusters import LOOPBACK
 
 pipeline.scan(Hanoi(disks=3))  # Numba starts up when its first kernel is called.
 
@@ -47,7 +49,7 @@ def _command(*arguments):
 
 def _scheduler():
     async def serve():
-        details = {"port": 0, "dashboard": False, **local.LOOPBACK}
+        details = {"port": 0, "dashboard": False, **LOOPBACK}
         async with Scheduler(scheduler_file="scheduler.json", **details) as scheduler:
             await scheduler.finished()
 
@@ -56,7 +58,7 @@ def _scheduler():
 
 def _worker():
     async def serve():
-        details = {"nthreads": 1, "memory_limit": 0, "local_directory": ".", **local.LOOPBACK}
+        details = {"nthreads": 1, "memory_limit": 0, "local_directory": ".", **LOOPBACK}
         async with Worker(scheduler_file="scheduler.json", **details) as worker:
             # This is what Dask does to a worker that is short of memory.
             pause = (setattr, worker, "status", Status.paused)

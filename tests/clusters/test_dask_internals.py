@@ -21,6 +21,8 @@ from tests.commands import ROOT, wait_until
     [
         "distributed:Client.sync",
         "distributed:Nanny.kill",
+        "distributed:Scheduler.start_http_server",
+        "distributed:Worker.start_http_server",
         "distributed:Worker.get_current_task",
         "distributed.stealing:WorkStealing",
         "distributed.utils:silence_logging_cmgr",
@@ -60,6 +62,13 @@ def test_a_running_task_is_still_listed_and_still_learns_that_it_is_cancelled(cl
     assert [*map(list, dask_internals.keys_by_worker(client, 60).values())] == [[future.key]]
     future.release()
     wait_until((tmp_path / "ended").exists)
+
+
+def test_an_in_process_address_can_still_be_given_its_host(monkeypatch):
+    monkeypatch.setattr("distributed.comm.inproc.global_manager._ip", None)
+    monkeypatch.setattr("distributed.comm.inproc.get_ip", lambda: pytest.fail("it looked for one"))
+    with Cluster(ClusterOptions(workers=1)) as local:
+        assert local.client().scheduler.address.startswith("inproc://127.0.0.1/")
 
 
 def test_a_call_on_the_workers_can_still_time_out(cluster):

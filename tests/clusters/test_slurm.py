@@ -9,6 +9,7 @@ import subprocess
 import psutil
 import pytest
 
+from tests.clusters.strangers import admitted, family, listening
 from tests.commands import ROOT, SWEEP, assert_squares, ended, environment, run, started, wait_until
 from tests.searches import last_pid, tries
 from tests.tls import tls_settings
@@ -133,7 +134,7 @@ def test_a_job_at_its_time_limit_is_replaced_and_all_are_cancelled_at_the_end(
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
 def test_a_signal_cancels_the_jobs_that_run_and_those_that_wait(slurm, tmp_path, script, stop):
     (script / "hold-0").touch()
-    with slurm.sweep(config_in(tmp_path, "jobs = 3\nsecurity = true")) as process:
+    with slurm.sweep(config_in(tmp_path, "jobs = 3")) as process:
         wait_until(lambda: tries(script)[0], process)
         assert len(slurm.jobs()) == 3 and slurm.jobs("pending")
         assert list(tmp_path.glob(".*key*"))
@@ -174,7 +175,45 @@ def test_the_jobs_of_a_killed_command_end_by_themselves(slurm, tmp_path, script)
         wait_until(lambda: tries(script)[0], process)
         assert slurm.jobs()
         process.kill()
+        process.wait()
     wait_until(lambda: not slurm.jobs())
+    wait_until(lambda: not list(tmp_path.glob(".*")))  # Its keys.
+
+
+def test_by_default_no_port_admits_a_stranger_and_no_key_shows(slurm, tmp_path, script):
+    (script / "hold-0").touch()
+    with slurm.sweep(config_in(tmp_path, "")) as process:
+        wait_until(lambda: tries(script)[0], process)
+        worker = psutil.Process(last_pid(script, 0))
+        processes = [*family(process.pid), *family(worker.ppid())]  # Its parent is the nanny.
+        addresses = listening(processes, slurm.inside)
+        assert admitted(addresses, slurm.inside) == []
+        # The scheduler, the nanny, the worker, and the worker's HTTP port.
+        assert len(addresses) == 4
+        assert "--dashboard-address 127.0.0.1:0" in " ".join(worker.parent().cmdline())
+        keys = list(tmp_path.glob(".sweep-tls-*"))
+        assert {key.stat().st_mode & 0o777 for key in keys} == {0o600}
+        shown = slurm.ask("scontrol", "write", "batch_script", *slurm.jobs(), "-")
+        assert "--tls-key" in shown and "--local-directory" in shown
+        shown += [str((each.cmdline(), each.environ())) for each in processes]
+        assert "PRIVATE" not in "".join(shown)
+        (script / "hold-0").unlink()
+        assert ended(process).status == 0
+    assert not any(key.exists() for key in keys)
+    assert_squares(tmp_path / "runs/j")
+
+
+def test_a_cluster_that_is_open_by_choice_works_and_warns(slurm, tmp_path, script):
+    with slurm.sweep(config_in(tmp_path, "security = false")) as process:
+        done = ended(process)
+    assert done.status == 0 and "can run code as you" in done.err
+
+
+def test_a_folder_that_cannot_hold_the_keys_is_named_with_the_cure(slurm, tmp_path):
+    with slurm.sweep(config_in(tmp_path, 'shared-temp-directory = "slurm.toml/keys"')) as process:
+        failed = ended(process)
+    assert (failed.status, slurm.jobs()) == (1, [])
+    assert "slurm.toml/keys" in failed.err and "Set shared-temp-directory" in failed.err
 
 
 @pytest.mark.parametrize(
@@ -234,7 +273,7 @@ def test_an_awkward_folder_and_strings_in_place_of_lists_work(slurm, tmp_path):
     assert_squares(folder / "runs/j")
 
 
-def test_tls_in_dasks_own_configuration_needs_no_security_key(slurm, tmp_path, script):
+def test_with_security_false_tls_comes_from_dasks_own_configuration(slurm, tmp_path, script):
     config = config_in(tmp_path, 'security = false\nlog-directory = "logs"')
     with slurm.sweep(config, **tls_settings(tmp_path)) as process:
         done = ended(process)

@@ -27,8 +27,9 @@ def read(**given):
         ({"processes": 3}, "at most `cores`"),
         ({"processes": 2, "nanny": False}, "1 with nanny = false"),
         ({"security": "yes"}, "security: 'yes' is not true or false"),
-        ({"security": True, "protocol": "tcp://"}, "TLS is required"),
-        ({"protocol": "tls"}, "add security = true"),
+        ({"protocol": "tcp://"}, "TLS is required"),
+        ({"protocol": "tls", "security": False}, "TLS needs keys"),
+        ({"scheduler_options": {"jupyter": True}}, "run code as you"),
         ({"job_script_prologue": {"a": 1}}, "job-script-prologue: {'a': 1} is not a list"),
         ({"scheduler_options": {"prot": 1}}, "'prot' is not an argument"),
         ({"scheduler_options": "port"}, "is not a table"),
@@ -69,7 +70,7 @@ def test_security_false_is_plain_tcp():
 
 def test_the_check_makes_no_folder_and_resolves_paths(tmp_path, monkeypatch):
     monkeypatch.setenv("SCRATCH", str(tmp_path))
-    table = {"cores": 1, "memory": "1GB", "log_directory": "$SCRATCH/logs", "security": True}
+    table = {"cores": 1, "memory": "1GB", "log_directory": "$SCRATCH/logs"}
     values = read_settings(table, lambda path: str(tmp_path / path))
     paths = [values["log_directory"], values["shared_temp_directory"]]
     assert (paths, list(tmp_path.iterdir())) == ([f"{tmp_path}/logs", str(tmp_path)], [])

@@ -14,9 +14,9 @@ from distributed import Client, LocalCluster, Status, Worker
 import pipeline
 from pipeline.clusters import tasks
 from pipeline.clusters.cluster import Cluster, ClusterOptions
-from pipeline.clusters.local import LOOPBACK
 from pipeline.engine import runner
 from pipeline.engine.planning import RunOptions
+from tests.clusters.open_clusters import LOOPBACK
 from tests.commands import assert_squares, recorded, sweep, wait_until
 from tests.searches import Squares, last_pid, tries
 from tests.time_limits import Spinning, ran_out_of_time, stop_once
@@ -111,10 +111,11 @@ def test_a_file_that_no_scheduler_wrote_is_refused_at_once(out, tmp_path, conten
     assert refused.status == 2 and "nor a scheduler file" in refused.err
 
 
-def test_a_scheduler_file_may_come_late(cluster, out, tmp_path):
-    file, client = tmp_path / "scheduler.json", cluster.client()
-    threading.Timer(0.5, client.write_scheduler_file, [file]).start()
-    assert sweep("squares", "--out", out, "--shards", 2, "--scheduler", file).status == 0
+def test_a_scheduler_file_may_come_late(out, tmp_path):
+    file = tmp_path / "scheduler.json"
+    with dask_cluster(1) as theirs, Client(theirs, set_as_default=False) as client:
+        threading.Timer(0.5, client.write_scheduler_file, [file]).start()
+        assert sweep("squares", "--out", out, "--shards", 2, "--scheduler", file).status == 0
 
 
 def test_stop_after_ends_the_wait_for_a_scheduler_file_or_a_worker(out, tmp_path):
