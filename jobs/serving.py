@@ -26,7 +26,7 @@ def serve(
     if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
         raise InputError("serve needs FastAPI and uvicorn: install puzzle-sweep's `web` extra")
     if "://" in folder:
-        raise InputError(f"{folder} is a URL: serve takes a folder on this machine")
+        raise InputError("FOLDER is a URL: serve takes a folder on this machine")
     from pipeline.web.server import serve as serve_pages
 
     serve_pages(Path(folder).expanduser(), host, port)

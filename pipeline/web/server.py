@@ -11,6 +11,7 @@ import uvicorn
 
 from pipeline.errors import InputError, SweepError
 from pipeline.web.app import create_app
+from pipeline.web.owner import runs_for_owner_only
 from pipeline.web.workers import start_forkserver
 
 _log = logging.getLogger(__name__)
@@ -30,8 +31,9 @@ def serve(folder: Path, host: str, port: int) -> None:
                 *(host, folder),
             )
         names = {"localhost", host} | (set() if is_private else {socket.gethostname()})
+        app = create_app(folder.resolve(), names)
         config = uvicorn.Config(
-            create_app(folder.resolve(), names),
+            runs_for_owner_only(app, (address, port)) if is_private else app,
             log_level="critical",  # It would tell of every request that a stop cuts short.
             server_header=False,
             proxy_headers=False,
