@@ -24,11 +24,16 @@ def measure(bench: Bench) -> None:
         (f"<think>{_THOUGHT}</think>\n<answer>{answer}</answer>", tiles, target)
         for answer, tiles, target in tasks
     ]
+    boxed = [
+        (f"<think>{_THOUGHT}</think>\nSo we get ${answer} = \\boxed{{{target}}}$.", tiles, target)
+        for answer, tiles, target in tasks
+    ]
     bench.compare(
         "check: four tiles, half the answers right, one core",
         {
             "regex and eval, 1 kB completions": _calls(_evaluated, completions),
             "check, 1 kB completions": _calls(_checked, completions),
+            "check, 1 kB that end in a boxed equation": _calls(_checked, boxed),
             "check, bare expressions": _calls(_checked, tasks),
         },
         expect=_CALLS // 2,

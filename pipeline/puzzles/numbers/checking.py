@@ -1,14 +1,15 @@
 """Judges an answer to one round, in exact arithmetic."""
 
+import contextlib
 import dataclasses
 import functools
 import numbers
-import warnings
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, quoted
+from pipeline.puzzles.answers import final_answer
 from pipeline.puzzles.numbers import completions
 from pipeline.puzzles.numbers.parsing import (
     MAX_ANSWER_LENGTH,
@@ -32,17 +33,19 @@ Fault: TypeAlias = Literal[
 ]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 """The first of these that applies is an answer's fault."""
+_TILE_FAULTS = ("wrong_tiles", "unused_tiles")
 
 _MISSING = ("None", "nan", "NaN", "<NA>", "NaT")
 """How Python, NumPy and pandas print a missing value. Importing them to ask would be slow."""
 _UNMARKED = "the text has no <answer> block, \\boxed{} or Answer: line, and is not an answer itself"
+_ARITHMETIC = Rules(fractions=True, negatives=True)
 
 _rules = functools.cache(Rules)
 
 
 @dataclasses.dataclass(frozen=True)
 class Verdict:
-    """What `check` found."""
+    """What `check` found. It is true exactly when it is right."""
 
     right: bool
     reason: str | None = None
@@ -57,10 +60,7 @@ class Verdict:
     """The answer that was found in the text."""
 
     def __bool__(self) -> bool:
-        # Programs may rely on `if verdict:` to tell one from None, so it has to stay true.
-        if not self.right:
-            warnings.warn("a Verdict is true even if it is wrong: test its `right`", stacklevel=2)
-        return True
+        return self.right
 
 
 class Judgement(NamedTuple):
@@ -111,56 +111,61 @@ def answer_text(answer: object) -> str:
 
 def judge(text: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgement:
     """Judge the answer in a text, for a game that is known to be valid."""
-    found = _find(text, rules)
-    if isinstance(found, Judgement):
-        return found
-    expression, equations = found
-    if tile_fault := _tile_fault(equations, tiles, rules):
-        return Judgement(*tile_fault, expression)
-    steps: list[Step] = []
-    for postfix, claim in equations:
-        value = _evaluate(postfix, rules, steps)
-        if isinstance(value, str):
-            return Judgement("illegal_step", value, expression, None, steps)
-        if claim != value and len(equations) > 1:
-            reason = f"a step makes {value}, but says that it makes {claim}"
-            return Judgement("illegal_step", reason, expression, None, steps)
-    assert not isinstance(value, str)
-    if value != target:
-        reason = f"it makes {value}, not {target}"
-    elif claim not in (None, value):
-        reason = f"it makes {value}, but says that it makes {claim}"
-    else:
-        return Judgement(None, None, expression, value, steps)
-    return Judgement("wrong_value", reason, expression, value, steps)
-
-
-def _find(text: str, rules: Rules) -> tuple[str, list[Equation]] | Judgement:
-    """The answer in a text and its equations, or why there is none that can be read."""
     if len(text) > MAX_TEXT_LENGTH:
         raise AnswerLimitError(
             f"the text has {len(text):,} characters: the limit is {MAX_ANSWER_LENGTH:,} for an "
             f"answer, and {MAX_TEXT_LENGTH:,} for a completion that holds one"
         )
-    is_marked = False
-    for find_marked in completions.MARKS:
-        if (marked := find_marked(text)) is None:
-            continue
-        # In `4 * 6 = \boxed{24}` the mark is only part of a text that is all answer.
-        if len(text) <= MAX_ANSWER_LENGTH and completions.may_be_an_equation(text):
-            try:
-                return (whole := unwrapped(text)), parse(whole, negatives=rules.negatives)
-            except (UnreadableError, AnswerLimitError):
-                pass
-        text, is_marked = marked, True
-    if not is_marked and completions.is_prose(text):
+    if (answer := final_answer(text)) is None:
+        return Judgement("no_answer", "a <think> is never closed, so it is all reasoning")
+    if not answer.mark and completions.is_prose(answer.text):
         return Judgement("no_answer", _UNMARKED)
-    if not (expression := unwrapped(text)):
+    judgement = _judge_written(completions.with_its_equation(answer).text, tiles, target, rules)
+    # In `7 - 4 = 3, 3 * 8 = \boxed{24}`, the last step alone doesn't account for the tiles.
+    if judgement.fault in _TILE_FAULTS and (chain := completions.with_its_steps(answer)):
+        with contextlib.suppress(AnswerLimitError):
+            if (whole := _judge_written(chain, tiles, target, rules)).fault != "unreadable":
+                return whole
+    return judgement
+
+
+def _judge_written(answer: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgement:
+    """Judge a text that is all answer."""
+    if not (expression := unwrapped(answer)):
         return Judgement("no_answer", "it is empty")
     try:
-        return expression, parse(expression, negatives=rules.negatives)
+        equations = parse(expression, negatives=rules.negatives)
     except UnreadableError as error:
         return Judgement("unreadable", str(error), expression)
+    if tile_fault := _tile_fault(equations, tiles, rules):
+        return Judgement(*tile_fault, expression)
+    steps: list[Step] = []
+    for equation in equations:
+        value = _evaluate(equation.postfix, rules, steps)
+        if isinstance(value, str):
+            return Judgement("illegal_step", value, expression, None, steps)
+        if (untrue := _false_claim(equation, value)) and len(equations) > 1:
+            return Judgement("illegal_step", f"a step {untrue}", expression, None, steps)
+    assert not isinstance(value, str)
+    if value != target:
+        reason = f"it makes {value}, not {target}"
+    elif untrue:
+        reason = f"it {untrue}"
+    else:
+        return Judgement(None, None, expression, value, steps)
+    return Judgement("wrong_value", reason, expression, value, steps)
+
+
+def _false_claim(equation: Equation, value: Value) -> str | None:
+    """How an `=` is false, if one is. The game's rules bind only the expression itself."""
+    if equation.claim not in (None, value):
+        return f"makes {value}, but says that it makes {equation.claim}"
+    for side in equation.others:
+        if isinstance(said := _evaluate(side, _ARITHMETIC, []), str):
+            return f"has a side in which {said}"
+        if said != value:
+            return f"makes {value}, but says that it makes {said}"
+    return None
 
 
 def _tile_fault(
@@ -168,7 +173,7 @@ def _tile_fault(
 ) -> tuple[Fault, str] | None:
     """Each number must be a tile, or what an earlier step claims, that hasn't been used."""
     unused: list[Value] = list(tiles)
-    for postfix, claim in equations:
+    for postfix, claim, _ in equations:
         for token in postfix:
             if not isinstance(token, str):
                 if token not in unused:

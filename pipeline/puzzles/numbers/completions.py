@@ -1,15 +1,53 @@
-"""Finds the answer in what a language model wrote. Each search is one pass over the text."""
+"""Tells the arithmetic around a marked answer from the prose around it."""
 
+import itertools
 import re
 from collections import deque
+from collections.abc import Iterable
 
-_BOX = "\\boxed{"
-_BRACES = re.compile(r"[{}]")
-_ANSWER_LINE = re.compile(
-    r"^[ \t#]*+(\*\*)?answer(\*\*:|:\*\*|:)(.*+)", re.IGNORECASE | re.MULTILINE | re.ASCII
+from pipeline.puzzles.answers import FinalAnswer
+from pipeline.puzzles.numbers.parsing import MAX_ANSWER_LENGTH, SPELLINGS, narrowed, unwrapped
+
+_MAX_TOKENS = 2 * MAX_ANSWER_LENGTH
+"""An expression that reaches further is too long, wherever it is cut."""
+
+_LETTER = r"[^\W\d_]"
+_PROSE = re.compile(rf"{_LETTER}{{2}} {_LETTER}{{2}}|[\u3400-\u9fff]{{2}}")
+_UP_TO_LAST_PROSE = re.compile(rf"(?s:.*){_LETTER}{{2}} (?={_LETTER}{{2}})")
+_UP_TO_LAST_WORD = re.compile(rf"(?s:.*)(?<![\\\w])(?!(?i:step) [0-9]){_LETTER}{{2,}}+[:.,]?")
+
+# Markdown's and LaTeX's delimiters. `**` is a power, and stays, in `2**3` and `2 ** 3`.
+_DELIMITERS = re.compile(
+    r"[$`&]|\\[][()\\]|\*\*(?!(?<![^0-9)}]\*\*)(?![^0-9(])|(?<= \*\*) )",
 )
-_PARAGRAPH = re.compile(r"\s*+((?:[^\S\n]*+\S.*+\n?)*+)")
-_PROSE = re.compile(r"[^\W\d_]{2} [^\W\d_]{2}|[\u3400-\u9fff]{2}|</?think>")
+
+
+def _spellings(*signs: str) -> str:
+    return "|".join(
+        re.escape(each) + r"(?![A-Za-z])" * each[-1].isalpha()
+        for sign in signs
+        for each in SPELLINGS[sign]
+    )
+
+
+# Each token has a kind: a Number, an Equals sign, a unary Minus, an Operator, a Left or Right
+# bracket, a Space, or Text, which ends an expression. So does a line break, unless it is beside a
+# sign that no item of a list begins with.
+_TOKEN = re.compile(
+    rf"""(?P<N>[0-9²³]++(?:(?:[.,]|\{{,\}}|\\,)[0-9]++)*+)
+    |(?P<E>\s*+=(?!=)\s*+)
+    |(?P<M>(?<![\w)}}-])(?<![0-9)}}]\ )(?:-|{_spellings("-")})(?![\s-]))
+    |(?P<O>\s*+(?:{_spellings("*", "/")})\s*+|\}}\s*+\{{|!(?=\ ?[-+*/=\\])|[-+*/^]
+        |{_spellings("-")})
+    |(?P<L>[(\[{{]|\\\{{|\\[A-Za-z]++\s*+\{{)
+    |(?P<R>[)\]}}]|\\\}})
+    |(?P<S>[^\S\r\n]++|{_spellings("")})
+    |(?P<T>\s++|=++|\\?{_LETTER}++|.)""",
+    re.VERBOSE,
+)
+# The kinds that go on from an operand, as they are met when moving away from it.
+_LEFTWARDS = re.compile(r"(?:[LSM]*+[OE][OS]*+[RS]*+N|[LM]*+R*+N)*+[LSM]*+")
+_RIGHTWARDS = re.compile(r"(?:[RS]*+[OEM][OS]*+[LSM]*+N|R*+L*+N)*+[RS]*+")
 
 
 def is_prose(text: str) -> bool:
@@ -17,37 +55,55 @@ def is_prose(text: str) -> bool:
     return bool(_PROSE.search(text))
 
 
-def may_be_an_equation(text: str) -> bool:
-    return ("=" in text or "\N{FULLWIDTH EQUALS SIGN}" in text) and not is_prose(text)
+def with_its_equation(answer: FinalAnswer) -> FinalAnswer:
+    """A box, widened to the expression or equation that it is a part of."""
+    if answer.mark != "box":
+        return answer
+    prose = _UP_TO_LAST_PROSE.match(answer.before)
+    before = _plain(answer.before[prose.end() if prose else 0 :])
+    left = _joined(reversed(deque(_TOKEN.finditer(before), _MAX_TOKENS)), _LEFTWARDS)
+    right = _joined(_TOKEN.finditer(_plain(answer.after)), _RIGHTWARDS)
+    if not {"N", "M"} & set(_kinds(left + right)):
+        return answer
+    held = unwrapped(answer.text)
+    sides = f"{_kinds(left[::-1])}{'E' * ('=' in held)}{_kinds(right)}".split("E")
+    _drop_brackets(left, "L", sides[0].count("L") - sides[0].count("R"))
+    _drop_brackets(right, "R", sides[-1].count("R") - sides[-1].count("L"))
+    box = held if "=" in held else f"\\boxed{{{held}}}"
+    start = left[-1].start() if left else len(before)
+    text = "".join([before[start:], box, *(token[0] for token in right)])
+    earlier = answer.before[: prose.end()] if prose else ""
+    return FinalAnswer(text, "box", earlier + before[:start])
 
 
-def last_block(text: str) -> str | None:
-    """What the last `<answer>` block holds. One that is never closed was cut short."""
-    start = text.rfind("<answer>", 0, max(text.rfind("</answer>"), 0))
-    return None if start < 0 else text[start + len("<answer>") : text.index("</answer>", start)]
-
-
-def last_box(text: str) -> str | None:
-    """What the last `\\boxed{}` that is closed holds."""
-    end = len(text)
-    while (start := text.rfind(_BOX, 0, end)) >= 0:
-        depth = 0
-        for brace in _BRACES.finditer(text, start, end):
-            depth += 1 if brace[0] == "{" else -1
-            if not depth:
-                return text[start + len(_BOX) : brace.start()]
-        end = start  # A box that is never closed keeps any around it from closing too.
-    return None
-
-
-def last_answer_line(text: str) -> str | None:
-    """The rest of the last line that begins `Answer:`, or if there is none, the next paragraph."""
-    if not (lines := deque(_ANSWER_LINE.finditer(text), 1)):
+def with_its_steps(answer: FinalAnswer) -> str | None:
+    """A mark that completes an equation, with the working that leads straight up to it."""
+    if answer.mark == "block":
+        working = _plain(answer.before).rstrip()
+        return f"{working} {answer.text}" if working.endswith("=") else None
+    if (equation := with_its_equation(answer)) is answer:
         return None
-    bold, colon, rest = lines[0].groups()
-    rest = rest.rstrip().removesuffix("**") if bold and colon == ":" else rest
-    return rest if rest.strip() else _PARAGRAPH.match(text, lines[0].end())[1]  # type: ignore[index]
+    word = _UP_TO_LAST_WORD.match(equation.before)
+    working = _plain(equation.before[word.end() if word else 0 :])
+    return working + equation.text if "=" in working else None
 
 
-MARKS = (last_block, last_box, last_answer_line)
-"""The ways to mark an answer, in order of precedence. A later one may lie within an earlier."""
+def _plain(text: str) -> str:
+    return _DELIMITERS.sub("", narrowed(text))
+
+
+def _joined(outwards: Iterable[re.Match[str]], pattern: re.Pattern[str]) -> list[re.Match[str]]:
+    """Those of the tokens on one side of a box that belong to its expression."""
+    nearest = itertools.islice(outwards, _MAX_TOKENS)
+    tokens = list(itertools.takewhile(lambda token: token.lastgroup != "T", nearest))
+    return tokens[: pattern.match(_kinds(tokens)).end()]  # type: ignore[union-attr]
+
+
+def _drop_brackets(outwards: list[re.Match[str]], bracket: str, unmatched: int) -> None:
+    """A bracket whose partner lies past an `=`, or beyond the expression, belongs to the prose."""
+    while unmatched > 0 and outwards and outwards[-1].lastgroup in (bracket, "S"):
+        unmatched -= outwards.pop().lastgroup == bracket
+
+
+def _kinds(tokens: list[re.Match[str]]) -> str:
+    return "".join([token.lastgroup or "" for token in tokens])

@@ -1,18 +1,19 @@
 """Reads an answer as people and language models write it, into postfix. Nothing is evaluated.
 
-An answer is one equation, or a chain of them. An equation is an expression with, perhaps, `=` and
-the number that it claims to make. No pattern here backtracks.
+An answer is one equation, or a chain of them. An equation is an expression with, perhaps, other
+sides that it claims to equal. No pattern here backtracks.
 """
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from pipeline.errors import InputError
 from pipeline.options import quoted
+from pipeline.puzzles.answers import closing_brace
 from pipeline.puzzles.numbers.rules import PRECEDENCE, Value
 
 MAX_ANSWER_LENGTH = 2000
@@ -34,8 +35,14 @@ _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _TOKENS = re.compile(
     r"[0-9]++(?:,[0-9]{3})*+(?:\.[0-9]++)?|\*\*|//|\\[dt]?frac\s*+\{|\\[A-Za-z]++|\\.|[^\W\d]++|\S"
 )
-_SIZES = ["\\left", "\\right", "\\big", "\\bigl", "\\bigr", "\\Big", "\\Bigl", "\\Bigr"]
-_SPELLINGS = {
+_BOX = re.compile(r"\\boxed\s*+\{", re.IGNORECASE)
+_LATEX_THOUSANDS = re.compile(r"(?<=[0-9])(?:\{,\}|\\,)(?=[0-9]{3}(?![0-9]))")
+_SIZES = [
+    "\\left",
+    "\\right",
+    *(f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r")),
+]
+SPELLINGS = {
     "": [*_SIZES, "\\displaystyle", "\\,", "\\;", "\\!", "\\ ", *"\u200b\ufeff\ufe0f"],
     "*": ["\\times", "\\cdot", "\\ast", "\\*", *"xX×✕✖·⋅∗"],  # noqa: RUF001
     "/": ["\\div", *"÷∕⁄"],  # noqa: RUF001
@@ -43,7 +50,7 @@ _SPELLINGS = {
     "{": ["\\{"],
     "}": ["\\}"],
 }
-_PLAIN = {spelling: plain for plain, spellings in _SPELLINGS.items() for spelling in spellings}
+_PLAIN = {spelling: plain for plain, spellings in SPELLINGS.items() for spelling in spellings}
 
 _WRAPPINGS = {
     "**": "**",
@@ -60,15 +67,21 @@ _WRAPPINGS = {
 _OPENING = re.compile("|".join([r"```[a-z]++\r?\n", "`++", r"\$++", *map(re.escape, _WRAPPINGS)]))
 
 _LIST_ITEM = re.compile(r"(?:[-*•]|[0-9]{1,2}[.)]) (.*+)")
+_STEP_LABEL = re.compile(r"\*\*step [0-9]{1,2}(?::\*\*|\*\*:)|\bstep [0-9]{1,2}:", re.IGNORECASE)
 
 # A claim is matched as its tokens with a space after each: 24, 24.0, -3, 8/3 or \frac{8}{3}.
 _WHOLE_CLAIM = re.compile(r"(- )?([0-9,]++)(?:\.0++)? ")
 _FRACTION_CLAIM = re.compile(
     r"(- )?(?:([0-9]++) / ([0-9]++) |\\frac\{ ([0-9]++) } \{ ([0-9]++) } )"
 )
-# A claim, and what separates it from the next step. `2,500` is one number only if that follows it.
+# A claim, and what separates it from the next step. `2,500` is one number if a separator follows,
+# or if it stands after `= `: whoever puts a space there puts one after a step's comma too.
 _STEP_END = re.compile(
-    r"\s*+([0-9]++(?:,[0-9]{3})++(?=[ \t\r]*+[,;\n])|(?:\\[,;]|[^,;\n])*+)[,;\n]"
+    r"""((?>[0-9]++(?:,[0-9]{3})++[ \t\r]*+(?![^,;\n])
+        |\s++(?:\\[,;]|(?<=[0-9]),[0-9]{3}(?![0-9])|[^,;\n])*+
+        |(?:\\[,;]|[^,;\n])*+
+    ))[,;\n](?=\s*+\S)""",
+    re.VERBOSE,
 )
 
 
@@ -83,17 +96,25 @@ class UnreadableError(Exception):
 class Equation(NamedTuple):
     postfix: Postfix
     claim: Value | None
-    """The number on the other side of an `=`."""
+    """The last side that is a number, other than the expression itself."""
+    others: Sequence[Postfix] = ()
+    """Any further sides, such as `3 * 8` in `(7 - 4) * 8 = 3 * 8 = 24`."""
 
 
 def parse(answer: str, *, negatives: bool) -> list[Equation]:
     """The equations of an answer that has been through `unwrapped`."""
+    if "\\" in answer or "{" in answer:
+        answer = _LATEX_THOUSANDS.sub("", answer)
+    if ":" in answer:
+        answer = _STEP_LABEL.sub("", answer)
     if answer.endswith("=") and "=" not in (answer := answer[:-1]):
         answer = unwrapped(answer)
     if answer.count("=") < 2:
         equations = [_equation(answer)]
     else:
         equations = _linked([_equation(unwrapped(step)) for step in _steps(_unlisted(answer))])
+    if len(equations) > 1 and any(equation.claim is None for equation in equations):
+        raise UnreadableError("each step must end with = and a number, as in 2+3=5, 5*4=20")
     if not negatives and any(NEGATE in equation.postfix for equation in equations):
         raise UnreadableError("a - before a number is no sign in the game without --negatives")
     return equations
@@ -106,13 +127,17 @@ def unwrapped(text: str) -> str:
         raise AnswerLimitError(
             f"the answer has {len(text):,} characters: the limit is {MAX_ANSWER_LENGTH:,}"
         )
-    if not text.isascii():
-        text = text.translate(_NARROW)
+    text = narrowed(text)
     for _ in range(MAX_NESTING):
         if (inner := _inside(text)) is None:
             break
         text = inner.strip()
     return text
+
+
+def narrowed(text: str) -> str:
+    """With ASCII in place of full-width digits and signs."""
+    return text if text.isascii() else text.translate(_NARROW)
 
 
 def _inside(text: str) -> str | None:
@@ -123,6 +148,8 @@ def _inside(text: str) -> str | None:
         closing = "```" if opening.endswith("\n") else _WRAPPINGS.get(opening, opening)
         rest = text[len(opening) :]
         inner = rest.removesuffix(closing)
+        if closing == "}" and closing_brace(text, 0, len(text)) != len(text) - 1:
+            inner = rest
         # `$a$ = $b$` is two wrappings, and not one. Only blocks may hold another of their kind.
         if inner != rest and (opening not in inner or opening.endswith(("\n", ">"))):
             return inner
@@ -137,28 +164,27 @@ def _unlisted(chain: str) -> str:
 
 
 def _steps(chain: str) -> Iterator[str]:
-    """Between two `=` stand one step's claim and the next step's expression."""
-    expression, *middles, last = chain.split("=")
+    """Between two `=` stand one step's claim and the next step's expression, or else one side."""
+    step, *middles, last = chain.split("=")
     for middle in middles:
-        if not (end := _STEP_END.match(middle)):
-            raise UnreadableError(
-                "an answer is one expression, or steps such as 2+3=5, 5*4=20, with one = in each"
-            )
-        yield f"{expression}={end[1]}"
-        expression = middle[end.end() :]
-    yield f"{expression}={last.rstrip(',;')}"
+        if end := _STEP_END.match(middle):
+            yield f"{step}={end[1]}"
+            step = middle[end.end() :]
+        else:
+            step = f"{step}={middle}"
+    yield f"{step}={last.rstrip(',;')}"
 
 
 def _linked(chain: list[Equation]) -> list[Equation]:
     """Where a step spells an earlier result such as `-3` or `8/3`, that is one number."""
     unused: Counter[Value | None] = Counter()
-    for postfix, claim in chain:
+    for postfix, claim, _ in chain:
         place = 0
         while place < len(postfix):
-            for length, value in _spelled(postfix[place : place + 4]):
+            for length, value, *sign in _spelled(postfix[place : place + 5]):
                 if unused[value]:
                     unused[value] -= 1
-                    postfix[place : place + length] = [value]
+                    postfix[place : place + length] = [value, *sign]
                     break
             place += 1
         if claim is not None and (claim < 0 or claim.denominator > 1):
@@ -166,31 +192,52 @@ def _linked(chain: list[Equation]) -> list[Equation]:
     return chain
 
 
-def _spelled(start: Postfix) -> Iterator[tuple[int, Value]]:
+def _spelled(start: Postfix) -> Iterator[tuple[int, Value] | tuple[int, Value, str]]:
     """The negative numbers and fractions that postfix may begin with, each after its length.
 
     A fraction is in its lowest terms: after a step that makes 1/2, `3/6` still divides two tiles.
+    In `32 * 3/4` the `*` falls between its terms, and is given after it.
     """
     match start:
-        case [int(a), "negate", int(b), "/"] | [int(a), int(b), "/", "negate"]:
-            if b > 1 and math.gcd(a, b) == 1:
-                yield 4, Fraction(-a, b)
+        case [int(a), "negate", int(b), "/", *_] | [int(a), int(b), "/", "negate", *_]:
+            yield from ((4, -fraction) for fraction in _in_lowest_terms(a, b))
+        case [int(a), "negate", "*", int(b), "/"]:
+            yield from ((5, -fraction, "*") for fraction in _in_lowest_terms(a, b))
+        case [int(a), "*", int(b), "/", *_]:
+            yield from ((4, fraction, "*") for fraction in _in_lowest_terms(a, b))
     match start:
-        case [int(a), int(b), "/", *_] if b > 1 and math.gcd(a, b) == 1:
-            yield 3, Fraction(a, b)
+        case [int(a), int(b), "/", *_]:
+            yield from ((3, fraction) for fraction in _in_lowest_terms(a, b))
         case [int(a), "negate", *_]:
             yield 2, -a
 
 
+def _in_lowest_terms(top: int, bottom: int) -> list[Fraction]:
+    return [Fraction(top, bottom)] if bottom > 1 and math.gcd(top, bottom) == 1 else []
+
+
 def _equation(text: str) -> Equation:
+    """Its expression is the first side that is not a number, else the first that is a fraction."""
     if "=" not in text:
         return Equation(_postfix(_tokens(text)), None)
-    left, right = (_tokens(unwrapped(side)) for side in text.split("="))
-    for read_claim in (_whole_claim, _fraction_claim):
-        for expression, other in ((left, right), (right, left)):
-            if (claim := read_claim(" ".join([*other, ""]))) is not None:
-                return Equation(_postfix(expression), claim)
-    raise UnreadableError("an answer is one expression, which may end with = and a number")
+    sides = [_tokens(unwrapped(side)) for side in text.split("=")]
+    if not all(sides):
+        raise UnreadableError("an = has nothing on one side")
+    numbers = [_claim(" ".join([*side, ""])) for side in sides]
+    ranks = [0 if number is None else 1 if number.denominator > 1 else 2 for number in numbers]
+    postfix = _postfix(sides.pop(place := ranks.index(min(ranks))))
+    del numbers[place]
+    claim = next((number for number in reversed(numbers) if number is not None), None)
+    others: list[Postfix] = [
+        _postfix(side) if number is None else [number]
+        for side, number in zip(sides, numbers, strict=True)
+        if number is None or number != claim
+    ]
+    return Equation(postfix, claim, others)
+
+
+def _claim(text: str) -> Value | None:
+    return _fraction_claim(text) or _whole_claim(text)
 
 
 def _whole_claim(text: str) -> int | None:
@@ -207,7 +254,7 @@ def _fraction_claim(text: str) -> Fraction | None:
 
 
 def _tokens(text: str) -> list[str]:
-    tokens = _TOKENS.findall(text)
+    tokens = _TOKENS.findall(_BOX.sub("{", text) if "\\" in text else text)
     if "frac" in text:
         tokens = [_FRAC if "frac" in token and token[-1] == "{" else token for token in tokens]
     return [plain for token in tokens if (plain := _PLAIN.get(token, token))]

@@ -63,6 +63,19 @@ from pipeline.puzzles.numbers import AnswerLimitError, check
         ("100*25=2,500, 2,500+1=2,501", "1 25 100", 2501, {}),
         ("$2 + 3 = 5$\r\n\r\n$(5 + 1) \\times 4 = \\boxed{24}$", "1 2 3 4", 24, {}),
         ("1/2=1/2, 3/6=1/2, 1/2+1/2=1", "1 2 3 6", 1, {"fractions": True, "use_all": True}),
+        ("4*7 = 7*4", "4 7", 28, {}),
+        ("24 = 4 * 6 = 24", "4 6", 24, {}),
+        ("4 * 6 = 48 / 2 = -3 * -8 = 72 * (1/3)", "4 6", 24, {}),
+        ("(9 - 3) * 4\n= 6 * 4\n= 24", "3 4 9", 24, {}),
+        ("(100 * 50 - 25) / 5 = 4,975 / 5 = 995", "5 25 50 100", 995, {}),
+        ("100*25=2,500=2500", "25 100", 2500, {}),
+        ("(1+2)*2=3*2=6, 6*4=24", "1 2 2 4", 24, {"use_all": True}),
+        (r"50 \times 75 = 3{,}750, 3\,750 + 1 = 3{,}751", "1 50 75", 3751, {}),
+        (r"\Biggl(9 - 3\Biggr) \cdot \bigg(4\bigg)", "3 4 9", 24, {}),
+        ("**Step 1:** 9-3=6\n**Step 2:** 6*4=24", "3 4 9", 24, {"use_all": True}),
+        ("step 1: 9-3=6, step 2: 6*4=24", "3 4 9", 24, {"use_all": True}),
+        ("2/3=2/3, 36*2/3=24", "2 3 36", 24, {"fractions": True, "use_all": True}),
+        ("2/-3=-2/3, -36*-2/3=24", "2 3 36", 24, {"fractions": True, "negatives": True}),
         ("7*7=49, 2*3=6", "2 3 7 7", 6, {}),
         ("3-5=-2, -2+9=7", "3 5 9", 7, {"negatives": True, "use_all": True}),
         (r"8/3=8/3, 3-8/3=\frac{1}{3}, 8/(1/3)=24", "3 3 8 8", 24, {"fractions": True}),
@@ -92,7 +105,10 @@ def test_right_answers_are_right_however_they_are_written(answer, tiles, target,
         ("4*4", "4 7", 16, {}, "4 is used 2 times, but was dealt 1 time"),
         ("4*7 = 24", "4 7", 24, {}, "it makes 28, not 24"),
         ("4*7 = 24", "4 7", 28, {}, "says that it makes 24"),
-        ("4*7 = 7*4", "4 7", 28, {}, "one expression"),
+        ("4*7 = 7*5", "4 7", 28, {}, "says that it makes 35"),
+        ("4*7 = 7/0 = 28", "4 7", 28, {}, "7 / 0 divides by zero"),
+        ("4*7 == 28", "4 7", 28, {}, "an = has nothing on one side"),
+        ("4*7 = 7*4, 28*1 = 28", "1 4 7", 28, {}, "each step must end with = and a number"),
         ("1.5*4", "1 4 5", 6, {}, "'1.5' can't be a tile"),
         ("4(7)", "4 7", 28, {}, "a sign is missing between '4' and '('"),
         ("(4*7", "4 7", 28, {}, "a ( is never closed"),
@@ -122,7 +138,7 @@ def test_wrong_answers_say_what_is_wrong(answer, tiles, target, rules, reason):
         ("<answer>no such way</answer>", "unreadable"),
         ("2 ^ 3 * 99", "unreadable"),
         ("-2 * -3 * 4", "unreadable"),
-        ("2 * 3 * 4 = 6 * 4 = 24", "unreadable"),
+        ("2 * 3 * 4 = 6 * four = 24", "unreadable"),
         (r"\frac{4}2", "unreadable"),
         ("9" * 31, "unreadable"),
         ("2 - 99", "wrong_tiles"),
@@ -136,6 +152,12 @@ def test_wrong_answers_say_what_is_wrong(answer, tiles, target, rules, reason):
         ("2-3=-1, -1+4=3", "illegal_step"),
         ("2 * 3 * 4 = 25", "wrong_value"),
         ("2+3=5, 5*4=20", "wrong_value"),
+        ("2 * 3 * 4 = 5 * 4 = 24", "wrong_value"),
+        ("2 * 3 * 4 = 25 = 24", "wrong_value"),
+        ("2 + 3 + 4 = 2 * 3 * 4 = 24", "wrong_value"),
+        ("2 * 3 = 6 * 4 = 24", "unused_tiles"),
+        ("2*3=3+4=6, 6*4=24", "illegal_step"),
+        ("2 * 3 * 4 = 6 * 4 = 24", None),
         ("2*3=6, 6*4=24", None),
     ],
     ids=lambda value: str(value)[:30],
@@ -200,12 +222,9 @@ def test_a_bad_request_is_an_error_that_is_not_blamed_on_the_answer(answer, tile
     assert not isinstance(refusal.value, AnswerLimitError)
 
 
-def test_a_wrong_verdict_is_true_as_any_object_is_but_warns(recwarn):
-    assert check("4 * 6", "4 6", 24)
+def test_a_verdict_is_true_exactly_when_it_is_right(recwarn):
+    assert [bool(check(each, "4 6", 24)) for each in ("4 * 6", "4 + 6", None)] == [1, 0, 0]
     assert not recwarn
-    with pytest.warns(UserWarning, match="test its `right`") as caught:
-        assert check("4 + 6", "4 6", 24)
-    assert caught[0].filename == __file__
 
 
 def test_tiles_and_a_target_may_be_floats_as_pandas_gives_them():
@@ -214,7 +233,20 @@ def test_tiles_and_a_target_may_be_floats_as_pandas_gives_them():
 
 @pytest.mark.parametrize(
     "unit",
-    ["<answer>", "</answer>", "\\boxed{", "\\boxed{{}", "}", " ", "\n", "Answer:\n", "`", "1,"],
+    [
+        "<think>",
+        "\\boxed ",
+        "<answer>",
+        "</answer>",
+        "\\boxed{",
+        "\\boxed{{}",
+        "}",
+        " ",
+        "\n",
+        "Answer:\n",
+        "`",
+        "1,",
+    ],
 )
 def test_a_megabyte_of_one_mark_is_no_answer(unit):
     # Work that grew with the square of the length would take hours here.
@@ -318,10 +350,11 @@ def test_a_chain_is_judged_as_the_expression_that_it_works_out(tree, rules, sepa
 
 
 _SCRAPS = [*"0123456789+-*/()[]{}=x.,; $`\\\n", "\\frac{", "\\boxed{", "<answer>", "</answer>"]
+_SCRAPS += ["<think>", "</think>", "Answer:", "the answer is ", "**", "Step 1:", "{,}", "so it"]
 
 
 @settings(max_examples=400)
 @given(st.text() | st.lists(st.sampled_from(_SCRAPS), max_size=40).map("".join), _RULES)
 def test_any_text_gets_a_verdict(text, rules):
     verdict = check(text, "1 2 3 4", 24, **rules)
-    assert verdict.right != bool(verdict.reason) == bool(verdict.fault)
+    assert bool(verdict) == verdict.right != bool(verdict.reason) == bool(verdict.fault)

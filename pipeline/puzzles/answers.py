@@ -1,0 +1,99 @@
+"""Finds the final answer in what a language model wrote, for any puzzle.
+
+Reasoning is dropped first. Of the rest, the answer is the last `<answer>` block, else the last
+`\\boxed{}`, else the last answer line, else all of it. A block may hold a box, and either may hold
+a line. Each step takes time in proportion to the text.
+"""
+
+import re
+from typing import Literal, NamedTuple
+
+
+def _last(pattern: str) -> re.Pattern[str]:
+    """Its `match` searches from the end, in any case: quickly, if it begins with punctuation."""
+    return re.compile(rf"(?s:.*){pattern}", re.IGNORECASE | re.ASCII)
+
+
+_LAST_THINK_TAG = _last("<(/?)think>")
+_LAST_OPENING, _LAST_CLOSING = _last("<answer>"), _last("</answer>")
+_CLOSING = re.compile("</answer>", re.IGNORECASE | re.ASCII)
+_LAST_BOX = _last(r"\\(boxed)\s*+\{")
+_BRACES = re.compile(r"[{}]")
+_LAST_LABEL = _last(
+    r"\b(?:(?<!the )answer(?:\*\*)?:|the (?:\*\*)?(?:final )?answer(?:\*\*)? is\b(?:(?:\*\*)?:)?)"
+)
+# As in "Let me check the answer: …", which follows the real one.
+_LAST_WEAK_LABEL = _last(r"the answer(?:\*\*)?:")
+_PARAGRAPH = re.compile(r"\s*+((?:[^\S\n]*+\S.*+\n?)*+)")
+
+
+class FinalAnswer(NamedTuple):
+    """What a mark holds, and the text on each side, into which a puzzle may read on."""
+
+    text: str
+    mark: Literal["block", "box", "line"] | None = None
+    """The innermost one. With none, `text` is all that follows the reasoning."""
+    before: str = ""
+    after: str = ""
+    """Like `before`, it stays within the block or box around the mark."""
+
+
+def final_answer(completion: str) -> FinalAnswer | None:
+    """None if the reasoning never ends."""
+    if (text := after_reasoning(completion)) is None:
+        return None
+    answer = FinalAnswer(text)
+    for find in (last_block, _last_box, _last_line):
+        answer = find(answer.text) or answer
+    return answer
+
+
+def after_reasoning(completion: str) -> str | None:
+    """What follows the last `</think>`, or None if a `<think>` is never closed."""
+    if not (tag := _LAST_THINK_TAG.match(completion)):
+        return completion
+    return completion[tag.end() :] if tag[1] else None
+
+
+def last_block(text: str) -> FinalAnswer | None:
+    """A block that is never closed was cut short, and doesn't count."""
+    last = _LAST_CLOSING.match(text)
+    opening = last and _LAST_OPENING.match(text, 0, last.end())
+    if not (opening and (closing := _CLOSING.search(text, opening.end()))):
+        return None
+    held = text[opening.end() : closing.start()]
+    return FinalAnswer(held, "block", opening[0][: -len("<answer>")], text[closing.end() :])
+
+
+def closing_brace(text: str, start: int, end: int) -> int | None:
+    """Where the first `{` from `start` on is closed, if that is before `end`."""
+    depth = 0
+    for brace in _BRACES.finditer(text, start, end):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return brace.start()
+    return None
+
+
+def _last_box(text: str) -> FinalAnswer | None:
+    end = len(text)
+    while box := _LAST_BOX.match(text, 0, end):
+        start = box.start(1) - 1
+        if close := closing_brace(text, start, end):
+            return FinalAnswer(text[box.end() : close], "box", text[:start], text[close + 1 :])
+        end = start  # A box that is never closed keeps any around it from closing too.
+    return None
+
+
+def _last_line(text: str) -> FinalAnswer | None:
+    """The rest of the line, or if that is blank, the next paragraph."""
+    if "answer" not in text.lower():  # Far quicker than the patterns.
+        return None
+    if not (label := _LAST_LABEL.match(text) or _LAST_WEAK_LABEL.match(text)):
+        return None
+    rest, line_break, after = text[label.end() :].partition("\n")
+    if label[0].rpartition("\n")[2].count("**") % 2:  # The label's bold is still open.
+        rest = rest[2:] if rest.startswith("**") else " ".join(rest.rsplit("**", 1))
+    if not rest.strip() and (paragraph := _PARAGRAPH.match(after)):
+        rest, line_break, after = paragraph[1], "", after[paragraph.end() :]
+    return FinalAnswer(rest, "line", label[0], line_break + after)
