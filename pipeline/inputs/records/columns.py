@@ -7,7 +7,7 @@ an object, also of one that is stored as JSON text, and `messages.-1.content` co
 import contextlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from pipeline.errors import InputError
@@ -37,16 +37,23 @@ def find_path(sample: Iterable[Any], name: str) -> Path | None:
     return next(iter(exact or paths), None)
 
 
-def pick(record: Any, path: Path) -> Any:
-    """The value at the end of a path, or None if the record has none there."""
+def pick(record: Any, path: Path, absent: Any = None) -> Any:
+    """The value at the end of a path. None if it leads nowhere, but `absent` for a missing key."""
     for key in path:
         try:
             record = record[key] if not isinstance(record, str) else _opened(record)[key]
         except KeyError:
-            record = _in_another_case(_opened(record), key)
+            if (name := key_like(_opened(record), [folded(str(key))])) is None:
+                return absent
+            record = _opened(record)[name]
         except (IndexError, TypeError):
             return None
     return record
+
+
+def key_like(record: dict[str, Any], names: Container[str]) -> str | None:
+    """The first key that is one of these folded names."""
+    return next((key for key in record if folded(key) in names), None)
 
 
 def names_in(sample: Iterable[Any]) -> list[str]:
@@ -87,7 +94,3 @@ def _opened(value: Any) -> Any:
         if value.lstrip().startswith(("{", "[")):
             return json.loads(value)
     return None
-
-
-def _in_another_case(record: dict[str, Any], key: str | int) -> Any:
-    return next((value for name, value in record.items() if folded(name) == folded(str(key))), None)

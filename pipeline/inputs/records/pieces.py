@@ -5,18 +5,19 @@ what number a row has. So planning makes that pass, and a piece carries both.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
-from pipeline.errors import errors_in
+from pipeline.errors import InputError, errors_in
 from pipeline.inputs.files import File, open_text
 from pipeline.inputs.pieces import is_splittable
 from pipeline.inputs.records import parquet
-from pipeline.inputs.records.columns import pick
-from pipeline.inputs.records.headers import PARQUET, Header, TableLayout
-from pipeline.inputs.records.text import Position, Unparsed
+from pipeline.inputs.records.columns import folded, key_like, pick
+from pipeline.inputs.records.headers import CSV, PARQUET, Header, TableLayout
+from pipeline.inputs.records.text import Position, Rows, Unparsed
 
 ColumnValues: TypeAlias = list[Any] | pa.Array
 """A column of some rows, with None where a row has no value."""
@@ -45,10 +46,16 @@ class Records(NamedTuple):
     columns: list[ColumnValues]
     problems: dict[int, str]
     """Why a row can't be parsed, by its place among these."""
+    absent: Sequence[tuple[int, int]] = ()
+    """The column and the place of each None that stands for a missing key, and not for a null."""
 
 
-def index(header: Header) -> RowIndex:
-    """Count the rows of a file that has all the wanted columns."""
+def index(header: Header, refused: Mapping[str, str] | None = None) -> RowIndex:
+    """Count the rows of a file that has all the wanted columns.
+
+    A header doesn't show the keys of JSON's later rows. `refused` has the lower-case keys that no
+    row may have, each with the reason.
+    """
     file, layout = header.file, header.layout
     if layout.format == PARQUET:
         with parquet.open_rows(file) as table:
@@ -61,12 +68,23 @@ def index(header: Header) -> RowIndex:
     count, stride = 0, 1
     with open_text(file, newline="") as stream, errors_in(file.name):
         rows = layout.rows(stream)
-        for count, _ in enumerate(rows, 1):
+        checked = _refusing(rows, refused) if refused and layout.format != CSV else rows
+        for count, _ in enumerate(checked, 1):
             if not count % stride:
                 marks.append((count, rows.position() if can_seek else None))
                 if len(marks) > most:
                     marks, stride = marks[::2], stride * 2
     return RowIndex(file, layout, count, [mark for mark in marks if mark[0] < count])
+
+
+def _refusing(rows: Rows, refused: Mapping[str, str]) -> Iterator[Any]:
+    # To parse every line would double the work of a run.
+    may_have = re.compile(f'"(?i:{"|".join(map(re.escape, refused))})"').search
+    for place, row in enumerate(rows):
+        record = rows.record(row) if not isinstance(row, str) or may_have(row) else None
+        if isinstance(record, dict) and (key := key_like(record, refused)):
+            raise InputError(f"row {place}: {refused[folded(key)]}")
+        yield row
 
 
 def cut(indexes: Sequence[RowIndex], about: int) -> list[tuple[RowRange, ...]]:
@@ -104,7 +122,13 @@ def read(piece: RowRange) -> Iterator[Records]:
             for place in problems:
                 batch[place] = None
             columns = [[pick(record, path) for record in batch] for path in layout.paths]
-            yield Records(file.name, row, columns, problems)
+            absent = [
+                (column, place)
+                for column, path in enumerate(layout.paths)
+                for place, cell in enumerate(columns[column])
+                if cell is None and pick(batch[place], path, absent=True)
+            ]
+            yield Records(file.name, row, columns, problems, absent)
             row += len(batch)
 
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.errors import InputError, NoInputError
+from pipeline.errors import InputError
 from pipeline.inputs import records
 from pipeline.inputs.locations import display_name
 from pipeline.inputs.sources import FileFilter, find_files, locations, read_sources
@@ -19,12 +19,12 @@ from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import flag, option, quoted, switch
 from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
 from pipeline.puzzles.numbers.rules import Rules
-from pipeline.search import Batch, Column, Findings, Results, Search, Table
+from pipeline.search import Batch, Column, Findings, InputRows, Results, Search, Table
 from pipeline.tables import repeated
 from pipeline.wording import counted, either, listed
 
 SOURCE = Column("source", "string", "the file", "dictionary")
-ROW = Column("row", "int64", "its place among the data rows that aren't empty, from 0", "delta")
+ROW = Column("row", "int64", "its place among the data rows that aren't empty, from 0")
 UNREAD = Table(
     "unread",
     "A row for each row of the files that can't be read as a game.",
@@ -36,6 +36,8 @@ _USUAL_NAMES = {
     "target_column": ("target",),
     "answer_column": ("answer", "completion", "response"),
 }
+_OUR_NAME = "tiles"
+"""Our own tables use it, so it wins over the other names of its column."""
 _OTHER_WAYS = {"target_column": ", or give --target or --target-last"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".parquet"}
 _COLUMNS_SHOWN, _UNREAD_SHOWN = 30, 3
@@ -103,6 +105,13 @@ class GameFileSearch(Search[Any]):
     def shards(self, about: int) -> Sequence[Any]:
         return records.cut(self._indexes, about)
 
+    def input_rows(self, results: Results) -> InputRows | None:
+        if not self.sources:
+            return None
+        read, unreadable = results.rows[self.tables()[0].name], results.rows[UNREAD.name]
+        first = _unread_text(results.head(UNREAD.name, 1)[0]) if unreadable else ""
+        return InputRows(read, unreadable, first)
+
     def check(self) -> None:
         super().check()
         if not self.sources:
@@ -145,6 +154,9 @@ class GameFileSearch(Search[Any]):
         for place, answer in enumerate(answers):
             if isinstance(answer, list | dict | bool | bytes):
                 problems.setdefault(place, _not_text(answer))
+        for column, place in batch.absent:
+            if list(cells)[column] == "answer_column":
+                problems.setdefault(place, "it has no answer column")
         is_game = np.ones(len(sizes), bool)
         is_game[list(problems)] = False
         if len(places := np.flatnonzero(is_game)):
@@ -160,18 +172,20 @@ class GameFileSearch(Search[Any]):
 
     @cached_property
     def _indexes(self) -> list[records.RowIndex]:
-        headers = self._headers()
-        for place, name in enumerate(self._columns):
-            if unsure := next((each for each in headers if len(each.found[place]) > 1), None):
-                first, second, *_ = unsure.found[place]
-                _log.warning(
-                    f"{unsure.file.name} has the columns {first} and {second}: "
-                    f"{first} is read, unless {flag(name)} names another."
-                )
-        indexes = [records.index(header) for header in headers]
+        indexes = [records.index(header, self._rivals(header)) for header in self._headers()]
         if not any(index.rows for index in indexes):
-            raise NoInputError(f"there is no row in {', '.join(map(display_name, self.sources))}")
+            raise InputError(f"there is no row in {', '.join(map(display_name, self.sources))}")
         return indexes
+
+    def _rivals(self, header: records.Header) -> dict[str, str]:
+        """The other default names of the columns that are read, and why no row may have them."""
+        return {
+            other: f"there are columns {found[0]} and {other}: choose one with {flag(name)}"
+            for (name, given), found in zip(self._columns.items(), header.found, strict=True)
+            if not given and found[0] != _OUR_NAME
+            for other in _USUAL_NAMES[name]
+            if other != found[0]
+        }
 
     def _headers(self) -> list[records.Header]:
         wanted = [
@@ -187,8 +201,10 @@ class GameFileSearch(Search[Any]):
                     headers.append(header)
             except InputError as error:
                 # A data set's folder has a README, but a table that is left out would be missed.
-                is_table = _TABLE_SUFFIXES & set(PurePosixPath(file.name.lower()).suffixes)
-                if file.named or is_table or (header and any(header.found)):
+                # Its metadata is JSON too, so that is a table only if it is broken or has a column.
+                suffixes = set(PurePosixPath(file.name.lower()).suffixes)
+                may_hold_games = any(header.found) if header else ".json" in suffixes
+                if file.named or _TABLE_SUFFIXES & suffixes or may_hold_games:
                     raise
                 refusals.append(error)
         if refusals and not headers:
@@ -205,6 +221,9 @@ class GameFileSearch(Search[Any]):
                     f"{header.file.name} has no column {sought}: name one with {flag(name)}"
                     f"{_OTHER_WAYS.get(name, '')}. {_columns_text(header.names)}"
                 )
+        rivals = self._rivals(header)
+        if twice := [name for found in header.found for name in found[1:] if name in rivals]:
+            raise InputError(f"{header.file.name}: {rivals[twice[0]]}")
 
 
 def unread_findings(results: Results) -> Findings:
@@ -216,7 +235,11 @@ def describe_unread(findings: Findings) -> Iterator[str]:
     if findings["unread"]:
         yield f"{counted(findings['unread'], 'row')} can't be read: see the table `unread`."
     for each in findings["first_unread"]:
-        yield f"  {each['source']}, row {each['row']}: {each['problem']}"
+        yield f"  {_unread_text(each)}"
+
+
+def _unread_text(row: dict[str, Any]) -> str:
+    return f"{row['source']}, row {row['row']}: {row['problem']}"
 
 
 def _columns_text(names: Sequence[str]) -> str:

@@ -37,11 +37,12 @@ GAMES = Table(
             "row",
             "int64",
             "its place, from 0, among the file's data rows that aren't empty, or among all games",
-            "delta",
         ),
         *REACH.columns,
-        Column("solutions", "int64", "the distinct expressions that make the target", "delta"),
-        Column("peak", "int64", "the least that the greatest step to `closest` can be", "delta"),
+        Column("solutions", "int64", "the distinct expressions that make the target", "dictionary"),
+        Column(
+            "peak", "int64", "the least that the greatest step to `closest` can be", "dictionary"
+        ),
         Column("peak_expression", "string", "one way to make `closest` with that peak"),
     ),
 )
@@ -90,6 +91,7 @@ class Label(GameFileSearch, NumbersSearch):
     """
 
     name = "numbers label"
+    revision = 2
     _warm_ups: ClassVar = ({"tiles": "1 2"}, {"tiles": "1 2", "zero": True})
 
     fractions: bool = rule_option("fractions")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import pipeline
 from pipeline.errors import InputError, NoInputError
-from pipeline.puzzles.numbers import Grade, check
+from pipeline.puzzles.numbers import Grade, Label, check
 from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
 from tests.commands import ROOT
 from tests.scanning import scan
@@ -183,11 +183,72 @@ def test_a_missing_column_is_refused_with_the_flag_to_give(graded, options, caus
         graded("a,b\n1 2,3\n", **options)
 
 
-def test_a_choice_between_usual_columns_is_told(graded, caplog):
-    row = {"nums": [4, 6], "target": 24, "completion": "4 + 6", "answer": "4 * 6"}
-    assert graded([row])["answers"]["right"].all()
-    assert "answer is read, unless --answer-column names another" in caplog.text
-    assert not graded([row], answer_column="completion")["answers"]["right"].any()
+@pytest.mark.parametrize("name", _SAVERS)
+@pytest.mark.parametrize(
+    ("extra", "option"),
+    [("answer", "answer_column"), ("Response", "answer_column"), ("numbers", "tiles_column")],
+)
+def test_two_default_names_of_a_column_are_refused_with_the_flag(name, extra, option, tmp_path):
+    row = {"nums": "4 6", "target": 24, "completion": "4 + 6"}
+    _SAVERS[name](pd.DataFrame([row | {extra: "24"}]), tmp_path / name)
+    with pytest.raises(InputError, match=f"{extra.lower()}.*--{option.replace('_', '-')}"):
+        scan(Grade(sources=tmp_path))
+    chosen = {"answer_column": "completion", "tiles_column": "nums"}[option]
+    rows = scan(Grade(sources=tmp_path, **{option: chosen}))["answers"]
+    assert rows["fault"].tolist() == ["wrong_value"]
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_a_second_default_name_is_refused_however_late_it_comes(graded, as_array):
+    row = {"tiles": [4, 6], "target": 24, "answer": "4 * 6", "meta": {"response": "completion"}}
+    rows = [row] * 150 + [row | {"Completion": "4 + 6"}]
+    with pytest.raises(InputError, match=r"row 150: .*answer and completion.*--answer-column"):
+        graded(json.dumps(rows) if as_array else rows)
+    assert len(graded(rows, answer_column="answer")["answers"]) == 151
+
+
+def test_tiles_wins_over_the_other_default_names(graded):
+    row = {"nums": [1, 2], "numbers": 2, "tiles": [4, 6], "target": 24, "answer": "4 * 6"}
+    assert graded([row])["answers"]["right"].tolist() == [True]
+
+
+def test_a_row_that_lacks_the_answer_column_is_unread_and_a_null_is_no_answer(graded):
+    game = {"tiles": [4, 6], "target": 24}
+    replies = [{"out": {"text": "4 * 6"}}, {"out": {"text": None}}, {"out": None}, {"out": {}}, {}]
+    tables = graded([game | reply for reply in replies], answer_column="out.text")
+    assert tables["answers"]["fault"].fillna("").tolist() == ["", "no_answer", "no_answer"]
+    assert tables["unread"]["problem"].tolist() == ["it has no answer column"] * 2
+
+
+@pytest.mark.parametrize("search", [Grade, Label])
+def test_a_run_tells_how_many_rows_it_could_read(search, tmp_path):
+    rows = "4 6,24,4*6\n4 6,24,\n4 6,24,I give up\n4 6,,4*6\nfour,24,4*6\n"
+    (path := tmp_path / "tasks.csv").write_text(f"tiles,target,answer\n{rows}")
+    run = pipeline.run(search(sources=path), tmp_path / "run", workers=1)
+    assert search(sources=path).input_rows(run) == (3, 2, f"{path}, row 3: it has no target")
+
+
+@pytest.mark.parametrize("search", [Grade, Label])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.csv", ""), ("a.csv", "tiles,target,answer\n"), ("a.jsonl", "# Soon\n"), ("a.md", "Hi")],
+)
+def test_only_sources_with_no_file_are_an_empty_inbox(search, name, content, tmp_path):
+    with pytest.raises(NoInputError):
+        search(sources=tmp_path).shards(1)
+    (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=r"no row|no column") as refusal:
+        search(sources=tmp_path).shards(1)
+    assert not isinstance(refusal.value, NoInputError)
+
+
+def test_broken_json_in_a_folder_is_not_skipped_as_its_metadata_is(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(SAMPLE.read_bytes())
+    (tmp_path / "info.json").write_text('{"licence": "MIT"}')
+    assert len(scan(Grade(sources=tmp_path))["answers"]) == 14
+    (tmp_path / "b.json").write_text('[{"nums": [4, 6], "target": 24, "answer": "4 + 6"}, {"nu')
+    with pytest.raises(InputError, match=r"b\.json: .*JSON is not valid"):
+        scan(Grade(sources=tmp_path))
 
 
 def test_a_runs_table_is_a_source_and_the_run_itself_is_not(out):
@@ -199,8 +260,6 @@ def test_a_runs_table_is_a_source_and_the_run_itself_is_not(out):
 
 def test_a_folder_may_hold_other_files_but_no_other_table(tmp_path, caplog):
     (tmp_path / "empty.csv").write_text("tiles,target,answer\n")
-    with pytest.raises(NoInputError):
-        scan(Grade(sources=tmp_path))
     (tmp_path / "README.md").write_text("# Some games\n")
     (tmp_path / "logo.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     (tmp_path / "test.jsonl.gz").write_bytes(gzip.compress(SAMPLE.read_bytes()))
