@@ -57,6 +57,7 @@ def page_rows(source: str, page: Page, effort: Effort) -> Iterator[Batch | Count
     )
     yield Counter(
         {STATUSES[kind]: count for kind, count in enumerate(np.bincount(status).tolist())}
+        | {verdicts.UNREADABLE: len(page.broken)}
     )
 
 

@@ -22,7 +22,7 @@ from pipeline.puzzles.sudoku.reading.typed import (
 )
 from pipeline.puzzles.sudoku.shapes import box_option, box_side, check_box, read_side
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS
-from pipeline.search import Batch, Estimate, Findings, Results, Search, Table
+from pipeline.search import Batch, Estimate, Findings, InputRows, Results, Search, Table
 
 _LIMIT, _LIMIT_FOR_ALL = 2, 1000
 _BYTES_FOR_A_CELL = 0.8
@@ -37,6 +37,7 @@ class Solve(Search[tuple[Piece, ...]]):
     """
 
     name: ClassVar[str] = "sudoku solve"
+    revision: ClassVar[int] = 2
     _warm_ups: ClassVar = (
         {"sources": {"puzzles.txt": "1" + "." * 80}, "all": True, "limit": 2000},
     )
@@ -120,6 +121,9 @@ class Solve(Search[tuple[Piece, ...]]):
 
     def findings(self, results: Results) -> Findings:
         return verdicts.findings(results, self.limit, self.all)
+
+    def input_rows(self, results: Results) -> InputRows | None:
+        return verdicts.input_rows(results, typed=sum(map(is_typed, self.sources)))
 
     def describe(self, findings: Findings) -> Iterable[str]:
         return verdicts.describe(findings, self.box)

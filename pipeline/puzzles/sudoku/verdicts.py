@@ -9,12 +9,14 @@ from pipeline.puzzles.sudoku.drawing import drawn, side_by_side
 from pipeline.puzzles.sudoku.marks import are_marks
 from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS, STATUSES
-from pipeline.search import Findings, Results
+from pipeline.search import Findings, InputRows, Results
 from pipeline.wording import counted
 
 PASSED_OVER = "passed over: "
 """In the tally, this and then the name of a folder's file that holds no puzzle."""
 UNDECIDED = "undecided_near_misses"
+UNREADABLE = "unreadable"
+"""In the tally, those `invalid` rows that are no puzzle at all."""
 
 _EXAMPLES = 3
 _CLUES_SHOWN = 12
@@ -55,6 +57,16 @@ def findings(results: Results, limit: int | None, lists_solutions: bool) -> Find
     return found
 
 
+def input_rows(results: Results, typed: int) -> InputRows | None:
+    """Of the files alone: puzzles that were typed say nothing about those."""
+    rows, tally = results.rows[PUZZLES.name] - typed, results.tally
+    if typed and not rows and not any(name.startswith(PASSED_OVER) for name in tally):
+        return None
+    unreadable = tally[UNREADABLE]
+    first = _invalid_text(results.head(PUZZLES.name, 1, side=0)[0]) if unreadable else ""
+    return InputRows(rows - unreadable, unreadable, first)
+
+
 def describe(found: Findings, box: str | None) -> Iterator[str]:
     if found["puzzle"]:
         yield from _one_puzzle(found["puzzle"], found["limit"], box)
@@ -78,11 +90,15 @@ def describe_statuses(found: Findings) -> str:
 def _many_puzzles(found: Findings) -> Iterator[str]:
     yield describe_statuses(found)
     for row in found["first_invalid"]:
-        yield f"  {row['source']}, line {row['line']}: {row['problem']}"
+        yield f"  {_invalid_text(row)}"
     if more := found["invalid"] - len(found["first_invalid"]):
         yield f"  ... and {more:,} more invalid."
     if found["near_misses"]:
         yield f"Table near_misses has {counted(found['near_misses'], 'clue')} that may be wrong."
+
+
+def _invalid_text(row: dict[str, Any]) -> str:
+    return f"{row['source']}, line {row['line']}: {row['problem']}"
 
 
 def _examples(rows: list[dict[str, Any]], box: str | None, is_one_puzzle: bool) -> Iterator[str]:

@@ -5,6 +5,7 @@ import random
 import re
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -346,3 +347,23 @@ def test_sparse_grids_among_uneven_spacers_are_read_rightly_or_are_invalid(seed,
     rows = read("".join(sheet(puzzle) + EMPTY * dice.randint(1, 5) for puzzle in puzzles))
     is_right = rows.puzzle == puzzles
     assert (is_right | (rows.status == "invalid")).all() and is_right.sum() > 20
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda frame: frame.to_csv(),
+        lambda frame: frame.to_json(orient="records"),
+        lambda frame: frame.to_json(orient="records", lines=True),
+        lambda frame: frame.to_parquet(),
+    ],
+    ids=["csv", "json", "json lines", "parquet"],
+)
+def test_of_two_named_columns_of_grids_only_puzzle_wins(saved, read):
+    def solved(**columns):
+        return read(saved(pd.DataFrame(columns))).puzzle.tolist()
+
+    assert solved(quiz=[A, A], Puzzle=[B, C]) == [B, C]
+    assert solved(question=["Solve it"] * 2, quiz=[B, C], givens=[30, 31]) == [B, C]
+    with pytest.raises(InputError, match="input: the columns quiz and question both hold grids"):
+        solved(quiz=[A, A], question=[B, C])

@@ -171,7 +171,7 @@ def test_folders_and_globs_give_their_files_once_each_in_order(tmp_path):
     with pytest.raises(InputError, match=r"notes\.md holds no puzzle"):
         names("b.txt", "notes.md")
     assert names("*.csv", "b.*") == ["b.txt"]
-    with pytest.raises(NoInputError, match=r"no file in .* holds a puzzle"):
+    with pytest.raises(InputError, match=r"no file in .* holds a puzzle"):
         names("*.md")
 
 
@@ -199,6 +199,26 @@ def test_a_word_in_a_spreadsheets_grid_makes_one_invalid_row(word, row, tmp_path
 def test_an_empty_inbox_is_told_from_a_fault(source, tmp_path):
     with pytest.raises(NoInputError):
         Solve(sources=tmp_path / source).shards(1)
+    for content in ("", "# Soon\n", "puzzle,solution\n", "Some words.\n"):
+        (tmp_path / "a.txt").write_text(content)
+        with pytest.raises(InputError, match="holds a puzzle") as refusal:
+            Solve(sources=tmp_path / source).shards(1)
+        assert not isinstance(refusal.value, NoInputError)
+
+
+def test_a_run_tells_how_many_of_its_files_puzzles_it_could_read(tmp_path):
+    (path := tmp_path / "a.txt").write_text("\n".join([CLASHING, TWO_WAYS, TWO_WAYS[:70]]))
+    search = Solve(sources=[SMALL, path], near=0)
+    run = pipeline.run(search, out=tmp_path / "run", workers=1)
+    problem = run.read()["problem"][3]
+    assert search.input_rows(run) == (2, 1, f"{path}, line 3: {problem}")
+
+
+@pytest.mark.parametrize(("glob", "expected"), [("*.txt", None), ("*.md", (0, 0, ""))])
+def test_a_typed_puzzle_is_no_row_of_a_file(glob, expected, tmp_path):
+    (tmp_path / "notes.md").write_text("Some words.")
+    search = Solve(sources=[SMALL, tmp_path / glob])
+    assert search.input_rows(pipeline.run(search, out=tmp_path / "run", workers=1)) == expected
 
 
 def test_a_url_is_read_in_pieces_through_its_file_system():

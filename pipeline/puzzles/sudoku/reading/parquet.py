@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
+from pipeline.errors import errors_in
 from pipeline.inputs.files import File
 from pipeline.inputs.records.parquet import open_rows
 from pipeline.puzzles.sudoku.reading.layout import Layout
@@ -14,7 +15,7 @@ _BATCH_ROWS, _BATCH_BYTES = 2**14, 2**23
 
 def recognize(file: File) -> tuple[Layout | None, int]:
     """Also returns the number of rows."""
-    with open_rows(file) as table:
+    with open_rows(file) as table, errors_in(file.name):
         (columns,) = table.sample([])[:1]
         records = table.sample(list(columns))
         names = [name for name in columns if any(type(each[name]) is str for each in records)]

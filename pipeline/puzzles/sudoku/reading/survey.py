@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from pipeline.errors import InputError, NoInputError, errors_in
+from pipeline.errors import InputError, errors_in
 from pipeline.inputs.files import (
     File,
     NotTextError,
@@ -74,7 +74,7 @@ def survey(sources: Sequence[str], side: int | None) -> list[Surveyed]:
             raise InputError(f"{file.name} holds no puzzle: {_WHAT_IS_SOUGHT}")
     if not any(each.layout for each in found):
         names = ", ".join(map(display_name, sources))
-        raise NoInputError(f"no file in {names} holds a puzzle: {_WHAT_IS_SOUGHT}")
+        raise InputError(f"no file in {names} holds a puzzle: {_WHAT_IS_SOUGHT}")
     return found
 
 

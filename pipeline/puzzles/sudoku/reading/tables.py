@@ -6,6 +6,7 @@ import re
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 
+from pipeline.errors import InputError
 from pipeline.puzzles.sudoku.reading.layout import USUAL_SIDE, Entry, Layout, Lines
 from pipeline.puzzles.sudoku.reading.lines import is_comment
 from pipeline.puzzles.sudoku.reading.notation import (
@@ -80,7 +81,7 @@ def puzzle_column(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> tup
     named = [column for column, heading in enumerate(headings) if names_puzzles(heading)]
     unsolved = _with_blanks(grids)
     best_first = [
-        *(column for column in named if column in grids),
+        *_only_named(headings, [column for column in named if column in grids]),
         *(unsolved if headings or len(unsolved) == 1 else ()),
         *named,
         *(grids if len(grids) == 1 else ()),
@@ -89,6 +90,18 @@ def puzzle_column(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> tup
         return None
     sides = [each.side for each in grids.get(best_first[0], [])]
     return best_first[0], statistics.mode(sides or [USUAL_SIDE])
+
+
+def _only_named(headings: Sequence[str], columns: list[int]) -> list[int]:
+    """Of columns of grids that each have a usual name, `puzzle` wins, as our own tables use it."""
+    columns = [each for each in columns if headings[each].strip().lower() == "puzzle"] or columns
+    if len(columns) > 1:
+        first, second = (headings[each].strip() for each in columns[:2])
+        raise InputError(
+            f"the columns {first} and {second} both hold grids: "
+            "give the name puzzle to just the one to solve"
+        )
+    return columns
 
 
 def unsolved_columns(rows: Sequence[Sequence[str]]) -> list[int]:
