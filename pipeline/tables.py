@@ -19,9 +19,9 @@ class Column:
     name: str
     type: _Type
     meaning: str
-    encoding: Literal["plain", "dictionary", "delta"] = "plain"
-    """How Parquet stores it, which readers never see. `dictionary` suits a column of few
-    different values, and `delta` one of integers that change by small steps."""
+    encoding: Literal["plain", "dictionary"] = "plain"
+    """How Parquet stores it: `dictionary` suits a column of few different values. Parquet's other
+    encodings aren't offered, because some readers decode them wrongly, and with no error."""
 
     def __post_init__(self) -> None:
         if self.type not in get_args(_Type):

@@ -19,7 +19,7 @@ SQUARES = Table(
     "squares",
     "Each number with its square.",
     (
-        Column("number", "int32", "a number", "delta"),
+        Column("number", "int32", "a number"),
         Column("square", "int64", "its square"),
         Column("parity", "string", "even or odd", "dictionary"),
     ),

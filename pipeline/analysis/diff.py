@@ -1,6 +1,7 @@
 """Whether two runs hold the same rows, however they were cut into shards."""
 
 import dataclasses
+import itertools
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +13,7 @@ from pipeline.analysis.matching import Source, Unmatched, unmatched
 from pipeline.analysis.queries import by_place, query
 from pipeline.errors import errors_in
 from pipeline.options import between, flag, quoted
-from pipeline.runs.run import Run, RunOrPath, check_finished, chunks, opened, store_of
+from pipeline.runs.run import Run, RunOrPath, check_finished, checksums, chunks, opened, store_of
 from pipeline.tables import Table
 from pipeline.wording import counted
 
@@ -133,12 +134,9 @@ def _columns(table: Table) -> set[str]:
 
 
 def _same_files(first: Run, second: Run, table: str) -> bool:
-    """The quick proof. It reads the parts, since a record can't know of later damage."""
-    stores = store_of(first), store_of(second)
-    return first.shards == second.shards and all(
-        len({store.folder.sha256(store.manifest.part_name(table, shard)) for store in stores}) == 1
-        for shard in range(first.shards)
-    )
+    """The quick proof, which decodes nothing."""
+    pairs = itertools.zip_longest(checksums(first, table), checksums(second, table))
+    return all(ours == theirs for ours, theirs in pairs)
 
 
 def _source(run: Run, table: Table) -> Source:

@@ -13,7 +13,7 @@ from pipeline.wording import without_passwords
 Formats = Mapping[str, Callable[[Any], str]]
 """By a column's name, what writes its values."""
 
-_PAGE_ROWS = 2**15
+_PAGE_ROWS, _PAGE_BYTES = 2**15, 2**23
 _MAX_OPTION_LENGTH = 300
 _QUOTED_OR_LINE_END = re.compile(r'("[^"]*")|\r\n')
 _FORMULA_START = r"^([=+\-@\t\r])"
@@ -100,8 +100,13 @@ def pages(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     held, is_first = pd.DataFrame(), True
     for piece in pieces:
         held = pd.concat([held, piece], ignore_index=True) if len(held) else piece
-        while len(held) >= _PAGE_ROWS:
-            yield held.iloc[:_PAGE_ROWS]
-            held, is_first = held.iloc[_PAGE_ROWS:], False
+        while len(held) >= (rows := _rows_on_a_page(held.iloc[:_PAGE_ROWS])):
+            yield held.iloc[:rows]
+            held, is_first = held.iloc[rows:], False
     if is_first or len(held):
         yield held
+
+
+def _rows_on_a_page(sample: pd.DataFrame) -> int:
+    size = int(sample.memory_usage(index=False, deep=True).sum())
+    return _PAGE_ROWS if size <= _PAGE_BYTES else max(1, len(sample) * _PAGE_BYTES // size)

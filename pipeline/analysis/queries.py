@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import pandas as pd
 import pyarrow as pa
 
+from pipeline.analysis.merge_sort import merge_sort
 from pipeline.errors import SweepError
 from pipeline.runs.run import Run, chunks
 
@@ -91,9 +92,13 @@ def by_place(stream: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 def counts(run: Run, table: str, keys: Sequence[str], called: str) -> Iterator[pd.DataFrame]:
     """How many rows any table has in each group, in the order of `keys`, with nulls first."""
-    sql = "SELECT *, count(*) FROM given GROUP BY ALL ORDER BY ALL"
-    for rows in query(sql, given=by_place(chunks(run, table, keys))):
-        yield rows.rename_columns([*keys, called]).to_pandas()
+    # A user's keys may be too wide for DuckDB's sort. Ours puts nulls last, but for these flags.
+    terms = ", ".join(f"c{place} IS NOT NULL, c{place}" for place in range(len(keys)))
+    sql = f"SELECT {terms}, count(*) FROM given GROUP BY ALL"
+    groups = by_place(query(sql, given=by_place(chunks(run, table, keys))))
+    for rows in merge_sort(groups, [(f"c{place}", "ascending") for place in range(2 * len(keys))]):
+        columns = [*rows.columns[1::2], rows.columns[-1]]
+        yield pa.table(columns, names=[*keys, called]).to_pandas()
 
 
 def cell_counts(grids: str, side: int, called: str) -> str:

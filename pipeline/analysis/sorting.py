@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.analysis.display import pages
+from pipeline.analysis.merge_sort import merge_sort
 from pipeline.analysis.queries import by_place, query
 from pipeline.errors import InputError
 from pipeline.options import quoted
 
-MAX_HELD = 2**16
+MAX_HELD = 2**10
 """Up to this many of the first rows are found with a heap. More take a sort of them all."""
 
 
@@ -42,6 +43,15 @@ def sorted_rows(
     stream: Iterator[pa.Table], keys: Sequence[SortKey], limit: int | None, offset: int = 0
 ) -> Iterator[pa.Table]:
     """Equal rows keep their order, and nulls and NaNs come last in either direction."""
+    if limit is not None and offset + limit <= MAX_HELD:
+        return _sliced(_top_rows(stream, keys, offset + limit), limit, offset)
+    order = [(key.column, "descending" if key.descending else "ascending") for key in keys]
+    return _sliced(merge_sort(stream, order), limit, offset)
+
+
+def _top_rows(
+    stream: Iterator[pa.Table], keys: Sequence[SortKey], count: int
+) -> Iterator[pa.Table]:
     first = next(stream)
     terms = []
     for column, descending in keys:
@@ -50,11 +60,9 @@ def sorted_rows(
             term = f"nullif({term}, 'NaN')"
         terms.append(f"{term} {'DESC' if descending else 'ASC'} NULLS LAST")
     # An empty OVER () is documented to keep the order in which the rows come.
-    sql = f"FROM given ORDER BY {', '.join(terms)}, row_number() OVER ()"
-    if limit is not None and offset + limit <= MAX_HELD:
-        sql += f" LIMIT {offset + limit:d}"
+    sql = f"FROM given ORDER BY {', '.join(terms)}, row_number() OVER () LIMIT {count:d}"
     found = query(sql, given=by_place(itertools.chain([first], stream)))
-    return (rows.rename_columns(first.column_names) for rows in _sliced(found, limit, offset))
+    return (rows.rename_columns(first.column_names) for rows in found)
 
 
 def sorted_frames(

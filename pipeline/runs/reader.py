@@ -1,7 +1,12 @@
-"""The one reader of a run's Parquet, from a disk or an object store."""
+"""The one reader of a run's Parquet, from a disk or an object store.
+
+Parquet's checksums cover a page's data, but neither its header nor the file's footer, where one
+flipped bit can drop rows or change values. So a part is first compared with its recorded SHA-256.
+"""
 
 import contextlib
 import dataclasses
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
@@ -11,7 +16,7 @@ import pyarrow.parquet as pq
 
 from pipeline.errors import InputError, SweepError
 from pipeline.options import quoted
-from pipeline.runs.folders import Folder
+from pipeline.runs.store import Store
 from pipeline.tables import Column, Table, array_of, batch_schema
 
 if TYPE_CHECKING:
@@ -56,28 +61,26 @@ class RowGroup:
 class Query:
     """Some columns and rows of a table."""
 
-    folder: Folder
-    run_id: str
-    """Keeps Dask from taking one run's partitions for those of the run that replaced it."""
+    store: Store
     table: Table
-    parts: list[str]
+    shards: list[int]
     columns: list[str]
     filter: Any
     """From `filter_of`. Only the DataFrames heed it."""
 
     def frame(self) -> "pd.DataFrame":
         with ThreadPoolExecutor(_READERS) as readers:
-            pieces = list(readers.map(self._rows_of, self.parts))
+            pieces = list(readers.map(self._rows_of, self.shards))
         return pa.concat_tables([self._no_rows(), *pieces]).to_pandas()
 
     def dask_frame(self) -> "dd.DataFrame":
         import dask.dataframe as dd
 
         empty = self._no_rows().to_pandas()
-        if not self.parts:
+        if not self.shards:
             return dd.from_pandas(empty, npartitions=1)
-        query = dataclasses.replace(self, parts=[])  # It travels with every task.
-        return dd.from_map(_partition, self.parts, query=query, meta=empty, enforce_metadata=False)
+        query = dataclasses.replace(self, shards=[])  # It travels with every task.
+        return dd.from_map(_partition, self.shards, query=query, meta=empty, enforce_metadata=False)
 
     def batches(self, *, coded: bool = False) -> Iterator[pa.RecordBatch]:
         """The rows in order, with neither pandas nor Dask.
@@ -85,11 +88,12 @@ class Query:
         With `coded`, strings that are stored as a dictionary come as one, which is far quicker to
         read and to group by.
         """
-        for part in self.parts:
-            with self._opened(part) as file:
+        for shard in self.shards:
+            with self._opened(shard) as file:
                 parquet = self._parquet(file, coded)
-                for batch in parquet.iter_batches(_BATCH_ROWS, columns=self.columns):
-                    yield batch.select(self.columns)
+                for number in range(parquet.num_row_groups):  # They limit a batch of wide rows.
+                    for batch in parquet.iter_batches(_BATCH_ROWS, [number], self.columns):
+                        yield batch.select(self.columns)
 
     def chunks(self, *, coded: bool) -> Iterator[pa.Table]:
         """The same, some megabytes at a time however small the parts are, and at least once."""
@@ -107,19 +111,25 @@ class Query:
     def row_groups(self) -> Iterator[RowGroup]:
         """For a reader that can pass over most of them."""
         start = 0
-        for part in self.parts:
-            with self._opened(part) as file:
+        for shard in self.shards:
+            with self._opened(shard) as file:
                 parquet = self._parquet(file, coded=True)
                 for number in range(parquet.num_row_groups):
-                    group = RowGroup(start, f"{self.folder.location}/{part}", parquet, number)
+                    group = RowGroup(start, self._path(shard), parquet, number)
                     yield group
                     start += group.rows
+
+    def checksums(self) -> Iterator[str]:
+        """The SHA-256 of each part, once the part has been found to match it."""
+        for shard in self.shards:
+            with self._opened(shard):
+                yield self._recorded_checksum(shard)
 
     def _no_rows(self) -> pa.Table:
         return self.table.schema.empty_table().select(self.columns)
 
-    def _rows_of(self, part: str) -> pa.Table:
-        with self._opened(part) as file:
+    def _rows_of(self, shard: int) -> pa.Table:
+        with self._opened(shard) as file:
             return pq.read_table(
                 file,
                 columns=self.columns,
@@ -127,17 +137,35 @@ class Query:
                 schema=self.table.schema,
                 use_threads=False,
                 pre_buffer=False,
+                page_checksum_verification=True,
             )
 
     def _parquet(self, file: BinaryIO, coded: bool) -> pq.ParquetFile:
         schema = batch_schema(self.table) if coded else self.table.schema
         dictionaries = [field.name for field in schema if pa.types.is_dictionary(field.type)]
-        return pq.ParquetFile(file, read_dictionary=dictionaries, pre_buffer=False)
+        return pq.ParquetFile(
+            file, read_dictionary=dictionaries, pre_buffer=False, page_checksum_verification=True
+        )
 
     @contextlib.contextmanager
-    def _opened(self, part: str) -> Iterator[BinaryIO]:
-        with _damage_explained(f"{self.folder.location}/{part}"), self.folder.open(part) as file:
+    def _opened(self, shard: int) -> Iterator[BinaryIO]:
+        name = self.store.manifest.part_name(self.table.name, shard)
+        with _damage_explained(self._path(shard)), self.store.folder.open(name) as file:
+            digest = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
+            if digest.hexdigest() != self._recorded_checksum(shard):
+                raise OSError("its checksum is not the recorded one")
             yield file
+
+    def _recorded_checksum(self, shard: int) -> str:
+        [record] = self.store.read_records([shard])
+        if record is None:
+            self.store.check_current()
+            raise OSError("its shard's record is missing or damaged")
+        return record.parts[self.table.name].sha256
+
+    def _path(self, shard: int) -> str:
+        name = self.store.manifest.part_name(self.table.name, shard)
+        return f"{self.store.folder.location}/{name}"
 
 
 @contextlib.contextmanager
@@ -183,10 +211,10 @@ def rows_equal_to(batch: pa.RecordBatch, column: Column, value: object) -> pa.Re
     return batch.filter(cells.is_null() if value is None else pc.equal(cells, wanted))
 
 
-def _partition(part: str, *, query: Query, columns: list[str] | None = None) -> "pd.DataFrame":
+def _partition(shard: int, *, query: Query, columns: list[str] | None = None) -> "pd.DataFrame":
     """Dask gives `columns` when it sees that it needs only some."""
     narrowed = query if columns is None else dataclasses.replace(query, columns=columns)
-    return narrowed._rows_of(part).to_pandas()
+    return narrowed._rows_of(shard).to_pandas()
 
 
 def filter_of(filters: Filters, table: Table) -> Any:

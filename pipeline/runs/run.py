@@ -153,10 +153,9 @@ class Run:
         has_parts = every_part or self.rows[declared.name]
         shards = itertools.compress(itertools.count(), self._survey.done) if has_parts else ()
         return reader.Query(
-            self._store.folder,
-            self._manifest.id,
+            self._store,
             declared,
-            [self._manifest.part_name(declared.name, shard) for shard in shards],
+            list(shards),
             [reader.column_named(name, declared).name for name in names],
             reader.filter_of(reader.canonical_filters(filters, self._canonical), declared),
         )
@@ -201,6 +200,10 @@ def table_of(run: Run, name: str | None) -> Table:
 
 def row_groups(run: Run, table: str) -> Iterator[reader.RowGroup]:
     return run._query(table, None).row_groups()
+
+
+def checksums(run: Run, table: str) -> Iterator[str]:
+    return run._query(table, None).checksums()
 
 
 def chunks(

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import math
 import os
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from pipeline.tables import Table, batch_schema
 # Small batches are gathered into row groups of at least this much, since tiny ones read slowly.
 _ROW_GROUP_ROWS = 2**17
 _ROW_GROUP_BYTES = 2**24
+# Past this, the rest of a row group's column is plain, which is then both quicker and smaller.
+_DICTIONARY_BYTES = 2**17
 
 
 def parquet_writer(sink: object, table: Table) -> pq.ParquetWriter:
@@ -24,11 +27,9 @@ def parquet_writer(sink: object, table: Table) -> pq.ParquetWriter:
         compression="zstd",
         compression_level=1,
         use_dictionary=[each.name for each in columns if each.encoding == "dictionary"],
-        column_encoding={
-            each.name: "DELTA_BINARY_PACKED"
-            for each in columns
-            if each.encoding == "delta" and each.type.startswith("int")
-        },
+        dictionary_pagesize_limit=_DICTIONARY_BYTES,
+        write_page_checksum=True,
+        data_page_version="1.0",  # Every reader knows it, and pyarrow's default varies by version.
         # Statistics let a filter skip row groups, but free text is slow to compare and never skips.
         write_statistics=[
             each.name for each in columns if (each.type, each.encoding) != ("string", "plain")
@@ -72,6 +73,9 @@ class PartWriter:
 
     def _write_waiting(self) -> None:
         if self._waiting:
-            self._writer.write_table(pa.Table.from_batches(self._waiting).unify_dictionaries())
+            rows = pa.Table.from_batches(self._waiting).unify_dictionaries()
+            # A reader holds a whole row group, so a huge batch becomes several.
+            groups = max(1, rows.nbytes // _ROW_GROUP_BYTES)
+            self._writer.write_table(rows, row_group_size=math.ceil(len(rows) / groups))
         self._rows += self._waiting_rows
         self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0

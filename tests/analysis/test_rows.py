@@ -1,19 +1,25 @@
 """`RowQuery`, against plain Python on the same rows."""
 
+import dataclasses
+import itertools
 import operator
 import random
+import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import pipeline
-from pipeline.analysis import display, sorting
+from pipeline.analysis import display, merge_sort, sorting
 from pipeline.analysis.display import as_records
 from pipeline.analysis.rows import RowQuery
 from pipeline.api import analysis_of
 from pipeline.puzzles.hanoi import Hanoi
 from pipeline.runs.reader import RowGroup
+from pipeline.tables import fixed_strings
 from tests.runs import Floats, Given
 
 TEXTS = [None, "", "a", "b", "null", "' OR 1=1; --", "é"]
@@ -123,3 +129,56 @@ def test_a_statistic_sorts_alike_on_one_page_and_on_many(monkeypatch, limit):
         for sort, expected in (([], "abcdefgh"), (["-size"], "dhaecfbg")):
             rows = pd.concat(sorting.sorted_frames([frame[:5], frame[5:]], sort, limit))
             assert "".join(rows["name"]) == expected[:limit]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_sort_through_a_file_is_that_of_pandas(monkeypatch, seed):
+    chance = np.random.default_rng(seed)
+    monkeypatch.setattr(merge_sort, "RUN_BYTES", chance.choice([1, 20_000, 10**9]))
+    values = {".text": TEXTS, "": [0.5, np.nan, -np.inf, 2.0], "flag": [True, False]}
+    table = pa.table({name: chance.choice(each, 3000) for name, each in values.items()})
+    table = table.append_column("place", [np.arange(3000)])
+    names = chance.permutation(table.column_names)[: chance.integers(1, 4)].tolist()
+    keys = [sorting.SortKey(name, chance.random() < 0.5) for name in names]
+    cuts = sorted([0, 0, *chance.integers(3000, size=20), 3000, 3000])
+    pieces = (table[start:stop] for start, stop in itertools.pairwise(cuts))
+    rows = pa.concat_tables(sorting.sorted_rows(pieces, keys, None)).to_pandas()
+    ascending = [not key.descending for key in keys]
+    expected = table.to_pandas().sort_values(names, ascending=ascending, kind="stable")
+    pd.testing.assert_frame_equal(rows, expected.reset_index(drop=True))
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Wide(pipeline.Search):
+    """400 MB, in one batch for each shard."""
+
+    name = "wide"
+    ROWS, WIDTH = 200_000, 2000
+
+    def tables(self):
+        columns = [pipeline.Column("place", "int64", ""), pipeline.Column("text", "string", "")]
+        return [pipeline.Table("wide", "", columns)]
+
+    def shards(self, about):
+        return pipeline.split(self.ROWS, about)
+
+    def scan(self, shard):
+        letters = np.full((len(shard), self.WIDTH), ord("-"), np.uint8)
+        letters[:, :9] = np.random.default_rng(shard.start).integers(97, 123, (len(shard), 9))
+        yield self.tables()[0].batch(place=np.array(shard), text=fixed_strings(letters))
+
+
+@pytest.mark.slow
+def test_wide_rows_are_sorted_and_counted_in_bounded_memory(swept, monkeypatch, tmp_path):
+    run = swept(Wide(), 2)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    starts = [text[:9] for batch in run.batches() for text in batch["text"].to_pylist()]
+    places, before = [], pa.total_allocated_bytes()
+    for page in display.pages(RowQuery(analysis_of(run), sort=["-text"]).pieces()):
+        assert pa.total_allocated_bytes() - before < Wide.ROWS * Wide.WIDTH / 3
+        assert (page["text"].str.len() == Wide.WIDTH).all()
+        places += page["place"].tolist()
+    assert places == sorted(range(Wide.ROWS), key=starts.__getitem__, reverse=True)
+    counted = pipeline.stats(run).pieces("by_text")
+    assert [text[:9] for piece in counted for text in piece["text"]] == sorted(set(starts))
+    assert not list(tmp_path.iterdir())

@@ -18,15 +18,15 @@ _RODS = "ABCDEFGH"
 _MAX_RODS_PROVEN = 4
 _BATCH_ROWS = 2**18
 _MAX_PRINTED_IN_FULL, _FIRST_PRINTED = 127, 5
-_SECONDS_PER_ROW, _BYTES_PER_ROW = 4e-8, 0.09
-_SECONDS_PER_RANGE, _SECONDS_PER_DESCENT_STEP, _ROWS_WIDENED = 3e-6, 1e-8, 16
+_SECONDS_PER_ROW, _BYTES_PER_ROW = 6e-8, 1.1
+_SECONDS_PER_RANGE, _SECONDS_PER_DESCENT_STEP = 3e-6, 1e-8
 
 _MOVES = Table(
     "moves",
     "A row for each move, in order.",
     (
-        Column("move", "int64", "Its place in the whole solution, from 1.", "delta"),
-        Column("disk", "int32", "The disk that moves. 1 is the smallest.", "delta"),
+        Column("move", "int64", "Its place in the whole solution, from 1."),
+        Column("disk", "int32", "The disk that moves. 1 is the smallest.", "dictionary"),
         Column("from_rod", "string", "The rod that it leaves. The first is A.", "dictionary"),
         Column("to_rod", "string", "The rod that it goes to.", "dictionary"),
     ),
@@ -95,7 +95,7 @@ class Hanoi(Search[range]):
 
     def estimate(self) -> Estimate:
         size, count = self._size, len(self._spans)
-        # Each range costs a descent, and an uneven gap widens the stored numbers that are near it.
+        # Each range costs a descent, and its first number compresses less after an uneven gap.
         descents = min(size, count * MOVES_PER_DESCENT) * self.disks * _SECONDS_PER_DESCENT_STEP
         gaps = [after.start - before.stop for before, after in itertools.pairwise(self._spans)]
         gap_bytes = (max(gaps) - min(gaps)).bit_length() / 8 if gaps else 0
@@ -103,7 +103,7 @@ class Hanoi(Search[range]):
             size=size,
             unit="moves",
             rows=size,
-            bytes=round(size * _BYTES_PER_ROW + min(size, count * _ROWS_WIDENED) * gap_bytes),
+            bytes=round(size * _BYTES_PER_ROW + count * gap_bytes),
             seconds=size * _SECONDS_PER_ROW + count * _SECONDS_PER_RANGE + descents,
         )
 

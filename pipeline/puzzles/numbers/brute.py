@@ -23,12 +23,12 @@ SOLUTIONS = Table(
     (
         *HIT_COLUMNS,
         Column("rpn", "string", "the candidate in postfix, such as `100 6 + 3 *`"),
-        Column("permutation", "int32", "the rank of its choice of the ascending tiles", "delta"),
+        Column("permutation", "int32", "the rank of its choice of the ascending tiles"),
+        Column("signs", "int32", "the rank of its signs as `rpn` lists them, by `+ - * /`"),
         Column(
-            "signs", "int32", "the rank of its signs as `rpn` lists them, by `+ - * /`", "delta"
+            "template", "int32", "the rank of its template, a number before a sign", "dictionary"
         ),
-        Column("template", "int32", "the rank of its template, a number before a sign", "delta"),
-        Column("candidate", "int64", "its place in the selection's space, from 0", "delta"),
+        Column("candidate", "int64", "its place in the selection's space, from 0"),
     ),
 )
 SUBTOTALS = Table(

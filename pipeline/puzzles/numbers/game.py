@@ -39,7 +39,9 @@ _STANDARD_COUNT = 6
 _Result = TypeVar("_Result")
 
 TILES = Column("tiles", "string", "the selection, ascending", "dictionary")
-WEIGHT = Column("weight", "int64", "the ways to deal the selection; 1 if it was given", "delta")
+WEIGHT = Column(
+    "weight", "int64", "the ways to deal the selection; 1 if it was given", "dictionary"
+)
 
 
 def targets_option(min_target: int) -> Any:

@@ -13,8 +13,8 @@ from pipeline.wording import counted
 
 HIT_COLUMNS = (
     TILES,
-    Column("target", "int64", "the nearest target asked for, the lower on a tie", "delta"),
-    Column("value", "int64", "what the expression makes", "delta"),
+    Column("target", "int64", "the nearest target asked for, the lower on a tie", "dictionary"),
+    Column("value", "int64", "what the expression makes", "dictionary"),
     Column("distance", "int64", "how far that is from the target: 0 is a solution"),
     Column("tiles_used", "int32", "how many tiles it uses"),
     Column("expression", "string", "the expression, legal when read with the usual precedence"),

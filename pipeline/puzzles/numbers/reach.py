@@ -26,10 +26,12 @@ REACH = Table(
         TILES,
         Column("large", "int32", "how many of the tiles are over 10"),
         WEIGHT,
-        Column("target", "int64", "the number to make", "delta"),
-        Column("closest", "int64", "the reachable value nearest it, the lower on a tie", "delta"),
+        Column("target", "int64", "the number to make", "dictionary"),
+        Column(
+            "closest", "int64", "the reachable value nearest it, the lower on a tie", "dictionary"
+        ),
         Column("distance", "int64", "how far that is from the target: 0 is a solution"),
-        Column("tiles_used", "int32", "the fewest tiles that make `closest`", "delta"),
+        Column("tiles_used", "int32", "the fewest tiles that make `closest`", "dictionary"),
         Column("expression", "string", "one way to make `closest` with that many"),
     ),
 )

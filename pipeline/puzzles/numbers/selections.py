@@ -82,6 +82,23 @@ def _tile(word: object, min_tile: int) -> int:
 
 def read_deck(value: Numbers, min_tile: int = 1) -> Counter[int]:
     """How many of each tile a deck such as `1-10x2,25,50` holds."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return _count_tiles(value, min_tile)
+    items = list(value)
+    deck = _count_tiles(items, min_tile)
+    # One deck may be listed in pieces, as in `["1-10x2", "25,50"]`, but these are whole decks.
+    lists = [item for item in items if len(words(item)) > 1]
+    kinds = (_count_tiles([item], min_tile) for item in items if words(item))
+    tiles = [tile for each in kinds if len(each) > 1 for tile in each]
+    if len(lists) > 1 or len(set(tiles)) < len(tiles):
+        raise InputError(
+            f"{quoted(value)} lists several decks, and a search takes one: run a search for each "
+            "(in a config, put them under `each`), or write one deck as one string"
+        )
+    return deck
+
+
+def _count_tiles(value: Numbers, min_tile: int) -> Counter[int]:
     deck: Counter[int] = Counter()
     for word in words(re.sub(r"\s*[xX×]\s*", "x", value) if isinstance(value, str) else value):
         numbers, times, copies = word.partition("x")

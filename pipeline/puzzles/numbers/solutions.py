@@ -26,13 +26,13 @@ COUNTS = Table(
     (
         TILES,
         WEIGHT,
-        Column("target", "int64", "the number to make", "delta"),
-        Column("solutions", "int64", "the expressions that make it", "delta"),
+        Column("target", "int64", "the number to make", "dictionary"),
+        Column("solutions", "int64", "the expressions that make it", "dictionary"),
         Column(
             "near_misses",
             "int64",
             "those 1 to `near` away, whichever target their row names",
-            "delta",
+            "dictionary",
         ),
     ),
 )

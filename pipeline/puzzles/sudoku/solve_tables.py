@@ -6,7 +6,7 @@ STATUSES = ["unique", "multiple", "unsolvable", "invalid", "gave_up", "solved"]
 
 _WHERE = (
     Column("source", "string", "The file's path or URL, or `stdin`, or `typed`.", "dictionary"),
-    Column("line", "int64", "Where the puzzle begins, from 1. In Parquet, its row.", "delta"),
+    Column("line", "int64", "Where the puzzle begins, from 1. In Parquet, its row."),
 )
 
 PUZZLES = Table(

@@ -67,6 +67,7 @@ class Tiles(Search[_Shard]):
     """
 
     name: ClassVar[str] = "tiles"
+    revision: ClassVar[int] = 2
     _warm_ups: ClassVar = ({"across": "07 70"},)
 
     files: str | Sequence[str] = option(

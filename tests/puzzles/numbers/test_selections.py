@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.errors import InputError
-from pipeline.puzzles.numbers import Brute, Reach, Solutions
+from pipeline.puzzles.numbers import Brute, Decks, Reach, Solutions
 from tests.reference import numbers as plain
 from tests.scanning import scan
 
@@ -53,6 +53,23 @@ def test_the_standard_deck_written_out_is_the_standard_deck():
     assert (
         Reach(deck="100 75 50 25 1-10 1-5 6-10") == Reach(deck="1-10 x 2, 25 50 75 100") == Reach()
     )
+
+
+@pytest.mark.parametrize(
+    "deck", [["1-10x2", "25,50,75,100"], [range(1, 11), *range(1, 11), "25", 50, "75", 100]]
+)
+def test_a_deck_may_be_listed_in_pieces(deck):
+    assert Reach(deck=deck) == Reach(deck=iter(deck)) == Reach()
+
+
+@pytest.mark.parametrize(
+    "decks", [["1-10x2,25", "1-10x2,50"], [[1, 2, 3], [4, 5, 6]], ("1-13x4", "1-10x4")]
+)
+def test_several_decks_are_not_merged_into_one(decks):
+    with pytest.raises(InputError, match=r"--deck: .* several decks"):
+        Reach(deck=decks)
+    with pytest.raises(InputError, match=r"--small: .* several decks"):
+        Decks(small=decks, pool="90-99")
 
 
 @pytest.mark.parametrize(
