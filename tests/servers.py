@@ -4,9 +4,13 @@ import contextlib
 import http.server
 import logging
 import os
+import re
+import socket
 import socketserver
 import threading
 from unittest import mock
+
+import pytest
 
 
 @contextlib.contextmanager
@@ -16,7 +20,9 @@ def serving(server):
     server.handle_error = lambda request, address: None  # Its clients hang up on purpose.
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
     try:
-        yield server.server_address[1]
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("no_proxy", "127.0.0.1,localhost")  # Whatever proxy the user has.
+            yield server.server_address[1]
     finally:
         server.closing.set()
         server.shutdown()
@@ -52,6 +58,46 @@ def http_server(answer):
         do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = respond
 
     return serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+
+
+def ranged(request, content):
+    """The answer of a server that honours ranges."""
+    found = re.fullmatch(r"bytes=(\d+)-(\d*)", request.headers.get("Range", ""))
+    if not found:
+        return 200, {"Content-Length": len(content)}, content
+    start = int(found[1])
+    part = content[start : int(found[2] or len(content)) + 1]
+    span = f"bytes {start}-{start + len(part) - 1}/{len(content)}"
+    return 206, {"Content-Length": len(part), "Content-Range": span}, part
+
+
+@contextlib.contextmanager
+def only_by_proxy(port, tls=None):
+    """Yields a port that refuses connections, but that a proxy takes for the server at `port`."""
+
+    def head(connection):
+        data = b""
+        while not data.endswith(b"\r\n\r\n") and (byte := connection.recv(1)):
+            data += byte
+        return data
+
+    def relay(client, closing):
+        client.settimeout(30)
+        with contextlib.ExitStack() as stack:
+            if (request := head(client)).startswith(b"CONNECT"):
+                client.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+                client = stack.enter_context(tls.wrap_socket(client, server_side=True))
+                request = head(client)
+            server = stack.enter_context(socket.create_connection(("127.0.0.1", port), 30))
+            server.sendall(request)
+            while data := server.recv(2**16):
+                client.sendall(data)
+
+    with tcp_server(relay) as proxy, socket.socket() as shut, pytest.MonkeyPatch.context() as patch:
+        shut.bind(("127.0.0.1", 0))
+        patch.setenv("no_proxy", "")
+        patch.setenv("https_proxy" if tls else "http_proxy", f"http://127.0.0.1:{proxy}")
+        yield shut.getsockname()[1]
 
 
 @contextlib.contextmanager

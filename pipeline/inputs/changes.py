@@ -3,9 +3,10 @@
 import hashlib
 from pathlib import Path
 
-from pipeline.inputs.locations import SFTP, as_os_errors, connect, file_details
+from pipeline.inputs.downloads import open_download
+from pipeline.inputs.locations import FILE_SERVERS, as_os_errors, connect, file_details
 
-_WITHOUT_CHECKSUMS = ("http://", "https://", "ftp://", *SFTP)
+_WITHOUT_CHECKSUMS = ("http://", "https://", *FILE_SERVERS)
 
 
 def fingerprint(location: str) -> str:
@@ -18,13 +19,10 @@ def fingerprint(location: str) -> str:
         if etag := file_details(system, path).get("ETag"):
             return f"etag:{etag}"
         if not location.startswith(_WITHOUT_CHECKSUMS):
-            return f"key:{system.ukey(location)}"
-        # With no block size, HTTP is streamed, and so needs neither a length nor ranges.
-        with system.open(path, "rb", block_size=0 if location.startswith("http") else None) as file:
-            digest = hashlib.sha256()
-            while block := file.read(2**20):
-                digest.update(block)
-        return f"sha256:{digest.hexdigest()}"
+            return f"key:{system.ukey(path)}"
+        # As a stream, HTTP needs neither a length nor ranges.
+        with open_download(system, path, seekable="http" not in system.protocol) as file:
+            return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
 
 
 def last_touched(location: str) -> object:
@@ -37,7 +35,7 @@ def last_touched(location: str) -> object:
         system, path = connect(location)
         with as_os_errors():
             if not location.startswith(_WITHOUT_CHECKSUMS):
-                return system.ukey(location)
+                return system.ukey(path)
             details = file_details(system, path)
     except FileNotFoundError:
         return None

@@ -6,16 +6,23 @@ from collections.abc import Iterator
 from typing import IO, Any, NamedTuple, cast
 
 from pipeline.errors import InputError
-from pipeline.inputs.locations import can_seek, file_system
+from pipeline.inputs.downloads import open_download
+from pipeline.inputs.locations import as_os_errors, can_seek, file_system
 
 SAMPLE_BYTES = 2**16
 """How much of a file decides its encoding."""
 
 _ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252"
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_READING_LIBRARIES = {
-    *("zlib", "zlib_ng", "isal", "isal_zlib", "igzip_lib", "lzma", "backports", "compression"),
-    *("aiohttp", "botocore", "ftplib", "paramiko"),
+_DECOMPRESSORS = {
+    "zlib",
+    "zlib_ng",
+    "isal",
+    "isal_zlib",
+    "igzip_lib",
+    "lzma",
+    "backports",
+    "compression",
 }
 
 
@@ -41,11 +48,6 @@ class _Unnamed(io.BufferedReader):
     name = ""  # With no name to go by, xopen goes by the content.
 
 
-class _Download(_Unnamed):
-    def seekable(self) -> bool:
-        return False  # fsspec's HTTP stream says that it is, and then refuses.
-
-
 @contextlib.contextmanager
 def open_raw(file: File) -> Iterator[IO[bytes]]:
     """The bytes as they are stored. A failure to read them is an `InputError`."""
@@ -55,10 +57,9 @@ def open_raw(file: File) -> Iterator[IO[bytes]]:
             stream = _Unnamed(io.BytesIO(file.content))
         else:
             system, path = file_system(file.location)
-            if file.size or can_seek(system, path):
-                stream = _Unnamed(system.open(path, "rb"))
-            else:
-                stream = _Download(system.open(path, "rb", block_size=0))
+            with as_os_errors():
+                seekable = bool(file.size) or can_seek(system, path)
+            stream = _Unnamed(open_download(system, path, seekable=seekable))
         with stream:
             yield stream
 
@@ -139,8 +140,8 @@ def _read_errors(file: File) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        # Each decompressor and each protocol has errors of its own, with no common base.
-        is_foreign = type(error).__module__.partition(".")[0].lstrip("_") in _READING_LIBRARIES
+        # Each decompressor has errors of its own, with no common base.
+        is_foreign = type(error).__module__.partition(".")[0].lstrip("_") in _DECOMPRESSORS
         if not (is_foreign or isinstance(error, OSError | EOFError)):
             raise
         reason = getattr(error, "strerror", None) or error

@@ -2,13 +2,16 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from pipeline.errors import InputError
 from pipeline.wording import without_passwords
 
 SFTP = ("sftp://", "ssh://")
+FILE_SERVERS = (*SFTP, "ftp://")
 
 _SILENCE_SECONDS = 30
 """How long a server may say nothing. S3's client has a limit of its own."""
@@ -40,30 +43,70 @@ def connect(url: str) -> tuple[Any, str]:
         raise OSError(reason or "there is no answer") from error
 
 
+def split_server_url(url: str) -> tuple[dict[str, Any], str]:
+    """The `host`, `port`, `username` and `password` that an SFTP or FTP URL has, and its path.
+
+    The path is taken as it is written: `#`, `?` and `%` are characters of a name.
+    """
+    authority, _, path = url.partition("://")[2].partition("/")
+    login, _, address = authority.rpartition("@")
+    username, _, password = login.partition(":")
+    found = re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::([0-9]*))?", address)
+    if not found or int(found[3] or 0) >= 2**16:
+        raise OSError("its host or port is not valid. In a password, write / as %2F")
+    settings = {
+        "host": (found[1] or found[2]).lower(),
+        "port": int(found[3] or 0),
+        "username": unquote(username),
+        "password": unquote(password),
+    }
+    return {key: value for key, value in settings.items() if value}, f"/{path.strip('/')}"
+
+
 def _remote_file_system(url: str) -> tuple[Any, str]:
     import fsspec
 
     if url.startswith(SFTP):
         from pipeline.inputs.sftp import SftpFileSystem
 
-        return SftpFileSystem.connected(url, _SILENCE_SECONDS), SftpFileSystem._strip_protocol(url)
-    if url.startswith("ftp://"):  # It can't list without its cache, and has a timeout already.
-        system, path = fsspec.url_to_fs(url)
-        system.invalidate_cache()
+        server, path = split_server_url(url)
+        system = SftpFileSystem(**server, timeout=_SILENCE_SECONDS)
+        system.connect()
         return system, path
-    # A cached listing would hide the files that others have since written.
-    settings: dict[str, Any] = {"use_listings_cache": False}
-    if url.startswith(("http://", "https://")):
-        from aiohttp import ClientTimeout
+    if url.startswith("ftp://"):
+        from pipeline.inputs.ftp import FtpFileSystem
 
-        # The default is five minutes for a whole request, which would also end a long download.
-        timeout = ClientTimeout(sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
-        own = fsspec.config.conf.get("http", {}).get("client_kwargs", {})
-        settings["client_kwargs"] = {"timeout": timeout} | own
-    system, path = fsspec.url_to_fs(url, **settings)
+        server, path = split_server_url(url)
+        return FtpFileSystem(**server, timeout=_SILENCE_SECONDS), path
+    if any(link.partition("://")[0] in ("sftp", "ssh") for link in url.split("::")):
+        raise OSError("SFTP can't be chained with `::`, which would not check the host's key")
+    # A cached listing would hide the files that others have since written.
+    system, path = fsspec.url_to_fs(url, use_listings_cache=False, **_client_settings(url))
     if "s3" in system.protocol:
-        system.retries = 1  # botocore tries five times, and s3fs would do all that five times.
+        # botocore tries five times, and s3fs would do all that five times. That leaves a cut in
+        # a body, which `downloads` retries.
+        system.retries = 1
     return system, path
+
+
+def _client_settings(url: str) -> dict[str, Any]:
+    """For the stores that aiohttp serves. The user's own fsspec configuration comes first."""
+    from fsspec.config import conf
+
+    scheme, proxies = url.partition("://")[0], {"trust_env": True}
+    if scheme in ("gs", "gcs"):
+        own = (conf.get("gs", {}) | conf.get("gcs", {})).get("session_kwargs", {})
+        return {"session_kwargs": proxies | own}
+    if scheme not in ("http", "https"):
+        return {}
+    from aiohttp import ClientTimeout
+
+    # The default is five minutes for a whole request, which would also end a long download.
+    timeout = ClientTimeout(sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
+    own = conf.get("http", {}).get("client_kwargs", {})
+    # A range of a compressed answer is no range of the file.
+    headers = {"Accept-Encoding": "identity"} | dict(own.get("headers", {}))
+    return {"client_kwargs": {"timeout": timeout} | proxies | own | {"headers": headers}}
 
 
 def file_details(system: Any, path: str) -> dict[str, Any]:
@@ -79,8 +122,18 @@ def file_details(system: Any, path: str) -> dict[str, Any]:
         raise OSError(reason) from cause
 
 
+def is_transcoded(details: dict[str, Any]) -> bool:
+    """Whether it is an object that GCS stores compressed and serves decompressed.
+
+    Its size, and any range of it, are then those of the compressed bytes.
+    """
+    return (details.get("contentEncoding") or "identity") != "identity"
+
+
 def can_seek(system: Any, path: str) -> bool:
     """A web server may ignore ranges or give no length. Its file must then be read as a stream."""
+    if "gs" in system.protocol:
+        return not is_transcoded(system.info(path))
     if "http" not in system.protocol:
         return True
     try:

@@ -18,11 +18,13 @@ from urllib.parse import urlsplit
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs.files import File
 from pipeline.inputs.locations import (
+    FILE_SERVERS,
     as_os_errors,
     can_seek,
     display_name,
     file_details,
     file_system,
+    is_transcoded,
 )
 from pipeline.inputs.stdin import STDIN, is_stdin, stdin_file
 from pipeline.options import location
@@ -114,14 +116,20 @@ def files_of(source: str, wanted: FileFilter | None) -> list[File]:
     except OSError as error:
         name = source if "://" in source else error.filename or source
         raise InputError(f"{display_name(name)} can't be read: {error.strerror or error}") from None
-    urls = [(_url(source, system, path, each["name"]), each["size"] or 0) for each in found]
+    urls = [(_url(source, system, path, each["name"]), _size(each)) for each in found]
     return [File(display_name(url), url, size, named) for url, size in urls]
+
+
+def _size(entry: _Entry) -> int:
+    return 0 if is_transcoded(entry) else entry["size"] or 0
 
 
 def _url(source: str, system: Any, path: str, name: str) -> str:
     """The location of a file that was found through a source, whose own path is `path`."""
     if "://" not in source:
         return name
+    if source.startswith(FILE_SERVERS):
+        return "/".join(source.split("/")[:3]) + name
     if urlsplit(source).netloc in path:
         return system.unstrip_protocol(name)
     # The file system has kept the host for itself, so only the source still knows it.

@@ -15,6 +15,7 @@ from pyftpdlib.servers import FTPServer
 
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs import stdin
+from pipeline.inputs.changes import fingerprint
 from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import FileFilter, find_files, locations, read_sources
 from pipeline.puzzles.tiles import Tiles
@@ -92,7 +93,7 @@ def test_a_file_that_the_store_refuses_is_named_and_not_dropped(monkeypatch):
 
 
 class ClientError(Exception):
-    """As botocore's, aiohttp's and paramiko's errors, it is no OSError."""
+    """As botocore's, aiohttp's and asyncssh's errors, it is no OSError."""
 
 
 @pytest.mark.parametrize("error", [PermissionError("Refused"), ClientError("Refused")])
@@ -148,6 +149,9 @@ def ftp(tmp_path):
         authorizer = DummyAuthorizer()
 
     Handler.authorizer.add_user("ada", "secret", str(tmp_path))
+    Handler.authorizer.add_user("bo@home", "p/w#?%", str(tmp_path))
+    (tmp_path / ".shut").mkdir()
+    Handler.authorizer.override_perm("ada", str(tmp_path / ".shut"), "e")
     server, done = FTPServer(("127.0.0.1", 0), Handler), threading.Event()
 
     def serve():
@@ -167,6 +171,36 @@ def test_a_url_keeps_its_host_and_shows_no_password(path, ftp, tmp_path):
     fill(tmp_path, "in/a.txt")
     (file,) = find_files([f"ftp://ada:secret@{ftp}{path}"])
     assert (file.name, read_text(file, 100)) == (f"ftp://ada@{ftp}/in/a.txt", "in/a.txt")
+
+
+@pytest.mark.parametrize("name", ["a#1", "what?x=1", "100%25", "a::b", "{}"])
+def test_an_ftp_name_is_taken_as_it_is_written_and_a_password_is_decoded(name, ftp, tmp_path):
+    name = name.format(ftp)
+    fill(tmp_path, f"{name}/{name}")
+    url = f"ftp://bo%40home:p%2Fw%23%3F%25@{ftp}/{name}"
+    for source in (url, f"{url}/*", f"{url}/{name}"):
+        (file,) = find_files([source])
+        assert (file.location, read_text(file, 100)) == (f"{url}/{name}", f"{name}/{name}")
+    assert fingerprint(file.location) == fingerprint(str(tmp_path / name / name))
+
+
+def test_an_ftp_folder_that_cannot_be_listed_is_not_taken_for_an_empty_one(ftp, tmp_path):
+    fill(tmp_path, ".shut/a.txt")
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(InputError, match="refused to list"):
+        find_files([f"ftp://ada:secret@{ftp}/.shut"])
+    with pytest.raises(NoInputError):
+        find_files([f"ftp://ada:secret@{ftp}/empty"])
+
+
+def test_an_ftp_download_that_ends_early_is_an_error(ftp, tmp_path, monkeypatch):
+    fill(tmp_path, "input.txt")
+    monkeypatch.setattr(
+        "pyftpdlib.filesystems.AbstractedFS.open", lambda *_: (tmp_path / "cut").open("rb")
+    )
+    (tmp_path / "cut").write_text("input")
+    with pytest.raises(InputError, match="ended after 5 of 9 bytes"):
+        read_text(*find_files([f"ftp://ada:secret@{ftp}/input.txt"]), 100)
 
 
 def test_stdin_is_read_once_and_only_when_it_is_needed(tmp_path, monkeypatch):

@@ -1,16 +1,24 @@
 """Inputs from a web server that offers little, or fails."""
 
 import gzip
+import ssl
 import types
 
+import fsspec
 import pandas as pd
 import pytest
 
 import pipeline
+from pipeline.errors import InputError
+from pipeline.inputs.changes import fingerprint
+from pipeline.inputs.files import read_text
+from pipeline.inputs.sources import find_files
 from pipeline.puzzles.numbers import Grade
 from tests.commands import contents, sweep
 from tests.searches import tries
-from tests.servers import http_server, silent_server
+from tests.servers import http_server, only_by_proxy, ranged, silent_server
+
+TEXT = "".join(f"{number}\n" for number in range(20_000))
 
 
 @pytest.fixture
@@ -96,6 +104,84 @@ def test_a_server_that_says_nothing_is_given_up(out, monkeypatch):
     with silent_server() as port:
         refused = sweep("squares", "--out", out, "--source", f"http://127.0.0.1:{port}/input")
     assert refused.status == 2 and "Timeout" in refused.err
+
+
+def downloaded(port, scheme="http", host="127.0.0.1"):
+    [file] = find_files([f"{scheme}://{host}:{port}/input.txt"])
+    return read_text(file, len(TEXT))
+
+
+@pytest.mark.parametrize("unasked", [False, True])
+def test_a_server_that_compresses_and_honours_ranges_is_read(unasked):
+    def answer(request):
+        if not unasked and "gzip" not in request.headers["Accept-Encoding"]:
+            return ranged(request, TEXT.encode())
+        status, headers, body = ranged(request, gzip.compress(TEXT.encode(), 1))
+        return status, headers | {"Content-Encoding": "gzip"}, body
+
+    with http_server(answer) as port:
+        assert downloaded(port) == TEXT
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_compulsory_proxy_is_used(scheme, tmp_path, monkeypatch):
+    from werkzeug.serving import make_ssl_devcert
+
+    tls = None
+    if scheme == "https":
+        certificate, key = make_ssl_devcert(str(tmp_path / "site"), cn="localhost")
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(certificate, key)
+        trust = {"ssl": ssl.create_default_context(cafile=certificate)}
+        for each in ("http", "https"):
+            monkeypatch.setitem(fsspec.config.conf, each, trust)
+    with (
+        http_server(lambda request: ranged(request, TEXT.encode())) as port,
+        only_by_proxy(port, tls) as shut,
+    ):
+        assert downloaded(shut, scheme, "localhost") == TEXT
+        monkeypatch.setenv("no_proxy", "localhost")
+        with pytest.raises(InputError, match="Cannot connect"):
+            downloaded(shut, scheme, "localhost")
+
+
+def test_a_range_that_is_cut_or_short_is_asked_for_again():
+    def answer(request):
+        status, headers, body = ranged(request, TEXT.encode())
+        if status == 206 and len(body) > 30_000:
+            body = body[:30_000]
+            headers |= {} if cuts and cuts.pop() else {"Content-Length": len(body)}
+        return status, headers, body
+
+    cuts = [True, False, True, True]
+    with http_server(answer) as port:
+        assert downloaded(port) == TEXT and not cuts
+
+
+HALF = TEXT.encode()[: len(TEXT) // 2]
+CUT_ANSWERS = {
+    "short of its length": lambda request: (200, {"Content-Length": len(TEXT)}, HALF),
+    "with a length only for HEAD": lambda request: (200, {}, HALF),
+    "with ranges of less": lambda request: ranged(request, HALF),
+    "in chunks": lambda request: (200, {"Transfer-Encoding": "chunked"}, b"2\r\n0\n\r\n"),
+}
+
+
+@pytest.mark.parametrize("how", [*CUT_ANSWERS, "compressed"])
+def test_a_cut_download_is_never_taken_for_the_file(how):
+    def answer(request):
+        if how == "compressed":
+            return 200, {"Content-Encoding": "gzip"}, gzip.compress(TEXT.encode(), 1)[:9000]
+        if request.command == "HEAD" and how != "in chunks":
+            return 200, {"Content-Length": len(TEXT)}, b""
+        return CUT_ANSWERS[how](request)
+
+    cause = "ended|not completed"
+    with http_server(answer) as port:
+        with pytest.raises(InputError, match=cause):
+            downloaded(port)
+        with pytest.raises(OSError, match=cause):
+            fingerprint(f"http://127.0.0.1:{port}/input.txt")
 
 
 def test_a_web_server_is_refused_as_out(site):

@@ -5,9 +5,12 @@ of those is used here.
 """
 
 import contextlib
+import functools
 import glob
 import hashlib
+import io
 import itertools
+import posixpath
 from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from pathlib import Path
@@ -15,6 +18,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import platformdirs
 
+from pipeline.inputs.downloads import is_cut, open_download, retried
 from pipeline.inputs.locations import as_os_errors, connect, file_details
 from pipeline.runs.folders.base import EntryKind, Folder, draft_name
 from pipeline.runs.locks import locked
@@ -48,8 +52,12 @@ class RemoteFolder(Folder):
         """The asynchronous file systems are object stores, where making one would make a bucket."""
         return not self._system.async_impl
 
-    def _url(self, name: str) -> str:
-        return f"{self.location}/{name}".rstrip("/")
+    @functools.cached_property
+    def _root(self) -> str:
+        return connect(self.location)[1]
+
+    def _path(self, name: str) -> str:
+        return posixpath.join(self._root, name.strip("/")) if name else self._root
 
     def _call(self, method: str, *args: Any, seconds: float = 0, **kwargs: Any) -> Any:
         """A client's own timeouts don't cover an upload that the server has stopped reading."""
@@ -59,9 +67,9 @@ class RemoteFolder(Folder):
             return getattr(system, method)(*args, **kwargs, **limit)
 
     def _entries(self, subfolder: str) -> list[FolderEntry]:
-        url, kinds = self._url(subfolder), dict[str, EntryKind](file="file", directory="folder")
+        path, kinds = self._path(subfolder), dict[str, EntryKind](file="file", directory="folder")
         try:
-            listed = self._call("ls", url, detail=True, seconds=_LISTING_TIMEOUT_SECONDS)
+            listed = self._call("ls", path, detail=True, seconds=_LISTING_TIMEOUT_SECONDS)
         except FileNotFoundError as error:
             if _response(error).get("Error", {}).get("Code") == "NoSuchBucket":
                 raise OSError("its bucket doesn't exist") from None
@@ -74,7 +82,7 @@ class RemoteFolder(Folder):
 
     def _details(self, name: str) -> dict[str, Any] | None:
         with contextlib.suppress(FileNotFoundError), as_os_errors():
-            return file_details(self._system, self._url(name))
+            return file_details(self._system, self._path(name))
         return None
 
     def sizes(self, subfolder: str = "") -> Iterator[tuple[str, int]]:
@@ -88,30 +96,28 @@ class RemoteFolder(Folder):
         return None if details is None else details["size"] or 0
 
     def open(self, name: str) -> BinaryIO:
-        with as_os_errors():
-            return self._system.open(self._url(name), "rb")
+        return io.BufferedReader(open_download(self._system, self._path(name)))
 
     def read(self, name: str) -> bytes | None:
         return next(self.read_each([name]))
 
     def read_each(self, names: Iterable[str]) -> Iterator[bytes | None]:
-        urls = map(self._url, names)
+        paths = map(self._path, names)
         # A synchronous store would wait out a timeout for each file before it told of the first.
         at_once = _READS_AT_ONCE if self._system.async_impl else 1
-        while chunk := list(itertools.islice(urls, at_once)):
+        while chunk := list(itertools.islice(paths, at_once)):
             whole = [None] * len(chunk)
-            for content in self._call("cat_ranges", chunk, whole, whole, on_error="return"):
-                if isinstance(content, FileNotFoundError):
-                    yield None
-                elif isinstance(content, BaseException):
-                    with as_os_errors():
-                        raise content
-                else:
-                    yield content
+            contents = self._call("cat_ranges", chunk, whole, whole, on_error="return")
+            yield from map(self._content, chunk, contents)
 
-    def sha256(self, name: str) -> str:
-        with as_os_errors():
-            return super().sha256(name)
+    def _content(self, path: str, answer: bytes | BaseException) -> bytes | None:
+        with contextlib.suppress(FileNotFoundError), as_os_errors():
+            if not isinstance(answer, BaseException):
+                return answer
+            if not is_cut(answer):
+                raise answer
+            return retried(lambda: self._system.cat_file(path, timeout=_TIMEOUT_SECONDS))
+        return None
 
     def _files(self, name: str) -> list[str]:
         """The file of this name, or every file under the folder of this name."""
@@ -126,15 +132,15 @@ class RemoteFolder(Folder):
     def remove(self, name: str) -> None:
         files = self._files(name)
         is_a_folder = files != [name] and bool(files or self._details(name))
-        urls = list(map(self._url, files))
+        paths = list(map(self._path, files))
         # The quick way takes its paths as patterns, and says nothing of a file that it fails on.
-        if len(urls) > 1 and not any(map(glob.has_magic, urls)):
+        if len(paths) > 1 and not any(map(glob.has_magic, paths)):
             with contextlib.suppress(OSError):
-                self._call("rm", urls, seconds=len(urls) / 100)
+                self._call("rm", paths, seconds=len(paths) / 100)
             files = self._files(name)
         for each in files:
             with contextlib.suppress(FileNotFoundError):
-                self._call("rm_file", self._url(each))
+                self._call("rm_file", self._path(each))
         if is_a_folder:
             self._remove_emptied(name)
 
@@ -145,20 +151,20 @@ class RemoteFolder(Folder):
                 if kind == "folder":
                     self._remove_emptied(f"{folder}/{inner}")
             if self._has_folders:
-                self._call("rmdir", self._url(folder))
+                self._call("rmdir", self._path(folder))
             else:
-                self._call("rm_file", f"{self._url(folder)}/")
+                self._call("rm_file", f"{self._path(folder)}/")
 
     def move(self, name: str, new_name: str) -> None:
         for each in self._files(name):
-            self._call("cp_file", self._url(each), self._url(new_name) + each.removeprefix(name))
+            self._call("cp_file", self._path(each), self._path(new_name) + each.removeprefix(name))
         self.remove(name)
 
     def make(self, subfolder: str = "") -> None:
         if self.location.startswith(_READ_ONLY):
             raise OSError("HTTP and FTP serve only for input: use a disk, S3 or SFTP")
         if self._has_folders:
-            self._call("makedirs", self._url(subfolder), exist_ok=True)
+            self._call("makedirs", self._path(subfolder), exist_ok=True)
 
     def check_writable(self) -> None:
         name = draft_name("probe")
@@ -169,14 +175,19 @@ class RemoteFolder(Folder):
     def publish(self, draft: Path, name: str, *, replace: bool = True) -> None:
         if replace or not self._create(draft, name):
             seconds = draft.stat().st_size / _SLOWEST_UPLOAD_BYTES_PER_SECOND
-            self._call("put_file", str(draft), self._url(name), seconds=seconds)
+            self._call("put_file", str(draft), self._path(name), seconds=seconds)
 
     def _create(self, draft: Path, name: str) -> bool:
         """Write a file unless its name is taken. False if the store has no conditional write."""
+        path, content = self._path(name), draft.read_bytes()
         try:
-            self._call("pipe_file", self._url(name), draft.read_bytes(), mode="create")
+            # S3 answers 409 while another write to the name is under way, which may yet fail.
+            retried(
+                lambda: self._call("pipe_file", path, content, mode="create"),
+                lambda error: _status(error) == HTTPStatus.CONFLICT,
+            )
         except OSError as error:
-            status = _response(error).get("ResponseMetadata", {}).get("HTTPStatusCode")
+            status = _status(error)
             if status not in (HTTPStatus.NOT_IMPLEMENTED, HTTPStatus.PRECONDITION_FAILED):
                 raise
             if status == HTTPStatus.PRECONDITION_FAILED or self.size(name) is not None:
@@ -190,7 +201,11 @@ class RemoteFolder(Folder):
         return locked(platformdirs.user_cache_path("puzzle-sweep") / "locks" / name)
 
 
-def _response(error: OSError) -> dict[str, Any]:
+def _status(error: Exception) -> int | None:
+    return _response(error).get("ResponseMetadata", {}).get("HTTPStatusCode")
+
+
+def _response(error: Exception) -> dict[str, Any]:
     """s3fs translates botocore's errors, and keeps each as the cause."""
     response = getattr(error.__cause__, "response", None)
     return response if isinstance(response, dict) else {}

@@ -2,89 +2,67 @@
 
 import contextlib
 import posixpath
-import stat
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from pipeline.inputs.locations import as_os_errors, connect
-from pipeline.runs.folders.base import EntryKind, draft_name
-from pipeline.runs.folders.remote import FolderEntry, RemoteFolder
+from pipeline.runs.folders.base import draft_name
+from pipeline.runs.folders.remote import RemoteFolder
 
 
 class SftpFolder(RemoteFolder):
-    """It calls paramiko itself: fsspec's methods follow links, and take an error for absence."""
+    """It follows no link when it deletes, and takes no error for absence."""
 
-    def _entries(self, subfolder: str) -> list[FolderEntry]:
-        with contextlib.suppress(FileNotFoundError), self._client(subfolder) as (client, path):
-            found = client.listdir_attr(path)
-            return [FolderEntry(each.filename, each.st_size, _kind(each.st_mode)) for each in found]
-        return []
+    def _request(self, method: str, *names: str) -> None:
+        self._call("request", method, *map(self._path, names))
 
     def is_link(self, name: str) -> bool:
-        return self._kind_of(name) == "other"
+        return self._type_of(name) == "link"
 
     def make(self, subfolder: str = "") -> None:
-        with self._client(subfolder) as (client, path):
-            _make(client, path)
+        self._make(self._path(subfolder))
+
+    def _make(self, path: str) -> None:
+        try:
+            self._call("info", path)
+        except FileNotFoundError:
+            self._make(posixpath.dirname(path))
+            try:
+                self._call("request", "mkdir", path)
+            except OSError as error:
+                with contextlib.suppress(FileNotFoundError):
+                    self._call("info", path)  # Another command has just made it.
+                    return
+                raise error
 
     def move(self, name: str, new_name: str) -> None:
-        with self._client("") as (client, path):
-            client.posix_rename(f"{path}/{name}", f"{path}/{new_name}")
+        self._request("posix_rename", name, new_name)
 
     def remove(self, name: str) -> None:
-        is_folder = self._kind_of(name) == "folder"
+        is_folder = self._type_of(name) == "directory"
         for entry in self._entries(name) if is_folder else []:
             self.remove(f"{name}/{entry.name}")
-        with contextlib.suppress(FileNotFoundError), self._client(name) as (client, path):
-            (client.rmdir if is_folder else client.remove)(path)
+        with contextlib.suppress(FileNotFoundError):
+            self._request("rmdir" if is_folder else "remove", name)
 
     def remove_if_empty(self) -> None:
-        with contextlib.suppress(OSError), self._client("") as (client, path):
-            client.rmdir(path)
+        with contextlib.suppress(OSError):
+            self._request("rmdir", "")
 
     def publish(self, draft: Path, name: str, *, replace: bool = True) -> None:
         # At the top of the folder, where the end of a run clears what a killed worker left.
         upload = draft_name(name)
-        with self._client("") as (client, path):
-            try:
-                client.put(str(draft), f"{path}/{upload}")
-                # The protocol's own rename refuses to replace a file.
-                rename = client.posix_rename if replace else client.rename
-                rename(f"{path}/{upload}", f"{path}/{name}")
-            except TimeoutError:  # To tidy up would only wait again.
-                raise
-            except OSError:
-                self.remove(upload)
-                if not replace and self.size(name) is not None:
-                    raise FileExistsError(name) from None
-                raise
-
-    def _kind_of(self, name: str) -> EntryKind | None:
-        with contextlib.suppress(FileNotFoundError), self._client(name) as (client, path):
-            return _kind(client.lstat(path).st_mode)
-        return None
-
-    @contextlib.contextmanager
-    def _client(self, name: str) -> Iterator[tuple[Any, str]]:
-        system, path = connect(self.location)
-        with as_os_errors():
-            yield system.ftp, f"{path}/{name}".rstrip("/") or "/"
-
-
-def _kind(mode: int) -> EntryKind:
-    return "folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else "other"
-
-
-def _make(client: Any, path: str) -> None:
-    try:
-        client.stat(path)
-    except FileNotFoundError:
-        _make(client, posixpath.dirname(path))
         try:
-            client.mkdir(path)
-        except OSError as error:
-            with contextlib.suppress(FileNotFoundError):
-                client.stat(path)  # Another command has just made it.
-                return
-            raise error
+            self._call("upload", draft, self._path(upload))
+            # The protocol's own rename refuses to replace a file.
+            self._request("posix_rename" if replace else "rename", upload, name)
+        except TimeoutError:  # To tidy up would only wait again.
+            raise
+        except OSError:
+            self.remove(upload)
+            if not replace and self.size(name) is not None:
+                raise FileExistsError(name) from None
+            raise
+
+    def _type_of(self, name: str) -> str | None:
+        with contextlib.suppress(FileNotFoundError):
+            return self._call("info", self._path(name), follow_links=False)["type"]
+        return None
