@@ -10,7 +10,6 @@ import typer
 
 from jobs.commands import command
 from jobs.terminal import AsJson, RunPath, Status, say_result
-from pipeline.inputs.locations import display_name
 from pipeline.nights.status import Overview, status_of
 from pipeline.runs.finding import open_store
 from pipeline.runs.format import STRAYS
@@ -102,8 +101,7 @@ def _run_row(facts: dict[str, Any]) -> tuple[str, ...]:
     state = "finished" if facts["finished"] else "failed" if facts["failures"] else "unfinished"
     shards = f"{facts['shards_done']:,} of {facts['shards']:,}"
     age = _time_since(facts["last_shard_ended"] or facts["began"])
-    out = display_name(facts["out"])
-    return out, facts["search"], state, shards, size_text(facts["bytes"]), age
+    return facts["out"].label, facts["search"], state, shards, size_text(facts["bytes"]), age
 
 
 def _time_since(moment: str) -> str:

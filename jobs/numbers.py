@@ -12,6 +12,7 @@ from jobs.terminal import AsJson, Status, say_result, warn
 from pipeline.errors import InputError
 from pipeline.inputs.files import File, NotTextError, decoded
 from pipeline.inputs.stdin import STDIN
+from pipeline.locations import Location
 from pipeline.puzzles import numbers
 from pipeline.puzzles.numbers.checking import MAX_TEXT_LENGTH
 from pipeline.puzzles.numbers.rules import RULE_HELP
@@ -98,7 +99,7 @@ def check(
 def _piped_text() -> str:
     data = sys.stdin.buffer.read(4 * (MAX_TEXT_LENGTH + 2))  # A character has up to four bytes.
     try:
-        return decoded(File(STDIN, "", len(data)), data)
+        return decoded(File(STDIN, Location(""), len(data)), data)
     except NotTextError:  # A model may write anything: that is an answer, and not bad input.
         return data.decode(errors="replace")
 

@@ -8,6 +8,7 @@ import typer
 
 from jobs.commands import command
 from pipeline.errors import InputError
+from pipeline.locations import Location
 
 
 @command()
@@ -25,8 +26,8 @@ def serve(
     """
     if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
         raise InputError("serve needs FastAPI and uvicorn: install puzzle-sweep's `web` extra")
-    if "://" in folder:
-        raise InputError("FOLDER is a URL: serve takes a folder on this machine")
+    if not (runs := Location(folder)).is_local:
+        raise InputError(f"{runs} is a URL: serve takes a folder on this machine")
     from pipeline.web.server import serve as serve_pages
 
-    serve_pages(Path(folder).expanduser(), host, port)
+    serve_pages(Path(runs).expanduser(), host, port)

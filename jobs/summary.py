@@ -53,7 +53,7 @@ def how_to_go_on(*outcomes: Outcome | None) -> str:
 
 def table_lines(outcome: Outcome) -> Iterator[str]:
     for table, rows in outcome.run.rows.items():
-        path = json.dumps(f"{outcome.plan.out.rstrip('/')}/{table}", ensure_ascii=False)
+        path = json.dumps(outcome.plan.out / table, ensure_ascii=False)
         yield f"  pandas.read_parquet({path})  # {counted(rows, 'row')}"
 
 

@@ -14,6 +14,7 @@ import typer
 
 from jobs import signals
 from pipeline.errors import InputError, SweepError
+from pipeline.locations import without_secrets
 from pipeline.logs import attach_log_handler
 
 RUN_HELP = "A run's folder: a path or a URL."
@@ -65,9 +66,12 @@ def attached() -> Iterator[None]:
     try:
         with attach_log_handler(_Notes(logging.INFO)):
             yield
-    except (InputError, SweepError, OSError) as error:
+    except (InputError, SweepError) as error:
         warn(f"Error: {error}")
         sys.exit(Status.BAD_INPUT if isinstance(error, InputError) else Status.FAILED)
+    except OSError as error:  # It may be from a user's own search.
+        warn(f"Error: {without_secrets(str(error))}")
+        sys.exit(Status.FAILED)
     except SystemExit as stop:
         if stop.code == _TYPERS_STATUS_FOR_AN_INTERRUPT:
             raise KeyboardInterrupt from None

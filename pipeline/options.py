@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from pipeline.errors import InputError
-from pipeline.wording import without_passwords
+from pipeline.locations import Location, without_secrets
 
 Reader: TypeAlias = Callable[[Any], Any]
 Numbers: TypeAlias = str | int | Iterable[int | str]
@@ -145,7 +145,7 @@ def flag(name: str) -> str:
 
 def quoted(value: object) -> str:
     """A user's value, on one line and short enough for a message."""
-    text = without_passwords(repr(value))
+    text = without_secrets(repr(value))
     return text if len(text) <= 60 else text[:57] + "..."
 
 
@@ -155,12 +155,12 @@ def boolean(value: object) -> bool:
     return value
 
 
-def location(value: object) -> str:
+def location(value: object) -> Location:
     """A path, a URL or an address."""
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not isinstance(text, str) or not text.strip() or "\0" in text:
         raise InputError(f"{quoted(value)} is not a path or an address")
-    return text
+    return Location(text)
 
 
 def integer(value: object) -> int:

@@ -1,7 +1,6 @@
 """Counts, shares, lists, sizes and times as messages give them."""
 
 import difflib
-import re
 from collections.abc import Collection, Iterable
 
 _TOLD_EXACTLY_BELOW = 120
@@ -42,11 +41,6 @@ def suggestion(word: str, choices: Collection[str]) -> str:
     if close := difflib.get_close_matches(word.lower(), choices, 1, 0.5):
         return f"Did you mean {close[0]!r}?"
     return f"The choices are {', '.join(choices)}."
-
-
-def without_passwords(text: str) -> str:
-    """With `ftp://ann@host` for each `ftp://ann:password@host` in it."""
-    return re.sub(r"(://[^/:\s]*):[^/\n]*@", r"\1@", text)
 
 
 def size_text(size: float) -> str:

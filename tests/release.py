@@ -24,9 +24,7 @@ from pipeline import puzzles
 from pipeline.nights.config import TOP_KEYS
 from pipeline.nights.jobs import RUN_KEYS
 from pipeline.nights.keys import CLUSTER_KEYS
-from pipeline.runs.finding import open_store
 from pipeline.runs.format import FORMAT
-from pipeline.runs.question import default_out
 from tests.commands import sweep
 from tests.examples import SMALL
 from tests.serving import serving
@@ -36,7 +34,7 @@ NAMES = RELEASED / "names.txt"
 FROM_FILES = [
     ("numbers grade", {"sources": ["memory://released/answers.jsonl"]}),
     ("numbers label", {"sources": ["memory://released/tasks.csv"], "use_all": True}),
-    ("sudoku solve", {"sources": ["memory://released/sudokus.txt"]}),
+    ("sudoku solve", {"sources": ["memory://released/sudokus.txt", "memory://released/formats"]}),
 ]
 ROUTES = {
     "POST /api/numbers/solve": {"tiles": [2, 3], "target": 6},
@@ -53,8 +51,8 @@ ROUTES = {
 def released_inputs():
     """A run names its files by absolute paths, so these are put where any machine can have them."""
     memory = MemoryFileSystem()
-    for path in (RELEASED / "inputs").iterdir():
-        memory.pipe(f"released/{path.name}", path.read_bytes())
+    for path in filter(Path.is_file, (RELEASED / "inputs").rglob("*")):
+        memory.pipe(f"released/{path.relative_to(RELEASED / 'inputs')}", path.read_bytes())
     with mock.patch.object(
         MemoryFileSystem, "ukey", lambda _, url: sha256(memory.cat(url)).hexdigest()
     ):
@@ -167,21 +165,9 @@ def _store_runs():
             out.with_suffix(".json").write_text(json.dumps(answer, indent=1) + "\n")
 
 
-def _store_unfinished_runs():
-    for name, options in SMALL + FROM_FILES:
-        search = puzzles.search_class(name)(**options)
-        out = RELEASED / f"unfinished/format-{FORMAT}" / Path(default_out(search)).name
-        if not out.exists():
-            with mock.patch("socket.gethostname", return_value="localhost"):
-                run = pipeline.run(search, out=out, shards=4)
-            for shard in range(0, run.shards, 2):
-                open_store(run.out).forget(shard)
-
-
 if __name__ == "__main__":
     RELEASED.mkdir(exist_ok=True)
     with released_inputs():
         _store_runs()
-        _store_unfinished_runs()
     known = set(NAMES.read_text().splitlines()) if NAMES.exists() else set()
     NAMES.write_text("".join(f"{name}\n" for name in sorted(known | public_names())))

@@ -11,7 +11,7 @@ import pytest
 import pipeline
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.puzzles import search_class, search_names
-from tests.commands import sweep
+from tests.commands import contents, sweep
 from tests.release import (
     NAMES,
     RELEASED,
@@ -46,11 +46,6 @@ def test_no_name_is_public_by_accident():
     assert public_names() - set(NAMES.read_text().splitlines()) == set(), "python -m tests.release"
 
 
-def test_every_search_has_a_stored_run():
-    for runs in (RUNS, UNFINISHED):
-        assert {pipeline.open_run(path, partial=True).search for path in runs} == {*search_names()}
-
-
 def test_a_released_run_opens_whole(stored):
     out, answer = stored
     run = pipeline.open_run(out)
@@ -64,48 +59,50 @@ def test_a_released_run_opens_whole(stored):
         assert sweep(command, out).status == 0
 
 
-def test_a_released_run_is_finished_with_the_same_rows_or_is_refused_for_its_revision(stored):
+def is_of_this_revision(path):
+    manifest = json.loads((path / "_run.json").read_text())
+    return manifest["revision"] == search_class(manifest["search"]).revision
+
+
+def test_every_search_has_a_stored_run_of_its_revision():
+    current = {pipeline.open_run(path).search for path in RUNS if is_of_this_revision(path)}
+    assert current == {*search_names()}, "python -m tests.release"
+
+
+def test_a_released_run_is_reused_only_if_a_fresh_one_has_its_rows(stored, tmp_path, cluster):
     out, _ = stored
-    before = pipeline.open_run(out)
+    before, files = pipeline.open_run(out), contents(out)
     search = search_class(before.search)(**before.options)
-    tables = {table: before.read(table) for table in before.tables}
-    (out / "_shards/00000.json").unlink()
-    if json.loads((out / "_run.json").read_text())["revision"] != search.revision:
+    if is_of_this_revision(out):
+        fresh = pipeline.run(search, tmp_path / "fresh", client=cluster.client())
+        reused = pipeline.run(search, out)
+        for table in fresh.tables:
+            pd.testing.assert_frame_equal(
+                reused.read(table), fresh.read(table), obj="raise revision"
+            )
+    else:
         with pytest.raises(pipeline.InputError, match="revision"):
-            pipeline.run(search, out=out)
-        return
-    after = pipeline.run(search, out=out)
-    for table, rows in tables.items():
-        pd.testing.assert_frame_equal(after.read(table), rows)
-
-
-def finished_twin(run):
-    """The released run of the same question."""
-    twins = (each for each in map(pipeline.open_run, RUNS) if each.search == run.search)
-    return next(each for each in twins if each.options == run.options)
+            pipeline.run(search, out)
+    assert contents(out) == files
 
 
 @pytest.mark.parametrize("path", UNFINISHED, ids=[path.name for path in UNFINISHED])
-def test_an_unfinished_run_is_resumed_in_its_default_folder(path, tmp_path, monkeypatch):
+def test_an_unfinished_run_opens_and_its_command_ends(path, tmp_path, monkeypatch, cluster):
     monkeypatch.chdir(tmp_path)
     out = shutil.copytree(path, tmp_path / "runs" / path.name)
-    before = pipeline.open_run(out, partial=True)
-    kept = {record: record.read_bytes() for record in out.glob("_shards/*.json")}
+    before, files = pipeline.open_run(out, partial=True), contents(out)
     assert not before.finished
+    assert {table: len(before.read(table)) for table in before.tables} == before.rows
 
-    after = pipeline.run(search_class(before.search)(**before.options))
-    assert (after.out, after.finished, after.shards) == (before.out, True, before.shards)
-    assert {record: record.read_bytes() for record in kept} == kept
-    for table in pipeline.diff(after, finished_twin(before)).summary()["tables"].values():
-        assert (table["same"], table["reordered"]) == (True, False)
+    after = pipeline.run(search_class(before.search)(**before.options), client=cluster.client())
+    assert (after.out, after.finished, contents(out)) == (f"{before.out}-2", True, files)
 
 
-def test_an_unfinished_night_is_resumed(tmp_path):
+def test_a_night_begins_a_new_run_beside_an_outdated_one(tmp_path):
     night = shutil.copytree(RELEASED / "unfinished/night", tmp_path / "night")
     (out,) = night.glob("runs/nights/towers/*")
     (job,) = sweep("nightly", night / "night.toml", "--json").json["jobs"]
-    assert (job["status"], job["out"]) == ("finished", str(out))
-    assert pipeline.diff(out, finished_twin(pipeline.open_run(out))).same
+    assert (job["status"], job["out"] != str(out), out.exists()) == ("finished", True, True)
 
 
 @pytest.mark.parametrize("released", PLANS, ids=[each["out"] for each in PLANS])

@@ -8,8 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline.wording import without_passwords
-
 Formats = Mapping[str, Callable[[Any], str]]
 """By a column's name, what writes its values."""
 
@@ -33,7 +31,6 @@ def option_texts(options: Mapping[str, object]) -> dict[str, str]:
 def _option_text(value: object) -> str:
     items = ["yes"] if value is True else value if isinstance(value, list) else [value]
     text = ", ".join(" ".join(map(str, x)) if isinstance(x, list) else str(x) for x in items)
-    text = without_passwords(text)
     return text if len(text) <= _MAX_OPTION_LENGTH else text[:_MAX_OPTION_LENGTH] + "…"
 
 

@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import re
+from pathlib import Path
 
 import jinja2
 from markupsafe import Markup, escape
@@ -23,7 +24,7 @@ from pipeline.runs.run import Run, store_of
 def write_report(analysis: Analysis, out: str | os.PathLike[str] | None = None) -> str:
     run = analysis.run
     folder, name = (store_of(run).folder, REPORT) if out is None else _destination(run, out)
-    path = f"{folder.location.rstrip('/')}/{name}"
+    path = folder.location / name
     try:
         folder.check_writable()
     except OSError as error:
@@ -43,17 +44,12 @@ def _destination(run: Run, out: str | os.PathLike[str]) -> tuple[Folder, str]:
     path = location(out)
     if not path.lower().endswith((".html", ".htm")):
         raise InputError(f"--out: {quoted(path)} is not the name of a file that ends in .html")
-    parent, name = os.path.split(path)
-    folder = folder_at(parent or ".")
-    if "://" not in folder.location and os.path.isdir(f"{folder.location}/{name}"):  # noqa: PTH112
+    folder = folder_at(path.parent)
+    if path.is_local and Path(folder.location / path.name).is_dir():
         raise InputError(f"--out: {quoted(path)} is a folder, and not a file")
-    if _real(folder.location) in (_real(f"{run.out}/{table}") for table in run.tables):
+    if any(folder.location.is_inside(store_of(run).folder.location / each) for each in run.tables):
         raise InputError(f"--out: {quoted(path)} is in a table, where it would be read as rows")
-    return folder, name
-
-
-def _real(path: str) -> str:
-    return path if "://" in path else os.path.realpath(path)
+    return folder, path.name
 
 
 def report_page(analysis: Analysis) -> str:
@@ -72,7 +68,10 @@ def report_page(analysis: Analysis) -> str:
         findings=Stats(analysis).lines(),
         figures=analysis.figures() if run.shards_done else (),
         timings=RunTimings(run),
-        paths={name: json.dumps(f"{run.out}/{name}", ensure_ascii=False) for name in run.tables},
+        paths={
+            name: json.dumps(store.folder.location / name, ensure_ascii=False)
+            for name in run.tables
+        },
         versions=store.manifest.versions,
     )
 

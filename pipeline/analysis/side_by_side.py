@@ -8,7 +8,7 @@ import pandas as pd
 from pipeline.analysis.base import Analysis
 from pipeline.analysis.display import option_texts
 from pipeline.errors import InputError
-from pipeline.inputs.locations import display_name
+from pipeline.locations import Location
 
 
 def check_alike(analyses: Mapping[str, Analysis]) -> None:
@@ -29,7 +29,7 @@ def stacked(analyses: Mapping[str, Analysis], statistic: str) -> Iterator[pd.Dat
     """One statistic of each run, after another's."""
     for name, analysis in analyses.items():
         for piece in analysis.statistics[statistic].pieces():
-            yield _with_first_column(piece, "run", display_name(name))
+            yield _with_first_column(piece, "run", Location(name).label)
 
 
 def overview(analyses: Mapping[str, Analysis]) -> pd.DataFrame:
@@ -42,7 +42,7 @@ def overview(analyses: Mapping[str, Analysis]) -> pd.DataFrame:
         frame = _with_first_column(frame, "finished", finished)
     options = [each.options_in_force() for each in analyses.values()]
     frame = _with_first_column(frame, "options", [_differences(each, options) for each in options])
-    return _with_first_column(frame, "run", [*map(display_name, analyses)])
+    return _with_first_column(frame, "run", [Location(name).label for name in analyses])
 
 
 def _differences(ours: dict[str, Any], every: list[dict[str, Any]]) -> str:

@@ -11,6 +11,7 @@ import cloudpickle
 
 from pipeline.engine import fingerprint
 from pipeline.errors import InputError, SweepError
+from pipeline.locations import Location
 from pipeline.runs.own_code import imported_modules, module_digest
 from pipeline.runs.store import Store
 from pipeline.search import Search
@@ -35,7 +36,7 @@ class Assignment:
 
     def with_fingerprints(self) -> "Assignment":
         """For workers in other processes, which may see other files than we do."""
-        paths = [path for path in self.store.manifest.question.inputs if "://" not in path]
+        paths = [path for path in self.store.manifest.question.inputs if Location(path).is_local]
         try:
             inputs = {path: fingerprint.head_tail_digest(path) for path in paths}
         except OSError as error:

@@ -1,4 +1,4 @@
-"""Digests of our code and of input files, since Dask runs a task on a worker with any copy of them."""
+"""Digests of our code and of input files: Dask runs a task on a worker with any copy of them."""
 
 import hashlib
 import os

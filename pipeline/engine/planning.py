@@ -5,18 +5,17 @@ import copy
 import dataclasses
 import logging
 import math
-import os
 import re
 import uuid
 from collections.abc import Sequence, Set, Sized
-from pathlib import Path
 from typing import Any
 
 from pipeline.errors import InputError
+from pipeline.locations import Location
 from pipeline.options import between, duration, location, option, read_fields, switch
 from pipeline.runs.folders import Folder, folder_at
 from pipeline.runs.format import FORMAT, Manifest, now, versions
-from pipeline.runs.question import Question, default_out, plan_digest
+from pipeline.runs.question import Question, default_out, inputs_of, plan_digest
 from pipeline.runs.store import Store
 from pipeline.search import Estimate, Search, Table
 from pipeline.wording import size_text
@@ -64,7 +63,7 @@ class RunOptions:
 class Plan:
     search: Search[Any]
     options: RunOptions
-    out: str
+    out: Location
     """The folder as the user named it."""
     store: Store
     shards: Sequence[object]
@@ -97,10 +96,10 @@ class Plan:
 def make_plan(search: Search[Any], options: RunOptions) -> Plan:
     search = copy.copy(search)  # Only its options: what it has read of its inputs may be stale.
     question, estimate = Question.of(search), search.estimate()
-    out = options.out or _default_folder(search, question, overwrite=options.overwrite)
+    out = Location(options.out or _default_folder(search, question, overwrite=options.overwrite))
     folder = folder_at(out)
     existing = Store.find(folder)
-    if inside := [path for path in question.inputs if _lies_in(path, folder.location)]:
+    if inside := [path for path in inputs_of(search) if path.is_inside(folder.location)]:
         raise InputError(f"the input {inside[0]} lies in the run's folder: choose another --out")
     if existing and not options.overwrite:
         shards = _resumed_shards(search, question, existing, out)
@@ -115,13 +114,12 @@ def make_plan(search: Search[Any], options: RunOptions) -> Plan:
 
 def _default_folder(search: Search[Any], question: Question, *, overwrite: bool) -> str:
     """The run of this question among `runs/NAME`, `runs/NAME-2` and so on, or else a new one."""
-    first = default_out(search)
-    parent, _, name = first.rpartition("/")
+    first = Location(default_out(search))
     outs, outdated = {1: first}, {}
     with contextlib.suppress(OSError):  # Opening the first says what is wrong.
-        for each, _ in folder_at(parent).sizes():
-            if numbered := re.fullmatch(rf"{name}-([1-9][0-9]*)", each):
-                outs[int(numbered[1])] = f"{parent}/{each}"
+        for each, _ in folder_at(first.parent).sizes():
+            if numbered := re.fullmatch(rf"{first.name}-([1-9][0-9]*)", each):
+                outs[int(numbered[1])] = first.parent / each
     for number in sorted(outs, reverse=True):
         if existing := Store.find(folder_at(outs[number])):
             try:
@@ -154,14 +152,6 @@ def default_shards(estimate: Estimate | None) -> int:
 
 def _known_bytes(estimate: Estimate | None) -> int:
     return estimate.bytes if estimate and estimate.rows_known else 0
-
-
-def _lies_in(path: str, folder: str) -> bool:
-    if "://" in path or "://" in folder:
-        return path.startswith(f"{folder}/")
-    # A link in the folder would be deleted with it, as would a file that a link leads to.
-    places = (os.path.realpath(Path(path).parent), os.path.realpath(path))
-    return any(Path(place).is_relative_to(os.path.realpath(folder)) for place in places)
 
 
 def _resumed_shards(

@@ -17,6 +17,7 @@ from pipeline.engine.planning import Plan, RunOptions, make_plan
 from pipeline.errors import InputError, SweepError
 from pipeline.runs import unchecked
 from pipeline.runs.format import FAILURES, Failure, Record, Survey, Totals
+from pipeline.runs.question import inputs_of
 from pipeline.runs.run import Run
 from pipeline.runs.status import failure_lines
 from pipeline.runs.verify import audit
@@ -200,13 +201,13 @@ def _claimed(plan: Plan) -> Iterator[Plan]:
 
 
 def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnProgress) -> None:
-    store = outcome.plan.store
+    store, inputs = outcome.plan.store, inputs_of(outcome.plan.search)
     try:
         store.reopen()
         outcome.survey.marked_finished = False
-        if unchecked.undo_unchecked(store):
+        if unchecked.undo_unchecked(store, inputs):
             outcome.survey = store.survey()
-        with unchecked.inputs_checked(store, outcome.survey.done):
+        with unchecked.inputs_checked(store, inputs, outcome.survey.done):
             try:
                 if not outcome.survey.complete:
                     _sweep_what_is_left(outcome, cluster, deadline, on_progress)

@@ -13,6 +13,8 @@ from collections.abc import Callable
 from pipeline.compile_time import compile_seconds
 from pipeline.engine.assignment import Assignment, PickledAssignment
 from pipeline.errors import SweepError
+from pipeline.inputs.pieces import unchanging_inputs
+from pipeline.locations import without_secrets
 from pipeline.runs.format import Failure, Record, now
 from pipeline.runs.writer import PartWriter
 from pipeline.search import checked_scan
@@ -29,7 +31,8 @@ def sweep_shard(
         # Another command may have done it, or a worker that died before it could say so.
         if record := assignment.store.record_if_done(index):
             return record
-        return _write_shard(assignment, index, pickle.loads(shard), is_cancelled)
+        with unchanging_inputs(assignment.id):
+            return _write_shard(assignment, index, pickle.loads(shard), is_cancelled)
     except (Exception, SystemExit) as error:
         message, is_fatal = f"{type(error).__name__}: {error}", True
         if isinstance(error, SweepError):
@@ -38,7 +41,8 @@ def sweep_shard(
             message = f"the disk is full ({os.strerror(error.errno)})"
         else:
             is_fatal = False
-        return Failure(index, message, traceback.format_exc(), _worker_name(), is_fatal)
+        message, trace = without_secrets(message), without_secrets(traceback.format_exc())
+        return Failure(index, message, trace, _worker_name(), is_fatal)
 
 
 def _write_shard(

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pipeline.inputs.locations import as_os_errors, file_details, is_transcoded
+from pipeline.inputs.filesystems import as_os_errors, file_details, is_transcoded
 
 _T = TypeVar("_T")
 

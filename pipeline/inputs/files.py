@@ -7,7 +7,8 @@ from typing import IO, Any, NamedTuple, cast
 
 from pipeline.errors import InputError
 from pipeline.inputs.downloads import open_download
-from pipeline.inputs.locations import as_os_errors, can_seek, file_system
+from pipeline.inputs.filesystems import as_os_errors, can_seek, file_system
+from pipeline.locations import Location
 
 SAMPLE_BYTES = 2**16
 """How much of a file decides its encoding."""
@@ -31,7 +32,7 @@ class File(NamedTuple):
 
     name: str
     """What columns and messages call it: its path or URL, or `stdin`."""
-    location: str
+    location: Location
     size: int
     """As stored, in bytes. 0 if its server doesn't say, or can only send it whole."""
     named: bool = True

@@ -4,17 +4,33 @@ A piece is a range of bytes, cut anywhere. A line belongs to the piece in which 
 """
 
 import codecs
+import contextlib
 import functools
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import IO, AnyStr
 
 import numpy as np
 
 from pipeline.inputs.files import SAMPLE_BYTES, File, encoding_of, open_raw, open_text, read_head
-from pipeline.inputs.locations import file_system
 
 _CHUNK_BYTES = 2**20
 _LONGEST_LINE = 2**22
+
+_version: ContextVar[str | None] = ContextVar("version", default=None)
+
+
+@contextlib.contextmanager
+def unchanging_inputs(version: str) -> Iterator[None]:
+    """Share what is learnt of a file among the reads that give this same version.
+
+    Whoever gives it checks the files' fingerprints afterwards. A server's dates and sizes won't do.
+    """
+    token = _version.set(version)
+    try:
+        yield
+    finally:
+        _version.reset(token)
 
 
 def is_splittable(file: File) -> bool:
@@ -76,9 +92,8 @@ def _count_lines(data: bytes) -> int:
 def _seek_counting_lines(raw: IO[bytes], file: File, offset: int) -> int:
     """Move to the offset. Returns how many lines end before it."""
     known = {0: 0}
-    if offset and file.content is None:
-        system, path = file_system(file.location)
-        known = _line_counts(file.location, system.ukey(path))
+    if offset and file.content is None and (version := _version.get()):
+        known = _line_counts(str(file.location), version)
     position = max(each for each in list(known) if each <= offset)
     lines = known[position]
     raw.seek(position)

@@ -9,26 +9,24 @@ import glob
 import itertools
 import logging
 import operator
-import os
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs.files import File
-from pipeline.inputs.locations import (
+from pipeline.inputs.filesystems import (
     FILE_SERVERS,
     as_os_errors,
     can_seek,
-    display_name,
     file_details,
     file_system,
     is_transcoded,
 )
 from pipeline.inputs.stdin import STDIN, is_stdin, stdin_file
+from pipeline.locations import Location, numbered
 from pipeline.options import location
-from pipeline.output_names import LOGS, MANIFEST, NIGHTS
+from pipeline.output_names import LOGS, MANIFEST, NIGHTS, UNFINISHED
 from pipeline.wording import either
 
 _log = logging.getLogger(__name__)
@@ -55,17 +53,12 @@ class FileFilter:
 def read_sources(value: object) -> list[str]:
     """An option's reader: one source or several, none of which depends on the working folder."""
     items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    sources = [absolute(location(item)) for item in items]
+    sources: list[Any] = numbered(
+        each if is_stdin(each) else each.absolute() for each in map(location, items)
+    )
     if sources.count("-") > 1:
         raise InputError("- is given twice: stdin can be read only once")
     return sources
-
-
-def absolute(source: str) -> str:
-    source = source.removeprefix("file://")
-    if "://" in source or is_stdin(source):
-        return source
-    return os.path.abspath(os.path.expanduser(source))  # noqa: PTH100, PTH111 - links keep names
 
 
 def find_files(
@@ -85,9 +78,11 @@ def find_files(
 def gathered(by_source: Mapping[str, Sequence[File]], noun: str) -> list[File]:
     """Each file once, in order. A source that has none is named, since it may be mistyped."""
     files: dict[str, File] = {}
-    for file in itertools.chain(*by_source.values()):
-        files.setdefault(file.location, file)
-    empty = " or ".join(display_name(source) for source, found in by_source.items() if not found)
+    every = list(itertools.chain(*by_source.values()))
+    for file, unique in zip(every, numbered(file.location for file in every), strict=True):
+        name = file.name if unique == file.location else unique.label
+        files.setdefault(unique, file._replace(name=name, location=unique))
+    empty = labels([source for source, found in by_source.items() if not found], " or ")
     if empty and not files:
         raise NoInputError(f"no {noun} is found in {empty}")
     if empty:
@@ -95,9 +90,13 @@ def gathered(by_source: Mapping[str, Sequence[File]], noun: str) -> list[File]:
     return list(files.values())
 
 
-def named_file(source: str) -> File:
+def labels(sources: Iterable[str], separator: str = ", ") -> str:
+    return separator.join(Location(source).label for source in sources)
+
+
+def named_file(source: Location) -> File:
     """The file at a path or a URL, which is not taken for a folder or a glob."""
-    return File(display_name(source), source, 0)
+    return File(source.label, source, 0)
 
 
 def locations(files: Iterable[File]) -> list[str]:
@@ -109,33 +108,37 @@ def files_of(source: str, wanted: FileFilter | None) -> list[File]:
     """Those of one source, which may be none."""
     if is_stdin(source):
         return [stdin_file(source)]
-    system, path = file_system(source)
+    given = Location(source)
+    system, path = file_system(given)
+    lister = _Lister(system, wanted or FileFilter())
     try:
         with as_os_errors():
-            found, named = _Lister(system, wanted or FileFilter()).find(path, source.endswith("/"))
+            found, named = lister.find(path, given.path.endswith("/") and not given.has_query)
     except OSError as error:
-        name = source if "://" in source else error.filename or source
-        raise InputError(f"{display_name(name)} can't be read: {error.strerror or error}") from None
-    urls = [(_url(source, system, path, each["name"]), _size(each)) for each in found]
-    return [File(display_name(url), url, size, named) for url, size in urls]
+        culprit = Location(error.filename) if given.is_local and error.filename else given
+        raise InputError(f"{culprit.label} can't be read: {error.strerror or error}") from None
+    urls = [(_url(given, system, path, each["name"]), _size(each)) for each in found]
+    if marker := next((url for url, _ in urls if url.name == UNFINISHED), None):
+        raise InputError(f"{marker.parent.label} is a table of an unfinished run: finish it first")
+    return [File(url.label, url, size, named) for url, size in urls]
 
 
 def _size(entry: _Entry) -> int:
     return 0 if is_transcoded(entry) else entry["size"] or 0
 
 
-def _url(source: str, system: Any, path: str, name: str) -> str:
+def _url(source: Location, system: Any, path: str, name: str) -> Location:
     """The location of a file that was found through a source, whose own path is `path`."""
-    if "://" not in source:
-        return name
-    if source.startswith(FILE_SERVERS):
-        return "/".join(source.split("/")[:3]) + name
-    if urlsplit(source).netloc in path:
-        return system.unstrip_protocol(name)
+    if source.is_local or (source.scheme in FILE_SERVERS and not source.chain):
+        return source.with_path(name)
+    if source.is_web and name == path:
+        return source
+    if source.host in path:
+        return Location(system.unstrip_protocol(name))
     # The file system has kept the host for itself, so only the source still knows it.
     shared = len(posixpath.commonpath([path, name]))
-    base = source.rstrip("/").removesuffix(path[shared:].rstrip("/")).rstrip("/")
-    return f"{base}/{name[shared:].lstrip('/')}".rstrip("/")
+    base = source.path.rstrip("/").removesuffix(path[shared:].rstrip("/")).rstrip("/")
+    return source.with_path(f"{base}/{name[shared:].lstrip('/')}".rstrip("/"))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -214,7 +217,7 @@ class _Lister:
                 for name, entry in sorted(entries.items())
                 if entry["type"] == "directory" and not name.startswith((".", "_"))
             ]
-            raise InputError(f"{folder} is a run: name a table in it, {either(tables)}")
+            raise InputError(f"{Location(folder)} is a run: name a table in it, {either(tables)}")
         for name, entry in entries.items():
             if name.startswith(".") or not fnmatch.fnmatch(name.lower(), self.wanted.pattern):
                 continue

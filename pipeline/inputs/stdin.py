@@ -13,6 +13,7 @@ from typing import TextIO
 
 from pipeline.errors import InputError
 from pipeline.inputs.files import File
+from pipeline.locations import Location
 
 STDIN = "stdin"
 
@@ -39,7 +40,7 @@ def stdin_file(source: str) -> File:
         raise InputError("the copy of stdin is gone: pipe it in again")
     size = path.stat().st_size
     content = path.read_bytes() if size <= _CARRIED_BYTES else None
-    return File(STDIN, str(path), size, content=content)
+    return File(STDIN, Location(path), size, content=content)
 
 
 @contextlib.contextmanager

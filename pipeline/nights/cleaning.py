@@ -46,7 +46,7 @@ def clean(config: Config, older_than: float, *, delete: bool) -> Iterator[Leftov
         own_jobs = tables.keys() | _jobs_last_run_by(str(config.path), past)
         jobs = [nights.inside(name) for name, _ in sorted(nights.kinds()) if name in own_jobs]
         for job in jobs:
-            yield from _clean_job(job, tables.get(job.location.rpartition("/")[2]), delete)
+            yield from _clean_job(job, tables.get(job.location.name), delete)
         for name, size in _logs_older_than(logs, older_than):
             if summary := past.get(name.replace(".log", ".json")):
                 stays = _is_of_another(config, summary)
@@ -55,7 +55,7 @@ def clean(config: Config, older_than: float, *, delete: bool) -> Iterator[Leftov
             if not stays:
                 if delete:
                     logs.remove(name)
-                yield Leftover(f"{logs.location}/{name}", "log", size, "it is old")
+                yield Leftover(logs.location / name, "log", size, "it is old")
     except OSError as error:
         raise SweepError(f"{nights.location} can't be cleaned: {error}") from error
 
@@ -119,7 +119,7 @@ def _why_abandoned(run: Store, table: JobTable | None, *, is_last: bool) -> str 
         try:
             make_plan(table.load({}).search, RunOptions(out=run.folder.location))
         except OtherRunError:
-            return "its job's options, input files or way of cutting shards have changed"
+            return "it is outdated: its job's options, input files or code have changed"
         except InputError:  # Once that is fixed, it may be resumed.
             return None
     return None

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import math
-import os
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -13,9 +12,10 @@ from pipeline.errors import InputError, errors_in
 from pipeline.inputs import toml
 from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import named_file
+from pipeline.locations import Location
 from pipeline.nights import variables
 from pipeline.nights.jobs import NIGHT_KEYS, Job, JobTable, job_tables, night_keys, selected
-from pipeline.nights.keys import CLUSTER_KEYS, Keys, known_keys, path_from, read_key
+from pipeline.nights.keys import CLUSTER_KEYS, Keys, known_keys, read_key
 from pipeline.nights.notifications import check_url
 from pipeline.options import Reader, duration, integer, location, option, read_fields, words
 from pipeline.output_names import NIGHTS
@@ -60,7 +60,9 @@ class Config:
 
     def __init__(self, path: str, overrides: Overrides | None = None) -> None:
         self._name = location(path)
-        self.path = Path(os.path.abspath(path))  # noqa: PTH100 - links keep their names
+        self.path = Path(self._name.absolute())
+        if not self._name.is_local:
+            raise InputError(f"{self._name} is a URL: a config is a file on this machine")
         self._given = overrides or Overrides()
 
     def checked(self, *, notifies: bool = True, needs_variables: bool = True) -> Self:
@@ -99,7 +101,7 @@ class Config:
             elif given.workers:
                 keys.update(workers=given.workers, scheduler=None, slurm=None)
             elif scheduler := read_key(keys, "scheduler", _expanded_location):
-                keys["scheduler"] = scheduler if ":" in scheduler else path_from(folder, scheduler)
+                keys["scheduler"] = scheduler if ":" in scheduler else scheduler.absolute(folder)
             if keys.get("slurm") is not None:
                 keys["slurm"] = _slurm_options(keys["slurm"], folder)
             return ClusterOptions(**keys)
@@ -109,14 +111,14 @@ class Config:
         return "slurm" in self._cluster_table
 
     @property
-    def out(self) -> str:
-        return self._given.out or path_from(
-            self.path.parent, self._top_key("out", _expanded_location, "runs")
-        )
+    def out(self) -> Location:
+        if self._given.out:
+            return Location(self._given.out)
+        return self._top_key("out", _expanded_location, Location("runs")).absolute(self.path.parent)
 
     @cached_property
     def nights_folder(self) -> Folder:
-        return folder_at(under(self.out, NIGHTS))
+        return folder_at(self.out / NIGHTS)
 
     @cached_property
     def limits(self) -> dict[str, float]:
@@ -173,15 +175,11 @@ class Config:
 
     @cached_property
     def _text(self) -> str:
-        return read_text(named_file(str(self.path)), _MAX_BYTES)
+        return read_text(named_file(Location(self.path)), _MAX_BYTES)
 
 
-def under(out: str, *names: str) -> str:
-    return "/".join([out.rstrip("/"), *names])
-
-
-def _expanded_location(value: object) -> str:
-    return variables.expand(location(value))
+def _expanded_location(value: object) -> Location:
+    return location(variables.expand(value) if isinstance(value, str) else value)
 
 
 def _url_list(value: object) -> list[str]:
@@ -202,4 +200,4 @@ def _slurm_options(table: object, folder: Path) -> Keys:
 
     with errors_in("slurm"):
         keys = known_keys(table, known_settings())
-        return read_settings(keys, lambda path: path_from(folder, path))
+        return read_settings(keys, lambda path: str(Location(path).absolute(folder)))

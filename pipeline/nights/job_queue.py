@@ -9,6 +9,7 @@ import dataclasses
 import logging
 import math
 import time
+import traceback
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -16,7 +17,8 @@ from pipeline.clusters.cluster import Cluster
 from pipeline.engine.planning import Plan, make_plan
 from pipeline.engine.runner import OnProgress, Outcome, carry_out
 from pipeline.errors import InputError, NoInputError, SweepError
-from pipeline.nights.config import Config, under
+from pipeline.locations import without_secrets
+from pipeline.nights.config import Config
 from pipeline.nights.jobs import Job
 from pipeline.wording import counted, time_text
 
@@ -76,7 +78,7 @@ class JobQueue:
         return bool(states) and not states & {"unfinished", "failed"}
 
     def plan(self, job: Job) -> Plan:
-        out, overwrite = under(self.config.out, job.name), self._overwrite or job.options.overwrite
+        out, overwrite = self.config.out / job.name, self._overwrite or job.options.overwrite
         return make_plan(job.search, dataclasses.replace(job.options, out=out, overwrite=overwrite))
 
     def conclude(self, result: JobResult, outcome: Outcome) -> None:
@@ -127,7 +129,8 @@ class JobQueue:
             result.state, result.note = "empty", str(error)
         except Exception as error:
             if not isinstance(error, InputError | SweepError):
-                _log.debug("%s raised an error:", result.job.name, exc_info=True)
+                trace = without_secrets(traceback.format_exc().rstrip())
+                _log.debug("%s raised an error:\n%s", result.job.name, trace)
             result.errors.append(error_text(error))
         finally:
             spent = time.monotonic() - began
@@ -161,7 +164,7 @@ def error_text(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt):
         return "It was stopped by a signal."
     is_ours = isinstance(error, InputError | SweepError)
-    return str(error) if is_ours else f"{type(error).__name__}: {error}"
+    return str(error) if is_ours else without_secrets(f"{type(error).__name__}: {error}")
 
 
 def _as_limit(seconds: float) -> float | None:

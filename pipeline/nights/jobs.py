@@ -17,10 +17,12 @@ from typing import Any
 from pipeline import puzzles
 from pipeline.engine.planning import RunOptions
 from pipeline.errors import InputError, errors_in
-from pipeline.nights.keys import Keys, as_table, known_keys, path_from, read_key
+from pipeline.locations import Location, numbered
+from pipeline.nights.keys import Keys, as_table, known_keys, read_key
 from pipeline.options import Option, between, boolean, build, options_of, quoted, words
 from pipeline.output_names import NIGHTS
 from pipeline.own_searches import find_search
+from pipeline.runs.question import with_each_text
 from pipeline.search import Search
 from pipeline.wording import suggestion
 
@@ -104,8 +106,8 @@ def job_tables(tables: object, folder: Path) -> list[JobTable]:
             each = keys.pop("each", {})
             with errors_in("each"):
                 combinations = list(_combinations(as_table(each), keys, len(found)))
-            for values in combinations:
-                name = _job_name(family, values)
+            for values, shown in zip(combinations, _without_secrets(combinations), strict=True):
+                name = _job_name(family, shown)
                 if other := found.get(name.casefold()):
                     why = "" if other.name == name else ", and some disks ignore case"
                     raise InputError(f"another job is called {other.name}{why}")
@@ -122,6 +124,19 @@ def _combinations(each: Keys, fixed: Keys, jobs_so_far: int) -> Iterator[Keys]:
     if each and jobs_so_far + math.prod(map(len, each.values())) > _MAX_COMBINATIONS:
         raise InputError(f"it would give the config more than {_MAX_COMBINATIONS} jobs")
     return (dict(zip(each, values, strict=True)) for values in itertools.product(*each.values()))
+
+
+def _without_secrets(combinations: list[Keys]) -> list[Keys]:
+    """For the jobs' names, which must outlast a change of password."""
+    urls: list[Location] = []
+
+    def name_of(text: str) -> str:
+        if Location(text).is_local:
+            return text
+        urls.append(Location(text))
+        return str(numbered(urls)[-1])
+
+    return with_each_text(combinations, name_of)
 
 
 def _job_name(family: str, values: Keys) -> str:
@@ -164,8 +179,9 @@ def _rebased(option: Option, value: object, folder: Path) -> object:
         return [_rebased(option, item, folder) for item in value]
     if not isinstance(value, str) or not value.strip() or "\0" in value:
         return value  # The option's reader will say what is wrong with it.
-    exists = os.path.lexists(path_from(folder, value))
-    if value == "-" or (option.is_inline and option.is_inline(value) and not exists):
+    path = Location(value)
+    exists = os.path.lexists(path.absolute(folder))
+    if value == "-" or path.scheme or (option.is_inline and option.is_inline(value) and not exists):
         return value
     is_glob = glob.has_magic(value) and not exists
-    return path_from(Path(glob.escape(str(folder))) if is_glob else folder, value)
+    return str(path.absolute(glob.escape(str(folder)) if is_glob else folder))

@@ -1,9 +1,7 @@
 """Reads the keys of a config's tables. An error names its place, and a typo gets a suggestion."""
 
 import dataclasses
-import os
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from pipeline.clusters.cluster import ClusterOptions
@@ -51,10 +49,3 @@ def _unknown_key_message(key: str, known: Collection[str]) -> str:
 def read_key(keys: Keys, name: str, read: Reader, default: object = None) -> Any:
     with errors_in(name.replace("_", "-")):
         return read(keys[name]) if name in keys else default
-
-
-def path_from(folder: Path, path: str) -> str:
-    """A URL as it is, and a relative path as seen from the folder."""
-    if "://" in path:
-        return path
-    return os.path.normpath(folder / os.path.expanduser(path))  # noqa: PTH111 - it never raises

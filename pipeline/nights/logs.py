@@ -62,7 +62,7 @@ class NightLog(logging.Handler):
             except FileExistsError:
                 if not tries_left:
                     raise
-        self._folder, self.location = folder, f"{folder.location}/{self._name}.log"
+        self._folder, self.location = folder, folder.location / f"{self._name}.log"
 
     def emit(self, record: logging.LogRecord) -> None:
         self._text += f"{now()} {self.format(record)}\n"

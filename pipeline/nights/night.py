@@ -14,7 +14,6 @@ from pipeline.nights.nightly_queue import NightlyQueue
 from pipeline.nights.notifications import notify
 from pipeline.runs.format import now
 from pipeline.runs.locks import BusyError
-from pipeline.wording import without_passwords
 
 _log = logging.getLogger(__name__)
 
@@ -112,5 +111,4 @@ class Night:
         """The log is named first, since some services cut a message shorter than this does."""
         log = f"Log: {self.log.location}" if self.log.location else "This night has no log."
         text = "\n".join([log, *self.failures(), *(each.line() for each in self.queue.results)])
-        text = without_passwords(text)
         return text[:_MAX_BODY_CHARACTERS] + " ..." * (len(text) > _MAX_BODY_CHARACTERS)

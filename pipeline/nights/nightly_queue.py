@@ -8,7 +8,6 @@ from collections.abc import Iterator
 import pipeline
 from pipeline.engine.planning import OtherRunError, Plan, make_plan
 from pipeline.engine.runner import Outcome
-from pipeline.nights.config import under
 from pipeline.nights.job_queue import JobQueue, JobResult, error_text
 from pipeline.nights.jobs import Job
 from pipeline.output_names import NIGHTS
@@ -65,7 +64,7 @@ class NightlyQueue(JobQueue):
                     _log.debug("%s: deleted %s", job.name, old.folder.location)
 
     def _plan_in(self, job: Job, name: str) -> Plan:
-        out = under(self.config.out, NIGHTS, job.name, name)
+        out = self.config.out / NIGHTS / job.name / name
         return make_plan(job.search, dataclasses.replace(job.options, out=out, overwrite=False))
 
 

@@ -114,7 +114,7 @@ def _add_nights(overview: Overview, logs: Folder, jobs: list[str], config: str =
         for name in (name for name in unended if name > oldest):
             if not config or is_log_of(config, logs, name):
                 error = "this night has no summary: it is still running, or it was killed"
-                _add_problem(overview, f"{logs.location}/{name}", error)
+                _add_problem(overview, logs.location / name, error)
     except OSError as error:
         _add_problem(overview, logs.location, error)
 
@@ -125,7 +125,7 @@ def _add_summaries(overview: Overview, logs: Folder, jobs: list[str], config: st
     nights, first = overview["nights"], len(overview["nights"])
     for name, summary in summaries(logs):
         if summary is None:
-            _add_problem(overview, f"{logs.location}/{name}", "it is not a night's summary")
+            _add_problem(overview, logs.location / name, "it is not a night's summary")
             continue
         ran = Counter(job["job"] for job in summary["jobs"])
         is_recent = len(nights) - first < _NIGHTS_OF_A_JOB

@@ -26,9 +26,10 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from pipeline.errors import InputError
+from pipeline.locations import without_secrets
 from pipeline.output_names import MANIFEST as MANIFEST
 from pipeline.output_names import UNFINISHED as UNFINISHED
-from pipeline.runs.question import Question
+from pipeline.runs.question import Question, with_each_text
 from pipeline.tables import Table
 
 FORMAT = 2
@@ -217,6 +218,9 @@ def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
         for column in table["columns"]:  # Only a writer needs it: a part names its own encodings.
             if column["encoding"] != "dictionary":
                 column["encoding"] = "plain"
+    if fields["format"] == 1:  # It kept the secrets in URLs.
+        for key in ("options", "inputs"):
+            fields[key] = with_each_text(fields[key], without_secrets)
     return fields
 
 

@@ -4,12 +4,12 @@ import dataclasses
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from pipeline.errors import InputError
 from pipeline.inputs.changes import fingerprint
-from pipeline.inputs.locations import display_name
+from pipeline.locations import Location, numbered, without_secrets
 from pipeline.options import declared, flag, options_of, quoted
 from pipeline.runs.own_code import code_digests
 from pipeline.search import Search, is_built_in
@@ -30,8 +30,7 @@ class Question:
 
     @classmethod
     def of(cls, search: Search[Any]) -> "Question":
-        options = _as_json(search.options())
-        inputs = fingerprints(os.fspath(path) for path in search.inputs())
+        options, inputs = _stored(search, search.options()), fingerprints(inputs_of(search))
         if is_built_in(search):
             return cls(search.name, search.revision, options, inputs)
         own = type(search)
@@ -81,7 +80,7 @@ def _option_difference(name: str, old: object, new: object) -> str:
 def default_out(search: Search[Any]) -> str:
     """`runs/<search>-<digest>`. Defaults aren't digested, so a new option moves no run."""
     defaults = _defaults(search)
-    options = _as_json(search.options()).items()
+    options = _stored(search, search.options()).items()
     chosen = {name: value for name, value in options if defaults.get(name, ...) != value}
     name = "".join(letter if letter.isalnum() else "-" for letter in search.name)
     return f"runs/{name}-{_digest([chosen])[:8]}"
@@ -89,17 +88,22 @@ def default_out(search: Search[Any]) -> str:
 
 def plan_digest(shards: Iterable[object]) -> str:
     """A digest of how a space was cut: a run must be finished with the cuts that began it."""
-    return _digest(shards)[:16]
+    return _digest(shards, without_secrets)[:16]
 
 
-def fingerprints(paths: Iterable[str]) -> dict[str, str]:
+def inputs_of(search: Search[Any]) -> list[Location]:
+    """With their secrets, which a stored question lacks."""
+    return numbered(map(Location, search.inputs()))
+
+
+def fingerprints(paths: Iterable[Location]) -> dict[str, str]:
     found = {}
     for path in paths:
         try:
-            found[path] = fingerprint(path)
+            found[str(path)] = fingerprint(path)
         except OSError as error:
             reason = error.strerror or error
-            raise InputError(f"{display_name(path)} can't be read: {reason}") from None
+            raise InputError(f"{path} can't be read: {reason}") from None
     return found
 
 
@@ -112,17 +116,38 @@ def _defaults(search: Search[Any]) -> dict[str, Any]:
                 defaults[field.name] = option.read(default) if option else default
             except (ValueError, TypeError):  # It stands for "not given".
                 defaults[field.name] = default
-    return _as_json(defaults)
+    return _stored(search, defaults)
 
 
-def _as_json(options: dict[str, Any]) -> dict[str, Any]:
-    return json.loads(_ENCODER.encode(options))
+def _stored(search: Search[Any], options: dict[str, Any]) -> dict[str, Any]:
+    """Options as plain JSON. A user's own search may have a URL as mere text, secrets and all."""
+
+    inputs = inputs_of(search)
+    names = {text: str(each) for each in inputs for text in (each, each.with_secrets)}
+
+    def without_secret(text: str) -> str:
+        url = Location(text)
+        if text in names or url.is_local:
+            return names.get(text, text)
+        # It is no input, so no fingerprint tells it from a URL with another query.
+        return url + f"#{_digest([url.with_secrets])[:16]}" * url.has_query
+
+    return with_each_text(json.loads(_ENCODER.encode(options)), without_secret)
 
 
-def _digest(values: Iterable[object]) -> str:
+def with_each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Plain JSON with every string changed, keys too."""
+    if isinstance(value, dict):
+        return {change(key): with_each_text(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [with_each_text(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _digest(values: Iterable[object], change: Callable[[str], str] = str) -> str:
     digest = hashlib.sha256()
     for value in values:
-        digest.update(_ENCODER.encode(value).encode() + b"\n")
+        digest.update(change(_ENCODER.encode(value)).encode() + b"\n")
     return digest.hexdigest()
 
 

@@ -151,7 +151,7 @@ class Query:
     def _opened(self, shard: int) -> Iterator[BinaryIO]:
         name = self.store.manifest.part_name(self.table.name, shard)
         with _damage_explained(self._path(shard)), self.store.folder.open(name) as file:
-            digest = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
+            digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
             if digest.hexdigest() != self._recorded_checksum(shard):
                 raise OSError("its checksum is not the recorded one")
             yield file
@@ -164,8 +164,7 @@ class Query:
         return record.parts[self.table.name].sha256
 
     def _path(self, shard: int) -> str:
-        name = self.store.manifest.part_name(self.table.name, shard)
-        return f"{self.store.folder.location}/{name}"
+        return self.store.folder.location / self.store.manifest.part_name(self.table.name, shard)
 
 
 @contextlib.contextmanager

@@ -5,18 +5,17 @@ import textwrap
 
 from pipeline.runs.format import Manifest
 from pipeline.tables import Table
-from pipeline.wording import without_passwords
 
 
 def readme(manifest: Manifest) -> str:
     question = manifest.question
-    options = without_passwords(json.dumps(question.options, indent=2, ensure_ascii=False))
+    options = json.dumps(question.options, indent=2, ensure_ascii=False)
     sections = [
         f"# {question.search}",
         f"A run of puzzle-sweep, begun {manifest.began}, with these options:",
         textwrap.indent(options, "    "),
-        "It is whole once the file `_SUCCESS` is here. Until then its tables can't be read, and the "
-        "command that began it will finish it. Each table is a folder of Parquet parts: open a "
+        "It is whole once the file `_SUCCESS` is here. Until then its tables can't be read, and "
+        "the command that began it will finish it. Each table is a folder of Parquet parts: open a "
         "table, and not this folder.",
         *map(_section, manifest.tables),
     ]

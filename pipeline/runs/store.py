@@ -16,7 +16,6 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 
 from pipeline.errors import InputError, SweepError
-from pipeline.inputs.locations import display_name
 from pipeline.runs.folders import LOCK, Folder, draft_name, is_draft
 from pipeline.runs.format import (
     FAILURES,
@@ -70,7 +69,7 @@ class Store:
         except NotADirectoryError:
             raise InputError(f"{folder.location} is a file, or inside one: not a folder") from None
         except OSError as error:
-            raise InputError(f"{display_name(folder.location)} can't be read: {error}") from error
+            raise InputError(f"{folder.location} can't be read: {error}") from error
         if content is not None:
             return cls(folder, decode_manifest(content, folder.location))
         if clutter:
@@ -80,7 +79,7 @@ class Store:
     @property
     def name(self) -> str:
         """The last part of its folder's path."""
-        return self.folder.location.rpartition("/")[2]
+        return self.folder.location.name
 
     @property
     def drafts(self) -> str:
@@ -179,7 +178,7 @@ class Store:
             with self.folder.locked():
                 yield
         except BusyError:
-            where = display_name(self.folder.location)
+            where = self.folder.location
             raise InputError(f"another command is working on the run in {where}") from None
 
     def create(self, *, replace: bool = False) -> None:
@@ -278,9 +277,7 @@ class Store:
             return
         names = self._names_in(inner)
         own = [name for name in names if self._is_own(name)]
-        if (
-            own == names and self.folder.has_folders
-        ):  # With no marker to write, the disk may be full.
+        if own == names and self.folder.has_folders:  # It writes no marker: the disk may be full.
             with contextlib.suppress(FileNotFoundError):
                 self.folder.move(inner, hidden := draft_name(inner))
                 self.folder.remove(hidden)

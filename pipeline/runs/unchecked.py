@@ -8,11 +8,11 @@ before the command, and when the inputs had last been touched.
 import contextlib
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pipeline.errors import SweepError
 from pipeline.inputs.changes import fingerprint, last_touched
-from pipeline.inputs.locations import display_name
+from pipeline.locations import Location
 from pipeline.runs.format import UNCHECKED, Unchecked, decode
 from pipeline.runs.store import Store
 from pipeline.wording import counted
@@ -24,13 +24,13 @@ class InputChangedError(SweepError):
     """The shards that this command did have been undone."""
 
 
-def undo_unchecked(store: Store) -> bool:
+def undo_unchecked(store: Store, inputs: Sequence[Location]) -> bool:
     """Undo a killed command's shards, unless the inputs lie untouched. Whether any was undone."""
     content = store.folder.read(UNCHECKED)
     if content is None:
         return False
     note = decode(content, Unchecked) or Unchecked(stamp="", done_before="")
-    undone = 0 if note.stamp == _stamp(store) else _undo_since(store, note)
+    undone = 0 if note.stamp == _stamp(_touches(inputs)) else _undo_since(store, note)
     if undone:
         shards = counted(undone, "shard")
         _log.info("An input was touched since the last command began: redoing its %s.", shards)
@@ -39,28 +39,32 @@ def undo_unchecked(store: Store) -> bool:
 
 
 @contextlib.contextmanager
-def inputs_checked(store: Store, done: bytearray) -> Iterator[None]:
+def inputs_checked(store: Store, inputs: Sequence[Location], done: bytearray) -> Iterator[None]:
     """Wraps a command's shards. `InputChangedError` if an input is not what the run began with."""
-    if not store.manifest.question.inputs:
+    if not inputs:
         yield
         return
-    note = Unchecked(_stamp(store), "".join(map(str, done)))
+    touches = _touches(inputs)
+    note = Unchecked(_stamp(touches), "".join(map(str, done)))
     store.write(UNCHECKED, note)
     try:
         yield
     finally:
-        _check_inputs(store, note)
+        _check_inputs(store, touches, note)
 
 
-def _check_inputs(store: Store, note: Unchecked) -> None:
-    for path, recorded in store.manifest.question.inputs.items():
+def _check_inputs(store: Store, touches: dict[Location, object], note: Unchecked) -> None:
+    for path, touch in touches.items():
+        # One that was touched may have been changed and changed back. But a web server may give
+        # every answer a new date.
         with contextlib.suppress(FileNotFoundError):
-            if fingerprint(path) == recorded:
+            is_same = fingerprint(path) == store.manifest.question.inputs[path]
+            if is_same and (path.is_web or last_touched(path) == touch):
                 continue
         store.check_current()
         _undo_since(store, note)  # The note stays, for any shard that is still to end.
         raise InputChangedError(
-            f"{display_name(path)} changed while it was being read, so its rows were not kept"
+            f"{path} changed while it was being read, so its rows were not kept"
         )
     if store.is_current:
         store.folder.remove(UNCHECKED)
@@ -74,6 +78,9 @@ def _undo_since(store: Store, note: Unchecked) -> int:
     return len(suspects)
 
 
-def _stamp(store: Store) -> str:
-    touched = [last_touched(path) for path in sorted(store.manifest.question.inputs)]
-    return hashlib.sha256(repr(touched).encode()).hexdigest()[:32]
+def _touches(inputs: Sequence[Location]) -> dict[Location, object]:
+    return {path: last_touched(path) for path in sorted(inputs)}
+
+
+def _stamp(touches: dict[Location, object]) -> str:
+    return hashlib.sha256(repr([*touches.values()]).encode()).hexdigest()[:32]

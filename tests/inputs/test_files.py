@@ -9,6 +9,7 @@ from pipeline.errors import InputError
 from pipeline.inputs import pieces
 from pipeline.inputs.files import SAMPLE_BYTES, File, NotTextError, open_text, read_text
 from pipeline.inputs.pieces import is_splittable, read_chunks
+from pipeline.locations import Location
 from pipeline.search import split
 
 TEXTS = ["..23........34..\n", 'out = "é"\n', "8 × 3 ÷ 2\n", "Schöne Rätsel\n" + "··3·2·6··\n" * 9]
@@ -50,7 +51,7 @@ def test_the_sample_may_end_inside_a_character(character):
 
 def test_the_content_and_not_the_name_says_what_is_compressed(tmp_path):
     (tmp_path / "a.gz").write_text("plain")
-    assert read_text(File("a.gz", str(tmp_path / "a.gz"), 5), 100) == "plain"
+    assert read_text(File("a.gz", Location(tmp_path / "a.gz"), 5), 100) == "plain"
 
 
 @pytest.mark.parametrize("compress", COMPRESSORS)

@@ -17,6 +17,7 @@ from pipeline.errors import InputError
 from pipeline.inputs import records
 from pipeline.inputs.files import File
 from pipeline.inputs.records import json_rows
+from pipeline.locations import Location
 
 
 def file_of(content):
@@ -235,7 +236,7 @@ def test_memory_does_not_grow_with_the_file(shape, tmp_path):
         path.write_text(WRITERS[shape]([{"id": "n", "text": "word " * 2000}] * count))
         tracemalloc.start()
         try:
-            file = File(path.name, str(path), path.stat().st_size)
+            file = File(path.name, Location(path), path.stat().st_size)
             index = records.index(records.find_header(file, [["text"]]))
             ((piece,),) = records.cut([index], 1)
             assert sum(len(batch.columns[0]) for batch in records.read(piece)) == count

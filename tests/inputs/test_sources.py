@@ -18,6 +18,7 @@ from pipeline.inputs import stdin
 from pipeline.inputs.changes import fingerprint
 from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import FileFilter, find_files, locations, read_sources
+from pipeline.locations import Location
 from pipeline.puzzles.tiles import Tiles
 from tests.scanning import scan
 
@@ -181,7 +182,7 @@ def test_an_ftp_name_is_taken_as_it_is_written_and_a_password_is_decoded(name, f
     for source in (url, f"{url}/*", f"{url}/{name}"):
         (file,) = find_files([source])
         assert (file.location, read_text(file, 100)) == (f"{url}/{name}", f"{name}/{name}")
-    assert fingerprint(file.location) == fingerprint(str(tmp_path / name / name))
+    assert fingerprint(file.location) == fingerprint(Location(tmp_path / name / name))
 
 
 def test_an_ftp_folder_that_cannot_be_listed_is_not_taken_for_an_empty_one(ftp, tmp_path):

@@ -49,7 +49,7 @@ def test_only_a_failure_is_notified_with_its_job_cause_and_log(config, hook, tmp
 
 @pytest.mark.slow
 def test_a_message_is_cut_to_what_its_service_accepts(monkeypatch):
-    """Gotify stands for Discord and the rest: Apprise knows its limit, and it may be on loopback."""
+    """Gotify stands for Discord and the rest: it has a limit, and can be on loopback."""
     import apprise
 
     bodies = []

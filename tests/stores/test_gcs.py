@@ -52,6 +52,7 @@ def gcs_at(monkeypatch):
     """Anonymous and with no telemetry, so that gcsfs asks no other host for anything."""
     monkeypatch.setenv("GCSFS_NO_TELEMETRY", "1")
     monkeypatch.setenv("NO_GCE_CHECK", "true")
+    monkeypatch.setenv("GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT", "false")  # That part speaks gRPC.
 
     def point(port):
         settings = {"token": "anon", "project": "none", "endpoint_url": f"http://127.0.0.1:{port}"}

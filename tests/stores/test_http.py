@@ -13,6 +13,7 @@ from pipeline.errors import InputError
 from pipeline.inputs.changes import fingerprint
 from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import find_files
+from pipeline.locations import Location
 from pipeline.puzzles.numbers import Grade
 from tests.commands import contents, sweep
 from tests.searches import tries
@@ -100,7 +101,7 @@ def test_a_server_that_fails_as_the_command_ends_costs_no_shard(site, out, scrip
 
 
 def test_a_server_that_says_nothing_is_given_up(out, monkeypatch):
-    monkeypatch.setattr("pipeline.inputs.locations._SILENCE_SECONDS", 0.2)
+    monkeypatch.setattr("pipeline.inputs.filesystems._SILENCE_SECONDS", 0.2)
     with silent_server() as port:
         refused = sweep("squares", "--out", out, "--source", f"http://127.0.0.1:{port}/input")
     assert refused.status == 2 and "Timeout" in refused.err
@@ -181,7 +182,7 @@ def test_a_cut_download_is_never_taken_for_the_file(how):
         with pytest.raises(InputError, match=cause):
             downloaded(port)
         with pytest.raises(OSError, match=cause):
-            fingerprint(f"http://127.0.0.1:{port}/input.txt")
+            fingerprint(Location(f"http://127.0.0.1:{port}/input.txt"))
 
 
 def test_a_web_server_is_refused_as_out(site):

@@ -21,9 +21,10 @@ import pipeline
 from pipeline.errors import InputError
 from pipeline.inputs.changes import fingerprint
 from pipeline.inputs.files import read_text
-from pipeline.inputs.locations import split_server_url
+from pipeline.inputs.filesystems import server_settings
 from pipeline.inputs.sftp import SftpFileSystem
 from pipeline.inputs.sources import find_files, named_file
+from pipeline.locations import Location
 from pipeline.runs.folders import folder_at
 from tests.commands import assert_squares, contents, sweep, wait_until
 from tests.searches import tries
@@ -360,14 +361,15 @@ def test_a_url_gives_back_what_it_was_made_of(seed):
         host, port = dice.choice(["a.b", "10.0.0.1", "[::1]"]), dice.randrange(1, 2**16)
         login = f"{quote(user, safe='')}:{quote(password, safe=dice.choice(['', '#?@:[]']))}"
         server = {"host": host.strip("[]"), "port": port, "username": user, "password": password}
-        assert split_server_url(f"sftp://{login}@{host}:{port}/a{name}z/") == (server, f"/a{name}z")
-    assert split_server_url("ftp://Host") == ({"host": "host"}, "/")
+        url = Location(f"sftp://{login}@{host}:{port}/a{name}z")
+        assert (server_settings(url), url.path) == (server, f"/a{name}z")
+    assert server_settings(Location("ftp://Host")) == {"host": "host"}
 
 
-@pytest.mark.parametrize("url", ["sftp:///a", "sftp://me:se/cret@host/a", "ftp://host:65536"])
+@pytest.mark.parametrize("url", ["sftp:///a", "ftp://host:65536"])
 def test_a_url_with_no_valid_host_is_refused(url):
     with pytest.raises(OSError, match="host or port is not valid"):
-        split_server_url(url)
+        server_settings(Location(url))
 
 
 def test_a_large_file_and_a_long_listing_arrive_whole(server):
@@ -393,15 +395,18 @@ def test_a_download_that_ends_early_is_an_error(server, monkeypatch):
     (server.root / "a").write_text("0123456789")
     monkeypatch.setattr(Handle, "read", lambda self, offset, length: b"01234"[offset:])
     with pytest.raises(InputError, match="ended after 5 of 10 bytes"):
-        read_text(named_file(f"{server.url}/a"), 100)
-    for act in (lambda: fingerprint(f"{server.url}/a"), lambda: folder_at(server.url).read("a")):
+        read_text(named_file(Location(f"{server.url}/a")), 100)
+    for act in (
+        lambda: fingerprint(Location(server.url) / "a"),
+        lambda: folder_at(server.url).read("a"),
+    ):
         with pytest.raises(OSError, match="ended after 5 of 10 bytes"):
             act()
 
 
 @pytest.mark.slow
 def test_a_server_that_says_nothing_is_given_up(server, monkeypatch):
-    monkeypatch.setattr("pipeline.inputs.locations._SILENCE_SECONDS", 3)
+    monkeypatch.setattr("pipeline.inputs.filesystems._SILENCE_SECONDS", 3)
     with silent_server() as port:
         refused = sweep("squares", "--out", f"sftp://me:dummy@127.0.0.1:{port}/run")
     assert refused.status == 2 and "can't be read" in refused.err

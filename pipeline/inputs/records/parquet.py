@@ -24,7 +24,9 @@ class ParquetRows:
     def __init__(self, stream: IO[bytes], *, is_a_copy: bool) -> None:
         import pyarrow.parquet as pq
 
-        self._file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=_BUFFER_BYTES)
+        self._file = pq.ParquetFile(
+            stream, pre_buffer=False, buffer_size=_BUFFER_BYTES, page_checksum_verification=True
+        )
         self._is_a_copy = is_a_copy
         metadata = self._file.metadata
         self._groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]

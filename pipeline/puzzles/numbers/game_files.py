@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.inputs import records
-from pipeline.inputs.locations import display_name
-from pipeline.inputs.sources import FileFilter, find_files, locations, read_sources
+from pipeline.inputs.sources import FileFilter, find_files, labels, locations, read_sources
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import flag, option, quoted, switch
 from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
@@ -174,7 +173,7 @@ class GameFileSearch(Search[Any]):
     def _indexes(self) -> list[records.RowIndex]:
         indexes = [records.index(header, self._rivals(header)) for header in self._headers()]
         if not any(index.rows for index in indexes):
-            raise InputError(f"there is no row in {', '.join(map(display_name, self.sources))}")
+            raise InputError(f"there is no row in {labels(self.sources)}")
         return indexes
 
     def _rivals(self, header: records.Header) -> dict[str, str]:

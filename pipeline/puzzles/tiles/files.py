@@ -1,13 +1,13 @@
 """Files of tile puzzles: TOML with the lists `across` and `down`, or a table with those columns."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pipeline.errors import InputError, NoInputError, errors_in
+from pipeline.errors import InputError, errors_in
 from pipeline.inputs import records, sources, toml
 from pipeline.inputs.files import File, read_text
 from pipeline.inputs.records.headers import CSV
+from pipeline.locations import Location
 from pipeline.options import quoted
 from pipeline.output_names import MANIFEST
 from pipeline.puzzles.tiles.rules import Puzzle, read_puzzle
@@ -32,7 +32,7 @@ def _files_of(source: str) -> list[File]:
     """A folder stands for its TOML files, or else is a table, or else a run that holds one."""
     files = _matching(source, "*.toml") or _matching(source, "*.parquet")
     if not files and _matching(source, MANIFEST):
-        return _matching(f"{source.rstrip('/')}/puzzles", "*.parquet")
+        return _matching(Location(source) / "puzzles", "*.parquet")
     return files
 
 
@@ -51,12 +51,12 @@ def read_puzzles(files: Sequence[File]) -> list[Puzzle]:
             raise InputError(f"{file.name}: a run can solve at most {MAX_PUZZLES:,} puzzles")
         puzzles += _read_table(table, name) if table else [_read_toml(file, name)]
     if not puzzles:
-        raise NoInputError(f"there is no puzzle in {listed(file.name for file in files)}")
+        raise InputError(f"there is no puzzle in {listed(file.name for file in files)}")
     return puzzles
 
 
 def _base_name(file: File) -> str:
-    return file.name.replace(os.sep, "/").rpartition("/")[2]
+    return file.name.rpartition("/")[2]
 
 
 def _as_table(file: File) -> records.RowIndex | None:

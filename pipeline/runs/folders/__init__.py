@@ -3,7 +3,8 @@
 import os
 
 from pipeline.errors import InputError
-from pipeline.inputs.locations import SFTP
+from pipeline.inputs.filesystems import SFTP
+from pipeline.locations import Location
 from pipeline.runs.folders.base import LOCK, TRIES, EntryKind, Folder, draft_name, is_draft
 from pipeline.runs.folders.local import LocalFolder
 from pipeline.runs.folders.remote import RemoteFolder
@@ -14,9 +15,10 @@ __all__ = ["LOCK", "TRIES", "EntryKind", "Folder", "draft_name", "folder_at", "i
 
 def folder_at(location: str | os.PathLike[str]) -> Folder:
     """The folder at a path or an fsspec URL. It need not exist."""
-    text = os.fspath(location).removeprefix("file://")
-    if "://" in text and "://" not in text.rstrip("/"):
-        raise InputError(f"{text} names no bucket or host")
-    if text.startswith(SFTP):
-        return SftpFolder(text)
-    return RemoteFolder(text) if "://" in text else LocalFolder(text)
+    location = Location(location)
+    if location.is_local:
+        return LocalFolder(location)
+    if not location.host + location.path.strip("/"):
+        raise InputError(f"{location} names no bucket or host")
+    location = location.with_path(location.path.rstrip("/"))
+    return SftpFolder(location) if location.scheme in SFTP else RemoteFolder(location)

@@ -14,6 +14,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, Literal, TypeAlias
 
+from pipeline.locations import Location
+
 LOCK = ".sweep.lock"
 TRIES = 10
 
@@ -31,7 +33,7 @@ def is_draft(name: str) -> bool:
 
 
 class Folder(ABC):
-    location: str
+    location: Location
     """An absolute path or a URL, so that it means the same to every worker."""
 
     @property
@@ -40,7 +42,7 @@ class Folder(ABC):
         return True
 
     @abstractmethod
-    def __init__(self, location: str) -> None: ...
+    def __init__(self, location: Location) -> None: ...
 
     @abstractmethod
     def sizes(self, subfolder: str = "") -> Iterator[tuple[str, int]]:
@@ -80,7 +82,7 @@ class Folder(ABC):
         """Keep other commands out where that can be done. `BusyError` if one is here."""
 
     def inside(self, subfolder: str) -> "Folder":
-        return type(self)(f"{self.location}/{subfolder}")
+        return type(self)(self.location / subfolder)
 
     def remove_files(self, names: Sequence[str]) -> None:
         for name in names:

@@ -8,17 +8,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from pipeline.locations import Location
 from pipeline.runs.folders.base import LOCK, TRIES, EntryKind, Folder
 from pipeline.runs.locks import locked
 
 
 class LocalFolder(Folder):
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: Location) -> None:
         whole = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - it never raises
         # `new/..` would pass for an empty folder, and be the user's own once `new` was made.
         up = next((each for each in (whole, *whole.parents) if each.name == ".."), None)
         self._path = Path(os.path.realpath(up), whole.relative_to(up)) if up else whole
-        self.location = str(self._path)
+        self.location = Location(self._path)
 
     def sizes(self, subfolder: str = "") -> Iterator[tuple[str, int]]:
         with contextlib.suppress(FileNotFoundError), os.scandir(self._path / subfolder) as entries:

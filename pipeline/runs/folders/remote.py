@@ -11,7 +11,7 @@ import hashlib
 import io
 import itertools
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -19,7 +19,8 @@ from typing import Any, BinaryIO, NamedTuple
 import platformdirs
 
 from pipeline.inputs.downloads import is_cut, open_download, retried
-from pipeline.inputs.locations import as_os_errors, connect, file_details
+from pipeline.inputs.filesystems import as_os_errors, connect, file_details
+from pipeline.locations import Location
 from pipeline.runs.folders.base import EntryKind, Folder, draft_name
 from pipeline.runs.locks import locked
 
@@ -28,7 +29,7 @@ _TIMEOUT_SECONDS = 120
 _LISTING_TIMEOUT_SECONDS = 1800
 """A listing of a million parts is a thousand requests."""
 _SLOWEST_UPLOAD_BYTES_PER_SECOND = 20_000
-_READ_ONLY = ("http://", "https://", "ftp://")
+_READ_ONLY = ("http", "https", "ftp")
 """FTP gives one answer for a file that is missing and for one that may not be read."""
 
 
@@ -39,8 +40,8 @@ class FolderEntry(NamedTuple):
 
 
 class RemoteFolder(Folder):
-    def __init__(self, url: str) -> None:
-        self.location = url.rstrip("/")
+    def __init__(self, location: Location) -> None:
+        self.location = location
 
     @property
     def _system(self) -> Any:
@@ -48,7 +49,7 @@ class RemoteFolder(Folder):
         return connect(self.location)[0]
 
     @property
-    def _has_folders(self) -> bool:
+    def has_folders(self) -> bool:
         """The asynchronous file systems are object stores, where making one would make a bucket."""
         return not self._system.async_impl
 
@@ -132,17 +133,22 @@ class RemoteFolder(Folder):
     def remove(self, name: str) -> None:
         files = self._files(name)
         is_a_folder = files != [name] and bool(files or self._details(name))
-        paths = list(map(self._path, files))
+        self.remove_files(files)
+        if is_a_folder:
+            self._remove_emptied(name)
+
+    def remove_files(self, names: Sequence[str]) -> None:
+        paths = list(map(self._path, names))
         # The quick way takes its paths as patterns, and says nothing of a file that it fails on.
         if len(paths) > 1 and not any(map(glob.has_magic, paths)):
             with contextlib.suppress(OSError):
                 self._call("rm", paths, seconds=len(paths) / 100)
-            files = self._files(name)
-        for each in files:
+            folders = {posixpath.dirname(name) for name in names}
+            left = {posixpath.join(each, name) for each in folders for name, _ in self.sizes(each)}
+            names = [name for name in names if name in left]
+        for name in names:
             with contextlib.suppress(FileNotFoundError):
-                self._call("rm_file", self._path(each))
-        if is_a_folder:
-            self._remove_emptied(name)
+                self._call("rm_file", self._path(name))
 
     def _remove_emptied(self, folder: str) -> None:
         """In an object store, a folder that was made by hand has a marker: an empty `name/`."""
@@ -150,7 +156,7 @@ class RemoteFolder(Folder):
             for inner, kind in self.kinds(folder):
                 if kind == "folder":
                     self._remove_emptied(f"{folder}/{inner}")
-            if self._has_folders:
+            if self.has_folders:
                 self._call("rmdir", self._path(folder))
             else:
                 self._call("rm_file", f"{self._path(folder)}/")
@@ -161,9 +167,9 @@ class RemoteFolder(Folder):
         self.remove(name)
 
     def make(self, subfolder: str = "") -> None:
-        if self.location.startswith(_READ_ONLY):
+        if self.location.scheme in _READ_ONLY:
             raise OSError("HTTP and FTP serve only for input: use a disk, S3 or SFTP")
-        if self._has_folders:
+        if self.has_folders:
             self._call("makedirs", self._path(subfolder), exist_ok=True)
 
     def check_writable(self) -> None:

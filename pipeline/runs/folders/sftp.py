@@ -2,9 +2,10 @@
 
 import contextlib
 import posixpath
+from collections.abc import Sequence
 from pathlib import Path
 
-from pipeline.runs.folders.base import draft_name
+from pipeline.runs.folders.base import Folder, draft_name
 from pipeline.runs.folders.remote import RemoteFolder
 
 
@@ -42,6 +43,9 @@ class SftpFolder(RemoteFolder):
             self.remove(f"{name}/{entry.name}")
         with contextlib.suppress(FileNotFoundError):
             self._request("rmdir" if is_folder else "remove", name)
+
+    def remove_files(self, names: Sequence[str]) -> None:
+        Folder.remove_files(self, names)
 
     def remove_if_empty(self) -> None:
         with contextlib.suppress(OSError):

@@ -13,10 +13,10 @@ from pipeline.inputs.files import (
     read_head,
     refuse_workbook,
 )
-from pipeline.inputs.locations import display_name
 from pipeline.inputs.pieces import is_splittable
 from pipeline.inputs.records.parquet import MARK as PARQUET_MARK
-from pipeline.inputs.sources import find_files
+from pipeline.inputs.sources import find_files, labels
+from pipeline.locations import Location
 from pipeline.puzzles.sudoku.reading import npy, parquet
 from pipeline.puzzles.sudoku.reading.formats import FORMATS, entries, find_layout
 from pipeline.puzzles.sudoku.reading.layout import Layout
@@ -24,7 +24,7 @@ from pipeline.puzzles.sudoku.reading.typed import TYPED, is_typed
 from pipeline.search import split
 
 Piece: TypeAlias = tuple[
-    tuple[str, str, int, bytes | None], tuple[Any, ...] | None, int, int | None
+    tuple[str, Location, int, bytes | None], tuple[Any, ...] | None, int, int | None
 ]
 """A file's name, location, size and content; its layout, or None if it holds no puzzle; and the
 start and the stop of a range of its bytes or rows. No stop is the file's end."""
@@ -73,15 +73,15 @@ def survey(sources: Sequence[str], side: int | None) -> list[Surveyed]:
         if file.named and found[-1].layout is None:
             raise InputError(f"{file.name} holds no puzzle: {_WHAT_IS_SOUGHT}")
     if not any(each.layout for each in found):
-        names = ", ".join(map(display_name, sources))
-        raise InputError(f"no file in {names} holds a puzzle: {_WHAT_IS_SOUGHT}")
+        raise InputError(f"no file in {labels(sources)} holds a puzzle: {_WHAT_IS_SOUGHT}")
     return found
 
 
 def typed_file(puzzles: Sequence[str]) -> Surveyed:
     """Puzzles in their canonical form, as a file with one to a line."""
     content = "\n".join(puzzles).encode()
-    return Surveyed(File(TYPED, "", len(content), content=content), Layout(TYPED), len(puzzles))
+    file = File(TYPED, Location(""), len(content), content=content)
+    return Surveyed(file, Layout(TYPED), len(puzzles))
 
 
 def cut(files: Sequence[Surveyed], about: int) -> list[tuple[Piece, ...]]:

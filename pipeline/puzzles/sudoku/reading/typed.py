@@ -11,6 +11,7 @@ from typing import Any
 from pipeline.errors import InputError
 from pipeline.inputs import sources
 from pipeline.inputs.stdin import is_stdin
+from pipeline.locations import Location
 from pipeline.options import location, quoted
 from pipeline.puzzles.sudoku.reading.notation import (
     Broken,
@@ -48,7 +49,7 @@ def read_puzzle(value: object) -> Puzzle:
 
 def looks_typed(source: str) -> bool:
     """Whether a source, as it was given, is meant for a puzzle, if only a broken one."""
-    if source.startswith(("/", "~")) or "://" in source or is_stdin(source):
+    if source.startswith(("/", "~")) or Location(source).scheme or is_stdin(source):
         return False
     if isinstance(read_text(source), Puzzle):
         return True
@@ -63,7 +64,7 @@ def looks_typed(source: str) -> bool:
 
 def is_typed(source: str) -> bool:
     """Whether a canonical source is a puzzle."""
-    return not (os.path.isabs(source) or "://" in source or is_stdin(source))  # noqa: PTH117
+    return not (os.path.isabs(source) or Location(source).scheme or is_stdin(source))  # noqa: PTH117
 
 
 def _is_one_puzzle_in_parts(items: list[Any]) -> bool:

@@ -1,87 +1,82 @@
-"""Paths and fsspec URLs: the file system behind one, and how one is shown."""
+"""The fsspec file system behind a location. Only here are its secrets handed to a library."""
 
 import contextlib
-import os
 import re
+import traceback
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
 from pipeline.errors import InputError
-from pipeline.wording import without_passwords
+from pipeline.locations import Location, without_secrets
 
-SFTP = ("sftp://", "ssh://")
-FILE_SERVERS = (*SFTP, "ftp://")
+SFTP = ("sftp", "ssh")
+FILE_SERVERS = (*SFTP, "ftp")
 
 _SILENCE_SECONDS = 30
 """How long a server may say nothing. S3's client has a limit of its own."""
 _EXTRAS = {"s3": "s3", "sftp": "sftp", "ssh": "sftp", "http": "http", "https": "http"}
 
 
-def file_system(location: str) -> tuple[Any, str]:
+def file_system(location: Location) -> tuple[Any, str]:
     """An fsspec file system, on which every wait has an end, and the location's path in it."""
     import fsspec
 
-    if "://" not in location:  # fsspec would take `::` in a file's name for a chain of URLs.
-        return fsspec.filesystem("file"), location
+    if location.is_local:  # fsspec would take `::` in a file's name for a chain of URLs.
+        return fsspec.filesystem("file"), location.path
     try:
         return connect(location)
     except OSError as error:
-        raise InputError(f"{display_name(location)} can't be opened: {error}") from None
+        raise InputError(f"{location.label} can't be opened: {error}") from None
 
 
-def connect(url: str) -> tuple[Any, str]:
+def connect(url: Location) -> tuple[Any, str]:
     """`file_system` for a URL, with `OSError` on failure: a server can also go away mid-run."""
     try:
-        url.encode()
+        url.with_secrets.encode()
         return _remote_file_system(url)
     except UnicodeEncodeError:
         raise OSError("a URL must be UTF-8") from None
     except Exception as error:
-        extra = isinstance(error, ImportError) and _EXTRAS.get(url.partition(":")[0])
+        extra = isinstance(error, ImportError) and _EXTRAS.get(url.scheme)
         reason = f"it needs puzzle-sweep's `{extra}` extra" if extra else str(error)
-        raise OSError(reason or "there is no answer") from error
+        raise OSError(without_secrets(reason) or "there is no answer") from _safe_cause(error)
 
 
-def split_server_url(url: str) -> tuple[dict[str, Any], str]:
-    """The `host`, `port`, `username` and `password` that an SFTP or FTP URL has, and its path.
-
-    The path is taken as it is written: `#`, `?` and `%` are characters of a name.
-    """
-    authority, _, path = url.partition("://")[2].partition("/")
-    login, _, address = authority.rpartition("@")
-    username, _, password = login.partition(":")
-    found = re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::([0-9]*))?", address)
+def server_settings(url: Location) -> dict[str, Any]:
+    """The `host`, `port`, `username` and `password` that an SFTP or FTP URL has."""
+    found = re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::([0-9]*))?", url.host)
     if not found or int(found[3] or 0) >= 2**16:
-        raise OSError("its host or port is not valid. In a password, write / as %2F")
+        raise OSError("its host or port is not valid")
+    username, _, password = url.login.partition(":")
     settings = {
         "host": (found[1] or found[2]).lower(),
         "port": int(found[3] or 0),
         "username": unquote(username),
         "password": unquote(password),
     }
-    return {key: value for key, value in settings.items() if value}, f"/{path.strip('/')}"
+    return {key: value for key, value in settings.items() if value}
 
 
-def _remote_file_system(url: str) -> tuple[Any, str]:
+def _remote_file_system(url: Location) -> tuple[Any, str]:
     import fsspec
 
-    if url.startswith(SFTP):
+    if url.chain and any(scheme in SFTP for scheme in (*url.chain, url.scheme)):
+        raise OSError("SFTP can't be chained with `::`, which would not check the host's key")
+    path = f"/{url.path.strip('/')}"  # As it is written: `#`, `?` and `%` are characters of a name.
+    if url.scheme in SFTP:
         from pipeline.inputs.sftp import SftpFileSystem
 
-        server, path = split_server_url(url)
-        system = SftpFileSystem(**server, timeout=_SILENCE_SECONDS)
+        system = SftpFileSystem(**server_settings(url), timeout=_SILENCE_SECONDS)
         system.connect()
         return system, path
-    if url.startswith("ftp://"):
+    if url.scheme == "ftp" and not url.chain:
         from pipeline.inputs.ftp import FtpFileSystem
 
-        server, path = split_server_url(url)
-        return FtpFileSystem(**server, timeout=_SILENCE_SECONDS), path
-    if any(link.partition("://")[0] in ("sftp", "ssh") for link in url.split("::")):
-        raise OSError("SFTP can't be chained with `::`, which would not check the host's key")
+        return FtpFileSystem(**server_settings(url), timeout=_SILENCE_SECONDS), path
     # A cached listing would hide the files that others have since written.
-    system, path = fsspec.url_to_fs(url, use_listings_cache=False, **_client_settings(url))
+    settings = {"use_listings_cache": False} | ({} if url.chain else _client_settings(url))
+    system, path = fsspec.url_to_fs(url.with_secrets, **settings)
     if "s3" in system.protocol:
         # botocore tries five times, and s3fs would do all that five times. That leaves a cut in
         # a body, which `downloads` retries.
@@ -89,15 +84,15 @@ def _remote_file_system(url: str) -> tuple[Any, str]:
     return system, path
 
 
-def _client_settings(url: str) -> dict[str, Any]:
+def _client_settings(url: Location) -> dict[str, Any]:
     """For the stores that aiohttp serves. The user's own fsspec configuration comes first."""
     from fsspec.config import conf
 
-    scheme, proxies = url.partition("://")[0], {"trust_env": True}
-    if scheme in ("gs", "gcs"):
+    proxies = {"trust_env": True}
+    if url.scheme in ("gs", "gcs"):
         own = (conf.get("gs", {}) | conf.get("gcs", {})).get("session_kwargs", {})
         return {"session_kwargs": proxies | own}
-    if scheme not in ("http", "https"):
+    if not url.is_web:
         return {}
     from aiohttp import ClientTimeout
 
@@ -145,19 +140,26 @@ def can_seek(system: Any, path: str) -> bool:
     return True
 
 
-def display_name(location: str) -> str:
-    """A location as valid UTF-8, for a column or a message, without the password of a URL."""
-    return without_passwords(os.fsencode(location).decode(errors="backslashreplace"))
-
-
 @contextlib.contextmanager
 def as_os_errors() -> Iterator[None]:
-    """Each store's client has errors of its own: for no credentials, say, or no connection."""
+    """Each store's client has errors of its own, and they may quote the URL that it was given."""
     try:
         yield
-    except TimeoutError as error:
-        raise TimeoutError(str(error) or "the server did not answer in time") from error
-    except OSError:
+    except InputError:
         raise
     except Exception as error:
-        raise OSError(f"{type(error).__name__}: {error}") from error
+        cause, text = _safe_cause(error), without_secrets(str(error))
+        if isinstance(error, TimeoutError):
+            raise TimeoutError(text or "the server did not answer in time") from cause
+        if not isinstance(error, OSError):
+            raise OSError(f"{type(error).__name__}: {text}") from cause
+        if cause:
+            raise
+        kind = next(each for each in type(error).__mro__ if each.__module__ == "builtins")
+        raise (kind if issubclass(kind, OSError) else OSError)(text) from None
+
+
+def _safe_cause(error: Exception) -> Exception | None:
+    """The error, unless a traceback of it would show a secret."""
+    text = "".join(traceback.format_exception(error, limit=0))
+    return error if without_secrets(text) == text else None
