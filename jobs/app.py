@@ -9,6 +9,7 @@ from typer.core import TyperGroup
 from jobs.commands import HELP_SETTINGS, epilog, examples_in
 from jobs.plain_values import with_switches_off
 from pipeline import puzzles
+from pipeline.options import quoted
 
 _SECTIONS = {
     "Search a puzzle": {
@@ -56,7 +57,7 @@ class CommandGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         known = self.list_commands(ctx)
         if args[0] not in known and not ctx.resilient_parsing:
-            ctx.fail(f"No such command {args[0]!r}. The commands are {', '.join(known)}.")
+            ctx.fail(f"No such command {quoted(args[0])}. The commands are {', '.join(known)}.")
         return super().resolve_command(ctx, args)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:

@@ -104,7 +104,7 @@ class Location(str):
 
     def with_path(self, path: str) -> "Location":
         """Another path on the same host, with the same secrets."""
-        return Location(self._secret_root + path + self._query)
+        return Location(self._secret_root + (path or "/" * self.has_query) + self._query)
 
     def absolute(self, start: str | os.PathLike[str] = "") -> "Location":
         """A relative path begins at `start`, or else at the working folder. Links keep names."""
@@ -132,14 +132,16 @@ def _parts(scheme: str, rest: str) -> tuple[str, str, str, str]:
     `urlsplit` would cut a password at a `#` or a `?`, and take the start of it for a port.
     """
     is_web = scheme in _WEB
-    authority = rest.partition("/")[0]
-    has_login = "@" in authority and not (is_web and re.match(f"{_HOST}[?#]", authority))
-    login = authority.rpartition("@")[0] if has_login else ""
-    rest = rest[len(login) + has_login :]
+    login, at, _ = rest.partition("/")[0].rpartition("@")
+    rest = rest[len(login + at) :]
     place = re.split("[?#]", rest, maxsplit=1)[0] if is_web else rest
     host = place.partition("/")[0]
-    if ":" in host and "@" in rest and not re.fullmatch(_HOST, host):
-        raise InputError(f"the {scheme} URL has a bad port: in a password, write / as %2F")
+    has_bad_port = ":" in host and "@" in rest and not re.fullmatch(_HOST, host)
+    if has_bad_port or (is_web and re.search("[?#]", login)):
+        raise InputError(
+            f"the host of a {scheme} URL can't be told from its password: "
+            "in a password, write / as %2F, ? as %3F and # as %23"
+        )
     login = quote(login, safe="%:", errors="surrogateescape") if is_web else login
     return login, host, place[len(host) :], rest[len(place) :]
 

@@ -10,6 +10,7 @@ import pytest
 
 import pipeline
 from pipeline.clusters.cluster import Cluster, ClusterOptions
+from pipeline.locations import Location
 from pipeline.puzzles import search_class, search_names
 from tests.commands import ROOT
 from tests.examples import EMPTY, SMALL
@@ -71,7 +72,7 @@ def test_options_are_json_and_give_the_same_search_again(search):
 def is_plain(value):
     if type(value) in (tuple, list):
         return all(map(is_plain, value))
-    return type(value) in (int, bool, str, bytes, range, type(None))
+    return type(value) in (int, bool, str, Location, bytes, range, type(None))
 
 
 @made(CASES)

@@ -30,8 +30,8 @@ WORDS = st.text("abc019._-", min_size=1)
         ("SFTP://ann:p#w?@d@host:22/a#b?c", "sftp://ann@host:22/a#b?c"),
         ("ftp://ann:pw@[::1]:21/a@b", "ftp://ann@[::1]:21/a@b"),
         ("https://token@host/a", "https://host/a"),
-        ("https://ann:p#w?@host/a?token=1#x", "https://host/a"),
-        ("https://host:8080?mail=ann@there/x", "https://host:8080"),
+        ("https://ann:p@w@host/a?token=1#x", "https://host/a"),
+        ("https://host:8080/?mail=ann@there/x", "https://host:8080/"),
         ("simplecache::https://ann:pw@host/a?b", "simplecache::https://host/a"),
         ("zip://a.txt::https://ann:pw@host/a.zip?b", "zip://a.txt::https://host/a.zip"),
     ],
@@ -47,6 +47,8 @@ def test_its_text_is_its_name(text, name):
     st.text("xyz=&/:@?", max_size=8).map("?secret{}".format),
 )
 def test_secrets_reach_only_the_library_and_a_worker(scheme, password, parts, query):
+    if scheme.startswith("http"):
+        password = password.replace("#", "").replace("?", "")
     query, path = query * scheme.startswith("http"), "/" + "/".join(parts)
     location = pickle.loads(
         pickle.dumps(Location(f"{scheme}://ann:{password}@host:81{path}{query}"))
@@ -61,9 +63,12 @@ def test_secrets_reach_only_the_library_and_a_worker(scheme, password, parts, qu
         assert "secret" not in without_secrets(f"403, url='{location.with_secrets}': no")
 
 
-def test_a_password_with_a_slash_is_refused_and_not_repeated():
+@pytest.mark.parametrize(
+    "url", ["sftp://ann:hun/ter2@host/a", "https://ann:hun@ter?2@host/a", "http://ann:1#hun@host"]
+)
+def test_a_password_that_hides_the_host_is_refused_and_not_repeated(url):
     with pytest.raises(InputError, match="%2F") as error:
-        Location("sftp://ann:hun/ter2@host/a")
+        Location(url)
     assert "hun" not in str(error.value)
 
 

@@ -74,7 +74,8 @@ def test_a_released_run_is_reused_only_if_a_fresh_one_has_its_rows(stored, tmp_p
     before, files = pipeline.open_run(out), contents(out)
     search = search_class(before.search)(**before.options)
     if is_of_this_revision(out):
-        fresh = pipeline.run(search, tmp_path / "fresh", client=cluster.client())
+        shards = json.loads(files["_run.json"])["shards_asked"]  # Subtotals depend on them.
+        fresh = pipeline.run(search, tmp_path / "fresh", shards=shards, client=cluster.client())
         reused = pipeline.run(search, out)
         for table in fresh.tables:
             pd.testing.assert_frame_equal(
@@ -126,7 +127,7 @@ def test_no_module_needs_unix():
     code = """
 import importlib, pkgutil, sys
 import jobs, pipeline
-import distributed, filelock, fsspec, matplotlib.figure, numba, pandas, rich.progress, typer
+import asyncssh, distributed, filelock, fsspec, matplotlib.figure, numba, pandas, rich.progress, typer
 for name in ("fcntl", "grp", "posix", "pty", "pwd", "resource", "syslog", "termios", "tty"):
     sys.modules[name] = None
 walks = [pkgutil.walk_packages(top.__path__, top.__name__ + ".") for top in (jobs, pipeline)]

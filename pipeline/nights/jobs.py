@@ -1,6 +1,5 @@
 """A config's `[jobs.NAME]` tables, and the search and options that each stands for."""
 
-import contextlib
 import dataclasses
 import difflib
 import glob
@@ -19,7 +18,7 @@ from pipeline.engine.planning import RunOptions
 from pipeline.errors import InputError, errors_in
 from pipeline.locations import Location, numbered
 from pipeline.nights.keys import Keys, as_table, known_keys, read_key
-from pipeline.options import Option, between, boolean, build, options_of, quoted, words
+from pipeline.options import Option, between, boolean, build, options_of, quoted
 from pipeline.output_names import NIGHTS
 from pipeline.own_searches import find_search
 from pipeline.runs.question import with_each_text
@@ -73,11 +72,6 @@ class JobTable:
             for name in own:
                 if options[name].paths:
                     own[name] = _rebased(options[name], own[name], self.folder)
-                elif _joins_lists(options[name], own[name]):
-                    raise InputError(
-                        f"`{name.replace('_', '-')}` takes one list, and is given several. For a "
-                        f"job with each of them, move that line under [jobs.{self.family}.each]."
-                    )
             run_options = RunOptions(**{name: keys[name] for name in RUN_KEYS if name in keys})
             return Job(self.name, build(cls, own), run_options, **defaults | night_keys(keys))
 
@@ -163,14 +157,6 @@ def selected(tables: list[JobTable], names: list[str] | None) -> list[JobTable]:
 
 def night_keys(keys: Keys) -> Keys:
     return {name: read_key(keys, name, read) for name, read in NIGHT_KEYS.items() if name in keys}
-
-
-def _joins_lists(option: Option, value: object) -> bool:
-    """Whether the option makes one list of several, as of two decks, which is seldom meant."""
-    with contextlib.suppress(ValueError, TypeError):
-        if isinstance(value, list) and sum(len(words(item)) > 1 for item in value) > 1:
-            return option.read(value) == option.read(",".join(words(value)))
-    return False
 
 
 def _rebased(option: Option, value: object, folder: Path) -> object:

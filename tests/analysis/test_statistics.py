@@ -1,5 +1,6 @@
 """Every statistic of every search, against plain pandas on the same run."""
 
+import hashlib
 import itertools
 import json
 import math
@@ -337,6 +338,7 @@ def rewrite(run, table, change):
         pq.write_table(change(pq.read_table(part)), part, row_group_size=7)
         record = json.loads(record_path.read_text())
         record["parts"][table]["bytes"] = part.stat().st_size
+        record["parts"][table]["sha256"] = hashlib.sha256(part.read_bytes()).hexdigest()
         record_path.write_text(json.dumps(record))
     return pipeline.open_run(run.out)
 

@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 
-import psutil
 import pytest
 
 from tests.commands import (
@@ -37,13 +36,11 @@ def held(out, script):
 def test_after_kill_9_the_same_command_does_just_the_rest(held, out, script):
     with started([*SWEEP, *held]) as process:
         wait_until(lambda: recorded(out) == 9 and tries(script)[900], process)
-        sockets = psutil.Process(process.pid).net_connections()
         process.kill()
     (script / "hold-999").unlink()
     assert sweep(*held).status == 0
     assert tries(script) == {start: 2 if start == 900 else 1 for start in range(0, 1000, 100)}
     assert_squares(out)
-    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}, "a port was not on loopback"
 
 
 @pytest.mark.slow

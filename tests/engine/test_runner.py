@@ -497,3 +497,14 @@ def test_findings_that_fail_are_blamed_on_damage_only_if_there_is_some(cluster, 
     part.write_bytes(bytes(part.stat().st_size))
     with pytest.raises(SweepError, match="is damaged: see `sweep verify`"):
         go(cluster, out, Puzzled())
+
+
+@pytest.mark.parametrize(
+    "start", ["local://", "file://", "FILE://", "file:", "simplecache::file://"]
+)
+def test_an_input_in_the_run_is_kept_however_it_is_spelt(cluster, out, start):
+    pipeline.run(Squares(), out, shards=1, client=cluster.client())
+    search = Squares(source=f"{start}{out}/squares/part-00000.parquet")
+    with pytest.raises(InputError, match="lies in the run's folder"):
+        pipeline.run(search, out, overwrite=True, client=cluster.client())
+    assert_squares(out)

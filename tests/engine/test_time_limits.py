@@ -118,10 +118,10 @@ def test_a_long_silence_is_explained(cluster, out, script, monkeypatch, caplog):
     monkeypatch.setattr(tasks, "_FIRST_NOTE_SECONDS", 0)
     caplog.set_level(logging.INFO, "pipeline")
     (script / "hold-999").touch()
-    limit = stop_once(lambda: "for shard 1 on tcp://127.0.0.1" in caplog.text, cluster, monkeypatch)
+    limit = stop_once(lambda: "for shard 1 on inproc://" in caplog.text, cluster, monkeypatch)
     options = RunOptions(out=out, shards=2, stop_after=limit / 60)
     sweep(Squares(script=script), options, cluster)
-    assert "Waiting for shard 1 on tcp://127.0.0.1" in caplog.text
+    assert "Waiting for shard 1 on inproc://" in caplog.text
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ import sys
 import dask.dataframe as dd
 import duckdb
 import pandas as pd
+import polars
 import pytest
 
 import pipeline
@@ -61,6 +62,16 @@ def test_an_unfinished_table_says_so(cluster, tmp_path_factory, script, read):
     assert len(read(out / "squares")) == 1000
 
 
+def test_it_fails_in_readers_that_name_no_file_too(cluster, out, script):
+    (script / "fail-999").write_text("3")
+    with pytest.raises(pipeline.SweepError):
+        pipeline.run(Squares(script=script), out, shards=4, client=cluster.client())
+    with pytest.raises(polars.exceptions.ComputeError):
+        polars.read_parquet(out / "squares/*.parquet")
+    with pytest.raises(OSError):
+        pd.read_parquet(out / "squares", engine="fastparquet")
+
+
 @pytest.mark.parametrize("note", [False, True], ids=["alone", "beside a user's file"])
 def test_a_table_is_whole_or_marked_through_all_its_life(cluster, out, note):
     table, marker = out / "squares", "0-unfinished-run.parquet"
@@ -88,3 +99,11 @@ def test_a_resume_marks_a_table_that_was_deleted_whole(cluster, out):
     pipeline.run(Squares(), out, max_time=0, client=cluster.client())
     with pytest.raises(ValueError, match="unfinished-run"):
         pd.read_parquet(out / "squares")
+
+
+@pytest.mark.parametrize("command", ["numbers label", "sudoku solve", "tiles"])
+@pytest.mark.parametrize("files", ["", "*.parquet"])
+def test_an_unfinished_table_is_no_input(cluster, out, command, files):
+    pipeline.run(Squares(), out, max_time=0, client=cluster.client())
+    refused = sweep(*command.split(), out / "squares" / files, "--dry-run")
+    assert refused.status == 2 and "table of an unfinished run" in refused.err

@@ -181,7 +181,8 @@ def test_an_ftp_name_is_taken_as_it_is_written_and_a_password_is_decoded(name, f
     url = f"ftp://bo%40home:p%2Fw%23%3F%25@{ftp}/{name}"
     for source in (url, f"{url}/*", f"{url}/{name}"):
         (file,) = find_files([source])
-        assert (file.location, read_text(file, 100)) == (f"{url}/{name}", f"{name}/{name}")
+        assert file.location.with_secrets == f"{url}/{name}"
+        assert read_text(file, 100) == f"{name}/{name}"
     assert fingerprint(file.location) == fingerprint(Location(tmp_path / name / name))
 
 

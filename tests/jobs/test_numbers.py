@@ -148,9 +148,11 @@ def test_check_reads_a_whole_completion_from_stdin_under_other_rules():
     assert (done.returncode, json.loads(done.stdout)["fault"]) == (1, "unreadable")
 
 
-def test_grade_reads_stdin_and_tells_which_column_it_chose(tmp_path):
+def test_grade_reads_stdin_and_does_not_choose_between_two_columns(tmp_path):
     rows = "nums;answer;response\n4 6;4*6;\n4 7;4*7;\n"
-    done = numbers("grade", "-", "--target", 24, "--shards", 2, "--out", tmp_path, stdin=rows)
+    command = ["grade", "-", "--target", 24, "--shards", 2, "--out", tmp_path]
+    refused = numbers(*command, stdin=rows)
+    assert refused.returncode == 2 and "--answer-column" in refused.stderr
+    done = numbers(*command, "--answer-column", "answer", stdin=rows)
     assert (done.returncode, done.stdout.splitlines()[0]) == (0, "Right: 1 of 2 answers (50.00%).")
-    assert done.stderr.count("answer is read, unless --answer-column names another") == 1
     assert pd.read_parquet(tmp_path / "answers")["source"].tolist() == ["stdin"] * 2

@@ -109,7 +109,7 @@ def test_a_run_too_big_for_the_disk_starts_only_by_force(tmp_path):
         ("file", "mine", "file/run", "is a file"),
         ("_run.json", '{"theirs": 1}', ".", "damaged or foreign _run.json"),
         ("_run.json", "[", ".", "damaged or foreign _run.json"),
-        ("_run.json", '{"format": 2}', ".", "has run format 2"),
+        ("_run.json", '{"format": 99}', ".", "has run format 99"),
         ("file", "mine", "x" * 300, "name too long"),
     ],
 )

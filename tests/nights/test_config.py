@@ -155,12 +155,13 @@ def test_a_value_that_is_unfit_for_a_folder_is_named_by_a_digest_that_never_chan
         ("deck = [[1, 2, 3], [4, 5, 6]]", True),
         ('deck = ["1-10x2", "25,50,75,100"]', False),
         ('targets = ["100-199", "300 - 399", "500 - 599"]', False),
+        ('targets = ["100, 200", "300, 400"]', False),
         ('tiles = ["1 2 3", "4 5 6"]', False),
     ],
 )
 def test_lists_that_would_be_joined_are_refused(tmp_path, line, is_refused):
     text = f'[jobs.j]\nsearch = "numbers reach"\n{line}'
-    with pytest.raises(InputError, match=r"jobs\.j\.each") if is_refused else nullcontext():
+    with pytest.raises(InputError, match="under `each`") if is_refused else nullcontext():
         assert len(read(tmp_path, text).jobs) == 1
 
 

@@ -345,8 +345,8 @@ def test_an_inbox_is_empty_only_if_all_its_sources_are(config, tmp_path):
     (tmp_path / "inbox").mkdir()
     path = config(j={"search": "sudoku solve", "sources": ["inbox/*.txt", "inbox/*.csv"]})
     assert states(sweep("run", path, "--json")) == ["empty"]
-    (tmp_path / "inbox/a.txt").write_text("# Nothing has come yet.\n")
-    assert states(sweep("run", path, "--json")) == ["empty"]
+    (tmp_path / "inbox/a.txt").write_text("# A file has come, with no puzzle.\n")
+    assert states(sweep("run", path, "--json")) == ["failed"]
     (tmp_path / "inbox/b.txt").write_text("..23........34..\n")
     [job] = sweep("run", path, "--json").json["jobs"]
     assert (job["status"], job["rows"]["puzzles"]) == ("finished", 1)

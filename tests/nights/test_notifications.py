@@ -47,6 +47,29 @@ def test_only_a_failure_is_notified_with_its_job_cause_and_log(config, hook, tmp
     assert_secret_is_kept(night, tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("search", "good", "bad"),
+    [
+        ("numbers grade", "nums,target,answer\n2 3,6,2*3\n", "two three,6,2*3\n"),
+        ("sudoku solve", "..23........34..\n11..............\n", "..23........34.\n"),
+    ],
+)
+def test_a_job_that_reads_too_little_fails_notifies_and_deletes_nothing(
+    config, hook, tmp_path, no_reports, search, good, bad
+):
+    source, folder = tmp_path / "input.csv", tmp_path / "runs/nights/j"
+    path = config(f"keep = 1\n{NOTIFY}", j={"search": search, "sources": "input.csv"})
+    source.write_text(good + bad)
+    assert (sweep("nightly", path).status, hook.messages) == (0, [])
+    last_good = (folder / "latest").resolve()
+    kept = contents(last_good)
+    for nights, text in enumerate([good + bad * 3] * 2 + [good.partition("2")[0] + bad * 3], 1):
+        source.write_text(text)
+        assert (sweep("nightly", path).status, len(hook.messages)) == (1, nights)
+        assert ((folder / "latest").resolve(), contents(last_good)) == (last_good, kept)
+    assert "can't be read" in hook.messages[0]["message"]
+
+
 @pytest.mark.slow
 def test_a_message_is_cut_to_what_its_service_accepts(monkeypatch):
     """Gotify stands for Discord and the rest: it has a limit, and can be on loopback."""

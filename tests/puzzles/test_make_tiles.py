@@ -142,10 +142,13 @@ def test_a_bad_table_is_refused_by_its_row(tmp_path, content, message):
         Tiles(files=tmp_path / "bad.csv").shards(1)
 
 
-def test_a_table_with_no_row_is_an_empty_inbox(tmp_path):
+def test_a_table_with_no_row_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("across,down\n")
-    with pytest.raises(NoInputError, match=r"there is no puzzle in .*a\.csv"):
+    with pytest.raises(InputError, match=r"there is no puzzle in .*a\.csv") as refusal:
         Tiles(files=tmp_path / "a.csv").shards(1)
+    assert not isinstance(
+        refusal.value, NoInputError
+    )  # A night would take that for an empty inbox.
 
 
 def test_a_table_past_the_limit_is_refused(tmp_path):

@@ -15,7 +15,8 @@ from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import find_files
 from pipeline.locations import Location
 from pipeline.puzzles.numbers import Grade
-from tests.commands import contents, sweep
+from pipeline.puzzles.sudoku import Solve
+from tests.commands import sweep
 from tests.searches import tries
 from tests.servers import http_server, only_by_proxy, ranged, silent_server
 
@@ -80,15 +81,17 @@ def test_a_missing_file_with_a_query_is_not_taken_for_a_glob_that_matches_nothin
     assert failed.status == 1 and "there is no such file" in failed.err
 
 
-def test_a_password_in_a_url_is_only_in_the_manifest(site, out):
-    site.content = b"..23........34.."
-    command = ["sudoku", "solve", site.url.replace("//", "//ann@home:hunter@two@"), "--out", out]
-    assert sweep(*command).status == sweep("report", out).status == 0
-    site.content = b"..23........3..."
-    shown = sweep(*command).err + sweep("show", out).out
-    assert "has changed" in shown and "hunter" not in shown and "two@" not in shown
-    holders = [name for name, content in contents(out).items() if b"hunter" in (content or b"")]
-    assert holders == ["_run.json"]
+def test_lines_are_counted_afresh_when_an_input_has_changed(tmp_path):
+    puzzle, contents = "..23........34..\n", []
+    with http_server(lambda request: ranged(request, contents[-1].encode())) as port:
+        # The same size, with no date and no ETag.
+        for run, lines in enumerate(
+            [[puzzle] * 40_000 + ["\n"] * 900, ["\n"] * 900 + [puzzle] * 40_000]
+        ):
+            contents.append("".join(lines))
+            search = Solve(sources=f"http://127.0.0.1:{port}/input.txt")
+            found = pipeline.run(search, tmp_path / str(run), shards=4).read("puzzles")["line"]
+            assert found.tolist() == [n for n, line in enumerate(lines, 1) if line == puzzle]
 
 
 def test_a_server_that_fails_as_the_command_ends_costs_no_shard(site, out, script):

@@ -340,7 +340,7 @@ def test_a_name_is_taken_as_it_is_written_and_a_password_is_decoded(server, name
     assert (folder.read(name), list(folder.sizes())) == (b"text", [(name, 4)])
     for source in (url, f"{url}/*", f"{url}/{name}"):
         [file] = find_files([source])
-        assert (file.location, read_text(file, 10)) == (f"{url}/{name}", "text")
+        assert (file.location.with_secrets, read_text(file, 10)) == (f"{url}/{name}", "text")
     assert server.logins == [("me@home", server.password)]
 
 

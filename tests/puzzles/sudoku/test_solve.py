@@ -214,11 +214,11 @@ def test_a_run_tells_how_many_of_its_files_puzzles_it_could_read(tmp_path):
     assert search.input_rows(run) == (2, 1, f"{path}, line 3: {problem}")
 
 
-@pytest.mark.parametrize(("glob", "expected"), [("*.txt", None), ("*.md", (0, 0, ""))])
-def test_a_typed_puzzle_is_no_row_of_a_file(glob, expected, tmp_path):
+def test_a_typed_puzzle_is_no_row_of_a_file(tmp_path):
     (tmp_path / "notes.md").write_text("Some words.")
-    search = Solve(sources=[SMALL, tmp_path / glob])
-    assert search.input_rows(pipeline.run(search, out=tmp_path / "run", workers=1)) == expected
+    assert pipeline.run(Solve(sources=[SMALL, tmp_path / "*.txt"]), tmp_path / "a").finished
+    with pytest.raises(pipeline.SweepError, match="files hold no row"):
+        pipeline.run(Solve(sources=[SMALL, tmp_path / "*.md"]), tmp_path / "b")
 
 
 def test_a_url_is_read_in_pieces_through_its_file_system():
