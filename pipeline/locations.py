@@ -15,6 +15,7 @@ _CHAIN = rf"(?:{_SCHEME}(?:(?:://|::).*)?::)?"
 _URL = re.compile(rf"(?P<chain>{_CHAIN})(?P<scheme>{_SCHEME})://(?P<rest>.*)", re.S)
 """fsspec chains file systems with `::`, as in `simplecache::https://host/file`."""
 _ON_DISK = re.compile(r"(?:file|local):(?://|(?=/))", re.I)
+_ONE_SLASH = re.compile(r"\s*(https?|s?ftp):/(?!/)", re.I)
 _HOST = r"(?:\[[^\]/]*\]|[^/:@?#]*)(?::[0-9]*)?"
 _WEB = ("http", "https")
 _SAME_STORES = {"ssh": "sftp", "s3a": "s3", "gcs": "gs", "az": "abfs"}
@@ -49,7 +50,9 @@ class Location(str):
         text = os.fspath(given)
         if on_disk := _ON_DISK.match(text):
             text = text[on_disk.end() :]
-        if url := _URL.fullmatch(text):
+        if slip := _ONE_SLASH.match(text):
+            raise InputError(f"a URL begins with {slip[1]}://")
+        if url := _URL.fullmatch(text.lstrip()):
             scheme = url["scheme"].lower()
             login, host, path, query = _parts(scheme, url["rest"])
             user = "" if scheme in _WEB else login.partition(":")[0]
@@ -157,11 +160,25 @@ def numbered(locations: Iterable[Location]) -> list[Location]:
     return result
 
 
+def has_url(text: str) -> bool:
+    return "://" in text
+
+
+def without_passwords(text: str) -> str:
+    return re.sub(r"(://[^/:\s]*):[^/\n]*@", r"\1@", text)
+
+
 def without_secrets(text: str) -> str:
     """For text that didn't come from a `Location`, such as a library's error that quotes a URL."""
     if "@" not in text and "?" not in text:
         return text
-    text = re.sub(r"(?i)(https?://)[^/\s]*@", r"\1", text)
-    text = re.sub(r"(://[^/:\s]*):[^/\n]*@", r"\1@", text)
-    text = re.sub(r"""(?i)(https?://[^\s?'"]*)\?[^\s'"]*""", r"\1", text)
-    return re.sub(r"""(?<=\S)\?[\w.%-]+=[^\s'"]*""", "", text)  # Some quote only from the path on.
+    text = re.sub(r"(?i)(https?://)[^/\s]*@", r"\1", without_passwords(text))
+    return re.sub(r"\S+", lambda word: _without_query(word[0]), text)
+
+
+def _without_query(word: str) -> str:
+    """Some errors quote a URL only from its path on. The punctuation after it stays."""
+    start, _, query = word.partition("?")
+    if re.search("https?://", start, re.I) or ("/" in start and re.match(r"[\w.%-]+=", query)):
+        return start + query[len(query.rstrip("'\",:;)>")) :]
+    return word

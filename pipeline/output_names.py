@@ -5,6 +5,7 @@ They lie below `inputs/`, which passes over that output, and so below the module
 
 MANIFEST = "_run.json"
 """A folder that holds this file is a run."""
+RECORDS, SUCCESS = "_shards", "_SUCCESS"
 NIGHTS = "nights"
 """The folder under a config's `out` for dated runs, beside those that are named for its jobs."""
 LOGS = "_logs"

@@ -132,6 +132,10 @@ class Search(ABC, Generic[Shard]):
         """For a search that goes on past unreadable rows: a run that read too few is no answer."""
         return None
 
+    def _skipped_files(self) -> Sequence[str]:
+        """Those that a folder or a glob found, and that hold nothing for it. They are no inputs."""
+        return ()
+
     def findings(self, results: Results) -> Findings:
         """The answer in brief. It is asked for at the end of every command, so it must be quick."""
         return dict(results.tally)
@@ -174,9 +178,9 @@ def _whole_counts(counts: Counter[Any]) -> Counter[str]:
     """As a run stores them. A sum of fractions would depend on where the shards were cut."""
     whole: Counter[str] = Counter()
     for name, count in counts.items():
-        if count % 1:
+        if isinstance(count, str) or count % 1:
             raise TypeError(
-                f"scan() must count in whole numbers: it gave {name!r} the count {count}"
+                f"scan() must count in whole numbers: it gave {name!r} the count {count!r}"
             )
         whole[str(name)] += int(count)
     return whole

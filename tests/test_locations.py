@@ -101,3 +101,16 @@ def test_a_windows_path_has_forward_slashes(monkeypatch):
     job = Location(r"nights\inbox").absolute(r"C:\runs")
     assert (job, job.name, job.parent) == ("C:/runs/nights/inbox", "inbox", "C:/runs/nights")
     assert Location(r"D:\inbox\*.txt").absolute(r"C:\runs") == "D:/inbox/*.txt"
+
+
+@pytest.mark.parametrize(
+    ("text", "safe"),
+    [
+        ("url='http://ann:pw@host/a?b=it's&c', 403", "url='http://host/a', 403"),
+        ("see postgres://ann:pw@host/db?password=pw now", "see postgres://ann@host/db now"),
+        ("retries exceeded with url: /a?token=pw (Caused", "retries exceeded with url: /a (Caused"),
+        ("bad pattern (a?b=c) in data/a?.txt, from me@home",) * 2,
+    ],
+)
+def test_other_text_loses_only_its_secrets(text, safe):
+    assert without_secrets(text) == safe

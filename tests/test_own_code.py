@@ -1,6 +1,7 @@
 """A run records a user's own code, and is never the answer once that has been edited."""
 
 import importlib
+import os
 import sys
 import textwrap
 
@@ -47,6 +48,7 @@ def project(tmp_path, monkeypatch):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
+            os.utime(tmp_path / name, (10**9, 10**9))
         importlib.invalidate_caches()
 
     yield write
@@ -101,6 +103,47 @@ def test_a_module_that_was_edited_after_its_import_must_be_reloaded(
     with pytest.raises(pipeline.InputError, match="changed since it was imported"):
         values(module.Scaled(), cluster)
     assert values(importlib.reload(module).Scaled(), cluster)[0] == [30]
+
+
+def test_so_must_a_module_that_imports_it(project, cluster, tmp_path):
+    source = SEARCH.format(top="from own_rules import SCALE", inside="", scale="SCALE")
+    project({"own_search.py": source, "own_rules.py": "SCALE = 1"})
+    module = importlib.import_module("own_search")
+    (tmp_path / "own_rules.py").write_text("SCALE = 10")
+    importlib.reload(sys.modules["own_rules"])
+    with pytest.raises(pipeline.InputError, match="reload own_search too"):
+        values(module.Scaled(), cluster)
+    assert values(importlib.reload(module).Scaled(), cluster)[0] == [30]
+
+
+def test_an_edit_that_no_bytecode_shows_is_not_credited_with_the_old_rows(
+    project, cluster, tmp_path
+):
+    project({"own_search.py": SEARCH.format(top="", inside="", scale=1)})
+    module = importlib.import_module("own_search")
+    (tmp_path / "own_search.py").write_text(SEARCH.format(top="", inside="", scale=10))
+    assert values(module.Scaled(), cluster) == values(module.Scaled(), cluster)
+    assert values(importlib.reload(module).Scaled(), cluster)[0] == [30]
+
+
+@pytest.mark.parametrize(
+    ("top", "scale"),
+    [
+        ("import own_rules as holder", "holder.k"),
+        ("def holder(): return holder.k", "holder()"),
+        ("@dataclasses.dataclass\nclass Holder: pass\nholder = Holder()", "holder.k"),
+        (
+            "class Holder:\n  __wrapped__ = abs\n  def __call__(self): return self.k\n"
+            "holder = Holder()",
+            "holder()",
+        ),
+    ],
+)
+def test_a_value_that_a_notebook_sets_on_another_object_counts(project, cluster, top, scale):
+    project({"own_rules.py": ""})
+    exec(SEARCH.format(top=top, inside="", scale=scale), notebook := {"__name__": "__main__"})
+    for notebook["holder"].k in (1, 2):
+        assert values(notebook["Scaled"](), cluster)[0] == [3 * notebook["holder"].k]
 
 
 def test_a_notebooks_run_follows_the_cells_that_its_class_uses(project, cluster):

@@ -99,6 +99,18 @@ def test_an_unfinished_run_opens_and_its_command_ends(path, tmp_path, monkeypatc
     assert (after.out, after.finished, contents(out)) == (f"{before.out}-2", True, files)
 
 
+@pytest.mark.parametrize("is_repaired", [False, True])
+def test_a_released_run_that_is_damaged_can_be_made_whole(tmp_path, cluster, is_repaired):
+    out = shutil.copytree(RELEASED / "format-1/hanoi-moves-r1-205508a", tmp_path / "run")
+    before = pipeline.open_run(out)
+    rows = before.read()
+    (out / "moves/part-00001.parquet").write_text("damaged")
+    if is_repaired:
+        assert sweep("verify", out, "--repair").status == 3
+    search = search_class(before.search)(**before.options)
+    pd.testing.assert_frame_equal(pipeline.run(search, out, client=cluster.client()).read(), rows)
+
+
 def test_a_night_begins_a_new_run_beside_an_outdated_one(tmp_path):
     night = shutil.copytree(RELEASED / "unfinished/night", tmp_path / "night")
     (out,) = night.glob("runs/nights/towers/*")
@@ -127,7 +139,8 @@ def test_no_module_needs_unix():
     code = """
 import importlib, pkgutil, sys
 import jobs, pipeline
-import asyncssh, distributed, filelock, fsspec, matplotlib.figure, numba, pandas, rich.progress, typer
+import asyncssh, distributed, filelock, fsspec, matplotlib.figure, numba, pandas
+import rich.progress, typer
 for name in ("fcntl", "grp", "posix", "pty", "pwd", "resource", "syslog", "termios", "tty"):
     sys.modules[name] = None
 walks = [pkgutil.walk_packages(top.__path__, top.__name__ + ".") for top in (jobs, pipeline)]

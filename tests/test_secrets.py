@@ -11,7 +11,9 @@ import pandas as pd
 import pytest
 
 import pipeline
+from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.puzzles.sudoku import Solve
+from pipeline.runs.question import default_out
 from pipeline.web import runs
 from tests.commands import contents, sweep
 from tests.searches import Squares
@@ -126,6 +128,28 @@ def test_a_users_search_may_have_one_in_its_options_and_its_errors(site, out, cl
         pipeline.run(Fetching(url=site.url()), out, shards=1, client=cluster.client())
     assert list(out.glob("_failures/*"))
     assert_no_secret(out, failure.value, sweep("status", out))
+
+
+def test_its_runs_are_told_apart_by_user_and_query_but_not_by_password():
+    def folder(login, query):
+        search = Fetching(url=f"see postgres://{login}@host/db?key={SECRET}{query}")
+        question = make_plan(search, RunOptions()).store.manifest.question
+        assert SECRET not in str(question)
+        return default_out(search)
+
+    first = folder(f"ann:{SECRET}", 1)
+    assert folder("ann:other", 1) == first
+    assert first not in (folder(f"bob:{SECRET}", 1), folder(f"ann:{SECRET}", 2))
+
+
+@pytest.mark.parametrize("slip", [" http://", "http:/", "htps://", None])
+def test_a_mistyped_url_is_not_shown_or_taken_for_an_empty_inbox(site, tmp_path, slip):
+    site.fault, config = FAULTS["refused"], tmp_path / "config.toml"
+    url = site.url().replace("http://", slip) if slip else site.url().partition("@")[2]
+    config.write_text(f'[jobs.j]\nsearch = "sudoku solve"\nsources = "{url}"')
+    shown = [sweep("nightly", config), sweep("sudoku", "solve", url, "--dry-run")]
+    assert all(each.status for each in shown)
+    assert_no_secret(tmp_path / "runs", *shown)
 
 
 @pytest.mark.parametrize(

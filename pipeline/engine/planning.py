@@ -14,7 +14,7 @@ from pipeline.errors import InputError
 from pipeline.locations import Location
 from pipeline.options import between, duration, location, option, read_fields, switch
 from pipeline.runs.folders import Folder, folder_at
-from pipeline.runs.format import FORMAT, Manifest, now, versions
+from pipeline.runs.format import Manifest, now, versions
 from pipeline.runs.question import Question, default_out, inputs_of, plan_digest
 from pipeline.runs.store import Store
 from pipeline.search import Estimate, Search, Table
@@ -167,7 +167,7 @@ def _resumed_shards(
             began = manifest.versions.get("puzzle-sweep")
             by = f", by puzzle-sweep {began}" if began != versions()["puzzle-sweep"] else ""
             differences = [f"it was cut into shards in another way{by}"]
-        elif manifest.format < FORMAT:
+        elif existing.was_left_by_old_release:
             differences = ["an earlier release left it unfinished"]
         # A complete run is accepted even if this version would cut it differently.
         if not differences or (existing.inputs_are_checked and existing.survey().complete):

@@ -115,10 +115,9 @@ def carry_out(
             outcome.fault = _unreadable_input(outcome)
         if outcome.finished:
             outcome.findings = _ask(outcome, plan.search.findings)
+            outcome.plan.store.set_aside(outcome.survey.strays)
     except OSError as error:
         raise SweepError(f"{plan.out}: {error}") from error
-    for stray in outcome.survey.strays[:1]:
-        _log.warning("%s/%s is no part of this run: see `sweep verify`.", plan.out, stray)
     return outcome
 
 

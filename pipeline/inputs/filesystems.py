@@ -27,7 +27,8 @@ def file_system(location: Location) -> tuple[Any, str]:
     try:
         return connect(location)
     except OSError as error:
-        raise InputError(f"{location.label} can't be opened: {error}") from None
+        name = without_secrets(location.label)  # Its scheme may be a mistyped `https`.
+        raise InputError(f"{name} can't be opened: {error}") from None
 
 
 def connect(url: Location) -> tuple[Any, str]:

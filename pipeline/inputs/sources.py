@@ -10,6 +10,7 @@ import itertools
 import logging
 import operator
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -24,9 +25,9 @@ from pipeline.inputs.filesystems import (
     is_transcoded,
 )
 from pipeline.inputs.stdin import STDIN, is_stdin, stdin_file
-from pipeline.locations import Location, numbered
+from pipeline.locations import Location, numbered, without_secrets
 from pipeline.options import location
-from pipeline.output_names import LOGS, MANIFEST, NIGHTS, UNFINISHED
+from pipeline.output_names import LOGS, MANIFEST, NIGHTS, RECORDS, SUCCESS, UNFINISHED
 from pipeline.wording import either
 
 _log = logging.getLogger(__name__)
@@ -34,6 +35,8 @@ _log = logging.getLogger(__name__)
 _Entry = dict[str, Any]
 """What fsspec tells of a file or a folder: `name`, `type` and `size`."""
 _name = operator.itemgetter("name")
+_QUERY = re.compile(r"\?[\w.%-]+=")
+_PART = re.compile(rf"/(part-[0-9]{{5,}}\.parquet|{UNFINISHED})$")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -114,12 +117,14 @@ def files_of(source: str, wanted: FileFilter | None) -> list[File]:
     try:
         with as_os_errors():
             found, named = lister.find(path, given.path.endswith("/") and not given.has_query)
+            ours = (each["name"] for each in found if _PART.search(each["name"]) and not named)
+            for table in set(map(posixpath.dirname, ours)):
+                lister.check_whole(table)
     except OSError as error:
         culprit = Location(error.filename) if given.is_local and error.filename else given
-        raise InputError(f"{culprit.label} can't be read: {error.strerror or error}") from None
+        name = without_secrets(culprit.label)  # A mistyped URL passes for a path.
+        raise InputError(f"{name} can't be read: {error.strerror or error}") from None
     urls = [(_url(given, system, path, each["name"]), _size(each)) for each in found]
-    if marker := next((url for url, _ in urls if url.name == UNFINISHED), None):
-        raise InputError(f"{marker.parent.label} is a table of an unfinished run: finish it first")
     return [File(url.label, url, size, named) for url, size in urls]
 
 
@@ -152,7 +157,8 @@ class _Lister:
         """The files that a path stands for, and whether it is the name of one."""
         entry = self.entry(path)
         if entry is None:
-            is_a_query = "http" in self.system.protocol and "?" in path
+            # Or a URL that lacks its scheme.
+            is_a_query = ("http" in self.system.protocol and "?" in path) or _QUERY.search(path)
             if is_a_query or not glob.has_magic(path):
                 raise OSError("there is no such file")
             return list(self.matches(path)), False
@@ -161,6 +167,16 @@ class _Lister:
         if entry["type"] != "file":
             raise OSError("it is a pipe or a device, and a run must be able to read it again")
         return [{"name": path, "size": entry["size"] if can_seek(self.system, path) else 0}], True
+
+    def check_whole(self, table: str) -> None:
+        """Refuse a table of one of our runs, if it lacks some of its rows."""
+        run, names = posixpath.dirname(table), self._listing(table)
+        is_ours = self.entry(posixpath.join(run, MANIFEST))
+        if UNFINISHED in names or (is_ours and not self.entry(posixpath.join(run, SUCCESS))):
+            raise OSError("it is a table of an unfinished run")
+        parts = sum(bool(_PART.search(f"/{name}")) for name in names)
+        if is_ours and parts < sum(name[0].isdigit() for name in self._listing(f"{run}/{RECORDS}")):
+            raise OSError("it is a table of a damaged run: see `sweep verify`")
 
     def entry(self, path: str) -> _Entry | None:
         try:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import pipeline
 from pipeline.engine.planning import OtherRunError, Plan, make_plan
 from pipeline.engine.runner import Outcome
+from pipeline.errors import InputError
 from pipeline.nights.job_queue import JobQueue, JobResult, error_text
 from pipeline.nights.jobs import Job
 from pipeline.output_names import NIGHTS
@@ -17,6 +18,7 @@ from pipeline.runs.format import REPORT
 from pipeline.runs.locks import BusyError
 from pipeline.runs.store import Store
 from pipeline.runs.time_names import next_time_name, time_names
+from pipeline.wording import listed
 
 _log = logging.getLogger(__name__)
 
@@ -41,7 +43,10 @@ class NightlyQueue(JobQueue):
         if last and not (job.repeat and _is_concluded(last, folder)):
             with contextlib.suppress(OtherRunError):
                 return self._plan_in(job, last.name)
-        return self._plan_in(job, next_time_name(time_names(folder)))
+        plan = self._plan_in(job, next_time_name(time_names(folder)))
+        if good := next((each for each in dated_runs(folder) if each.marked_finished), None):
+            _check_no_file_is_lost(plan, good)
+        return plan
 
     def conclude(self, result: JobResult, outcome: Outcome) -> None:
         """A step that fails is the job's error tonight, and holds up no later night."""
@@ -74,6 +79,17 @@ def _step(result: JobResult, failure: str) -> Iterator[None]:
         yield
     except Exception as error:
         result.errors.append(f"{failure}: {error_text(error)}")
+
+
+def _check_no_file_is_lost(plan: Plan, last_good: Store) -> None:
+    """A skipped file is usually a README. But one that used to be read has been spoilt."""
+    old, new = last_good.manifest.question, plan.store.manifest.question
+    if (old.search, old.revision) != (new.search, new.revision):
+        return
+    if lost := [each for each in plan.search._skipped_files() if each in old.inputs]:
+        raise InputError(
+            f"nothing can be read in {listed(lost)}, which {last_good.name} read: fix or remove it"
+        )
 
 
 def _have_one_question(last: Store, new: Store, job: Job) -> bool:

@@ -14,7 +14,7 @@ def _last(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?s:.*){pattern}", re.IGNORECASE | re.ASCII)
 
 
-_LAST_THINK_TAG = _last("<(/?)think>")
+_LAST_THINK_TAG = _last("<(/?)think(?:ing)?>")
 _LAST_OPENING, _LAST_CLOSING = _last("<answer>"), _last("</answer>")
 _CLOSING = re.compile("</answer>", re.IGNORECASE | re.ASCII)
 _LAST_BOX = _last(r"\\(boxed)\s*+\{")

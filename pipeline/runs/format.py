@@ -28,6 +28,8 @@ import msgspec
 from pipeline.errors import InputError
 from pipeline.locations import without_secrets
 from pipeline.output_names import MANIFEST as MANIFEST
+from pipeline.output_names import RECORDS as RECORDS
+from pipeline.output_names import SUCCESS as SUCCESS
 from pipeline.output_names import UNFINISHED as UNFINISHED
 from pipeline.runs.question import Question, with_each_text
 from pipeline.tables import Table
@@ -35,10 +37,8 @@ from pipeline.tables import Table
 FORMAT = 2
 
 README = "README.md"
-RECORDS = "_shards"
 FAILURES = "_failures"
 UNCHECKED = "_unchecked.json"
-SUCCESS = "_SUCCESS"
 REPORT = "_report.html"
 STRAYS = "_strays"
 

@@ -16,6 +16,7 @@ import marshal
 import os
 import sys
 import sysconfig
+import uuid
 from collections.abc import Iterable, Iterator
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -29,6 +30,8 @@ from pipeline.search import Search
 
 _OURS = {"pipeline", "jobs", "__main__"}
 _PYC_HEADER_BYTES = 16
+_SLACK_SECONDS = 1
+"""Linux dates a process from the boot, whose time it rounds down to a second."""
 _CLASS_BOOKKEEPING = {
     *("__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__"),
     *("__static_attributes__", "_abc_impl"),
@@ -36,12 +39,18 @@ _CLASS_BOOKKEEPING = {
 
 _first_seen: dict[str, tuple[ModuleSpec, bytes]] = {}
 """The source of each imported module. Reloading one gives it a new spec."""
+_doubts: dict[str, bytes] = {}
+"""Random bytes for each module whose file may not be what was imported. They go into its digest,
+so that no other import of that file is given its rows."""
 
 
 def code_digests(cls: type) -> dict[str, str]:
     """By the names of files, such as `rules/board.py`, and `class X` for a class without one."""
     modules, definition = _own_code(cls)
-    digests = {_file_name(spec): _digest(_source(spec)) for spec in modules}
+    _check_reloaded_in_order(modules)
+    digests = {
+        _file_name(spec): _digest(_source(spec) + _doubts.get(spec.name, b"")) for spec in modules
+    }
     return digests | ({f"class {cls.__name__}": definition} if definition else {})
 
 
@@ -97,6 +106,8 @@ def _top(name: str) -> str:
 
 
 def _is_library(package: str) -> bool:
+    if package == "__main__":
+        return False
     spec = _find(package)
     if spec is None or spec.origin in ("built-in", "frozen"):
         return True
@@ -139,6 +150,9 @@ def _source(spec: ModuleSpec) -> bytes:
     source = source.replace(b"\r\n", b"\n")
     if loader and spec.name in sys.modules:
         known_spec, imported = _first_seen.get(spec.name, (None, b""))
+        if known_spec is not spec:
+            is_unsure = not _has_bytecode(spec) and _is_newer_than_process(spec)
+            _doubts[spec.name] = uuid.uuid4().bytes * is_unsure
         if source != imported if known_spec is spec else _differs_from_bytecode(spec, source):
             raise InputError(
                 f"{spec.origin} has changed since it was imported: reload it, or restart Python"
@@ -147,11 +161,38 @@ def _source(spec: ModuleSpec) -> bytes:
     return source
 
 
-def _differs_from_bytecode(spec: ModuleSpec, source: bytes) -> bool:
+def _check_reloaded_in_order(modules: list[ModuleSpec]) -> None:
+    """A module keeps what it took from another, even after that one is edited and reloaded."""
+    order = {name: place for place, name in enumerate(list(sys.modules))}  # A reload goes last.
+    loaded = {spec.name: spec for spec in modules if spec.loader and spec.name in order}
+    for user in loaded.values():
+        code = _compiled(_source(user))
+        for name in _imports(list(dis.get_instructions(code)), user.parent) if code else ():
+            is_later = name in loaded and order[name] > order[user.name]
+            is_its_package = user.name.startswith(f"{name}.")
+            if is_later and not is_its_package and _is_newer_than_process(loaded[name]):
+                raise InputError(
+                    f"{user.name} was imported before {name} was reloaded: "
+                    f"reload {user.name} too, or restart Python"
+                )
+
+
+def _is_newer_than_process(spec: ModuleSpec) -> bool:
+    import psutil
+
+    file = Path(str(spec.origin))
+    return file.is_file() and file.stat().st_mtime > psutil.Process().create_time() + _SLACK_SECONDS
+
+
+def _has_bytecode(spec: ModuleSpec) -> bool:
     """An import leaves the code that it ran in `__pycache__`, if it may write there."""
-    if sys.dont_write_bytecode or not spec.cached or not os.access(spec.cached, os.W_OK):
+    return not sys.dont_write_bytecode and os.access(spec.cached or "", os.W_OK)
+
+
+def _differs_from_bytecode(spec: ModuleSpec, source: bytes) -> bool:
+    if not _has_bytecode(spec):
         return False
-    imported = marshal.loads(Path(spec.cached).read_bytes()[_PYC_HEADER_BYTES:])
+    imported = marshal.loads(Path(str(spec.cached)).read_bytes()[_PYC_HEADER_BYTES:])
     return imported != _compiled(source)
 
 
@@ -215,9 +256,10 @@ class _DefinitionPickler(cloudpickle.Pickler):  # type: ignore[misc]
             return value.__name__
         if isinstance(value, type | FunctionType):
             return self._definition(value)
-        if dataclasses.is_dataclass(value):  # Without what its cached properties have added.
-            return type(value), [getattr(value, each.name) for each in dataclasses.fields(value)]
-        if callable(value) and hasattr(value, "__wrapped__"):  # Such as a Numba function.
+        if dataclasses.is_dataclass(value):
+            return type(value), _attributes(value)
+        is_wrapper = callable(value) and hasattr(value, "__wrapped__")
+        if is_wrapper and _is_library(_top(type(value).__module__)):  # Such as a Numba function.
             return [type(value), value.__wrapped__]
         return None
 
@@ -231,7 +273,8 @@ class _DefinitionPickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, type):
             members = sorted(vars(value).keys() - _CLASS_BOOKKEEPING)
             return value.__bases__, [(name, vars(value)[name]) for name in members]
-        return value.__code__, value.__defaults__, value.__kwdefaults__, self._references(value)
+        defaults = value.__defaults__, value.__kwdefaults__
+        return value.__code__, defaults, vars(value), self._references(value)
 
     def _references(self, function: FunctionType) -> list[object]:
         steps, known = _instructions(function.__code__), function.__globals__
@@ -247,7 +290,23 @@ class _DefinitionPickler(cloudpickle.Pickler):  # type: ignore[misc]
         for module in modules:
             modules += sys.modules.keys() & {f"{module}.{name}" for name in attributes}
         self.modules.update(modules)
-        return values
+        # A script may set `rules.SIZE`, which the module's file then doesn't show.
+        own = (
+            vars(sys.modules[each])
+            for each in sorted(sys.modules.keys() & modules)
+            if not _is_library(_top(each))
+        )
+        used = [members.get(name) for members in own for name in sorted(attributes)]
+        return values + [each for each in used if isinstance(each, int | float | str | tuple)]
+
+
+def _attributes(instance: Any) -> list[tuple[str, object]]:
+    """A dataclass's, without what its cached properties have added."""
+    names = {field.name for field in dataclasses.fields(instance)}
+    for name in getattr(instance, "__dict__", ()):
+        if not isinstance(getattr(type(instance), name, None), functools.cached_property):
+            names.add(name)
+    return [(name, getattr(instance, name)) for name in sorted(names)]
 
 
 def _is_importable(value: Any) -> bool:

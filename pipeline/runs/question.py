@@ -9,7 +9,7 @@ from typing import Any
 
 from pipeline.errors import InputError
 from pipeline.inputs.changes import fingerprint
-from pipeline.locations import Location, numbered, without_secrets
+from pipeline.locations import Location, has_url, numbered, without_passwords, without_secrets
 from pipeline.options import declared, flag, options_of, quoted
 from pipeline.runs.own_code import code_digests
 from pipeline.search import Search, is_built_in
@@ -121,16 +121,14 @@ def _defaults(search: Search[Any]) -> dict[str, Any]:
 
 def _stored(search: Search[Any], options: dict[str, Any]) -> dict[str, Any]:
     """Options as plain JSON. A user's own search may have a URL as mere text, secrets and all."""
-
     inputs = inputs_of(search)
     names = {text: str(each) for each in inputs for text in (each, each.with_secrets)}
 
     def without_secret(text: str) -> str:
-        url = Location(text)
-        if text in names or url.is_local:
+        if text in names or not has_url(text) or (safe := without_secrets(text)) == text:
             return names.get(text, text)
-        # It is no input, so no fingerprint tells it from a URL with another query.
-        return url + f"#{_digest([url.with_secrets])[:16]}" * url.has_query
+        # It is no input, so no fingerprint tells it from a URL with another user or query.
+        return f"{safe}#{_digest([without_passwords(text)])[:16]}"
 
     return with_each_text(json.loads(_ENCODER.encode(options)), without_secret)
 

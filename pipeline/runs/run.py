@@ -182,7 +182,7 @@ def check_finished(run: Run, remedy: str = "") -> None:
     if not run.finished:
         raise InputError(
             f"{run.out} is unfinished, with {run.shards_done:,} of {counted(run.shards, 'shard')} "
-            f"done: finish it by repeating its command{remedy}"
+            f"done: repeat its command, which finishes it or says why it can't{remedy}"
         )
 
 

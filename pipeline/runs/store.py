@@ -19,6 +19,7 @@ from pipeline.errors import InputError, SweepError
 from pipeline.runs.folders import LOCK, Folder, draft_name, is_draft
 from pipeline.runs.format import (
     FAILURES,
+    FORMAT,
     MANIFEST,
     README,
     RECORDS,
@@ -158,6 +159,12 @@ class Store:
         )
 
     @property
+    def was_left_by_old_release(self) -> bool:
+        """Whether an earlier release left it unfinished. One that was damaged later is not."""
+        marks = (SUCCESS, *map(_marker, self.table_names))
+        return self.manifest.format < FORMAT and all(self.folder.size(x) is None for x in marks)
+
+    @property
     def inputs_are_checked(self) -> bool:
         """If not, some recorded shards may yet be undone: see `unchecked`."""
         return self.folder.size(UNCHECKED) is None
@@ -224,17 +231,17 @@ class Store:
 
         What someone has added to a table is set aside, or it would pass for the next run's rows.
         """
-        if added := self._added():
-            self.set_aside(added)
-            _log.warning("Moved to %s, as no part of the run: %s.", STRAYS, listed(added))
+        self.set_aside(self._added())
         self._delete_results()
 
-    def set_aside(self, names: Iterable[str]) -> None:
+    def set_aside(self, names: list[str]) -> None:
         """Move files out of the run's folders. Each may be someone's only copy."""
         aside = f"{STRAYS}/{uuid.uuid4().hex[:8]}"
         for name in names:
             self.folder.make(f"{aside}/{name.partition('/')[0]}")
             self.folder.move(name, f"{aside}/{name}")
+        if names:
+            _log.warning("Moved to %s, as no part of the run: %s.", STRAYS, listed(names))
 
     def delete(self) -> None:
         """Delete the run. `BusyError` if a command is working on it."""

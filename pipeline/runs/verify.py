@@ -60,7 +60,7 @@ def repair(store: Store) -> Audit:
     """Undo each damaged shard, and set each stray aside."""
     with store.locked():
         found = audit(store)
-        store.set_aside(each.file for each in found.problems if each.shard is None)
+        store.set_aside([each.file for each in found.problems if each.shard is None])
         for problem in found.problems:
             if problem.shard is not None:
                 store.forget(problem.shard)

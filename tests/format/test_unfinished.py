@@ -12,6 +12,7 @@ import polars
 import pytest
 
 import pipeline
+from pipeline.puzzles.numbers import Label
 from pipeline.runs.finding import open_store
 from tests.commands import assert_squares, sweep
 from tests.searches import Squares
@@ -107,3 +108,16 @@ def test_an_unfinished_table_is_no_input(cluster, out, command, files):
     pipeline.run(Squares(), out, max_time=0, client=cluster.client())
     refused = sweep(*command.split(), out / "squares" / files, "--dry-run")
     assert refused.status == 2 and "table of an unfinished run" in refused.err
+
+
+@pytest.mark.parametrize(
+    ("lost", "cause"), [("_SUCCESS", "unfinished"), ("games/part-00001.parquet", "damaged")]
+)
+@pytest.mark.parametrize("files", ["", "part-*"])
+def test_nor_is_a_table_that_has_no_marker_and_lacks_rows(cluster, out, lost, cause, files):
+    pipeline.run(Label(deck="1-3", count=2, targets=5), out, shards=3, client=cluster.client())
+    command = ["numbers", "label", out / "games" / files, "--dry-run"]
+    assert sweep(*command).status == 0
+    (out / lost).unlink()
+    refused = sweep(*command)
+    assert refused.status == 2 and f" {cause} run" in refused.err

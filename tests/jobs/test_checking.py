@@ -64,12 +64,13 @@ def test_damage_is_found_and_just_that_shard_is_redone(out, file, damage, kind):
 
 
 @pytest.mark.parametrize("name", ["part-00004.parquet", "part-2.parquet", "copy", "_copy.parquet"])
-def test_a_stray_is_found_and_moved_aside(out, name):
+@pytest.mark.parametrize("command", [["verify", "--repair"], ["squares", "--out"]])
+def test_a_stray_is_found_and_moved_aside(out, name, command):
     shutil.copy(out / PART, out / "squares" / name)
-    assert f"{name} is no part of this run" in sweep("squares", "--out", out).err
     checked = sweep("verify", out)
     assert checked.status == 1 and f"stray: squares/{name}" in checked.out
-    assert sweep("verify", out, "--repair").status == 0
+    moved = sweep(*command, out)
+    assert moved.status == 0 and name in moved.err
     assert [path.read_bytes() for path in out.glob(f"_strays/*/squares/{name}")] == [
         (out / PART).read_bytes()
     ]

@@ -70,6 +70,34 @@ def test_a_job_that_reads_too_little_fails_notifies_and_deletes_nothing(
     assert "can't be read" in hook.messages[0]["message"]
 
 
+@pytest.mark.parametrize(
+    ("search", "good", "spoilt"),
+    [
+        ("numbers label", '[{"nums": [2, 3], "target": 6}]', '[{"cards": [2, 3], "goal": 6}]'),
+        ("sudoku solve", '["..23........34.."]', "<h1>Service unavailable</h1>"),
+    ],
+)
+def test_so_does_one_that_would_skip_a_file_that_it_used_to_read(
+    config, hook, tmp_path, no_reports, search, good, spoilt
+):
+    (inbox := tmp_path / "inbox").mkdir()
+    path = config(f"keep = 1\n{NOTIFY}", j={"search": search, "sources": "inbox"})
+    for files, status in [
+        ({"a.json": good, "b.json": good, "notes.md": "Some words."}, 0),
+        ({"c.json": good, "notes.md": "More words."}, 0),
+        ({"a.json": spoilt}, 1),
+        ({}, 1),
+    ]:
+        before = contents(tmp_path / "runs/nights/j")
+        for name, text in files.items():
+            (inbox / name).write_text(text)
+        assert sweep("nightly", path).status == status
+        assert (contents(tmp_path / "runs/nights/j") == before) == status
+    assert ["a.json" in each["message"] for each in hook.messages] == [True, True]
+    (inbox / "a.json").unlink()
+    assert sweep("nightly", path).status == 0
+
+
 @pytest.mark.slow
 def test_a_message_is_cut_to_what_its_service_accepts(monkeypatch):
     """Gotify stands for Discord and the rest: it has a limit, and can be on loopback."""

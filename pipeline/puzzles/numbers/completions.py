@@ -63,7 +63,7 @@ def with_its_equation(answer: FinalAnswer) -> FinalAnswer:
     before = _plain(answer.before[prose.end() if prose else 0 :])
     left = _joined(reversed(deque(_TOKEN.finditer(before), _MAX_TOKENS)), _LEFTWARDS)
     right = _joined(_TOKEN.finditer(_plain(answer.after)), _RIGHTWARDS)
-    if not {"N", "M"} & set(_kinds(left + right)):
+    if not ({"N", "M"} & set(_kinds(left + right)) or any("sqrt" in each[0] for each in left)):
         return answer
     held = unwrapped(answer.text)
     sides = f"{_kinds(left[::-1])}{'E' * ('=' in held)}{_kinds(right)}".split("E")

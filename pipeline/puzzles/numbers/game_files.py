@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.inputs import records
+from pipeline.inputs.files import File
 from pipeline.inputs.sources import FileFilter, find_files, labels, locations, read_sources
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import flag, option, quoted, switch
@@ -101,6 +102,10 @@ class GameFileSearch(Search[Any]):
     def inputs(self) -> Sequence[str]:
         return locations(index.file for index in self._indexes) if self.sources else ()
 
+    def _skipped_files(self) -> Sequence[str]:
+        read = set(self.inputs())
+        return [each for each in locations(self._files) if each not in read]
+
     def shards(self, about: int) -> Sequence[Any]:
         return records.cut(self._indexes, about)
 
@@ -170,6 +175,11 @@ class GameFileSearch(Search[Any]):
             )
 
     @cached_property
+    def _files(self) -> list[File]:
+        # Several of a run's tables may have the columns, and would give each game twice.
+        return find_files(self.sources, FileFilter(takes_runs=False))
+
+    @cached_property
     def _indexes(self) -> list[records.RowIndex]:
         indexes = [records.index(header, self._rivals(header)) for header in self._headers()]
         if not any(index.rows for index in indexes):
@@ -191,8 +201,7 @@ class GameFileSearch(Search[Any]):
             (given,) if given else _USUAL_NAMES[name] for name, given in self._columns.items()
         ]
         headers, refusals = [], []
-        # Several of a run's tables may have the columns, and would give each game twice.
-        for file in find_files(self.sources, FileFilter(takes_runs=False)):
+        for file in self._files:
             header = None
             try:
                 if header := records.find_header(file, wanted):

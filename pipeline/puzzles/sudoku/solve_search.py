@@ -79,7 +79,10 @@ class Solve(Search[tuple[Piece, ...]]):
         return (PUZZLES, NEAR_MISSES, SOLUTIONS) if self.all else (PUZZLES, NEAR_MISSES)
 
     def inputs(self) -> Sequence[str]:
-        return locations(each.file for each in self._files)
+        return locations(each.file for each in self._files if each.layout)
+
+    def _skipped_files(self) -> Sequence[str]:
+        return locations(each.file for each in self._files if not each.layout)
 
     def options(self) -> dict[str, Any]:
         return super().options() | {"sources": pin_stdin(self.sources)}

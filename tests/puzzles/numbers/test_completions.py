@@ -115,3 +115,10 @@ def test_a_megabyte_beside_a_box_is_passed_over(unit):
     # Work that grew with the square of the length would take hours here.
     filler = unit * (2**19 // len(unit) - 20)
     assert fault(f"{filler}: 6 * 4 = \\boxed{{24}}.{filler}") == "wrong_tiles"
+
+
+@pytest.mark.parametrize(
+    "text", [r"\sqrt{\boxed{3 * 8}}", r"<thinking>\boxed{3 * 8}</thinking> No."]
+)
+def test_a_box_under_a_root_or_in_reasoning_is_not_the_answer(text):
+    assert not check(text, [3, 8], 24)
