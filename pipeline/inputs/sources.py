@@ -157,11 +157,13 @@ class _Lister:
         """The files that a path stands for, and whether it is the name of one."""
         entry = self.entry(path)
         if entry is None:
-            # Or a URL that lacks its scheme.
-            is_a_query = ("http" in self.system.protocol and "?" in path) or _QUERY.search(path)
+            is_a_query = "http" in self.system.protocol and "?" in path
             if is_a_query or not glob.has_magic(path):
                 raise OSError("there is no such file")
-            return list(self.matches(path)), False
+            found = list(self.matches(path))
+            if not found and _QUERY.search(posixpath.basename(path)):  # A URL with no scheme.
+                raise OSError("there is no such file")
+            return found, False
         if entry["type"] == "directory" or is_a_folder:
             return sorted(self._walk(path, is_top=True), key=_name), False
         if entry["type"] != "file":

@@ -180,9 +180,13 @@ def opened(
 
 def check_finished(run: Run, remedy: str = "") -> None:
     if not run.finished:
+        is_complete = run.shards_done == run.shards  # Then it may have failed for good.
+        cure = (
+            "repeat its command to see why" if is_complete else "finish it by repeating its command"
+        )
         raise InputError(
             f"{run.out} is unfinished, with {run.shards_done:,} of {counted(run.shards, 'shard')} "
-            f"done: repeat its command, which finishes it or says why it can't{remedy}"
+            f"done: {cure}{remedy}"
         )
 
 
