@@ -1,4 +1,4 @@
-"""An external merge sort whose memory is set in bytes.
+"""An external merge sort. It holds a few runs, and the first row of each block.
 
 DuckDB's sort holds a fixed number of rows as it merges, so it runs out of memory on wide ones.
 
@@ -18,8 +18,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.errors import SweepError
+from pipeline.search import split
 
-RUN_BYTES = 2**24
+RUN_BYTES = 2**23
 _BLOCKS_IN_A_RUN = 256
 
 _Keys = Sequence[tuple[int, str]]
@@ -48,7 +49,7 @@ def merge_sort(stream: Iterator[pa.Table], order: Sequence[tuple[str, str]]) -> 
 def _numbered_runs(stream: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """The same rows, about `RUN_BYTES` at a time, with a last column that numbers them."""
     held, size, start = [], 0, 0
-    for rows in stream:
+    for rows in itertools.chain.from_iterable(map(_slices, stream)):
         held.append(rows.append_column("", [np.arange(start, start + len(rows))]))
         start += len(rows)
         if (size := size + held[-1].nbytes) >= RUN_BYTES:
@@ -56,6 +57,13 @@ def _numbered_runs(stream: Iterable[pa.Table]) -> Iterator[pa.Table]:
             held, size = [], 0
     if held:
         yield pa.concat_tables(held)
+
+
+def _slices(rows: pa.Table) -> Iterator[pa.Table]:
+    """A piece of wide rows may be larger than a whole run."""
+    return (
+        rows[part.start : part.stop] for part in split(len(rows), 1 + 4 * rows.nbytes // RUN_BYTES)
+    )
 
 
 def _merged(runs: Iterator[pa.Table], keys: _Keys, file: IO[bytes]) -> Iterator[pa.Table]:
