@@ -82,6 +82,12 @@ def test_an_edit_to_an_imported_module_is_noticed(
     assert (refused.status, f"{edited} has changed" in refused.err) == (2, True), refused.err
 
 
+def test_an_import_may_follow_hundreds_of_constants(project, cluster):
+    top = "".join(f"N{each} = {each + 1000}\n" for each in range(300)) + "from own_rules import K"
+    project({"own_search.py": SEARCH.format(top=top, inside="", scale="K"), "own_rules.py": "K=2"})
+    assert values(importlib.import_module("own_search").Scaled(), cluster)[0] == [6]
+
+
 def test_a_file_and_its_module_share_a_run_until_it_is_edited(project, cluster):
     project({"own_search.py": SEARCH.format(top="", inside="", scale=1)})
     first = values(importlib.import_module("own_search").Scaled(), cluster)[1]

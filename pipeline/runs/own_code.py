@@ -167,7 +167,7 @@ def _check_reloaded_in_order(modules: list[ModuleSpec]) -> None:
     loaded = {spec.name: spec for spec in modules if spec.loader and spec.name in order}
     for user in loaded.values():
         code = _compiled(_source(user))
-        for name in _imports(list(dis.get_instructions(code)), user.parent) if code else ():
+        for name in _imports(_own_instructions(code), user.parent) if code else ():
             is_later = name in loaded and order[name] > order[user.name]
             is_its_package = user.name.startswith(f"{name}.")
             if is_later and not is_its_package and _is_newer_than_process(loaded[name]):
@@ -209,9 +209,13 @@ def _imports_of_source(source: bytes, package: str) -> list[str]:
     return list(_imports(_instructions(code), package)) if code else []
 
 
+def _own_instructions(code: CodeType) -> list[dis.Instruction]:
+    return [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
+
+
 def _instructions(code: CodeType) -> list[dis.Instruction]:
     """With those of the functions and classes inside."""
-    own = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
+    own = _own_instructions(code)
     inner = (each for each in code.co_consts if isinstance(each, CodeType))
     return own + [instruction for each in inner for instruction in _instructions(each)]
 
