@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -118,9 +118,8 @@ class Location(str):
     def is_inside(self, folder: "Location") -> bool:
         """Whether it is the folder, or would go if that were deleted, however each is spelt."""
         # A link in the folder would be deleted with it, as would a file that a link leads to.
-        return any(
-            f"{each._real()}/".startswith(f"{folder._real()}/") for each in (self, self.parent)
-        )
+        start = f"{folder._real()}/"
+        return any(f"{each._real()}/".startswith(start) for each in (self, self.parent))
 
     def _real(self) -> str:
         if self.scheme in ("", "file", "local"):  # The last two only at the end of a chain.
@@ -149,15 +148,20 @@ def _parts(scheme: str, rest: str) -> tuple[str, str, str, str]:
     return login, host, place[len(host) :], rest[len(place) :]
 
 
-def numbered(locations: Iterable[Location]) -> list[Location]:
-    """Of those that have one name and other secrets, the second ends in `#2`, and so on."""
+def numbering() -> Callable[[Location], Location]:
+    """Of those that have one name and other secrets, it ends the second in `#2`, and so on."""
     numbers: dict[str, dict[str, int]] = defaultdict(dict)
-    result = []
-    for each in locations:
+
+    def with_number(each: Location) -> Location:
         alike = numbers[each._root + each.path]
         number = alike.setdefault(each.with_secrets, len(alike) + 1)
-        result.append(each if number == each.number else Location(each.with_secrets, number))
-    return result
+        return each if number == each.number else Location(each.with_secrets, number)
+
+    return with_number
+
+
+def numbered(locations: Iterable[Location]) -> list[Location]:
+    return list(map(numbering(), locations))
 
 
 def has_url(text: str) -> bool:

@@ -16,7 +16,7 @@ from typing import Any
 from pipeline import puzzles
 from pipeline.engine.planning import RunOptions
 from pipeline.errors import InputError, errors_in
-from pipeline.locations import Location, numbered
+from pipeline.locations import Location, numbering
 from pipeline.nights.keys import Keys, as_table, known_keys, read_key
 from pipeline.options import Option, between, boolean, build, options_of, quoted
 from pipeline.output_names import NIGHTS
@@ -122,13 +122,11 @@ def _combinations(each: Keys, fixed: Keys, jobs_so_far: int) -> Iterator[Keys]:
 
 def _without_secrets(combinations: list[Keys]) -> list[Keys]:
     """For the jobs' names, which must outlast a change of password."""
-    urls: list[Location] = []
+    with_number = numbering()
 
     def name_of(text: str) -> str:
-        if Location(text).is_local:
-            return text
-        urls.append(Location(text))
-        return str(numbered(urls)[-1])
+        url = Location(text)
+        return text if url.is_local else str(with_number(url))
 
     return with_each_text(combinations, name_of)
 

@@ -1,6 +1,7 @@
 """What a run answers: a search's name, revision, options and input files, as plain JSON."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 import os
@@ -121,12 +122,16 @@ def _defaults(search: Search[Any]) -> dict[str, Any]:
 
 def _stored(search: Search[Any], options: dict[str, Any]) -> dict[str, Any]:
     """Options as plain JSON. A user's own search may have a URL as mere text, secrets and all."""
-    inputs = inputs_of(search)
-    names = {text: str(each) for each in inputs for text in (each, each.with_secrets)}
+
+    @functools.cache  # A search may have to open its files to list them.
+    def names() -> dict[str, str]:
+        return {text: str(each) for each in inputs_of(search) for text in (each, each.with_secrets)}
 
     def without_secret(text: str) -> str:
-        if text in names or not has_url(text) or (safe := without_secrets(text)) == text:
-            return names.get(text, text)
+        if not has_url(text):
+            return text
+        if text in names() or (safe := without_secrets(text)) == text:
+            return names().get(text, text)
         # It is no input, so no fingerprint tells it from a URL with another user or query.
         return f"{safe}#{_digest([without_passwords(text)])[:16]}"
 

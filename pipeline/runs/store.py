@@ -210,13 +210,17 @@ class Store:
     def write(self, name: str, value: Record | Failure | Unchecked) -> None:
         self.folder.write(name, encode(value), drafts=self.drafts)
 
-    def forget(self, shard: int) -> None:
-        """Undo a shard, so that the next command does it again."""
+    def forget(self, *shards: int) -> None:
+        """Undo shards, so that the next command does them again."""
+        if not shards:
+            return
         for table in self.table_names:
             self._mark_unfinished(table)
-        parts = (self.manifest.part_name(table, shard) for table in self.table_names)
-        for name in (SUCCESS, self.manifest.record_name(shard), *parts):
-            self.folder.remove(name)
+        self.folder.remove(SUCCESS)
+        for shard in shards:
+            parts = (self.manifest.part_name(table, shard) for table in self.table_names)
+            for name in (self.manifest.record_name(shard), *parts):
+                self.folder.remove(name)
 
     def finish(self) -> None:
         self.check_current()

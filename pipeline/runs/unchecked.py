@@ -73,8 +73,7 @@ def _check_inputs(store: Store, touches: dict[Location, object], note: Unchecked
 def _undo_since(store: Store, note: Unchecked) -> int:
     recorded = (shard for shard, is_recorded in enumerate(store.recorded()) if is_recorded)
     suspects = [shard for shard in recorded if note.done_before[shard : shard + 1] != "1"]
-    for shard in suspects:
-        store.forget(shard)
+    store.forget(*suspects)
     return len(suspects)
 
 

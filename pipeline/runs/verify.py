@@ -61,7 +61,5 @@ def repair(store: Store) -> Audit:
     with store.locked():
         found = audit(store)
         store.set_aside([each.file for each in found.problems if each.shard is None])
-        for problem in found.problems:
-            if problem.shard is not None:
-                store.forget(problem.shard)
+        store.forget(*(each.shard for each in found.problems if each.shard is not None))
     return found
