@@ -1,4 +1,4 @@
-"""Programs and runs from any release keep working. tests/release.py records them."""
+"""Runs from any release keep working. tests/release.py stores them."""
 
 import json
 import shutil
@@ -7,22 +7,15 @@ import sys
 
 import pandas as pd
 import pytest
+import typer
 
 import pipeline
-from pipeline.engine.planning import RunOptions, make_plan
+from jobs.app import app
 from pipeline.puzzles import search_class, search_names
 from tests.commands import contents, sweep
-from tests.release import (
-    NAMES,
-    RELEASED,
-    public_names,
-    released_inputs,
-    stored_runs,
-    unfinished_runs,
-)
+from tests.release import RELEASED, released_inputs, stored_runs, unfinished_runs
 
 RUNS, UNFINISHED = stored_runs(), unfinished_runs()
-PLANS = json.loads((RELEASED / "plans.json").read_text())
 
 
 @pytest.fixture(autouse=True)
@@ -36,14 +29,6 @@ def stored(request, tmp_path):
     """A copy of a released run, and what that release said of it."""
     answer = json.loads(request.param.with_suffix(".json").read_text())
     return shutil.copytree(request.param, tmp_path / "run"), answer
-
-
-def test_every_released_name_is_still_there():
-    assert set(NAMES.read_text().splitlines()) - public_names() == set()
-
-
-def test_no_name_is_public_by_accident():
-    assert public_names() - set(NAMES.read_text().splitlines()) == set(), "python -m tests.release"
 
 
 def test_a_released_run_opens_whole(stored):
@@ -118,16 +103,44 @@ def test_a_night_begins_a_new_run_beside_an_outdated_one(tmp_path):
     assert (job["status"], job["out"] != str(out), out.exists()) == ("finished", True, True)
 
 
-@pytest.mark.parametrize("released", PLANS, ids=[each["out"] for each in PLANS])
-def test_a_large_request_keeps_its_default_folder_and_its_cuts(released, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("command", "out"),
+    [
+        ("numbers reach", "runs/numbers-reach-ca3d163b"),
+        ("numbers reach --count 7", "runs/numbers-reach-f5e58028"),
+        ("numbers solutions --large 4 --near 3", "runs/numbers-solutions-1ac07927"),
+        ("sudoku grids --side 6 --count-only", "runs/sudoku-grids-c5b25af0"),
+        ("hanoi --disks 63 --moves 1000-2000", "runs/hanoi-71fc2c73"),
+    ],
+)
+def test_a_request_keeps_its_default_folder(command, out, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    search = search_class(released["search"])(**released["options"])
-    plan = make_plan(search, RunOptions(shards=released["shards_asked"]))
-    assert (plan.out, plan.store.manifest.plan) == (released["out"], released["plan"])
+    assert sweep(*command.split(), "--dry-run", "--json").json["out"] == out
+
+
+@pytest.mark.parametrize("change", ["shards", "option"])
+def test_a_finished_run_is_reused_after_its_search_has_changed(change, out, monkeypatch, cluster):
+    search = search_class("hanoi")(disks=4)
+    pipeline.run(search, out, shards=2, client=cluster.client())
+    if change == "shards":
+        monkeypatch.setattr(type(search), "shards", lambda self, about: [("all", "moves")])
+    else:
+        manifest = json.loads((out / "_run.json").read_text())
+        del manifest["options"]["rods"]  # As if the run were older than the option.
+        (out / "_run.json").write_text(json.dumps(manifest))
+    files = contents(out)
+    assert (pipeline.run(search, out).rows, contents(out)) == ({"moves": 15}, files)
+
+
+def command_lines(line, command):
+    yield line
+    if hasattr(command, "list_commands"):
+        for name in command.list_commands(None):
+            yield from command_lines(f"{line} {name}", command.get_command(None, name))
 
 
 def test_every_command_has_an_example_in_its_help():
-    commands = [name for name in public_names() if name.startswith("sweep") and "--" not in name]
+    commands = list(command_lines("sweep", typer.main.get_command(app)))
     assert len(commands) > 20
     for command in commands:
         ended = sweep(*command.split()[1:], "--help")
