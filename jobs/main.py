@@ -1,27 +1,31 @@
 """The `sweep` process, from its start to its end."""
 
-import atexit
 import contextlib
 import gc
 import os
-import signal
 import sys
 import threading
 from typing import NoReturn
 
-from jobs import signals
+from jobs.signals import WORK_LEFT
+from pipeline import signals
 
 _OBJECTS_BEFORE_FIRST_COLLECTION, _OBJECTS_BETWEEN_COLLECTIONS = 300_000, 50_000
 
 
 def _run_cli() -> None:
     """Do what the command line says, and raise `SystemExit`."""
-    with signals.stopped_by_signals():
-        from jobs import terminal
-        from jobs.app import app
+    try:
+        with signals.as_interrupts():
+            from jobs import terminal
+            from jobs.app import app
 
-        with terminal.attached():
-            app(prog_name="sweep")
+            with terminal.attached():
+                app(prog_name="sweep")
+    except KeyboardInterrupt:
+        with contextlib.suppress(OSError):
+            print("Stopped. To go on, repeat the command.", file=sys.stderr)
+        sys.exit(WORK_LEFT)
 
 
 def main() -> None:
@@ -32,15 +36,12 @@ def main() -> None:
     # as they load and again on exit, would take a fifth of a short command.
     gc.set_threshold(_OBJECTS_BEFORE_FIRST_COLLECTION)
     gc.callbacks.append(lambda _phase, _details: gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS))
-    stops = signals.stop_signals()
-    for number in stops:  # Python's shutdown, after the last of these, would die of the signal.
-        atexit.register(signal.signal, number, signal.SIG_IGN)
+    signals.ignore_at_shutdown()
     try:
         _run_cli()
     except SystemExit as stop:
         status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
-        for number in stops:  # The work is over, so a signal only hurries the exit.
-            signal.signal(number, lambda *_: _exit_at_once(status))
+        signals.on_stop(lambda: _exit_at_once(status))  # The work is over.
         left_threads = any(thread.daemon for thread in threading.enumerate())
         if left_threads and isinstance(stop.code, int) and status:
             _exit_at_once(status)

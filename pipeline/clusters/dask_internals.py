@@ -5,7 +5,6 @@ tests/clusters/test_dask_internals.py checks each of them.
 
 import re
 import shlex
-import signal
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +13,8 @@ from distributed import Client, Nanny, Scheduler, SchedulerPlugin, Status, Worke
 from distributed.comm.inproc import global_manager
 from distributed.stealing import WorkStealing
 from distributed.utils import silence_logging_cmgr as silenced_logs
+
+from pipeline.signals import sigint_restored
 
 __all__ = ["CPU_COUNT", "silenced_logs"]
 
@@ -138,14 +139,9 @@ def cancellation_check() -> Callable[[], bool]:
 
 def slurm_job_classes() -> tuple[Any, Any]:
     """dask-jobqueue's class of a SLURM job, and the base that takes most of its arguments."""
-    on_interrupt = signal.getsignal(signal.SIGINT)
-    try:
+    with sigint_restored():  # Importing dask-jobqueue makes Ctrl-C exit with status 0.
         from dask_jobqueue.core import Job
         from dask_jobqueue.slurm import SLURMJob
-    finally:
-        # Importing dask-jobqueue makes Ctrl-C exit with status 0.
-        if signal.getsignal(signal.SIGINT) is not on_interrupt:
-            signal.signal(signal.SIGINT, on_interrupt)
     return SLURMJob, Job
 
 

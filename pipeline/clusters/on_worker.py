@@ -5,9 +5,10 @@ import dataclasses
 import pickle
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 from typing import TypeVar
+
+from pipeline.signals import is_importing
 
 _Result = TypeVar("_Result")
 Task = Callable[[Callable[[], bool]], _Result]
@@ -54,17 +55,10 @@ def interrupt(topic: str) -> bool:
         done = _interrupted.setdefault(topic, set())
         threads = {thread for each, thread in _threads.copy() if each == topic}
         for thread in threads - done:  # A second interrupt would cut its clean-up short.
-            if not _is_loading_code(thread):
+            if not is_importing(sys._current_frames()[thread], "numba"):  # LLVM would drop it.
                 raise_in(ctypes.c_ulong(thread), ctypes.py_object(_Interrupt))
                 done.add(thread)
     return bool(threads)
-
-
-def _is_loading_code(thread: int) -> bool:
-    """An exception there leaves a module half made for later tasks, or LLVM's callbacks drop it."""
-    frames = traceback.walk_stack(sys._current_frames()[thread])
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
-    return any(module.partition(".")[0] in ("importlib", "numba") for module in modules)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -14,9 +14,13 @@ STOPPED = "Stopped. To go on, repeat the command.\n"
 
 
 def under_the_handler(*lines):
-    start = ["import gc, os, signal, time", "from jobs import signals"]
-    body = ["with signals.stopped_by_signals():", *(f"    {line}" for line in lines)]
-    return run([sys.executable, "-c", "\n".join(start + body)])
+    """Runs `sweep` with these lines in place of its commands."""
+    start = ["import gc, signal, sys, time, types", "def app(**_):"]
+    end = [
+        "sys.modules['jobs.app'] = types.SimpleNamespace(app=app)",
+        "import jobs.main; jobs.main.main()",
+    ]
+    return run([sys.executable, "-c", "\n".join(start + [f"    {line}" for line in lines] + end)])
 
 
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "QUIT", "USR1", "USR2", "XCPU", "ALRM"])
@@ -40,6 +44,34 @@ def test_a_second_signal_does_not_cut_the_clean_up_short():
         "finally: signal.raise_signal(signal.SIGTERM); print('cleaned')",
     )
     assert (stopped.status, stopped.out) == (3, "cleaned\n")
+
+
+def test_an_interrupt_that_a_library_turns_into_an_error_is_still_an_interrupt():
+    stopped = under_the_handler(
+        "try: signal.raise_signal(signal.SIGINT)", "except KeyboardInterrupt: raise RuntimeError"
+    )
+    assert (stopped.status, stopped.err) == (3, STOPPED)
+
+
+@pytest.mark.parametrize("by_parent", [False, True])
+def test_a_child_leaves_the_terminals_signals_to_its_parent(by_parent):
+    code = f"""
+import concurrent.futures, contextlib, multiprocessing, signal
+from pipeline import signals
+context = multiprocessing.get_context("spawn")
+with signals.blocked_in_children() if {by_parent} else contextlib.nullcontext():
+    pool = concurrent.futures.ProcessPoolExecutor(
+        1, context, None if {by_parent} else signals.leave_to_parent
+    )
+    pool.submit(int).result()
+for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+    pool.submit(signal.raise_signal, number).result()
+print("alive", flush=True)
+pool.shutdown()
+signal.raise_signal(signal.SIGHUP)
+"""
+    parent = run([sys.executable, "-c", code])
+    assert (parent.status, parent.out) == (-signal.SIGHUP, "alive\n")
 
 
 def test_ctrl_c_during_the_first_imports_gets_one_line(tmp_path):
