@@ -15,7 +15,7 @@ from pipeline import puzzles
 from pipeline.engine.planning import OtherRunError, RunOptions, make_plan
 from pipeline.errors import InputError, SweepError
 from pipeline.nights.config import Config
-from pipeline.nights.jobs import JobTable
+from pipeline.nights.jobs import JobTable, NightKeys
 from pipeline.nights.logs import is_log_of, log_files, summaries
 from pipeline.output_names import LOGS
 from pipeline.runs.finding import dated_runs
@@ -117,7 +117,7 @@ def _why_abandoned(run: Store, table: JobTable | None, *, is_last: bool) -> str 
     # Only its class can tell of a user's own search, and that is code, which `clean` never runs.
     if table.search_name in puzzles.search_names():
         try:
-            make_plan(table.load({}).search, RunOptions(out=run.folder.location))
+            make_plan(table.load(NightKeys()).search, RunOptions(out=run.folder.location))
         except OtherRunError:
             return "it is outdated: its job's options, input files or code have changed"
         except InputError:  # Once that is fixed, it may be resumed.

@@ -5,7 +5,9 @@ import dataclasses
 import math
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+import msgspec
 
 from pipeline.clusters.cluster import ClusterOptions
 from pipeline.errors import InputError, errors_in
@@ -14,16 +16,27 @@ from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import named_file
 from pipeline.locations import Location
 from pipeline.nights import variables
-from pipeline.nights.jobs import NIGHT_KEYS, Job, JobTable, job_tables, night_keys, selected
-from pipeline.nights.keys import CLUSTER_KEYS, Keys, known_keys, read_key
+from pipeline.nights.jobs import Job, JobTable, NightKeys, job_tables, selected
+from pipeline.nights.keys import CLUSTER_KEYS, Keys, Seconds, convert, known_keys
 from pipeline.nights.notifications import check_url
-from pipeline.options import Reader, duration, integer, location, option, read_fields, words
+from pipeline.options import duration, integer, location, option, read_fields, words
 from pipeline.output_names import NIGHTS
 from pipeline.runs.folders import Folder, folder_at
 
-TOP_KEYS = ["out", "max_time", "stop_after", "notify", "notify_on", "cluster", "jobs", *NIGHT_KEYS]
 _MAX_BYTES = 2**22
-_PARTS = ("jobs", "cluster", "out", "limits", "_notify_on", "_notify")
+
+
+class _Settings(NightKeys):
+    """The top level of the file. A job's keys depend on its search, so `JobTable` checks them."""
+
+    out: str = "runs"
+    max_time: Seconds = Seconds(math.inf)
+    stop_after: Seconds = Seconds(math.inf)
+    notify: str | list[str] = msgspec.field(default_factory=list)
+    # The error for a `Literal` would quote the value, which may be a misplaced URL.
+    notify_on: Annotated[str, msgspec.Meta(pattern="^(failure|always)$")] = "failure"
+    cluster: Keys = msgspec.field(default_factory=dict)
+    jobs: Keys = msgspec.field(default_factory=dict)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -53,9 +66,9 @@ class Overrides:
 
 
 class Config:
-    """Its parts are read when they are asked for, each without the others.
+    """Its parts are read on demand.
 
-    So a night can log and notify that the rest is broken, and `status` imports no search.
+    So a night can log and notify that the rest is invalid, and `status` imports no search.
     """
 
     def __init__(self, path: str, overrides: Overrides | None = None) -> None:
@@ -68,17 +81,17 @@ class Config:
     def checked(self, *, notifies: bool = True, needs_variables: bool = True) -> Self:
         """Read every part now. Only a command that notifies needs the URLs to be usable."""
         allowed = () if needs_variables else (variables.UnsetVariableError,)
-        for part in _PARTS:
+        for part in ("jobs", "cluster", "out"):
             with contextlib.suppress(*allowed):
                 getattr(self, part)
-        for number, url in enumerate(self._notify if notifies else (), 1):
+        for number, url in enumerate(self._urls if notifies else (), 1):
             with contextlib.suppress(*allowed), errors_in(f"{self._name}: notify: URL {number}"):
                 check_url(variables.expand(url))
         return self
 
     @cached_property
     def job_tables(self) -> list[JobTable]:
-        tables = self._keys.get("jobs")
+        tables = self._settings.jobs
         with errors_in(self._name):
             return job_tables(tables, self.path.parent)
 
@@ -87,8 +100,7 @@ class Config:
         """Those that are to run. The others are checked too."""
         tables = self.job_tables
         with errors_in(self._name):
-            defaults = night_keys(self._keys)
-            by_name = {table.name: table.load(defaults) for table in tables}
+            by_name = {table.name: table.load(self._settings) for table in tables}
             return [by_name[table.name] for table in selected(tables, self._given.job)]
 
     @cached_property
@@ -100,7 +112,9 @@ class Config:
                 keys["scheduler"] = given.scheduler
             elif given.workers:
                 keys.update(workers=given.workers, scheduler=None, slurm=None)
-            elif scheduler := read_key(keys, "scheduler", _expanded_location):
+            elif "scheduler" in keys:
+                with errors_in("scheduler"):
+                    scheduler = location(variables.expand(convert(keys["scheduler"], str)))
                 keys["scheduler"] = scheduler if ":" in scheduler else scheduler.absolute(folder)
             if keys.get("slurm") is not None:
                 keys["slurm"] = _slurm_options(keys["slurm"], folder)
@@ -114,7 +128,9 @@ class Config:
     def out(self) -> Location:
         if self._given.out:
             return Location(self._given.out)
-        return self._top_key("out", _expanded_location, Location("runs")).absolute(self.path.parent)
+        text = self._setting("out")
+        with errors_in(f"{self._name}: out"):
+            return location(variables.expand(text)).absolute(self.path.parent)
 
     @cached_property
     def nights_folder(self) -> Folder:
@@ -123,76 +139,53 @@ class Config:
     @cached_property
     def limits(self) -> dict[str, float]:
         """The seconds of `max_time` and of `stop_after`, which may be infinite."""
-        own = {name: self._top_key(name, duration, math.inf) for name in ("max_time", "stop_after")}
-        given = {name: getattr(self._given, name) for name in own}
-        return {name: own[name] if given[name] is None else given[name] for name in own}
+        given = {name: getattr(self._given, name) for name in ("max_time", "stop_after")}
+        return {name: self._setting(name) if each is None else each for name, each in given.items()}
 
     def urls_to_notify(self, *, failed: bool) -> dict[int, str]:
-        """By place from 1, each one that can still be read, however broken the config is."""
+        """Those that are usable, by their numbers from 1, even if other keys are invalid."""
         urls = {}
         with contextlib.suppress(InputError):
-            if failed or self._notify_on == "always":
-                for number, url in enumerate(self._notify, 1):
+            if failed or self._setting("notify_on") == "always":
+                for number, url in enumerate(self._urls, 1):
                     with contextlib.suppress(InputError):
                         urls[number] = variables.expand(url)
         return urls
 
     def variable_names(self) -> list[str]:
         """The variables that it needs. It must have been checked."""
-        texts = [self._keys.get("out", ""), self._cluster_table.get("scheduler", ""), *self._notify]
+        texts = [self._settings.out, self._cluster_table.get("scheduler", ""), *self._urls]
         return list(dict.fromkeys(name for text in texts for name in variables.names_in(text)))
 
     @property
-    def _notify(self) -> list[str]:
-        return self._top_key("notify", _url_list, [])
-
-    @property
-    def _notify_on(self) -> str:
-        return self._top_key("notify_on", _read_notify_on, "failure")
-
-    def _top_key(self, name: str, read: Reader, default: object = None) -> Any:
-        """It is read even if other keys are at fault."""
-        try:
-            keys = self._keys
-        except InputError:
-            if (salvaged := toml.salvage(self._text, name)) is None:
-                raise
-            keys = salvaged
-        with errors_in(self._name):
-            return read_key(keys, name, read, default)
+    def _urls(self) -> list[str]:
+        urls = self._setting("notify")
+        return [urls] if isinstance(urls, str) else urls
 
     @cached_property
     def _cluster_table(self) -> Keys:
-        table = self._keys.get("cluster", {})
+        table = self._settings.cluster
         with errors_in(f"{self._name}: [cluster]"):
             return known_keys(table, CLUSTER_KEYS)
 
     @cached_property
-    def _keys(self) -> Keys:
-        text = self._text
+    def _settings(self) -> _Settings:
+        return self._validate(self._document)
+
+    def _setting(self, name: str) -> Any:
+        """One top-level value, even if other keys are invalid."""
+        own = {key: each for key, each in self._document.items() if key.replace("-", "_") == name}
+        return getattr(self._validate(own), name)
+
+    def _validate(self, table: Keys) -> _Settings:
         with errors_in(self._name):
-            return known_keys(toml.parse(text), TOP_KEYS)
+            return convert(known_keys(table, _Settings.__struct_fields__), _Settings)
 
     @cached_property
-    def _text(self) -> str:
-        return read_text(named_file(Location(self.path)), _MAX_BYTES)
-
-
-def _expanded_location(value: object) -> Location:
-    return location(variables.expand(value) if isinstance(value, str) else value)
-
-
-def _url_list(value: object) -> list[str]:
-    urls: list[Any] = value if isinstance(value, list) else [value]
-    if not all(isinstance(url, str) for url in urls):
-        raise InputError("it must be a list of URLs, each in quotes")
-    return urls
-
-
-def _read_notify_on(value: object) -> object:
-    if value not in ("failure", "always"):
-        raise InputError('it must be "failure" or "always"')
-    return value
+    def _document(self) -> Keys:
+        text = read_text(named_file(Location(self.path)), _MAX_BYTES)
+        with errors_in(self._name):
+            return toml.parse(text)
 
 
 def _slurm_options(table: object, folder: Path) -> Keys:

@@ -1,7 +1,6 @@
 """A config's `[jobs.NAME]` tables, and the search and options that each stands for."""
 
 import dataclasses
-import difflib
 import glob
 import hashlib
 import itertools
@@ -11,26 +10,33 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from pipeline import puzzles
 from pipeline.engine.planning import RunOptions
 from pipeline.errors import InputError, errors_in
 from pipeline.locations import Location, numbering
-from pipeline.nights.keys import Keys, as_table, known_keys, read_key
-from pipeline.options import Option, between, boolean, build, options_of, quoted
+from pipeline.nights.keys import Keys, convert, known_keys
+from pipeline.options import Option, build, options_of, quoted
 from pipeline.output_names import NIGHTS
 from pipeline.own_searches import find_search
 from pipeline.runs.question import with_each_text
 from pipeline.search import Search
 from pipeline.wording import suggestion
 
-NIGHT_KEYS = {"keep": between(1), "repeat": boolean}
-
-RUN_KEYS = ("shards", "max_time", "stop_after", "overwrite", "force")
+_RUN_KEYS = ("shards", "max_time", "stop_after", "overwrite", "force")
 _JOB_NAME = re.compile(r"[^\W_][\w.-]{0,59}")
 _MAX_COMBINATIONS = 500
 """A night holds a lock for each job, and cron may allow it only 1,024 open files."""
+
+
+class NightKeys(msgspec.Struct):
+    """The keys that a job takes from the top of the config, unless it has its own."""
+
+    keep: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    repeat: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,8 +44,8 @@ class Job:
     name: str
     search: Search[Any]
     options: RunOptions
-    keep: int | None = None
-    repeat: bool = False
+    keep: int | None
+    repeat: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,7 +62,7 @@ class JobTable:
     def search_name(self) -> str:
         return " ".join(str(self.keys.get("search")).split())
 
-    def load(self, defaults: Keys) -> Job:
+    def load(self, defaults: NightKeys) -> Job:
         with errors_in(f"[jobs.{self.family}]"):
             cls = self._search_class()
             options = options_of(cls)
@@ -65,28 +71,26 @@ class JobTable:
                 for name, option in options.items()
                 for flag in option.flags(name)
             }
-            keys = known_keys(
-                self.keys, ["search", *options, "each", *RUN_KEYS, *NIGHT_KEYS], aliases
-            )
+            known = ["search", *options, "each", *_RUN_KEYS, *NightKeys.__struct_fields__]
+            keys = known_keys(self.keys, known, aliases)
             own = {name: keys.pop(name) for name in options if name in keys}
             for name in own:
                 if options[name].paths:
                     own[name] = _rebased(options[name], own[name], self.folder)
-            run_options = RunOptions(**{name: keys[name] for name in RUN_KEYS if name in keys})
-            return Job(self.name, build(cls, own), run_options, **defaults | night_keys(keys))
+            run_options = RunOptions(**{name: keys[name] for name in _RUN_KEYS if name in keys})
+            night = convert({"keep": defaults.keep, "repeat": defaults.repeat} | keys, NightKeys)
+            return Job(self.name, build(cls, own), run_options, night.keep, night.repeat)
 
     def _search_class(self) -> type[Search[Any]]:
         if "search" not in self.keys:
-            close = difflib.get_close_matches("search", self.keys, 1, 0.7)
             names = ", ".join(puzzles.search_names())
-            hint = f", not {quoted(close[0])}" if close else f": file.py:Class, or one of {names}"
-            raise InputError(f"it needs the key search{hint}")
+            raise InputError(f"the key 'search' is missing: give file.py:Class, or one of {names}")
         return find_search(str(self.keys["search"]), self.folder)
 
 
-def job_tables(tables: object, folder: Path) -> list[JobTable]:
+def job_tables(tables: Keys, folder: Path) -> list[JobTable]:
     """The jobs in a config's `jobs`, with a job for every combination of an `each`."""
-    if not isinstance(tables, dict) or not tables:
+    if not tables:
         raise InputError('it has no job: add a table such as [jobs.game], with search = "cubes"')
     found: dict[str, JobTable] = {}
     for family, table in tables.items():
@@ -96,10 +100,10 @@ def job_tables(tables: object, folder: Path) -> list[JobTable]:
                     "a job's name becomes a folder: it begins with a letter or a digit, has up to "
                     f"60 of those or . _ -, and is not {NIGHTS}"
                 )
-            keys = dict(as_table(table))
+            keys = convert(table, Keys)
             each = keys.pop("each", {})
             with errors_in("each"):
-                combinations = list(_combinations(as_table(each), keys, len(found)))
+                combinations = list(_combinations(convert(each, Keys), keys, len(found)))
             for values, shown in zip(combinations, _without_secrets(combinations), strict=True):
                 name = _job_name(family, shown)
                 if other := found.get(name.casefold()):
@@ -113,8 +117,8 @@ def _combinations(each: Keys, fixed: Keys, jobs_so_far: int) -> Iterator[Keys]:
     for key, values in each.items():
         if key in fixed:
             raise InputError(f"{quoted(key)} is in the job's own table too")
-        if not isinstance(values, list) or not values:
-            raise InputError(f"{quoted(key)} must be a list of one or more values, in [brackets]")
+        with errors_in(quoted(key)):
+            convert(values, Annotated[list[Any], msgspec.Meta(min_length=1)])
     if each and jobs_so_far + math.prod(map(len, each.values())) > _MAX_COMBINATIONS:
         raise InputError(f"it would give the config more than {_MAX_COMBINATIONS} jobs")
     return (dict(zip(each, values, strict=True)) for values in itertools.product(*each.values()))
@@ -151,10 +155,6 @@ def selected(tables: list[JobTable], names: list[str] | None) -> list[JobTable]:
         if name not in known:
             raise InputError(f"--job: {quoted(name)} is not a job. {suggestion(name, known)}")
     return [table for table in tables if table.name in names or table.family in names]
-
-
-def night_keys(keys: Keys) -> Keys:
-    return {name: read_key(keys, name, read) for name, read in NIGHT_KEYS.items() if name in keys}
 
 
 def _rebased(option: Option, value: object, folder: Path) -> object:

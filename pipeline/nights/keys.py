@@ -1,12 +1,14 @@
-"""Reads the keys of a config's tables. An error names its place, and a typo gets a suggestion."""
+"""Checks a config's tables: the spelling of their keys, and with msgspec their values' types."""
 
 import dataclasses
 from collections.abc import Collection, Mapping
 from typing import Any, TypeAlias
 
+import msgspec
+
 from pipeline.clusters.cluster import ClusterOptions
-from pipeline.errors import InputError, errors_in
-from pipeline.options import Reader, quoted
+from pipeline.errors import InputError
+from pipeline.options import duration, quoted
 from pipeline.wording import suggestion
 
 Keys: TypeAlias = dict[str, Any]
@@ -14,10 +16,20 @@ Keys: TypeAlias = dict[str, Any]
 CLUSTER_KEYS = [field.name for field in dataclasses.fields(ClusterOptions)]
 
 
-def as_table(value: object) -> Keys:
-    if not isinstance(value, dict):
-        raise InputError("it must be a table of keys, and not a single value or a list")
-    return value
+class Seconds(float):
+    """A duration, which a config may write as `90m`."""
+
+
+def convert(value: object, schema: Any) -> Any:
+    """An error names the key and the expected type, but not the value, which may be a secret."""
+    try:
+        return msgspec.convert(
+            value, schema, strict=False, dec_hook=lambda _, text: Seconds(duration(text))
+        )
+    except msgspec.ValidationError as error:
+        cause, _, path = str(error).replace("`object`", "`table`").partition(" - at `$.")
+        key = path.rstrip("`").replace("_", "-")
+        raise InputError(f"{key}: {cause}" if key else cause) from None
 
 
 def known_keys(
@@ -25,27 +37,22 @@ def known_keys(
 ) -> Keys:
     """A table's values by their names in Python."""
     found = {}
-    for key, value in as_table(table).items():
+    for key, value in convert(table, Keys).items():
         name = key.replace("-", "_")
         name = (aliases or {}).get(name, name)
         if name not in known:
-            raise InputError(_unknown_key_message(key, known))
+            raise InputError(f"Unknown key {quoted(key)}. {_hint(name, known)}")
         if name in found:
             raise InputError(f"{quoted(key)} is given twice, in two spellings")
         found[name] = value
     return found
 
 
-def _unknown_key_message(key: str, known: Collection[str]) -> str:
-    if key.replace("-", "_") in CLUSTER_KEYS:
-        return f"{quoted(key)} is not a key here. It belongs in [cluster]."
-    if key.replace("-", "_") in ("notify", "notify_on"):
-        return f"{quoted(key)} is not a key here. It belongs at the top, above every [table]."
-    if key == "partition" and "queue" in known:
-        return "'partition' is not a key. dask-jobqueue calls it 'queue'."
-    return f"{quoted(key)} is not a key. {suggestion(key, [n.replace('_', '-') for n in known])}"
-
-
-def read_key(keys: Keys, name: str, read: Reader, default: object = None) -> Any:
-    with errors_in(name.replace("_", "-")):
-        return read(keys[name]) if name in keys else default
+def _hint(name: str, known: Collection[str]) -> str:
+    if name in CLUSTER_KEYS:
+        return "It belongs in [cluster]."
+    if name in ("notify", "notify_on"):
+        return "It belongs at the top, above every [table]."
+    if name == "partition" and "queue" in known:
+        return "dask-jobqueue calls it 'queue'."
+    return suggestion(name.replace("_", "-"), [each.replace("_", "-") for each in known])

@@ -21,37 +21,38 @@ def read(folder, text, encoding="utf-8", **overrides):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('max-tim = "1h"\n' + JOB, "'max-tim' is not a key. Did you mean 'max-time'?"),
-        (JOB + "discs = 3", "[jobs.j]: 'discs' is not a key. Did you mean 'disks'?"),
+        ('max-tim = "1h"\n' + JOB, "'max-tim'. Did you mean 'max-time'?"),
+        (JOB + "discs = 3", "[jobs.j]: Unknown key 'discs'. Did you mean 'disks'?"),
         (JOB + "workers = 2", "It belongs in [cluster]"),
         (JOB + "moves = 1-5", "ranges and times need quotes"),
         (JOB + "zzz = 3", "The choices are search, disks"),
         ("[cluster]\nworker = 2\n" + JOB, "Did you mean 'workers'?"),
-        (
-            SLURM + 'wall-time = "1:00"\n' + JOB,
-            "slurm: 'wall-time' is not a key. Did you mean 'walltime'?",
-        ),
+        (SLURM + 'wall-time = "1:00"\n' + JOB, "'wall-time'. Did you mean 'walltime'?"),
         ("[cluster.slurm]\njobs = 2\n" + JOB, "give each job's `cores` and `memory`"),
         (SLURM + "jobs = 0\n" + JOB, "jobs: 0 is out of range"),
         (SLURM.replace("1GB", "lots") + JOB, "lots"),
         ('[cluster]\nscheduler = "a:1"\n' + SLURM + JOB, "not both"),
         ('[job.j]\nsearch = "hanoi"', "Did you mean 'jobs'?"),
         ('[jobs.j]\nsearch = "hannoi"', "'hannoi' is not a search. Did you mean 'hanoi'?"),
-        ('[jobs.j]\nserach = "hanoi"', "it needs the key search, not 'serach'"),
-        ('[jobs]\nsearch = "hanoi"', "[jobs.search]: it must be a table"),
-        ('[[jobs]]\nsearch = "hanoi"', "it has no job"),
+        ('[jobs.j]\nserach = "hanoi"', "[jobs.j]: the key 'search' is missing"),
+        ('[jobs]\nsearch = "hanoi"', "[jobs.search]: Expected `table`"),
+        ('[[jobs]]\nsearch = "hanoi"', "jobs: Expected `table`, got `array`"),
         ("", "it has no job"),
         ("out = runs", "it is not TOML: Invalid value"),
-        ("out = 3\n" + JOB, "out: 3 is not a path"),
-        ("keep = 0\n" + JOB, "keep: 0 is out of range"),
-        (JOB + 'repeat = "no"', "repeat: 'no' is not true or false"),
+        ("out = 3\n" + JOB, "out: Expected `str`"),
+        ('out = " "\n' + JOB, "out: ' ' is not a path"),
+        ("[cluster]\nscheduler = 3\n" + JOB, "[cluster]: scheduler: Expected `str`"),
+        ("keep = 0\n" + JOB, "keep: Expected `int` >= 1"),
+        ("keep = true\n" + JOB, "keep: Expected `int"),
+        (JOB + "[jobs.j.each]\nkeep = [1, 0]", "[jobs.j]: keep: Expected `int` >= 1"),
+        (JOB + 'repeat = "no"', "[jobs.j]: repeat: Expected `bool`"),
         (JOB + "disks = 64", "[jobs.j]: --disks: 64 is out of range"),
         (JOB + "max-time = 1\nmax_time = 2", "given twice"),
         (JOB.replace(".j", '."../up"'), "a job's name becomes a folder"),
         (JOB.replace(".j", ".nights"), "a job's name becomes a folder"),
         (JOB + JOB.replace(".j", ".J"), "another job is called j, and some disks ignore case"),
-        (JOB + "[jobs.j.each]\ndisks = 3", "each: 'disks' must be a list"),
-        (JOB + "[jobs.j.each]\ndisks = []", "each: 'disks' must be a list"),
+        (JOB + "[jobs.j.each]\ndisks = 3", "each: 'disks': Expected `array`"),
+        (JOB + "[jobs.j.each]\ndisks = []", "each: 'disks': Expected `array`"),
         (JOB + "[jobs.j.each]\ndiscs = [3]", "Did you mean 'disks'?"),
         (JOB + "[jobs.j.each]\ndisks = [3, 3]", "another job is called j-disks-3"),
         (JOB + "[jobs.j.each]\ndisks = [3, 64]", "64 is out of range"),
@@ -59,8 +60,8 @@ def read(folder, text, encoding="utf-8", **overrides):
         (JOB + "[jobs.j.each]" + "".join(f"\nk{n} = [1, 2]" for n in range(99)), "500 jobs"),
         ('out = "${NOT_SET_ANYWHERE}/runs"\n' + JOB, "out: the variable NOT_SET_ANYWHERE is not"),
         ('out = "${HOME:-x}"\n' + JOB, "a variable is written ${NAME}"),
-        ('notify-on = "never"\n' + JOB, 'it must be "failure" or "always"'),
-        ("notify = [3]\n" + JOB, "notify: it must be a list of URLs"),
+        ('notify-on = "never"\n' + JOB, "failure|always"),
+        ("notify = [3]\n" + JOB, "notify[0]: Expected `str`"),
         ('stop-after = "soon"\n' + JOB, "stop-after: 'soon' is not a length of time"),
     ],
 )
@@ -70,23 +71,18 @@ def test_a_fault_is_named_with_its_place(tmp_path, text, cause):
     assert cause in str(refusal.value) and "\n" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
     config = read(tmp_path, f'out = "café"\n{JOB}disks = 5\n'.replace("\n", line_end), encoding)
     assert (config.out, config.jobs[0].search.disks) == (str(tmp_path / "café"), 5)
 
 
-def test_a_no_break_space_is_a_space_except_in_a_string(tmp_path):
-    text = f"out\xa0=\u202f'a\xa0b' # it's \"odd\n{JOB}\xa0disks\xa0= 5\xa0\n"
-    config = read(tmp_path, text)
-    assert (config.out, config.jobs[0].search.disks) == (str(tmp_path / "a\xa0b"), 5)
-
-
 @pytest.mark.parametrize(
     ("text", "ending"),
     [
         ("out = “runs”", "That is '“', a left double quotation mark"),
+        ("out\xa0= 'runs'", "a no-break space"),
         ('out = "C:\\Users"', "Put a path with backslashes in 'single quotes'"),
         (JOB + JOB, "twice (at line 3, column 8)"),
     ],

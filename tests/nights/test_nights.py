@@ -277,7 +277,7 @@ def test_a_report_that_cannot_be_written_fails_one_night_and_holds_up_no_other(c
     assert runs_of(folder)[:-1] == [first_run], "a job that fails deletes nothing"
 
 
-@pytest.mark.parametrize("fault", ["kep = 1", "keep = ", "[jobs.k]"])
+@pytest.mark.parametrize("fault", ["kep = 1", "keep = 0", "[jobs.k]"])
 def test_a_broken_config_leaves_a_log_in_its_own_out(config, tmp_path, fault):
     refused = sweep("nightly", config(f'out = "there"\n{fault}', j={}))
     [log] = tmp_path.glob("there/nights/_logs/*.log")
@@ -315,7 +315,7 @@ def test_a_quiet_night_prints_only_on_a_failure(config, tmp_path, no_reports):
     assert failed.err.endswith(f"Log: {max(tmp_path.glob('runs/nights/_logs/*.log'))}\n")
     stalled = sweep("nightly", config(c={}), "--quiet", "--max-time", 0)
     assert stalled.status == 3 and "c: it is unfinished, and gained no shard" in stalled.err
-    assert "'kep' is not a key" in sweep("nightly", config("kep = 1", a={}), "--quiet").err
+    assert "Unknown key 'kep'" in sweep("nightly", config("kep = 1", a={}), "--quiet").err
     with folder_at(tmp_path / "runs/nights/a").locked():
         assert "still running" in sweep("nightly", config(a={}), "--quiet").err
 

@@ -122,7 +122,7 @@ def test_run_sends_nothing_so_it_needs_no_secret_and_no_apprise(config, monkeypa
     assert "NOT_SET_ANYWHERE is not set" in sweep("nightly", path, "--dry-run").err
     monkeypatch.setitem(sys.modules, "apprise", None)
     assert sweep("run", path).status == 0
-    assert "it must be a list of URLs" in sweep("run", config("notify = 3", j={})).err
+    assert "notify: Expected" in sweep("run", config("notify = 3", j={})).err
 
 
 @pytest.mark.slow
@@ -137,8 +137,8 @@ def test_always_also_notifies_a_success(config, hook, no_reports):
 @pytest.mark.parametrize(
     ("top", "cause"),
     [
-        (NOTIFY + "kep = 1", "'kep' is not a key"),
-        ("keep = = 1\n" + NOTIFY, "it is not TOML"),
+        (NOTIFY + "kep = 1", "Unknown key 'kep'"),
+        ("keep = 0\n" + NOTIFY, "keep: Expected"),
         (NOTIFY + 'out = "${NOT_SET_ANYWHERE}"', "NOT_SET_ANYWHERE is not set"),
         (NOTIFY + 'out = "config.toml/runs"', "can't be written"),
         ('notify = ["${NOT_SET_ANYWHERE}", "${HOOK}"]', "URL 1: the variable"),
@@ -150,6 +150,12 @@ def test_a_config_that_cannot_be_used_is_notified(config, hook, top, cause):
     assert sweep("nightly", config(top, j={})).status == 2
     [message] = hook.messages
     assert cause in message["message"]
+
+
+def test_a_night_whose_config_is_not_toml_can_only_say_so_on_stderr(config, hook, tmp_path):
+    night = sweep("nightly", config(NOTIFY + "keep = = 1", j={}), "--quiet")
+    assert (night.status, hook.messages, list(contents(tmp_path))) == (2, [], ["config.toml"])
+    assert "not TOML" in night.err and "line 4" in night.err
 
 
 @pytest.mark.slow

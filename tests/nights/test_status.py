@@ -78,7 +78,7 @@ def test_a_config_shows_its_own_runs_and_last_nights(config, tmp_path, no_report
     everything = sweep("status", tmp_path, "--json").json
     assert [each["config"] for each in everything["nights"]] == [str(other), str(path), str(path)]
     text = sweep("status", path).out
-    assert "'kep' is not a key" in text and f"b: failed\n    Error: {tmp_path}/missing" in text
+    assert "Unknown key 'kep'" in text and f"b: failed\n    Error: {tmp_path}/missing" in text
 
     logs = tmp_path / "runs/nights/_logs"
     for day in range(10, 20):
