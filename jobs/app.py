@@ -7,7 +7,6 @@ import typer
 from typer.core import TyperGroup
 
 from jobs.commands import HELP_SETTINGS, epilog, examples_in
-from jobs.plain_values import with_switches_off
 from pipeline import puzzles
 from pipeline.options import quoted
 
@@ -46,9 +45,6 @@ class CommandGroup(TyperGroup):
 
     prefix = ""
     """What the names of its commands begin with."""
-
-    def get_params(self, ctx: Any) -> Any:
-        return with_switches_off(super().get_params(ctx))
 
     def list_commands(self, ctx: Any) -> list[str]:
         names = (name for name in _command_names() if name.startswith(self.prefix))

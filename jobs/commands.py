@@ -14,9 +14,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperArgument
+from typer.core import TyperArgument, TyperCommand, TyperOption
 
-from jobs.plain_values import PlainCommand, pass_text_through
 from jobs.terminal import Status
 from pipeline.errors import InputError
 from pipeline.options import Option, boolean, build, declared, flag, options_of, quoted
@@ -24,6 +23,16 @@ from pipeline.options import Option, boolean, build, declared, flag, options_of,
 HELP_SETTINGS = {"help_option_names": ["--help", "-h"], "max_content_width": 100}
 
 _Function = Callable[..., Status | None]
+
+
+class _Command(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Typer's own would put a Python type, such as `<list[str]>`, beside each argument."""
+        for title, kind in (("Arguments", TyperArgument), ("Options", TyperOption)):
+            params = (each for each in self.get_params(ctx) if isinstance(each, kind))
+            if records := list(filter(None, (each.get_help_record(ctx) for each in params))):
+                with formatter.section(title):
+                    formatter.write_dl([(name.partition(" <")[0], text) for name, text in records])
 
 
 def command(**settings: bool) -> Callable[[_Function], Any]:
@@ -51,17 +60,12 @@ def _command(function: _Function, settings: dict[str, bool]) -> Any:
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.command(
         function.__name__,
-        cls=PlainCommand,
+        cls=_Command,
         help=" ".join(doc.split("\n\n")[0].split()),
         epilog=epilog(examples_in(doc)),
         context_settings=HELP_SETTINGS | settings,
     )(callback)
-    made = typer.main.get_command(app)
-    for parameter in made.params:
-        pass_text_through(parameter, callback.__annotations__[parameter.name])
-        if isinstance(parameter, TyperArgument):  # Or its help would show `<list[str]>`.
-            vars(parameter)["display_type_rich"] = lambda ctx: None
-    return made
+    return typer.main.get_command(app)
 
 
 def examples_in(text: str) -> list[str]:
