@@ -13,7 +13,7 @@ from jobs.terminal import AsJson, RunPath, Status, say_result
 from pipeline.nights.status import Overview, status_of
 from pipeline.runs.finding import open_store
 from pipeline.runs.format import STRAYS
-from pipeline.runs.status import failure_lines
+from pipeline.runs.status import RunStatus, failure_lines
 from pipeline.runs.verify import Audit, audit, repair
 from pipeline.wording import counted, size_text, time_text
 
@@ -65,26 +65,31 @@ def verify(run: RunPath, repairs: _Repair = False, as_json: AsJson = False) -> S
     return Status.DONE if found.finished else Status.WORK_LEFT
 
 
-def _status_lines(facts: dict[str, Any]) -> Iterator[str]:
-    state = "finished" if facts["finished"] else "unfinished"
-    yield f"{facts['search']} in {facts['out']}: {state}"
+def _status_lines(facts: RunStatus) -> Iterator[str]:
+    yield f"{facts['search']} in {facts['out']}: {facts['state']}"
+    if facts["reason"]:
+        yield f"Reason: {facts['reason']}"
     yield (
         f"{facts['shards_done']:,} of {counted(facts['shards'], 'shard')} done, "
         f"{facts['shards_left']:,} left, {size_text(facts['bytes'])}"
     )
     yield from (f"  {table}: {counted(rows, 'row')}" for table, rows in facts["rows"].items())
     if rate := facts["shards_per_second"]:
-        left = f", so about {time_text(facts['seconds_left'])} left" if facts["shards_left"] else ""
+        left = f", so about {time_text(seconds)} left" if (seconds := facts["seconds_left"]) else ""
         yield f"Rate: {rate:,.{0 if rate >= 100 else 3}f} shards/s{left}"
-        yield f"The last shard ended {_time_since(facts['last_shard_ended'])} ago."
+    if ended := facts["last_shard_ended"]:
+        yield f"The last shard ended {_time_since(ended)} ago."
     yield from failure_lines((each["shard"], each["error"]) for each in facts["failures"])
 
 
 def _overview_lines(overview: Overview) -> Iterator[str]:
-    rows = [("run", "search", "state", "shards", "size", "age"), *map(_run_row, overview["runs"])]
+    runs = overview["runs"]
+    rows = [("run", "search", "state", "shards", "size", "age"), *map(_run_row, runs)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows if overview["runs"] else [("No run was found.",)]:
+    for row in rows if runs else [("No run was found.",)]:
         yield "  ".join(map(str.ljust, row, widths)).rstrip()
+    if reasons := [f"{run['out'].label}: {run['reason']}" for run in runs if run["reason"]]:
+        yield from ("", *reasons)
     for night in overview["nights"]:
         yield from ("", f"Night of {night['began'][:16].replace('T', ' ')} UTC: {night['log']}")
         yield from (f"  Error: {error}" for error in night.get("errors", []))
@@ -97,11 +102,11 @@ def _overview_lines(overview: Overview) -> Iterator[str]:
         yield from ("", *(f"{each['path']}: {each['error']}" for each in problems))
 
 
-def _run_row(facts: dict[str, Any]) -> tuple[str, ...]:
-    state = "finished" if facts["finished"] else "failed" if facts["failures"] else "unfinished"
+def _run_row(facts: RunStatus) -> tuple[str, ...]:
     shards = f"{facts['shards_done']:,} of {facts['shards']:,}"
     age = _time_since(facts["last_shard_ended"] or facts["began"])
-    return facts["out"].label, facts["search"], state, shards, size_text(facts["bytes"]), age
+    size = size_text(facts["bytes"])
+    return facts["out"].label, facts["search"], facts["state"], shards, size, age
 
 
 def _time_since(moment: str) -> str:

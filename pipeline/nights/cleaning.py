@@ -22,6 +22,7 @@ from pipeline.runs.finding import dated_runs
 from pipeline.runs.folders import Folder
 from pipeline.runs.format import REPORT, SUCCESS
 from pipeline.runs.locks import BusyError
+from pipeline.runs.status import run_status
 from pipeline.runs.store import Store
 
 _SECONDS_UNTIL_IDLE = 3600
@@ -51,7 +52,8 @@ def clean(config: Config, older_than: float, *, delete: bool) -> Iterator[Leftov
             if summary := past.get(name.replace(".log", ".json")):
                 stays = _is_of_another(config, summary)
             else:  # The night was killed, or is still running.
-                stays = any(map(_is_busy, jobs)) or not is_log_of(str(config.path), logs, name)
+                stays = any(job.is_locked() for job in jobs)
+                stays = stays or not is_log_of(str(config.path), logs, name)
             if not stays:
                 if delete:
                     logs.remove(name)
@@ -78,30 +80,34 @@ def _is_of_another(config: Config, summary: dict[str, Any]) -> bool:
     return os.path.exists(other) and not config.path.samefile(other)  # noqa: PTH110 - it never raises
 
 
-def _is_busy(folder: Folder) -> bool:
-    with contextlib.suppress(BusyError), folder.locked():
-        return False
-    return True
-
-
-def _clean_job(folder: Folder, table: JobTable | None, delete: bool) -> Iterator[Leftover]:
-    for place, run in enumerate(list(dated_runs(folder))):
+def _clean_job(job: Folder, table: JobTable | None, delete: bool) -> Iterator[Leftover]:
+    for place, run in enumerate(list(dated_runs(job))):
         is_last = place == 0
         if _was_finished(run) or not (reason := _why_abandoned(run, table, is_last=is_last)):
             continue
         # A night that began before the config changed may come back to its last run.
-        job_lock = folder.locked() if is_last else contextlib.nullcontext()
-        try:
-            with job_lock, run.folder.locked():
-                if _was_finished(run) or not run.is_current or _is_in_use_elsewhere(run):
-                    continue
-                size = run.survey().totals.bytes
-                if delete:
-                    run.delete_files()
-        except BusyError:
+        guards = [job, run.folder] if is_last else [run.folder]
+        status = run_status(run)
+        is_idle = status["state"] in ("stopped", "failed", "unfinished")
+        if not is_idle or (is_last and job.is_locked()) or _is_in_use_elsewhere(run):
             continue
-        run.folder.remove_if_empty()
-        yield Leftover(run.folder.location, "run", size, reason)
+        if not delete or _delete(run, guards):
+            yield Leftover(run.folder.location, "run", status["bytes"], reason)
+
+
+def _delete(run: Store, guards: list[Folder]) -> bool:
+    """Under these folders' locks. False if a command has taken the run up meanwhile."""
+    try:
+        with contextlib.ExitStack() as locks:
+            for folder in guards:
+                locks.enter_context(folder.locked())
+            if _was_finished(run) or not run.is_current:
+                return False
+            run.delete_files()
+    except BusyError:
+        return False
+    run.folder.remove_if_empty()
+    return True
 
 
 def _was_finished(run: Store) -> bool:

@@ -16,6 +16,7 @@ from pipeline.runs.finding import LATEST, dated_runs
 from pipeline.runs.folders import Folder
 from pipeline.runs.format import REPORT
 from pipeline.runs.locks import BusyError
+from pipeline.runs.status import run_status
 from pipeline.runs.store import Store
 from pipeline.runs.time_names import next_time_name, time_names
 from pipeline.wording import listed
@@ -100,7 +101,7 @@ def _beyond(runs: list[Store], kept: int) -> Iterator[Store]:
     """The runs after the first `kept` that are whole: a damaged one is no copy to count on."""
     for run in runs:
         if kept:
-            kept -= run.survey().finished
+            kept -= run_status(run)["state"] == "finished"
         else:
             yield run
 

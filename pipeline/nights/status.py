@@ -15,21 +15,21 @@ from pipeline.output_names import LOGS
 from pipeline.runs.finding import open_store
 from pipeline.runs.folders import EntryKind, Folder, folder_at
 from pipeline.runs.format import FAILURES, MANIFEST, RECORDS, SUCCESS, UNCHECKED, decode_manifest
-from pipeline.runs.status import run_status
+from pipeline.runs.status import RunStatus, run_status
 from pipeline.runs.store import Store
 
 _NIGHTS_OF_A_JOB = 7
 
 
 class Overview(TypedDict):
-    runs: list[dict[str, Any]]
+    runs: list[RunStatus]
     nights: list[dict[str, Any]]
     """Their summaries, the oldest first."""
     problems: list[dict[str, str]]
     """The `path` and `error` of each run, folder or night that could not be read."""
 
 
-def status_of(location: str) -> Overview | dict[str, Any]:
+def status_of(location: str) -> Overview | RunStatus:
     """What `sweep status --json` prints: an overview, or for one run's folder its own status."""
     if os.path.isfile(location):  # noqa: PTH113 - it never raises
         return _config_overview(Config(location))

@@ -6,6 +6,7 @@
     <table>/part-00017.parquet         shard 17's rows
     _shards/00017.json                 Record, written after the parts
     _failures/00017.json               Failure
+    _failures/run.txt                  why the last command failed as a whole
     _unchecked.json                    Unchecked, while a command reads input files
     _SUCCESS                           written last of all
 
@@ -38,6 +39,7 @@ FORMAT = 2
 
 README = "README.md"
 FAILURES = "_failures"
+RUN_ERROR = f"{FAILURES}/run.txt"
 UNCHECKED = "_unchecked.json"
 REPORT = "_report.html"
 STRAYS = "_strays"

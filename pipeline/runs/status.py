@@ -1,34 +1,69 @@
-"""How far a run has come, and how fast it goes, from its folder alone."""
+"""A run's state, progress and rate, from its folder alone."""
 
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal, TypeAlias, TypedDict
 
+from pipeline.locations import Location
 from pipeline.options import merged, ranges_text
-from pipeline.runs.format import Record
+from pipeline.runs.format import Failure, Record, Survey
 from pipeline.runs.store import Store
-from pipeline.wording import listed
+from pipeline.wording import counted, listed
 
 _SHARDS_FOR_THE_RATE = 1000
 
+State: TypeAlias = Literal["running", "stopped", "failed", "damaged", "finished", "unfinished"]
+"""`unfinished` is running or stopped: the lock that tells them apart can't be seen."""
 
-def run_status(store: Store) -> dict[str, Any]:
-    """What `sweep status --json` prints. It takes no lock, and writes nothing."""
+
+class RunStatus(TypedDict):
+    """What `sweep status --json` prints."""
+
+    search: str
+    out: Location
+    state: State
+    reason: str | None
+    """Why it is `failed` or `damaged`."""
+    finished: bool
+    began: str
+    shards: int
+    shards_done: int
+    shards_left: int
+    rows: dict[str, int]
+    bytes: int
+    shards_per_second: float | None
+    seconds_left: float | None
+    last_shard_ended: str | None
+    failures: list[dict[str, Any]]
+
+
+def run_status(store: Store) -> RunStatus:
+    """It writes nothing, and keeps no command out."""
     latest: list[tuple[float, float]] = []
 
     def note(record: Record) -> None:
         keep = heapq.heappush if len(latest) < _SHARDS_FOR_THE_RATE else heapq.heappushpop
         keep(latest, (datetime.fromisoformat(record.ended).timestamp(), record.seconds))
 
+    was_locked = store.folder.is_locked()
     survey = store.survey(note)
+    failures = [
+        each
+        for each in store.failures()
+        if 0 <= each.shard < len(survey.done) and not survey.done[each.shard]
+    ]
+    # A command may have ended, or begun, while the files were being read.
+    state, reason = _state(store, survey, failures, was_locked or store.folder.is_locked())
     totals, busy = survey.totals, busy_seconds(latest)
     left, rate = len(survey.done) - totals.shards, len(latest) / busy if busy else None
     last_ended = datetime.fromtimestamp(max(latest)[0], UTC) if latest else None
     return {
         "search": store.manifest.question.search,
         "out": store.folder.location,
+        "state": state,
+        "reason": reason,
         "finished": survey.finished,
         "began": store.manifest.began,
         "shards": len(survey.done),
@@ -38,13 +73,38 @@ def run_status(store: Store) -> dict[str, Any]:
         "bytes": totals.bytes,
         "shards_per_second": rate,
         "seconds_left": left / rate if rate else None,
-        "last_shard_ended": last_ended and last_ended.isoformat(timespec="milliseconds"),
+        "last_shard_ended": last_ended.isoformat(timespec="milliseconds") if last_ended else None,
         "failures": [
-            {"shard": each.shard, "error": each.error, "worker": each.worker}
-            for each in store.failures()
-            if 0 <= each.shard < len(survey.done) and not survey.done[each.shard]
+            {"shard": each.shard, "error": each.error, "worker": each.worker} for each in failures
         ],
     }
+
+
+def _state(
+    store: Store, survey: Survey, failures: list[Failure], is_locked: bool | None
+) -> tuple[State, str | None]:
+    if survey.finished:
+        return "finished", None
+    if is_locked:
+        return "running", None
+    if survey.marked_finished:
+        others = survey.done.count(False) - 1
+        more = f", and files of {counted(others, 'more shard')} are damaged" if others else ""
+        return "damaged", _damaged_file(store, next(survey.left())) + more
+    if error := store.error():
+        return "failed", error
+    if failures:
+        return "failed", f"{counted(len(failures), 'shard')} failed"
+    return "unfinished" if is_locked is None else "stopped", None
+
+
+def _damaged_file(store: Store, shard: int) -> str:
+    [record] = store.read_records([shard])
+    for table, part in record.parts.items() if record else ():
+        name = store.manifest.part_name(table, shard)
+        if (size := store.folder.size(name)) != part.bytes:
+            return f"{name} {'is missing' if size is None else 'has the wrong size'}"
+    return f"{store.manifest.record_name(shard)} is missing or unreadable"
 
 
 def failure_lines(failures: Iterable[tuple[int, str]]) -> Iterator[str]:

@@ -24,6 +24,7 @@ from pipeline.runs.format import (
     README,
     RECORDS,
     REPORT,
+    RUN_ERROR,
     STRAYS,
     SUCCESS,
     UNCHECKED,
@@ -144,10 +145,22 @@ class Store:
 
     def failures(self) -> list[Failure]:
         """The shards that the last command gave up on."""
-        names = sorted(filter(self._is_own, self._names_in(FAILURES)))
+        shard_of = self.manifest.shard_of
+        names = sorted(name for name in self._names_in(FAILURES) if shard_of(name) is not None)
         return [
             failure for each in self.folder.read_each(names) if (failure := decode(each, Failure))
         ]
+
+    def error(self) -> str | None:
+        """Why the last command failed as a whole, if it did."""
+        return (self.folder.read(RUN_ERROR) or b"").decode(errors="replace").strip() or None
+
+    def write_error(self, error: str) -> None:
+        """Best effort, since the error may be that the folder can't be written."""
+        with contextlib.suppress(OSError):
+            if self.is_current:
+                self.folder.make(FAILURES)
+                self.folder.write(RUN_ERROR, f"{error}\n", drafts=self.drafts)
 
     @property
     def marked_finished(self) -> bool:
@@ -308,7 +321,8 @@ class Store:
     def _is_own(self, name: str) -> bool:
         """Whether this file in a subfolder goes with the run."""
         last = name.partition("/")[2]
-        return self.manifest.shard_of(name) is not None or last == UNFINISHED or _is_harmless(last)
+        is_of_a_shard = self.manifest.shard_of(name) is not None
+        return is_of_a_shard or name == RUN_ERROR or last == UNFINISHED or _is_harmless(last)
 
     def _added(self) -> list[str]:
         """What the run didn't write in its subfolders. Nothing for a link, which goes alone."""

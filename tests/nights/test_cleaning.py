@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -81,6 +82,12 @@ def test_a_run_that_is_being_worked_on_stays(config, dated):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"worker": "another-host:1"}))
     assert listed(path, "--yes") == [last]
     assert record.exists()
+
+
+def test_a_listing_takes_no_lock(config, dated):
+    path, runs = config(j={"below": 5}), [dated("j", 1), dated("j", 2)]
+    with mock.patch("filelock.FileLock", side_effect=AssertionError):
+        assert listed(path) == runs[::-1]
 
 
 def test_a_config_that_shares_its_out_cleans_only_what_is_its_own(config, dated, tmp_path):

@@ -1,12 +1,87 @@
-"""`sweep status` of a folder or a config."""
+"""`sweep status`: a run's state, and the runs of a folder or a config."""
 
+import contextlib
+import errno
+import fcntl
 import json
 import os
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
-from tests.commands import contents, sweep
+from pipeline.runs.folders import folder_at
+from pipeline.runs.locks import BusyError
+from tests.commands import SWEEP, contents, ended, started, sweep, wait_until
+from tests.searches import tries
+
+
+def state(run):
+    status = sweep("status", run, "--json").json
+    text = sweep("status", run).out
+    assert status["state"] in text and (status["reason"] or "") in text
+    return status["state"], status["reason"]
+
+
+@pytest.mark.slow
+def test_a_run_is_running_until_its_command_is_killed(out, script):
+    (script / "hold-0").touch()
+    command = ["squares", "--out", out, "--script", script, "--shards", 1]
+    with started([*SWEEP, *command]) as process:
+        wait_until(lambda: tries(script), process)
+        assert state(out) == ("running", None)
+        process.kill()
+        ended(process)
+    before = contents(out)
+    assert (state(out), contents(out)) == (("stopped", None), before)
+    (script / "hold-0").unlink()
+    (script / "fail-0").write_text("3")
+    assert (sweep(*command).status, state(out)) == (1, ("failed", "1 shard failed"))
+    assert (sweep(*command).status, state(out)) == (0, ("finished", None))
+
+
+@pytest.mark.parametrize("name", ["squares/part-00001.parquet", "_shards/00000.json"])
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 9)])
+def test_a_finished_run_that_lost_a_file_is_damaged_and_names_it(finished, out, name, damage):
+    damage(shutil.copytree(finished, out) / name)
+    found, reason = state(out)
+    assert found == "damaged" and reason.startswith(name)
+    assert name in sweep("status", out.parent).out
+    sweep("verify", out, "--repair")
+    assert state(out) == ("stopped", None)
+
+
+def test_a_run_is_only_unfinished_where_its_lock_cannot_be_seen(out):
+    for run in (out, f"memory://{out}"):
+        assert sweep("squares", "--out", run, "--max-time", 0).status == 3
+    assert (state(out), state(f"memory://{out}")) == (("stopped", None), ("unfinished", None))
+    no_locks = mock.patch("fcntl.flock", side_effect=OSError(errno.ENOSYS, "no locks"))
+    with no_locks, folder_at(out).locked():
+        assert state(out) == ("unfinished", None)
+
+
+def test_a_look_at_the_lock_is_no_command_and_turns_none_away(out):
+    assert sweep("squares", "--out", out, "--max-time", 0).status == 3
+    with (out / ".sweep.lock").open("w") as look:
+        fcntl.flock(look, fcntl.LOCK_SH)
+        assert state(out) == ("stopped", None)
+        threading.Timer(0.5, fcntl.flock, [look, fcntl.LOCK_UN]).start()
+        with folder_at(out).locked():
+            assert state(out) == ("running", None)
+
+
+def test_only_one_of_several_rivals_holds_a_lock_at_a_time(out):
+    def hold(_):
+        with contextlib.suppress(BusyError), folder_at(out).locked():
+            (out / "holder").touch(exist_ok=False)
+            assert folder_at(out).is_locked()
+            (out / "holder").unlink()
+            return True
+
+    with ThreadPoolExecutor(4) as pool:
+        assert any(list(pool.map(hold, range(200))))
 
 
 def test_a_folder_lists_every_run_under_it_and_changes_nothing(finished, tmp_path):
@@ -15,10 +90,10 @@ def test_a_folder_lists_every_run_under_it_and_changes_nothing(finished, tmp_pat
     before = contents(tmp_path)
     each = [sweep("status", run, "--json").json for run in runs]
     assert sweep("status", tmp_path, "--json").json == {"runs": each, "nights": [], "problems": []}
-    _, *lines = sweep("status", tmp_path).out.splitlines()
+    _, *lines = sweep("status", tmp_path).out.partition("\n\n")[0].splitlines()
     assert [line.split()[:6] for line in lines] == [
         [str(runs[0]), "squares", "finished", "2", "of", "2"],
-        [str(runs[1]), "squares", "unfinished", "1", "of", "2"],
+        [str(runs[1]), "squares", "damaged", "1", "of", "2"],
         [str(runs[2]), "squares", "finished", "2", "of", "2"],
     ]
     assert contents(tmp_path) == before

@@ -81,6 +81,10 @@ class Folder(ABC):
     def locked(self) -> contextlib.AbstractContextManager[None]:
         """Keep other commands out where that can be done. `BusyError` if one is here."""
 
+    @abstractmethod
+    def is_locked(self) -> bool | None:
+        """Whether a command holds the lock, or None if that can't be seen. It disturbs nobody."""
+
     def inside(self, subfolder: str) -> "Folder":
         return type(self)(self.location / subfolder)
 

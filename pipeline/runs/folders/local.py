@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from pipeline.locations import Location
 from pipeline.runs.folders.base import LOCK, TRIES, EntryKind, Folder
-from pipeline.runs.locks import locked
+from pipeline.runs.locks import is_locked, locked
 
 
 class LocalFolder(Folder):
@@ -96,6 +96,9 @@ class LocalFolder(Folder):
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
         return locked(self._path / LOCK)
+
+    def is_locked(self) -> bool | None:
+        return is_locked(self._path / LOCK)
 
     def _drafts_folder(self, subfolder: str) -> Path:
         return self._path / subfolder

@@ -22,7 +22,7 @@ from pipeline.inputs.downloads import is_cut, open_download, retried
 from pipeline.inputs.filesystems import as_os_errors, connect, file_details
 from pipeline.locations import Location
 from pipeline.runs.folders.base import EntryKind, Folder, draft_name
-from pipeline.runs.locks import locked
+from pipeline.runs.locks import is_locked, locked
 
 _READS_AT_ONCE = 256
 _TIMEOUT_SECONDS = 120
@@ -202,9 +202,16 @@ class RemoteFolder(Folder):
         return True
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
+        return locked(self._lock_path)
+
+    def is_locked(self) -> bool | None:
+        return is_locked(self._lock_path) or None  # A command may be running on another machine.
+
+    @property
+    def _lock_path(self) -> Path:
         """The store has no locks, but this keeps out the same user's commands on this machine."""
         name = hashlib.sha256(self.location.encode(errors="replace")).hexdigest()[:32]
-        return locked(platformdirs.user_cache_path("puzzle-sweep") / "locks" / name)
+        return platformdirs.user_cache_path("puzzle-sweep") / "locks" / name
 
 
 def _status(error: Exception) -> int | None:
