@@ -21,6 +21,8 @@ from pipeline.options import Reader, between, boolean, location, quoted
 from pipeline.wording import counted
 
 _OWN_KEYS = {"jobs", "scheduler_options", "security", "shared_temp_directory", "silence_logs"}
+# We give the scheduler's address, and dask-jobqueue has deprecated the others.
+_EXCLUDED_KEYS = {"scheduler", "env_extra", "extra", "header_skip", "job_extra", "project"}
 _PATH_KEYS = ("log_directory", "shared_temp_directory")
 _LEAST_MEMORY_BYTES = 50e6
 _WALLTIME = re.compile(r"([0-9]+-)?[0-9]+(:[0-9]+){0,2}|infinite|unlimited|-1", re.IGNORECASE)
@@ -68,10 +70,8 @@ _READERS: dict[str, Reader] = {
     **dict.fromkeys(("cores", "processes", "job_cpu"), between(1, 100_000)),
     **dict.fromkeys(("security", "nanny"), boolean),
     **dict.fromkeys((*_PATH_KEYS, "local_directory", "python", "interface", "protocol"), location),
-    **dict.fromkeys(("job_script_prologue", "job_extra_directives", "job_directives_skip"), _lines),
-    **dict.fromkeys(
-        ("worker_extra_args", "env_extra", "job_extra", "header_skip", "extra"), _lines
-    ),
+    **dict.fromkeys(("job_script_prologue", "job_extra_directives"), _lines),
+    **dict.fromkeys(("job_directives_skip", "worker_extra_args"), _lines),
 }
 
 
@@ -81,7 +81,7 @@ def known_settings() -> list[str]:
         classes = slurm_job_classes()
     except ImportError:
         raise InputError("it needs dask-jobqueue: install puzzle-sweep's `slurm` extra") from None
-    return sorted(_OWN_KEYS.union(*map(_arguments, classes)) - {"scheduler"})
+    return sorted(_OWN_KEYS.union(*map(_arguments, classes)) - _EXCLUDED_KEYS)
 
 
 def read_settings(table: Mapping[str, Any], absolute: Callable[[str], str]) -> dict[str, Any]:
@@ -166,7 +166,7 @@ class Settings:
         """A job's batch script. `tls_files` has the path of its `ca_file`, `cert` and `key`."""
         # A worker always has an HTTP port, for its health and metrics, and TLS doesn't cover it.
         extra = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        extra += self.get("worker_extra_args") or self.get("extra", [])
+        extra += self.get("worker_extra_args", [])
         for role, path in tls_files.items():
             extra += [f"--tls-{role.replace('_', '-')}", shlex.quote(path)]
         scratch = self.get("local_directory")

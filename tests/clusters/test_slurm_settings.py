@@ -52,6 +52,7 @@ def test_a_walltime_may_have_any_of_slurms_forms(time):
     [
         (f"{SLURM}jobs = 3\nqueue = 'long'", "SLURM, 3 jobs of 2 cores and 1GB, in queue long."),
         (f"{SLURM}partition = 'long'", "dask-jobqueue calls it 'queue'"),
+        (f"{SLURM}job-extra = '--exclusive'", "'job-extra'"),
         ("[cluster]\nscheduler = '127.0.0.1:1'", "Cluster: the scheduler at 127.0.0.1:1."),
         ("[cluster]\nworkers = 3", "Cluster: local, on 3 cores."),
     ],
