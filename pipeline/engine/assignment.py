@@ -1,16 +1,19 @@
 """What all the tasks of one command share, and the checks that a worker is fit to do them."""
 
 import dataclasses
+import hashlib
 import io
 import pickle
 import re
 import uuid
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
-from pipeline.engine import fingerprint
 from pipeline.errors import InputError, SweepError
+from pipeline.inputs.changes import Version, versions_of
 from pipeline.locations import Location
 from pipeline.runs.own_code import imported_modules, module_digest
 from pipeline.runs.store import Store
@@ -22,6 +25,18 @@ PickledAssignment = tuple[str, bytes]
 _files_checked_for: set[str] = set()
 
 
+def _digest_sources() -> str:
+    package = Path(__file__).parents[1]
+    digest = hashlib.sha256()
+    for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("[!.]*.py")):
+        digest.update(name.encode() + (package / name).read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]
+
+
+# Taken at import: a worker that outlives an upgrade still runs the code that it first loaded.
+_CODE_DIGEST = _digest_sources()
+
+
 @dataclasses.dataclass(frozen=True)
 class Assignment:
     search: Search[Any]
@@ -30,23 +45,20 @@ class Assignment:
     """If so, a worker must see it in its folder."""
     modules: dict[str, str] = dataclasses.field(default_factory=dict)
     """The digest of each module of the user's own that a worker imports."""
-    inputs: dict[str, str] = dataclasses.field(default_factory=dict)
-    """The `head_tail_digest` of each input file on a disk."""
+    inputs: Sequence[Version] = ()
+    """The input files that are on a disk."""
     id: str = dataclasses.field(default_factory=lambda: uuid.uuid4().hex)
 
-    def with_fingerprints(self) -> "Assignment":
+    def with_versions(self) -> "Assignment":
         """For workers in other processes, which may see other files than we do."""
-        paths = [path for path in self.store.manifest.question.inputs if Location(path).is_local]
-        try:
-            inputs = {path: fingerprint.head_tail_digest(path) for path in paths}
-        except OSError as error:
-            raise InputError(f"{error.filename} can't be read: {error.strerror}") from None
-        modules = imported_modules(type(self.search))
+        fingerprints = self.store.manifest.question.inputs
+        paths = (each for each in map(Location, fingerprints) if each.is_local)
+        modules, inputs = imported_modules(type(self.search)), versions_of(paths, fingerprints)
         return dataclasses.replace(self, modules=modules, inputs=inputs)
 
     def pickled(self) -> PickledAssignment:
         try:
-            return fingerprint.CODE, dumps(self)
+            return _CODE_DIGEST, dumps(self)
         except Exception as error:
             raise InputError(f"{self.search.name} can't be sent to workers: {error}") from error
 
@@ -54,7 +66,7 @@ class Assignment:
     def unpickled(pickled: PickledAssignment) -> "Assignment":
         """Raises `SweepError` if this worker's code, inputs or run differ from the client's."""
         code, content = pickled
-        if code != fingerprint.CODE:
+        if code != _CODE_DIGEST:
             raise SweepError(
                 "its puzzle-sweep code differs from the client's: install the same version, and "
                 "restart it"
@@ -90,13 +102,13 @@ class Assignment:
                 )
 
     def _check_inputs(self) -> None:
-        for path, theirs in self.inputs.items():
+        for version in self.inputs:
+            path = version.location
             try:
-                ours = fingerprint.head_tail_digest(path)
+                if version.differs_here():
+                    raise SweepError(f"it sees a different file at {path} than the client does")
             except OSError as error:
                 raise SweepError(f"it can't read the input {path}: {error.strerror}") from None
-            if ours != theirs:
-                raise SweepError(f"it sees a different file at {path} than the client does")
 
 
 def dumps(value: object) -> bytes:

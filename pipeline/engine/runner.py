@@ -15,6 +15,7 @@ from pipeline.engine.assignment import Assignment
 from pipeline.engine.dispatch import check_workers, dispatch
 from pipeline.engine.planning import Plan, RunOptions, make_plan
 from pipeline.errors import InputError, SweepError
+from pipeline.inputs.changes import versions_of
 from pipeline.runs import unchecked
 from pipeline.runs.format import FAILURES, Failure, Record, Survey, Totals
 from pipeline.runs.question import inputs_of
@@ -160,7 +161,7 @@ def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:
         if not cluster.in_process:
             cluster.await_worker(math.inf if plan.replaces else deadline)
             trial = dataclasses.replace(
-                assignment.with_fingerprints(),
+                assignment.with_versions(),
                 store=plan.replaces or plan.store,
                 run_exists=plan.resumes or plan.replaces is not None,
             )
@@ -200,11 +201,12 @@ def _claimed(plan: Plan) -> Iterator[Plan]:
 
 
 def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnProgress) -> None:
-    store, inputs = outcome.plan.store, inputs_of(outcome.plan.search)
+    store = outcome.plan.store
     try:
         store.reopen()
         outcome.survey.marked_finished = False
-        if unchecked.undo_unchecked(store, inputs):
+        inputs = versions_of(inputs_of(outcome.plan.search), store.manifest.question.inputs)
+        if unchecked.recover(store, inputs):
             outcome.survey = store.survey()
         with unchecked.inputs_checked(store, inputs, outcome.survey.done):
             try:
@@ -243,7 +245,7 @@ def _sweep_what_is_left(
     plan, survey = outcome.plan, outcome.survey
     assignment = Assignment(plan.search, plan.store)
     if not cluster.in_process:
-        assignment = assignment.with_fingerprints()
+        assignment = assignment.with_versions()
         check_workers(cluster, assignment)
     on_progress(survey.totals, len(plan.shards))
     failures_in_a_row = 0

@@ -1,18 +1,16 @@
-"""Undoes the shards that may have read an input file while it was changed.
+"""Rolls back the shards that may have read an input file while it was changed.
 
-A command checks its inputs' fingerprints as it ends. One that is killed can't, and by the next a
-changed file may have been restored. So until the check, a file in the run says what was done
-before the command, and when the inputs had last been touched.
+A command checks its inputs as it ends. One that is killed can't, and by the next a changed file may
+have been restored. So until the check, a journal in the run says which shards were done before the
+command, and what metadata the inputs had.
 """
 
 import contextlib
-import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 
 from pipeline.errors import SweepError
-from pipeline.inputs.changes import fingerprint, last_touched
-from pipeline.locations import Location
+from pipeline.inputs.changes import Version, metadata_digest
 from pipeline.runs.format import UNCHECKED, Unchecked, decode
 from pipeline.runs.store import Store
 from pipeline.wording import counted
@@ -21,65 +19,50 @@ _log = logging.getLogger(__name__)
 
 
 class InputChangedError(SweepError):
-    """The shards that this command did have been undone."""
+    """The shards that this command did have been rolled back."""
 
 
-def undo_unchecked(store: Store, inputs: Sequence[Location]) -> bool:
-    """Undo a killed command's shards, unless the inputs lie untouched. Whether any was undone."""
+def recover(store: Store, inputs: Sequence[Version]) -> bool:
+    """Roll back a killed command's shards, if an input was written since. Whether any was."""
     content = store.folder.read(UNCHECKED)
     if content is None:
         return False
-    note = decode(content, Unchecked) or Unchecked(stamp="", done_before="")
-    undone = 0 if note.stamp == _stamp(_touches(inputs)) else _undo_since(store, note)
+    journal = decode(content, Unchecked) or Unchecked(stamp="", done_before="")
+    undone = 0 if journal.stamp == metadata_digest(inputs) else _roll_back(store, journal)
     if undone:
         shards = counted(undone, "shard")
-        _log.info("An input was touched since the last command began: redoing its %s.", shards)
+        _log.info("An input was modified since the last command began: redoing its %s.", shards)
     store.folder.remove(UNCHECKED)
     return undone > 0
 
 
 @contextlib.contextmanager
-def inputs_checked(store: Store, inputs: Sequence[Location], done: bytearray) -> Iterator[None]:
+def inputs_checked(store: Store, inputs: Sequence[Version], done: bytearray) -> Iterator[None]:
     """Wraps a command's shards. `InputChangedError` if an input is not what the run began with."""
     if not inputs:
         yield
         return
-    touches = _touches(inputs)
-    note = Unchecked(_stamp(touches), "".join(map(str, done)))
-    store.write(UNCHECKED, note)
+    journal = Unchecked(metadata_digest(inputs), "".join(map(str, done)))
+    store.write(UNCHECKED, journal)
     try:
         yield
     finally:
-        _check_inputs(store, touches, note)
+        _check_inputs(store, inputs, journal)
 
 
-def _check_inputs(store: Store, touches: dict[Location, object], note: Unchecked) -> None:
-    for path, touch in touches.items():
-        # One that was touched may have been changed and changed back. But a web server may give
-        # every answer a new date.
-        with contextlib.suppress(FileNotFoundError):
-            is_same = fingerprint(path) == store.manifest.question.inputs[path]
-            if is_same and (path.is_web or last_touched(path) == touch):
-                continue
+def _check_inputs(store: Store, inputs: Sequence[Version], journal: Unchecked) -> None:
+    if changed := next((each.location for each in inputs if each.has_changed()), None):
         store.check_current()
-        _undo_since(store, note)  # The note stays, for any shard that is still to end.
+        _roll_back(store, journal)  # The journal stays, for any shard that is still to end.
         raise InputChangedError(
-            f"{path} changed while it was being read, so its rows were not kept"
+            f"{changed} changed while it was being read, so its rows were not kept"
         )
     if store.is_current:
         store.folder.remove(UNCHECKED)
 
 
-def _undo_since(store: Store, note: Unchecked) -> int:
+def _roll_back(store: Store, journal: Unchecked) -> int:
     recorded = (shard for shard, is_recorded in enumerate(store.recorded()) if is_recorded)
-    suspects = [shard for shard in recorded if note.done_before[shard : shard + 1] != "1"]
+    suspects = [shard for shard in recorded if journal.done_before[shard : shard + 1] != "1"]
     store.forget(*suspects)
     return len(suspects)
-
-
-def _touches(inputs: Sequence[Location]) -> dict[Location, object]:
-    return {path: last_touched(path) for path in sorted(inputs)}
-
-
-def _stamp(touches: dict[Location, object]) -> str:
-    return hashlib.sha256(repr([*touches.values()]).encode()).hexdigest()[:32]

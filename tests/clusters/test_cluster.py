@@ -102,17 +102,18 @@ def test_a_worker_that_does_not_see_the_folder_is_named_before_any_shard(staffed
 
 
 @pytest.mark.parametrize(
-    ("theirs", "cause"), [(None, "can't read the input"), ("two", "a different file")]
+    ("theirs", "cause"), [(None, "can't read the input"), ("two", "a different file"), ("one", "")]
 )
-def test_a_worker_with_another_input_is_refused(staffed, tmp_path, out, theirs, cause):
-    name = f"source-{theirs}"
-    (tmp_path / name).write_text("one")
+def test_a_worker_needs_the_same_input_or_a_copy(staffed, tmp_path, out, theirs, cause):
+    name, margin = f"source-{theirs}", "-" * 2**20
+    (tmp_path / name).write_text(f"{margin}one{margin}")
     if theirs:
-        (staffed.folder / name).write_text(theirs)
+        (staffed.folder / name).write_text(f"{margin}{theirs}{margin}")
     options = ["--source", f"/proc/self/cwd/{name}", "--scheduler", staffed.address]
     with contextlib.chdir(tmp_path):
-        failed = sweep("squares", "--out", out, *options)
-    assert failed.status == 1 and cause in failed.err and not out.exists()
+        done = sweep("squares", "--out", out, "--shards", 2, *options)
+    assert (done.status, out.exists()) == ((1, False) if cause else (0, True))
+    assert cause in done.err
 
 
 @pytest.mark.slow

@@ -188,11 +188,14 @@ def test_a_changed_input_is_refused_but_a_touched_one_is_not(cluster, out, tmp_p
         go(cluster, out, Squares(source=source))
 
 
-def test_rows_from_an_input_that_changed_meanwhile_are_not_kept(cluster, out, tmp_path):
+@pytest.mark.parametrize("in_the_end", ["two", "one"])
+def test_rows_from_an_input_that_changed_meanwhile_are_not_kept(cluster, out, tmp_path, in_the_end):
+    def change(totals, shards):
+        source.write_text(in_the_end if totals.shards == shards else "two")
+
     source = tmp_path / "source"
     source.write_text("one")
-    options, search = RunOptions(out=out, shards=4), Squares(source=source)
-    outcome = sweep(search, options, cluster, lambda totals, shards: source.write_text("two"))
+    outcome = sweep(Squares(source=source), RunOptions(out=out, shards=4), cluster, change)
     assert "changed while it was being read" in outcome.fault
     assert outcome.survey.totals.shards == recorded(out) == 0
     assert not list(out.glob("squares/part-*"))
