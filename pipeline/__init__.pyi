@@ -1,6 +1,5 @@
 from .analysis.diff import Comparison as Comparison
 from .analysis.diff import diff as diff
-from .analysis.statistics import Stats as Stats
 from .api import open_run as open_run
 from .api import report as report
 from .api import run as run
@@ -13,7 +12,6 @@ from .options import switch as switch
 from .puzzles.numbers.statistics.near_misses import near as near
 from .runs.run import Run as Run
 from .search import Estimate as Estimate
-from .search import Results as Results
 from .search import Search as Search
 from .search import split as split
 from .tables import Batch as Batch

@@ -6,8 +6,12 @@ A page is run from top to bottom, in a folder that holds copies of data/, config
   `# exit N`. The lines under it must stand together in its output, where `...` is any text.
 - The lines of a `text` block must stand so in the output of one of the page's commands.
 - The `python` blocks share a namespace. Other blocks, such as `sh`, are not run.
+
+The Python names that the docs list, with no example, are checked against the code too.
 """
 
+import importlib
+import inspect
 import json
 import os
 import re
@@ -18,6 +22,8 @@ from pathlib import Path
 
 import pytest
 
+import pipeline
+from pipeline.puzzles import package_of, search_names
 from tests.commands import ROOT, ended, started
 
 PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
@@ -83,6 +89,46 @@ def test_the_examples_run(page, tmp_path):
     assert result.status == 0, result.err[-3000:]
     # A pipe hides the status of all but its last command.
     assert "Traceback" not in result.err, result.err[-3000:]
+
+
+def user_docs():
+    pages = [ROOT / page for page in PAGES if "architecture" not in page]
+    return "\n".join(path.read_text("utf-8") for path in [*pages, *ROOT.glob("examples/*.py")])
+
+
+def table_rows(heading):
+    """Of each table in the docs whose first heading is this: the names in code, cell by cell."""
+    tables = re.findall(rf"^\| {re.escape(heading)} \|.*\n.*\n((?:\|.*\n)+)", user_docs(), re.M)
+    assert tables, heading
+    rows = (row.strip("|").split("|") for table in tables for row in table.splitlines())
+    return [[re.findall(r"`(\w+)[^`]*`", cell) for cell in row] for row in rows]
+
+
+def test_the_public_names_are_just_those_in_the_docs():
+    text = user_docs()
+    shown = {("pipeline", name) for name in re.findall(r"\bpipeline\.(?!puzzles|py\b)(\w+)", text)}
+    for package, names in re.findall(r"from (pipeline[\w.]*) import (.*)", text):
+        shown |= {(package, name) for name in names.split(", ")}
+    for packages, names in table_rows("package under `pipeline.puzzles`"):
+        pairs = zip(packages * len(names), names, strict=False)
+        shown |= {(f"pipeline.puzzles.{package}", name) for package, name in pairs}
+    packages = ["pipeline", *map(package_of, search_names())]
+    public = {(each, name) for each in packages for name in importlib.import_module(each).__all__}
+    assert shown - public == set()
+    assert [name for _, name in public - shown if f"`{name}`" not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("heading", "names"),
+    [
+        ("argument", lambda: inspect.signature(pipeline.run).parameters),
+        ("`Run`", lambda: dir(pipeline.Run)),
+        ("member", lambda: [*dir(pipeline.Search), *inspect.get_annotations(pipeline.Search)]),
+        ("optional member", lambda: dir(pipeline.Search)),
+    ],
+)
+def test_the_members_and_arguments_in_the_docs_exist(heading, names):
+    assert {name for row in table_rows(heading) for name in row[0]} - {*names()} == set()
 
 
 @pytest.mark.parametrize(

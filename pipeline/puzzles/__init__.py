@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pipeline.search import Search
 
-__all__ = ["search_class", "search_names"]
-
 _REGISTRY = {
     "numbers reach": "pipeline.puzzles.numbers:Reach",
     "numbers solutions": "pipeline.puzzles.numbers:Solutions",

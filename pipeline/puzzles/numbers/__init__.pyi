@@ -1,5 +1,4 @@
 from .brute import Brute as Brute
-from .checking import Verdict as Verdict
 from .checking import check as check
 from .decks.search import Decks as Decks
 from .grade import Grade as Grade
@@ -8,5 +7,4 @@ from .parsing import AnswerLimitError as AnswerLimitError
 from .reach import Reach as Reach
 from .solutions import Solutions as Solutions
 from .solving import Answer as Answer
-from .solving import Solution as Solution
 from .solving import solve as solve
