@@ -1,4 +1,4 @@
-"""`sweep status` and `sweep verify`: how far runs have come, and whether one is sound."""
+"""`sweep status` and `sweep verify`: how far runs have come, and whether one is intact."""
 
 import dataclasses
 import textwrap
@@ -33,7 +33,7 @@ _Repair = Annotated[
 
 @command()
 def status(location: _Location, as_json: AsJson = False) -> None:
-    """Show how far a run has come, or each run in a folder, or a config's runs and nights.
+    """Show the state and progress of a run, of each run in a folder, or of a config's nights.
 
     sweep status runs/game
     sweep status runs
@@ -95,7 +95,7 @@ def _overview_lines(overview: Overview) -> Iterator[str]:
         yield from (f"  Error: {error}" for error in night.get("errors", []))
         for job in night["jobs"]:
             is_stalled = job["status"] == "unfinished" and job.get("shards_gained") == 0
-            yield f"  {job['job']}: {job['status']}{', and gained no shard' * is_stalled}"
+            yield f"  {job['job']}: {job['status']}{', and made no progress' * is_stalled}"
             for error in job["errors"][:_ERRORS_SHOWN]:
                 yield textwrap.indent(f"Error: {error}", "    ")
     if problems := overview["problems"]:
@@ -119,11 +119,11 @@ def _time_since(moment: str) -> str:
 
 def _audit_lines(found: Audit, shards: int, repaired: bool) -> Iterator[str]:
     yield from (f"{problem.kind}: {problem.file}" for problem in found.problems)
-    sound = f"{found.shards_sound:,} of {counted(shards, 'shard')} done and sound"
+    sound = f"{found.shards_sound:,} of {counted(shards, 'shard')} done and intact"
     if found.problems and not repaired:
         yield f"{counted(len(found.problems), 'problem')}; {sound}. Add --repair to clear them."
         return
     if any(problem.kind == "stray" for problem in found.problems):
-        yield f"The strays were moved to {STRAYS}, in the run's folder."
-    rest = "The run is finished." if found.finished else "The command that began it does the rest."
+        yield f"The unexpected files were moved to {STRAYS}, in the run's folder."
+    rest = "The run is finished." if found.finished else "Repeat its command to do the rest."
     yield f"{sound}. {rest}"

@@ -46,7 +46,7 @@ def _command(function: _Function, settings: dict[str, bool]) -> Any:
     def callback(*, _context: typer.Context, **given: Any) -> None:
         if _context.args:  # Only with `allow_extra_args`.
             raise InputError(
-                f"{quoted(_context.args[0])} belongs to no option: "
+                f"{quoted(_context.args[0])} is an unexpected argument: "
                 "put a list in quotes, or join it with commas"
             )
         raise typer.Exit(function(*(_argument(each, given) for each in parameters)) or Status.DONE)

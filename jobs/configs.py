@@ -17,8 +17,7 @@ from pipeline.engine.runner import OnProgress
 from pipeline.errors import InputError, NoInputError
 from pipeline.nights.config import Config, Overrides
 from pipeline.nights.job_queue import JobQueue
-from pipeline.nights.night import Night
-from pipeline.nights.nightly_queue import NightlyQueue
+from pipeline.nights.night import Night, NightlyQueue
 from pipeline.nights.schedule import DEFAULT_TIME, cron_line, systemd_units
 
 _Overwrite = Annotated[

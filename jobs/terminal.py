@@ -25,7 +25,7 @@ DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Print the size of the work, and write nothing.")
 ]
 
-_TYPERS_STATUS_FOR_AN_INTERRUPT = 130
+_TYPER_INTERRUPT_STATUS = 130
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -37,7 +37,7 @@ class Status(enum.IntEnum):
 
 
 def say(lines: Iterable[str], file: TextIO | None = None) -> None:
-    """Print lines. A control character from a user's file is shown, and not obeyed."""
+    """Print lines. A control character from a user's file is escaped."""
     for line in lines:
         print(_CONTROL_CHARACTERS.sub(lambda found: repr(found[0])[1:-1], line), file=file)
 
@@ -59,12 +59,12 @@ def say_result(facts: object, lines: Iterable[str], as_json: bool) -> None:
 
 @contextlib.contextmanager
 def attached() -> Iterator[None]:
-    """Send the pipeline's notes to stderr, and turn its errors into a line and an exit status."""
+    """Send the pipeline's log to stderr, and turn its errors into a line and an exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with attach_log_handler(_Notes(logging.INFO)):
+        with attach_log_handler(_StderrHandler(logging.INFO)):
             yield
     except (InputError, SweepError) as error:
         warn(f"Error: {error}")
@@ -73,11 +73,11 @@ def attached() -> Iterator[None]:
         warn(f"Error: {without_secrets(str(error))}")
         sys.exit(Status.FAILED)
     except SystemExit as stop:
-        if stop.code == _TYPERS_STATUS_FOR_AN_INTERRUPT:
+        if stop.code == _TYPER_INTERRUPT_STATUS:
             raise KeyboardInterrupt from None
         raise
 
 
-class _Notes(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warn(record.getMessage())  # Whatever stderr is now: a progress bar stands in for it.

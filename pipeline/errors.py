@@ -9,11 +9,11 @@ class InputError(ValueError):
 
 
 class NoInputError(InputError):
-    """The sources hold nothing. For a nightly job, that is an empty inbox and no fault."""
+    """The sources hold nothing. For a nightly job, that is an empty inbox and not an error."""
 
 
 class SweepError(RuntimeError):
-    """The work could not be done: the fault is in a cluster, a disk or a shard."""
+    """The work could not be done: the cause is in a cluster, a disk or a shard."""
 
 
 @contextlib.contextmanager

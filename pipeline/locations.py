@@ -50,8 +50,8 @@ class Location(str):
         text = os.fspath(given)
         if on_disk := _ON_DISK.match(text):
             text = text[on_disk.end() :]
-        if slip := _ONE_SLASH.match(text):
-            raise InputError(f"a URL begins with {slip[1]}://")
+        if typo := _ONE_SLASH.match(text):
+            raise InputError(f"a URL begins with {typo[1]}://")
         if url := _URL.fullmatch(text.lstrip()):
             scheme = url["scheme"].lower()
             login, host, path, query = _parts(scheme, url["rest"])
@@ -153,8 +153,8 @@ def numbering() -> Callable[[Location], Location]:
     numbers: dict[str, dict[str, int]] = defaultdict(dict)
 
     def with_number(each: Location) -> Location:
-        alike = numbers[each._root + each.path]
-        number = alike.setdefault(each.with_secrets, len(alike) + 1)
+        same_name = numbers[each._root + each.path]
+        number = same_name.setdefault(each.with_secrets, len(same_name) + 1)
         return each if number == each.number else Location(each.with_secrets, number)
 
     return with_number

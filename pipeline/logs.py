@@ -1,4 +1,4 @@
-"""Where the pipeline's notes go. It logs them, and prints nothing itself."""
+"""The pipeline logs its messages, and prints nothing itself."""
 
 import contextlib
 import logging
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def attach_log_handler(handler: logging.Handler) -> Iterator[None]:
-    """Give the handler every note that its level admits."""
+    """Give the handler every record that its level admits."""
     logger = logging.getLogger("pipeline")
     level = logger.level
     logger.addHandler(handler)

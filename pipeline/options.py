@@ -75,7 +75,7 @@ def declared(field: dataclasses.Field[Any]) -> Option | None:
 def options_of(cls: type) -> dict[str, Option]:
     """A dataclass's options by name. One with no declaration is read as its annotation says."""
     fields = (field for field in dataclasses.fields(cls) if field.init)
-    return {field.name: declared(field) or _inferred(cls, field.name) for field in fields}
+    return {field.name: declared(field) or _from_annotation(cls, field.name) for field in fields}
 
 
 def build(cls: type[_Built], given: Mapping[str, Any]) -> _Built:
@@ -89,7 +89,7 @@ def build(cls: type[_Built], given: Mapping[str, Any]) -> _Built:
     return cls(**values)
 
 
-def _inferred(cls: type, name: str) -> Option:
+def _from_annotation(cls: type, name: str) -> Option:
     try:
         kind = typing.get_type_hints(cls)[name]
     except (NameError, TypeError):  # It names something that only a type checker imports.

@@ -1,6 +1,6 @@
 """The names by which our own output is told from users' files.
 
-They lie below `inputs/`, which passes over that output, and so below the modules that write it.
+They lie below `inputs/`, which skips that output, and so below the modules that write it.
 """
 
 MANIFEST = "_run.json"

@@ -29,7 +29,7 @@ from pipeline.wording import suggestion
 
 _METHODS = {name for name, _ in inspect.getmembers(Search, inspect.isfunction)}
 
-_loading = threading.RLock()
+_import_lock = threading.RLock()
 _search_folders: set[str] = set()
 
 
@@ -47,13 +47,13 @@ def find_search(name: str, folder: str | os.PathLike[str] = ".") -> type[Search[
     if where.endswith(".py"):
         return _class_in_file(Path(folder, os.path.expanduser(where)).absolute(), class_name)  # noqa: PTH111
     _make_importable(Path(folder).absolute())
-    with _import_explained(where):
+    with _import_errors(where):
         module = importlib.import_module(where)
     return _class_in(module, where, class_name)
 
 
 def check_search(search: object) -> None:
-    """Refuse what was given to a function as a search, if it isn't one."""
+    """Raise `InputError` unless this is an instance of a search."""
     if isinstance(search, type) and issubclass(search, Search):
         raise InputError(f"{search.__name__} is a class: give a search, {search.__name__}(...)")
     if not isinstance(search, Search):
@@ -61,8 +61,8 @@ def check_search(search: object) -> None:
     _check_name(type(search), search)
 
 
-def _check_name(cls: type, holder: object) -> None:
-    if not isinstance(getattr(holder, "name", None), str):
+def _check_name(cls: type, search: object) -> None:
+    if not isinstance(getattr(search, "name", None), str):
         raise InputError(f'{cls.__name__} has no name: add name = "..." to the class')
 
 
@@ -71,16 +71,18 @@ def _class_in_file(path: Path, class_name: str) -> type[Search[Any]]:
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}") from None
-    with _import_explained(str(path)):
+    with _import_errors(str(path)):
         module = _module_from(str(path), source)
-    _refuse_namesakes(os.path.realpath(path.parent))
+    _check_module_conflicts(os.path.realpath(path.parent))
     cls = _class_in(module, str(path), class_name)
     # A search is pickled with the file's source, so that a worker needs no copy of the file.
-    copyreg.pickle(cls, lambda each: (_blank, (str(path), source, class_name), each.__getstate__()))
+    copyreg.pickle(
+        cls, lambda each: (_new_instance, (str(path), source, class_name), each.__getstate__())
+    )
     return cls
 
 
-def _refuse_namesakes(folder: str) -> None:
+def _check_module_conflicts(folder: str) -> None:
     """A name stands for one module in a process, whichever search's folder it came from."""
     for other in _search_folders - {folder}:
         for name in {each.name for each in pkgutil.iter_modules([folder])} & sys.modules.keys():
@@ -90,17 +92,17 @@ def _refuse_namesakes(folder: str) -> None:
     _search_folders.add(folder)
 
 
-def _blank(path: str, source: bytes, class_name: str) -> Any:
+def _new_instance(path: str, source: bytes, class_name: str) -> Any:
     return object.__new__(getattr(_module_from(path, source), class_name))
 
 
 def _module_from(path: str, source: bytes) -> types.ModuleType:
-    with _loading:  # A worker's threads all unpickle their first tasks at once.
-        return _run_once(path, source)
+    with _import_lock:  # A worker's threads all unpickle their first tasks at once.
+        return _exec_module(path, source)
 
 
 @functools.cache
-def _run_once(path: str, source: bytes) -> types.ModuleType:
+def _exec_module(path: str, source: bytes) -> types.ModuleType:
     """Named for its content, since a worker may be sent other versions of the same file."""
     name = f"_own_search_{hashlib.sha256(os.fsencode(path) + source).hexdigest()[:16]}"
     module = sys.modules[name] = types.ModuleType(name)
@@ -117,7 +119,7 @@ def _make_importable(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def _import_explained(where: str) -> Iterator[None]:
+def _import_errors(where: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -134,13 +136,13 @@ def _class_in(module: types.ModuleType, where: str, name: str) -> type[Search[An
         if isinstance(cls, type) and issubclass(cls, Search) and cls is not Search
     }
     if name not in searches:
-        fault = "doesn't extend pipeline.Search" if hasattr(module, name) else "is not there"
+        cause = "doesn't extend pipeline.Search" if hasattr(module, name) else "was not found"
         raise InputError(
-            f"{where}: {quoted(name)} {fault}. Its searches: {', '.join(searches) or 'none'}"
+            f"{where}: {quoted(name)} {cause}. Its searches: {', '.join(searches) or 'none'}"
         )
     cls = searches[name]
     if cls.__abstractmethods__:
-        raise InputError(f"{where}: {name} lacks the method {min(cls.__abstractmethods__)}()")
+        raise InputError(f"{where}: {name} must define {min(cls.__abstractmethods__)}()")
     annotated = {
         key for key, kind in inspect.get_annotations(cls).items() if "ClassVar" not in str(kind)
     }

@@ -44,7 +44,7 @@ class Table:
     columns: tuple[Column, ...]
 
     def __post_init__(self) -> None:
-        # The name becomes a folder, which readers pass over if it begins with `_` or `.`.
+        # The name becomes a folder, which readers skip if it begins with `_` or `.`.
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", self.name):
             raise ValueError(f"{self.name!r} can't name a table: use letters, digits, _ and -")
         object.__setattr__(self, "columns", tuple(self.columns))
@@ -68,7 +68,7 @@ class Table:
 
 def batch_schema(table: Table) -> pa.Schema:
     """The schema of a batch, where repeated strings are still indexes into a dictionary."""
-    return pa.schema([(column.name, _type_in_a_batch(column)) for column in table.columns])
+    return pa.schema([(column.name, _batch_type(column)) for column in table.columns])
 
 
 def array_of(column: Column, values: Any) -> pa.Array:
@@ -80,14 +80,14 @@ def array_of(column: Column, values: Any) -> pa.Array:
     if values.null_count and column.type != "string":
         hint = ": use NaN" if column.type == "float64" else ""
         raise ValueError(f"column {column.name} has nulls, which only strings may have{hint}")
-    kind = _type_in_a_batch(column)
+    kind = _batch_type(column)
     return values if values.type == kind else values.cast(kind)
 
 
-def _type_in_a_batch(column: Column) -> pa.DataType:
+def _batch_type(column: Column) -> pa.DataType:
     kind = pa.type_for_alias(column.type)
-    is_coded = column.type == "string" and column.encoding == "dictionary"
-    return pa.dictionary(pa.int32(), kind) if is_coded else kind
+    is_dictionary = column.type == "string" and column.encoding == "dictionary"
+    return pa.dictionary(pa.int32(), kind) if is_dictionary else kind
 
 
 def strings(
@@ -138,7 +138,7 @@ def _from_list(values: list[Any], kind: str) -> pa.Array:
     if kind != "string":
         if any(value is None for value in values):
             return pa.nulls(len(values))
-        # NumPy would cut 1.5 to an integer without a word, where Arrow's cast refuses.
+        # NumPy would silently truncate 1.5, where Arrow's cast refuses.
         return _from_numpy(np.array(values, kind if kind == "float64" or not values else None))
     encoded = [(text or "").encode(errors="backslashreplace") for text in values]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)

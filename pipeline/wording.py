@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterable
 
-_TOLD_EXACTLY_BELOW = 120
+_PRECISE_BELOW_SECONDS = 120
 _MILLION_YEARS = 3.2e13
 
 
@@ -54,6 +54,6 @@ def time_text(seconds: float) -> str:
     """`2.4 seconds`, `1 minute and 30 seconds`, `12 minutes`, `3 days`."""
     import humanize
 
-    if seconds < _TOLD_EXACTLY_BELOW:
+    if seconds < _PRECISE_BELOW_SECONDS:
         return humanize.precisedelta(round(seconds, 1), format="%0.1f")
     return humanize.naturaldelta(seconds) if seconds < _MILLION_YEARS else "over a million years"

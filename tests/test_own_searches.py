@@ -15,6 +15,7 @@ from pipeline.options import build, options_of
 from pipeline.own_searches import find_search
 from pipeline.puzzles.hanoi import Hanoi
 from tests.commands import ROOT, contents, run, sweep
+from tests.searches import Squares
 
 QUEENS = ROOT / "examples/queens.py"
 PAIRS = list(itertools.combinations(range(8), 2))
@@ -117,7 +118,7 @@ def test_the_help_lists_its_flags_beside_those_of_every_search(echo):
         ("echo.py:Echo --depth x", "--depth: invalid literal"),
         ("echo.py:Echo --size 3", "--size"),
         ("gone.py:Echo", "gone.py can't be read: No such file"),
-        ("echo.py:Eco", "'Eco' is not there. Its searches: Echo"),
+        ("echo.py:Eco", "Its searches: Echo"),
         ("echo.py:Slice", "'Slice' doesn't extend pipeline.Search"),
         ("echo.py", "names no class: write echo.py:Class"),
         ("echo", "file.py:Class"),
@@ -137,7 +138,7 @@ def test_a_bad_request_names_its_cause(echo, arguments, cause):
         ("import pipeline", "raise SystemExit(0)", "at line 5: SystemExit"),
         ("import pipeline", "import (", "SyntaxError"),
         ('    name = "echo"\n', "", "Echo has no name"),
-        ("def scan", "def scam", "Echo lacks the method scan()"),
+        ("def scan", "def scam", "must define scan()"),
         ("@dataclass(frozen=True, kw_only=True)", "", "Echo needs @dataclass(frozen=True)"),
         ("scale: float = 1.0", "scale: float", "--scale has no default"),
         ("label: str", "workers: str", "every search has --workers"),
@@ -259,9 +260,15 @@ def test_scan_gives_the_tables_of_a_run_and_writes_nothing(tmp_path, monkeypatch
     pd.testing.assert_frame_equal(tables["moves"], pipeline.run(Hanoi(disks=5), "run").read())
 
 
-def test_scan_refuses_what_would_not_fit_in_memory(monkeypatch):
+def test_scan_refuses_what_would_not_fit_in_memory():
+    class Endless(Squares):
+        def estimate(self):
+            return None
+
+        def scan(self, shard):
+            return itertools.repeat(next(super().scan(range(100_000))))
+
     with pytest.raises(pipeline.InputError, match=r"use pipeline\.run"):
         pipeline.scan(Hanoi(disks=30))
-    monkeypatch.setattr("pipeline.api._MAX_ROWS_SCANNED", 91)
-    with pytest.raises(pipeline.InputError, match="up to 91 rows"):  # It has no estimate.
-        pipeline.scan(find_search(f"{QUEENS}:Queens")(near=0))
+    with pytest.raises(pipeline.InputError, match="20,000,000 rows"):
+        pipeline.scan(Endless())

@@ -50,11 +50,11 @@ def clean(config: Config, older_than: float, *, delete: bool) -> Iterator[Leftov
             yield from _clean_job(job, tables.get(job.location.name), delete)
         for name, size in _logs_older_than(logs, older_than):
             if summary := past.get(name.replace(".log", ".json")):
-                stays = _is_of_another(config, summary)
+                keep = _belongs_to_other_config(config, summary)
             else:  # The night was killed, or is still running.
-                stays = any(job.is_locked() for job in jobs)
-                stays = stays or not is_log_of(str(config.path), logs, name)
-            if not stays:
+                is_running = any(job.is_locked() for job in jobs)
+                keep = is_running or not is_log_of(str(config.path), logs, name)
+            if not keep:
                 if delete:
                     logs.remove(name)
                 yield Leftover(logs.location / name, "log", size, "it is old")
@@ -75,7 +75,7 @@ def _jobs_last_run_by(config: str, nights: dict[str, dict[str, Any]]) -> set[str
     return {name for name, owner in owners.items() if owner == config}
 
 
-def _is_of_another(config: Config, summary: dict[str, Any]) -> bool:
+def _belongs_to_other_config(config: Config, summary: dict[str, Any]) -> bool:
     other = summary["config"]
     return os.path.exists(other) and not config.path.samefile(other)  # noqa: PTH110 - it never raises
 

@@ -3,6 +3,8 @@
 import contextlib
 import dataclasses
 import math
+import os
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -15,7 +17,6 @@ from pipeline.inputs import toml
 from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import named_file
 from pipeline.locations import Location
-from pipeline.nights import variables
 from pipeline.nights.jobs import Job, JobTable, NightKeys, job_tables, selected
 from pipeline.nights.keys import CLUSTER_KEYS, Keys, Seconds, convert, known_keys
 from pipeline.nights.notifications import check_url
@@ -24,6 +25,12 @@ from pipeline.output_names import NIGHTS
 from pipeline.runs.folders import Folder, folder_at
 
 _MAX_BYTES = 2**22
+_VARIABLE = re.compile(r"\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?")
+"""`${NAME}`, or `$${` for a plain `${`."""
+
+
+class _UnsetVariableError(InputError):
+    """The config may be valid in another environment, such as cron's."""
 
 
 class _Settings(NightKeys):
@@ -41,17 +48,17 @@ class _Settings(NightKeys):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Overrides:
-    """What the command line may say in place of the config."""
+    """The flags that override a config's keys."""
 
     job: list[str] | None = option(
-        None, words, "Do only this job. It may be repeated.", metavar="NAME", repeated=True
+        None, words, "Run only this job. It may be repeated.", metavar="NAME", repeated=True
     )
-    out: str | None = option(None, location, "In place of the config's `out`.", metavar="DIR")
+    out: str | None = option(None, location, "Overrides the config's `out`.", metavar="DIR")
     max_time: float | None = option(
-        None, duration, "In place of the config's `max-time`.", metavar="TIME"
+        None, duration, "Overrides the config's `max-time`.", metavar="TIME"
     )
     stop_after: float | None = option(
-        None, duration, "In place of the config's `stop-after`.", metavar="TIME"
+        None, duration, "Overrides the config's `stop-after`.", metavar="TIME"
     )
     workers: int | None = option(
         None, integer, "A local cluster of this many cores, in place of the config's cluster."
@@ -80,13 +87,13 @@ class Config:
 
     def checked(self, *, notifies: bool = True, needs_variables: bool = True) -> Self:
         """Read every part now. Only a command that notifies needs the URLs to be usable."""
-        allowed = () if needs_variables else (variables.UnsetVariableError,)
+        allowed = () if needs_variables else (_UnsetVariableError,)
         for part in ("jobs", "cluster", "out"):
             with contextlib.suppress(*allowed):
                 getattr(self, part)
         for number, url in enumerate(self._urls if notifies else (), 1):
             with contextlib.suppress(*allowed), errors_in(f"{self._name}: notify: URL {number}"):
-                check_url(variables.expand(url))
+                check_url(_expand(url))
         return self
 
     @cached_property
@@ -114,7 +121,7 @@ class Config:
                 keys.update(workers=given.workers, scheduler=None, slurm=None)
             elif "scheduler" in keys:
                 with errors_in("scheduler"):
-                    scheduler = location(variables.expand(convert(keys["scheduler"], str)))
+                    scheduler = location(_expand(convert(keys["scheduler"], str)))
                 keys["scheduler"] = scheduler if ":" in scheduler else scheduler.absolute(folder)
             if keys.get("slurm") is not None:
                 keys["slurm"] = _slurm_options(keys["slurm"], folder)
@@ -130,7 +137,7 @@ class Config:
             return Location(self._given.out)
         text = self._setting("out")
         with errors_in(f"{self._name}: out"):
-            return location(variables.expand(text)).absolute(self.path.parent)
+            return location(_expand(text)).absolute(self.path.parent)
 
     @cached_property
     def nights_folder(self) -> Folder:
@@ -149,13 +156,14 @@ class Config:
             if failed or self._setting("notify_on") == "always":
                 for number, url in enumerate(self._urls, 1):
                     with contextlib.suppress(InputError):
-                        urls[number] = variables.expand(url)
+                        urls[number] = _expand(url)
         return urls
 
     def variable_names(self) -> list[str]:
         """The variables that it needs. It must have been checked."""
         texts = [self._settings.out, self._cluster_table.get("scheduler", ""), *self._urls]
-        return list(dict.fromkeys(name for text in texts for name in variables.names_in(text)))
+        names = (name for text in texts for name in _VARIABLE.findall(text) if name)
+        return list(dict.fromkeys(names))
 
     @property
     def _urls(self) -> list[str]:
@@ -186,6 +194,24 @@ class Config:
         text = read_text(named_file(Location(self.path)), _MAX_BYTES)
         with errors_in(self._name):
             return toml.parse(text)
+
+
+def _expand(text: str) -> str:
+    """Substitute environment variables. No error repeats the text, which may be a secret."""
+    return _VARIABLE.sub(_variable_value, text)
+
+
+def _variable_value(reference: re.Match[str]) -> str:
+    if reference[0] == "$${":
+        return "${"
+    if not (name := reference[1]):
+        raise InputError("a variable is written ${NAME}, and a plain ${ is written $${")
+    # An empty one would turn "${DATA}/runs" into a folder at the root.
+    if not (value := os.environ.get(name)):
+        raise _UnsetVariableError(
+            f"the variable {name} is {'not set' if value is None else 'empty'}"
+        )
+    return value
 
 
 def _slurm_options(table: object, folder: Path) -> Keys:

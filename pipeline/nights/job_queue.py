@@ -39,14 +39,18 @@ class JobResult:
     shards_gained: int = 0
     errors: list[str] = dataclasses.field(default_factory=list)
     note: str = ""
-    wants_time: bool = False
+    needs_more_time: bool = False
     """It stopped only because its share of the config's time ran out."""
 
     def summary(self) -> dict[str, Any]:
         """A search command's summary, with the job's `status`."""
-        nothing: dict[str, Any] = {"search": self.job.search.name, "out": None, "finished": False}
-        nothing |= {"shards": 0, "shards_done": 0, "rows": {}, "findings": {}}
-        run = self.outcome.summary() if self.outcome else nothing
+        not_started: dict[str, Any] = {
+            "search": self.job.search.name,
+            "out": None,
+            "finished": False,
+        }
+        not_started |= {"shards": 0, "shards_done": 0, "rows": {}, "findings": {}}
+        run = self.outcome.summary() if self.outcome else not_started
         own = {"shards_gained": self.shards_gained, "seconds": round(self.seconds, 3)}
         return {"job": self.job.name, "status": self.state, **run, **own, "errors": self.errors}
 
@@ -81,23 +85,26 @@ class JobQueue:
         out, overwrite = self.config.out / job.name, self._overwrite or job.options.overwrite
         return make_plan(job.search, dataclasses.replace(job.options, out=out, overwrite=overwrite))
 
-    def conclude(self, result: JobResult, outcome: Outcome) -> None:
+    def finalize(self, result: JobResult, outcome: Outcome) -> None:
         """What follows once a job's run is finished."""
 
     def run(self, progress: Progress) -> None:
         """Whatever goes wrong in a job, and an interrupt too, is recorded in `results`."""
         waiting = self.results = [JobResult(job) for job in self.config.jobs]
         budget = min(self.config.limits.values())
-        ends, least = time.monotonic() + budget, budget / len(waiting)
+        ends, min_share = time.monotonic() + budget, budget / len(waiting)
         try:
             with Cluster(self.config.cluster) as cluster:
                 while waiting:
                     for place, result in enumerate(waiting):
-                        share = max((ends - time.monotonic()) / (len(waiting) - place), least)
+                        share = max((ends - time.monotonic()) / (len(waiting) - place), min_share)
                         if share > 0 or result.outcome is None:
-                            self._take_turn(result, share, cluster, progress)
+                            self._run_job(result, share, cluster, progress)
                     has_time = time.monotonic() < ends
-                    waiting, least = [each for each in waiting if has_time and each.wants_time], 0.0
+                    waiting, min_share = (
+                        [each for each in waiting if has_time and each.needs_more_time],
+                        0.0,
+                    )
         except KeyboardInterrupt:
             _log.info("Stopped by a signal.")
 
@@ -110,7 +117,7 @@ class JobQueue:
             "jobs": [result.summary() for result in self.results],
         }
 
-    def _take_turn(
+    def _run_job(
         self, result: JobResult, share: float, cluster: Cluster, progress: Progress
     ) -> None:
         began, options = time.monotonic(), result.job.options
@@ -121,7 +128,7 @@ class JobQueue:
             result.errors += outcome.errors
             result.shards_gained += outcome.swept
             if outcome.finished:
-                self.conclude(result, outcome)
+                self.finalize(result, outcome)
                 result.state = "finished" if outcome.swept or result.seconds else "skipped"
             if outcome.interrupted:
                 raise KeyboardInterrupt
@@ -137,7 +144,7 @@ class JobQueue:
             result.seconds += spent
             result.state = "failed" if result.errors else result.state
             has_time = all(map(result.time_left, (options.max_time, options.stop_after)))
-            result.wants_time = result.state == "unfinished" and spent >= share and has_time
+            result.needs_more_time = result.state == "unfinished" and spent >= share and has_time
             for line in (result.line(), *result.errors):
                 _log.debug("%s", line)
 
@@ -154,8 +161,8 @@ class JobQueue:
         stop_at = min(own_stop, self._began + self.config.limits["stop_after"])
         options = dataclasses.replace(
             plan.options,
-            max_time=_as_limit(min(share, result.time_left(job.options.max_time))),
-            stop_after=_as_limit(stop_at - time.monotonic()),
+            max_time=_as_option(min(share, result.time_left(job.options.max_time))),
+            stop_after=_as_option(stop_at - time.monotonic()),
         )
         return dataclasses.replace(plan, options=options, is_job=True)
 
@@ -167,5 +174,5 @@ def error_text(error: BaseException) -> str:
     return str(error) if is_ours else without_secrets(f"{type(error).__name__}: {error}")
 
 
-def _as_limit(seconds: float) -> float | None:
+def _as_option(seconds: float) -> float | None:
     return None if seconds == math.inf else round(max(0.0, seconds), 3)

@@ -22,13 +22,13 @@ from pipeline.nights.keys import Keys, convert, known_keys
 from pipeline.options import Option, build, options_of, quoted
 from pipeline.output_names import NIGHTS
 from pipeline.own_searches import find_search
-from pipeline.runs.question import with_each_text
+from pipeline.runs.question import map_strings
 from pipeline.search import Search
 from pipeline.wording import suggestion
 
 _RUN_KEYS = ("shards", "max_time", "stop_after", "overwrite", "force")
 _JOB_NAME = re.compile(r"[^\W_][\w.-]{0,59}")
-_MAX_COMBINATIONS = 500
+_MAX_JOBS = 500
 """A night holds a lock for each job, and cron may allow it only 1,024 open files."""
 
 
@@ -53,7 +53,7 @@ class JobTable:
     """A job as its config has it. Its search is imported, and its keys checked, only by `load`."""
 
     name: str
-    family: str
+    table_name: str
     """The name of its table, which the jobs of one `each` share."""
     keys: Keys
     folder: Path
@@ -63,7 +63,7 @@ class JobTable:
         return " ".join(str(self.keys.get("search")).split())
 
     def load(self, defaults: NightKeys) -> Job:
-        with errors_in(f"[jobs.{self.family}]"):
+        with errors_in(f"[jobs.{self.table_name}]"):
             cls = self._search_class()
             options = options_of(cls)
             aliases = {
@@ -76,7 +76,7 @@ class JobTable:
             own = {name: keys.pop(name) for name in options if name in keys}
             for name in own:
                 if options[name].paths:
-                    own[name] = _rebased(options[name], own[name], self.folder)
+                    own[name] = _resolve_paths(options[name], own[name], self.folder)
             run_options = RunOptions(**{name: keys[name] for name in _RUN_KEYS if name in keys})
             night = convert({"keep": defaults.keep, "repeat": defaults.repeat} | keys, NightKeys)
             return Job(self.name, build(cls, own), run_options, night.keep, night.repeat)
@@ -93,9 +93,9 @@ def job_tables(tables: Keys, folder: Path) -> list[JobTable]:
     if not tables:
         raise InputError('it has no job: add a table such as [jobs.game], with search = "cubes"')
     found: dict[str, JobTable] = {}
-    for family, table in tables.items():
-        with errors_in(f"[jobs.{family}]"):
-            if not _JOB_NAME.fullmatch(family) or family.casefold() == NIGHTS:
+    for table_name, table in tables.items():
+        with errors_in(f"[jobs.{table_name}]"):
+            if not _JOB_NAME.fullmatch(table_name) or table_name.casefold() == NIGHTS:
                 raise InputError(
                     "a job's name becomes a folder: it begins with a letter or a digit, has up to "
                     f"60 of those or . _ -, and is not {NIGHTS}"
@@ -105,11 +105,11 @@ def job_tables(tables: Keys, folder: Path) -> list[JobTable]:
             with errors_in("each"):
                 combinations = list(_combinations(convert(each, Keys), keys, len(found)))
             for values, shown in zip(combinations, _without_secrets(combinations), strict=True):
-                name = _job_name(family, shown)
+                name = _job_name(table_name, shown)
                 if other := found.get(name.casefold()):
                     why = "" if other.name == name else ", and some disks ignore case"
                     raise InputError(f"another job is called {other.name}{why}")
-                found[name.casefold()] = JobTable(name, family, keys | values, folder)
+                found[name.casefold()] = JobTable(name, table_name, keys | values, folder)
     return list(found.values())
 
 
@@ -119,8 +119,8 @@ def _combinations(each: Keys, fixed: Keys, jobs_so_far: int) -> Iterator[Keys]:
             raise InputError(f"{quoted(key)} is in the job's own table too")
         with errors_in(quoted(key)):
             convert(values, Annotated[list[Any], msgspec.Meta(min_length=1)])
-    if each and jobs_so_far + math.prod(map(len, each.values())) > _MAX_COMBINATIONS:
-        raise InputError(f"it would give the config more than {_MAX_COMBINATIONS} jobs")
+    if each and jobs_so_far + math.prod(map(len, each.values())) > _MAX_JOBS:
+        raise InputError(f"it would give the config more than {_MAX_JOBS} jobs")
     return (dict(zip(each, values, strict=True)) for values in itertools.product(*each.values()))
 
 
@@ -132,35 +132,35 @@ def _without_secrets(combinations: list[Keys]) -> list[Keys]:
         url = Location(text)
         return text if url.is_local else str(with_number(url))
 
-    return with_each_text(combinations, name_of)
+    return map_strings(combinations, name_of)
 
 
-def _job_name(family: str, values: Keys) -> str:
+def _job_name(table_name: str, values: Keys) -> str:
     """It depends on no other job's values, so that adding one moves no run."""
-    name = family
+    name = table_name
     for key, value in values.items():
         text = value if isinstance(value, str) else json.dumps(value, default=str)
         name += f"-{key.replace('_', '-')}-{text}"
     if _JOB_NAME.fullmatch(name):
         return name
-    return f"{family[:51]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    return f"{table_name[:51]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
 def selected(tables: list[JobTable], names: list[str] | None) -> list[JobTable]:
     """The jobs that `--job` names, in the config's order. An `each` is named whole or by job."""
     if names is None:
         return tables
-    known = dict.fromkeys(name for table in tables for name in (table.family, table.name))
+    known = dict.fromkeys(name for table in tables for name in (table.table_name, table.name))
     for name in names or [""]:
         if name not in known:
             raise InputError(f"--job: {quoted(name)} is not a job. {suggestion(name, known)}")
-    return [table for table in tables if table.name in names or table.family in names]
+    return [table for table in tables if table.name in names or table.table_name in names]
 
 
-def _rebased(option: Option, value: object, folder: Path) -> object:
+def _resolve_paths(option: Option, value: object, folder: Path) -> object:
     """An option's value, with the relative paths and globs in it starting at the folder."""
     if isinstance(value, list):
-        return [_rebased(option, item, folder) for item in value]
+        return [_resolve_paths(option, item, folder) for item in value]
     if not isinstance(value, str) or not value.strip() or "\0" in value:
         return value  # The option's reader will say what is wrong with it.
     path = Location(value)

@@ -11,9 +11,9 @@ from typing import Any, NotRequired, TypedDict
 import msgspec
 
 from pipeline.output_names import LOGS
+from pipeline.runs.finding import next_time_name, time_of
 from pipeline.runs.folders import TRIES, Folder
 from pipeline.runs.format import now
-from pipeline.runs.time_names import next_time_name, time_of
 
 FIRST_LINE = "The night of %s begins."
 """With the config's path."""
@@ -28,7 +28,7 @@ class _JobSummary(TypedDict):
 
 
 class _Summary(TypedDict):
-    """The keys that its readers count on."""
+    """The keys that its readers rely on."""
 
     began: str
     log: str
@@ -40,7 +40,7 @@ class _Summary(TypedDict):
 class NightLog(logging.Handler):
     """Written whole at each line, since an object store can't append and a kill gives no notice.
 
-    Until it is opened it only gathers lines.
+    Until it is opened it only buffers lines.
     """
 
     def __init__(self) -> None:

@@ -1,23 +1,36 @@
-"""A night: it runs a config's jobs, keeps a log, and tells someone if anything went wrong."""
+"""A night: it runs a config's jobs into dated runs, keeps a log, and notifies of failures."""
 
 import contextlib
+import dataclasses
 import logging
 import socket
+from collections.abc import Iterator
 from typing import Any
 
+import pipeline
+from pipeline.engine.planning import OtherRunError, Plan, make_plan
+from pipeline.engine.runner import Outcome
 from pipeline.errors import InputError
 from pipeline.logs import attach_log_handler
 from pipeline.nights.config import Config
-from pipeline.nights.job_queue import Progress, error_text
+from pipeline.nights.job_queue import JobQueue, JobResult, Progress, error_text
+from pipeline.nights.jobs import Job
 from pipeline.nights.logs import FIRST_LINE, NightLog
-from pipeline.nights.nightly_queue import NightlyQueue
 from pipeline.nights.notifications import notify
-from pipeline.runs.format import now
+from pipeline.output_names import NIGHTS
+from pipeline.runs.finding import LATEST, dated_runs, next_time_name, time_names
+from pipeline.runs.folders import Folder
+from pipeline.runs.format import REPORT, now
 from pipeline.runs.locks import BusyError
+from pipeline.runs.status import run_status
+from pipeline.runs.store import Store
+from pipeline.wording import listed
 
 _log = logging.getLogger(__name__)
 
-_MAX_ERRORS_OF_A_JOB, _MAX_BODY_CHARACTERS = 3, 4000
+_MAX_ERRORS_PER_JOB, _MAX_BODY_CHARACTERS = 3, 4000
+_REPORT_FAILED = "_report_failed"
+"""In a job's folder, it names a run that lacks only its report, so that the job can move on."""
 
 
 class Night:
@@ -31,7 +44,7 @@ class Night:
     def run(self, progress: Progress) -> None:
         """An error that stops the whole night is logged, notified, and then raised.
 
-        If the last night is still running, that is only notified, and this one leaves no file.
+        If the last night is still running, that is only notified, and this one writes no file.
         """
         with attach_log_handler(self.log):
             _log.debug(FIRST_LINE, self._config.path)
@@ -39,7 +52,7 @@ class Night:
                 self._run_jobs(progress)
             except BusyError:
                 out = self._config.out
-                self.errors.append(f"The last night is still running in {out}, so this one leaves.")
+                self.errors.append(f"The last night is still running in {out}, so this one exits.")
                 _log.warning("%s", self.errors[-1])
             except (Exception, KeyboardInterrupt) as error:
                 self.errors.append(error_text(error))
@@ -50,16 +63,16 @@ class Night:
 
     def failures(self) -> list[str]:
         """What someone must be told, if anything."""
-        of_jobs = (
+        job_errors = (
             f"{result.job.name}: {error}"
             for result in self.queue.results
-            for error in result.errors[:_MAX_ERRORS_OF_A_JOB]
+            for error in result.errors[:_MAX_ERRORS_PER_JOB]
         )
-        return [*self.errors, *of_jobs, *self.stalled_jobs()]
+        return [*self.errors, *job_errors, *self.stalled_jobs()]
 
     def stalled_jobs(self) -> list[str]:
         return [
-            f"{result.job.name}: it is unfinished, and gained no shard"
+            f"{result.job.name}: it is unfinished, and made no progress"
             for result in self.queue.results
             if result.state == "unfinished" and not result.shards_gained
         ]
@@ -112,3 +125,113 @@ class Night:
         log = f"Log: {self.log.location}" if self.log.location else "This night has no log."
         text = "\n".join([log, *self.failures(), *(each.line() for each in self.queue.results)])
         return text[:_MAX_BODY_CHARACTERS] + " ..." * (len(text) > _MAX_BODY_CHARACTERS)
+
+
+class NightlyQueue(JobQueue):
+    """Each job resumes its last run or starts a dated one, and `keep` deletes old runs."""
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Job by job, so that configs with other jobs can share `out` and the hour."""
+        with contextlib.ExitStack() as stack:
+            for name in sorted(job.name for job in self.config.jobs):
+                folder = self.config.nights_folder.inside(name)
+                stack.callback(folder.remove_if_empty)
+                stack.enter_context(folder.locked())
+            yield
+
+    def plan(self, job: Job) -> Plan:
+        folder = self.config.nights_folder.inside(job.name)
+        last = next(dated_runs(folder), None)
+        if last and not (job.repeat and _is_finalized(last, folder)):
+            with contextlib.suppress(OtherRunError):
+                return self._plan_in(job, last.name)
+        plan = self._plan_in(job, next_time_name(time_names(folder)))
+        if good := next((each for each in dated_runs(folder) if each.marked_finished), None):
+            _check_skipped_files(plan, good)
+        return plan
+
+    def finalize(self, result: JobResult, outcome: Outcome) -> None:
+        """A step that fails is the job's error tonight, and blocks no later night."""
+        job, run = result.job, outcome.plan.store
+        folder = self.config.nights_folder.inside(job.name)
+        folder.link(LATEST, run.name)
+        older = [
+            each for each in dated_runs(folder) if each.name < run.name and each.marked_finished
+        ]
+        if job.repeat and older and _have_same_spec(older[0], run, job):
+            with _recording_errors(result, "the run can't be compared with the last"):
+                _compare(result, older[0], run)
+        if not _is_finalized(run, folder):
+            with _recording_errors(result, "the run is finished, but has no report"):
+                _write_report(run, folder)
+        if job.keep and not result.errors:  # After a failure, an old run may be the only good one.
+            for old in _expired(older, job.keep - 1):
+                with (
+                    _recording_errors(result, f"{old.name} can't be deleted"),
+                    contextlib.suppress(BusyError),
+                ):
+                    old.delete()
+                    _log.debug("%s: deleted %s", job.name, old.folder.location)
+
+    def _plan_in(self, job: Job, name: str) -> Plan:
+        out = self.config.out / NIGHTS / job.name / name
+        return make_plan(job.search, dataclasses.replace(job.options, out=out, overwrite=False))
+
+
+@contextlib.contextmanager
+def _recording_errors(result: JobResult, failure: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        result.errors.append(f"{failure}: {error_text(error)}")
+
+
+def _check_skipped_files(plan: Plan, last_good: Store) -> None:
+    """A skipped file is usually a README. But one that used to be read is now corrupt."""
+    old, new = last_good.manifest.question, plan.store.manifest.question
+    if (old.search, old.revision) != (new.search, new.revision):
+        return
+    if lost := [each for each in plan.search._skipped_files() if each in old.inputs]:
+        raise InputError(
+            f"nothing can be read in {listed(lost)}, which {last_good.name} read: fix or remove it"
+        )
+
+
+def _have_same_spec(last: Store, new: Store, job: Job) -> bool:
+    return not any(new.manifest.question.differences(last.manifest.question, job.search))
+
+
+def _expired(runs: list[Store], kept: int) -> Iterator[Store]:
+    """The runs after the first `kept` that are intact: a damaged one is no backup."""
+    for run in runs:
+        if kept:
+            kept -= run_status(run)["state"] == "finished"
+        else:
+            yield run
+
+
+def _compare(result: JobResult, last: Store, new: Store) -> None:
+    comparison = pipeline.diff(last.folder.location, new.folder.location)
+    if comparison.same:
+        result.note = f"the repeat has the same rows as {last.name}"
+    else:
+        heading = f"the same search gave different rows than in {last.folder.location}:"
+        result.errors.append("\n".join([heading, *comparison.lines()]))
+
+
+def _write_report(run: Store, job_folder: Folder) -> None:
+    try:
+        pipeline.report(run.folder.location)
+    except Exception:
+        with contextlib.suppress(OSError):  # Then the next night tries the report again.
+            job_folder.write(_REPORT_FAILED, run.name)
+        raise
+    job_folder.remove(_REPORT_FAILED)
+
+
+def _is_finalized(run: Store, job_folder: Folder) -> bool:
+    """The report follows the comparison, so a night stopped before it may not have compared."""
+    return run.marked_finished and (
+        run.folder.size(REPORT) is not None or job_folder.read(_REPORT_FAILED) == run.name.encode()
+    )

@@ -18,7 +18,7 @@ from pipeline.runs.format import FAILURES, MANIFEST, RECORDS, SUCCESS, UNCHECKED
 from pipeline.runs.status import RunStatus, run_status
 from pipeline.runs.store import Store
 
-_NIGHTS_OF_A_JOB = 7
+_NIGHTS_PER_JOB = 7
 
 
 class Overview(TypedDict):
@@ -72,9 +72,9 @@ def _config_overview(config: Config) -> Overview:
 
 
 def _add_runs(overview: Overview, top: Folder) -> None:
-    waiting = [top]
-    while waiting:
-        folder = waiting.pop()
+    stack = [top]
+    while stack:
+        folder = stack.pop()
         try:
             kinds = dict(folder.kinds())
             if MANIFEST in kinds:
@@ -87,20 +87,22 @@ def _add_runs(overview: Overview, top: Folder) -> None:
         if LOGS in inner:
             inner.remove(LOGS)
             _add_nights(overview, folder.inside(LOGS), inner)
-        waiting += map(folder.inside, sorted(inner, reverse=True))
+        stack += map(folder.inside, sorted(inner, reverse=True))
 
 
 def _open_without_links(folder: Folder, kinds: dict[str, EntryKind]) -> Store:
     links = [name for name, kind in kinds.items() if kind == "other"]
-    _refuse(name for name in links if name in (MANIFEST, SUCCESS, UNCHECKED, RECORDS, FAILURES))
+    _reject_links(
+        name for name in links if name in (MANIFEST, SUCCESS, UNCHECKED, RECORDS, FAILURES)
+    )
     store = Store(folder, decode_manifest(folder.read(MANIFEST) or b"", folder.location))
-    _refuse(name for name in links if name in store.table_names)
+    _reject_links(name for name in links if name in store.table_names)
     for inner in (RECORDS, FAILURES):
-        _refuse(f"{inner}/{name}" for name, kind in folder.kinds(inner) if kind == "other")
+        _reject_links(f"{inner}/{name}" for name, kind in folder.kinds(inner) if kind == "other")
     return store
 
 
-def _refuse(links: Iterator[str]) -> None:
+def _reject_links(links: Iterator[str]) -> None:
     if name := next(links, None):
         raise InputError(f"its {name} is a link or a special file: ask for this run by itself")
 
@@ -110,8 +112,8 @@ def _add_nights(overview: Overview, logs: Folder, jobs: list[str], config: str =
     try:
         names = log_files(logs)
         oldest = _add_summaries(overview, logs, jobs, config)
-        unended = (name for name in names if name.replace(".log", ".json") not in names)
-        for name in (name for name in unended if name > oldest):
+        without_summary = (name for name in names if name.replace(".log", ".json") not in names)
+        for name in (name for name in without_summary if name > oldest):
             if not config or is_log_of(config, logs, name):
                 error = "this night has no summary: it is still running, or it was killed"
                 _add_problem(overview, logs.location / name, error)
@@ -121,14 +123,14 @@ def _add_nights(overview: Overview, logs: Folder, jobs: list[str], config: str =
 
 def _add_summaries(overview: Overview, logs: Folder, jobs: list[str], config: str) -> str:
     """Each job's last few, and the last few of all. Gives the name at which it had enough."""
-    wanted = Counter(dict.fromkeys(jobs, _NIGHTS_OF_A_JOB))
+    wanted = Counter(dict.fromkeys(jobs, _NIGHTS_PER_JOB))
     nights, first = overview["nights"], len(overview["nights"])
     for name, summary in summaries(logs):
         if summary is None:
             _add_problem(overview, logs.location / name, "it is not a night's summary")
             continue
         ran = Counter(job["job"] for job in summary["jobs"])
-        is_recent = len(nights) - first < _NIGHTS_OF_A_JOB
+        is_recent = len(nights) - first < _NIGHTS_PER_JOB
         if wanted & ran or (is_recent and config in ("", summary["config"])):
             nights.insert(first, summary)
             wanted -= ran

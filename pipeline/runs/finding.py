@@ -4,13 +4,13 @@ import contextlib
 import itertools
 import logging
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 
 from pipeline.errors import InputError
 from pipeline.locations import Location
 from pipeline.runs.folders import Folder, folder_at
 from pipeline.runs.format import MANIFEST, decode_manifest
 from pipeline.runs.store import Store
-from pipeline.runs.time_names import time_names
 from pipeline.wording import listed
 
 _log = logging.getLogger(__name__)
@@ -18,6 +18,8 @@ _log = logging.getLogger(__name__)
 LATEST = "latest"
 """Beside runs that are named for their times, it stands for the newest that is finished."""
 
+_TIME_FORMAT = "%Y-%m-%dT%H%M%SZ"
+"""Of the names of a night's runs and logs, such as `2025-03-01T040000Z`. They sort by time."""
 _MAX_FOLDERS_SEARCHED = 100
 
 
@@ -57,10 +59,32 @@ def dated_runs(job: Folder) -> Iterator[Store]:
             try:
                 yield Store(job.inside(name), decode_manifest(content, job.location / name))
             except InputError as error:  # It must not stop the job's later runs.
-                _log.warning("%s. It is passed over.", error)
+                _log.warning("%s. It is skipped.", error)
+
+
+def time_of(name: str) -> datetime | None:
+    with contextlib.suppress(ValueError):
+        moment = datetime.strptime(name, _TIME_FORMAT).replace(tzinfo=UTC)
+        return moment if moment.strftime(_TIME_FORMAT) == name else None
+    return None
+
+
+def time_names(folder: Folder) -> list[str]:
+    """The names in a nightly job's folder that are times, the newest first."""
+    return sorted((name for name, _ in folder.sizes() if time_of(name)), reverse=True)
+
+
+def next_time_name(taken: list[str]) -> str:
+    """The time now, but after every name that is taken, even if the clock has been set back."""
+    moment = datetime.now(UTC)
+    for then in filter(None, map(time_of, taken)):
+        with contextlib.suppress(OverflowError):
+            moment = max(moment, then + timedelta(seconds=1))
+    return moment.strftime(_TIME_FORMAT)
 
 
 def _newest_finished(job: Folder) -> Store | None:
+    """Or `damaged` since: its readers must say so, and not fall back on an older run."""
     with contextlib.suppress(NotADirectoryError):
         return next((store for store in dated_runs(job) if store.marked_finished), None)
     return None

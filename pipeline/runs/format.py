@@ -10,8 +10,8 @@
     _unchecked.json                    Unchecked, while a command reads input files
     _SUCCESS                           written last of all
 
-A field that is added with a default reads older files, and a key that isn't known is passed over.
-Any other change raises `FORMAT`, and needs a step in `_upgraded`.
+A field that is added with a default reads older files, and a key that isn't known is ignored.
+Any other change raises `FORMAT`, and needs a step in `_migrate`.
 """
 
 import dataclasses
@@ -32,7 +32,7 @@ from pipeline.output_names import MANIFEST as MANIFEST
 from pipeline.output_names import RECORDS as RECORDS
 from pipeline.output_names import SUCCESS as SUCCESS
 from pipeline.output_names import UNFINISHED as UNFINISHED
-from pipeline.runs.question import Question, with_each_text
+from pipeline.runs.question import Question, map_strings
 from pipeline.tables import Table
 
 FORMAT = 2
@@ -152,12 +152,12 @@ class Survey:
     marked_finished: bool = False
     """`_SUCCESS` is there, and neither `_unchecked.json` nor a table's unfinished marker is."""
     strays: list[str] = dataclasses.field(default_factory=list)
-    """What lies in a table's folder, where readers will take it for rows, and is no part."""
+    """Unexpected files in a table's folder, which readers would take for rows."""
     totals: Totals = dataclasses.field(default_factory=Totals)
 
     @property
     def finished(self) -> bool:
-        """The word's one meaning: a command ended the run, and no shard has been lost since."""
+        """A command ended the run, and no shard has been lost since."""
         return self.marked_finished and self.complete
 
     @property
@@ -204,7 +204,7 @@ def decode_manifest(content: bytes, location: str) -> Manifest:
     try:
         fields = json.loads(content)
         if fields["format"] <= FORMAT:
-            fields = _upgraded(fields)
+            fields = _migrate(fields)
             return msgspec.convert(fields | {"question": fields}, Manifest)
     except (ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
         raise InputError(f"{location} has a damaged or foreign {MANIFEST}: {error}") from None
@@ -214,7 +214,7 @@ def decode_manifest(content: bytes, location: str) -> Manifest:
     )
 
 
-def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
+def _migrate(fields: dict[str, Any]) -> dict[str, Any]:
     """A manifest from any release, as this one would have written it."""
     for table in fields["tables"]:
         for column in table["columns"]:  # Only a writer needs it: a part names its own encodings.
@@ -222,7 +222,7 @@ def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
                 column["encoding"] = "plain"
     if fields["format"] == 1:  # It kept the secrets in URLs.
         for key in ("options", "inputs"):
-            fields[key] = with_each_text(fields[key], without_secrets)
+            fields[key] = map_strings(fields[key], without_secrets)
     return fields
 
 

@@ -28,18 +28,18 @@ import cloudpickle
 from pipeline.errors import InputError
 from pipeline.search import Search
 
-_OURS = {"pipeline", "jobs", "__main__"}
+_OUR_PACKAGES = {"pipeline", "jobs", "__main__"}
 _PYC_HEADER_BYTES = 16
-_SLACK_SECONDS = 1
+_CLOCK_TOLERANCE_SECONDS = 1
 """Linux dates a process from the boot, whose time it rounds down to a second."""
-_CLASS_BOOKKEEPING = {
+_IGNORED_CLASS_ATTRIBUTES = {
     *("__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__"),
     *("__static_attributes__", "_abc_impl"),
 }
 
 _first_seen: dict[str, tuple[ModuleSpec, bytes]] = {}
 """The source of each imported module. Reloading one gives it a new spec."""
-_doubts: dict[str, bytes] = {}
+_salts: dict[str, bytes] = {}
 """Random bytes for each module whose file may not be what was imported. They go into its digest,
 so that no other import of that file is given its rows."""
 
@@ -49,18 +49,18 @@ def code_digests(cls: type) -> dict[str, str]:
     modules, definition = _own_code(cls)
     _check_reloaded_in_order(modules)
     digests = {
-        _file_name(spec): _digest(_source(spec) + _doubts.get(spec.name, b"")) for spec in modules
+        _file_name(spec): _digest(_source(spec) + _salts.get(spec.name, b"")) for spec in modules
     }
     return digests | ({f"class {cls.__name__}": definition} if definition else {})
 
 
 def imported_modules(cls: type) -> dict[str, str]:
     """The digest of each of those modules that a worker imports for itself, by its name."""
-    travelling = tuple(f"{name}." for name in cloudpickle.list_registry_pickle_by_value())
+    pickled_by_value = tuple(f"{name}." for name in cloudpickle.list_registry_pickle_by_value())
     return {
         spec.name: _digest(_source(spec))
         for spec in _own_code(cls)[0]
-        if spec.loader and not f"{spec.name}.".startswith(travelling)
+        if spec.loader and not f"{spec.name}.".startswith(pickled_by_value)
     }
 
 
@@ -88,7 +88,7 @@ def _own_modules(names: Iterable[str], own_packages: set[str]) -> list[ModuleSpe
     waiting, seen, found = list(names), {""}, {}
     while waiting:
         name = waiting.pop()
-        if name in seen or _top(name) in _OURS:
+        if name in seen or _top(name) in _OUR_PACKAGES:
             continue
         seen.add(name)
         if _top(name) not in own_packages and _is_library(_top(name)):
@@ -151,8 +151,8 @@ def _source(spec: ModuleSpec) -> bytes:
     if loader and spec.name in sys.modules:
         known_spec, imported = _first_seen.get(spec.name, (None, b""))
         if known_spec is not spec:
-            is_unsure = not _has_bytecode(spec) and _is_newer_than_process(spec)
-            _doubts[spec.name] = uuid.uuid4().bytes * is_unsure
+            may_be_stale = not _has_bytecode(spec) and _is_newer_than_process(spec)
+            _salts[spec.name] = uuid.uuid4().bytes * may_be_stale
         if source != imported if known_spec is spec else _differs_from_bytecode(spec, source):
             raise InputError(
                 f"{spec.origin} has changed since it was imported: reload it, or restart Python"
@@ -181,7 +181,10 @@ def _is_newer_than_process(spec: ModuleSpec) -> bool:
     import psutil
 
     file = Path(str(spec.origin))
-    return file.is_file() and file.stat().st_mtime > psutil.Process().create_time() + _SLACK_SECONDS
+    return (
+        file.is_file()
+        and file.stat().st_mtime > psutil.Process().create_time() + _CLOCK_TOLERANCE_SECONDS
+    )
 
 
 def _has_bytecode(spec: ModuleSpec) -> bool:
@@ -275,7 +278,7 @@ class _DefinitionPickler(cloudpickle.Pickler):  # type: ignore[misc]
             return self.definitions[value]
         self.definitions[value] = len(self.definitions)
         if isinstance(value, type):
-            members = sorted(vars(value).keys() - _CLASS_BOOKKEEPING)
+            members = sorted(vars(value).keys() - _IGNORED_CLASS_ATTRIBUTES)
             return value.__bases__, [(name, vars(value)[name]) for name in members]
         defaults = value.__defaults__, value.__kwdefaults__
         return value.__code__, defaults, vars(value), self._references(value)

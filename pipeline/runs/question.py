@@ -31,7 +31,7 @@ class Question:
 
     @classmethod
     def of(cls, search: Search[Any]) -> "Question":
-        options, inputs = _stored(search, search.options()), fingerprints(inputs_of(search))
+        options, inputs = _as_json(search, search.options()), fingerprints(inputs_of(search))
         if is_built_in(search):
             return cls(search.name, search.revision, options, inputs)
         own = type(search)
@@ -81,14 +81,14 @@ def _option_difference(name: str, old: object, new: object) -> str:
 def default_out(search: Search[Any]) -> str:
     """`runs/<search>-<digest>`. Defaults aren't digested, so a new option moves no run."""
     defaults = _defaults(search)
-    options = _stored(search, search.options()).items()
+    options = _as_json(search, search.options()).items()
     chosen = {name: value for name, value in options if defaults.get(name, ...) != value}
     name = "".join(letter if letter.isalnum() else "-" for letter in search.name)
     return f"runs/{name}-{_digest([chosen])[:8]}"
 
 
 def plan_digest(shards: Iterable[object]) -> str:
-    """A digest of how a space was cut: a run must be finished with the cuts that began it."""
+    """A digest of how a space was split: a resume must use the same shards."""
     return _digest(shards, without_secrets)[:16]
 
 
@@ -117,17 +117,17 @@ def _defaults(search: Search[Any]) -> dict[str, Any]:
                 defaults[field.name] = option.read(default) if option else default
             except (ValueError, TypeError):  # It stands for "not given".
                 defaults[field.name] = default
-    return _stored(search, defaults)
+    return _as_json(search, defaults)
 
 
-def _stored(search: Search[Any], options: dict[str, Any]) -> dict[str, Any]:
-    """Options as plain JSON. A user's own search may have a URL as mere text, secrets and all."""
+def _as_json(search: Search[Any], options: dict[str, Any]) -> dict[str, Any]:
+    """Options as plain JSON. A user's own search may have a URL as a plain string, with secrets."""
 
     @functools.cache  # A search may have to open its files to list them.
     def names() -> dict[str, str]:
         return {text: str(each) for each in inputs_of(search) for text in (each, each.with_secrets)}
 
-    def without_secret(text: str) -> str:
+    def redact(text: str) -> str:
         if not has_url(text):
             return text
         if text in names() or (safe := without_secrets(text)) == text:
@@ -135,15 +135,15 @@ def _stored(search: Search[Any], options: dict[str, Any]) -> dict[str, Any]:
         # It is no input, so no fingerprint tells it from a URL with another user or query.
         return f"{safe}#{_digest([without_passwords(text)])[:16]}"
 
-    return with_each_text(json.loads(_ENCODER.encode(options)), without_secret)
+    return map_strings(json.loads(_ENCODER.encode(options)), redact)
 
 
-def with_each_text(value: Any, change: Callable[[str], str]) -> Any:
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     """Plain JSON with every string changed, keys too."""
     if isinstance(value, dict):
-        return {change(key): with_each_text(each, change) for key, each in value.items()}
+        return {change(key): map_strings(each, change) for key, each in value.items()}
     if isinstance(value, list):
-        return [with_each_text(each, change) for each in value]
+        return [map_strings(each, change) for each in value]
     return change(value) if isinstance(value, str) else value
 
 
@@ -154,7 +154,7 @@ def _digest(values: Iterable[object], change: Callable[[str], str] = str) -> str
     return digest.hexdigest()
 
 
-def _plain(value: Any) -> Any:
+def _json_default(value: Any) -> Any:
     if isinstance(value, range):
         return {"start": value.start, "stop": value.stop, "step": value.step}
     if isinstance(value, set | frozenset):
@@ -173,4 +173,4 @@ def _plain(value: Any) -> Any:
     )
 
 
-_ENCODER = json.JSONEncoder(default=_plain, sort_keys=True)
+_ENCODER = json.JSONEncoder(default=_json_default, sort_keys=True)

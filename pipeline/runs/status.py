@@ -12,7 +12,7 @@ from pipeline.runs.format import Failure, Record, Survey
 from pipeline.runs.store import Store
 from pipeline.wording import counted, listed
 
-_SHARDS_FOR_THE_RATE = 1000
+_RATE_WINDOW_SHARDS = 1000
 
 State: TypeAlias = Literal["running", "stopped", "failed", "damaged", "finished", "unfinished"]
 """`unfinished` is running or stopped: the lock that tells them apart can't be seen."""
@@ -43,12 +43,12 @@ def run_status(store: Store) -> RunStatus:
     """It writes nothing, and keeps no command out."""
     latest: list[tuple[float, float]] = []
 
-    def note(record: Record) -> None:
-        keep = heapq.heappush if len(latest) < _SHARDS_FOR_THE_RATE else heapq.heappushpop
+    def track(record: Record) -> None:
+        keep = heapq.heappush if len(latest) < _RATE_WINDOW_SHARDS else heapq.heappushpop
         keep(latest, (datetime.fromisoformat(record.ended).timestamp(), record.seconds))
 
     was_locked = store.folder.is_locked()
-    survey = store.survey(note)
+    survey = store.survey(track)
     failures = [
         each
         for each in store.failures()

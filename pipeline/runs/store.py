@@ -1,4 +1,4 @@
-"""Surveys and changes the files of a run.
+"""Reads and changes the files of a run.
 
 Correctness does not depend on locks. Two commands that share a run write the same
 rows under the same names. A command whose run was replaced can't write into the new one: its
@@ -47,7 +47,7 @@ _log = logging.getLogger(__name__)
 
 ABSENT = -1
 
-_FILE_MANAGERS_NOTES = (".DS_Store", "Thumbs.db", "desktop.ini")
+_OS_METADATA_FILES = (".DS_Store", "Thumbs.db", "desktop.ini")
 _UNFINISHED_TEXT = (
     "This table is unfinished, and this file keeps it from being read as if it were whole.\n"
     "Repeat the command that began the run, or use pipeline.open_run(RUN, partial=True).\n"
@@ -65,8 +65,8 @@ class Store:
     def find(cls, folder: Folder) -> "Store | None":
         """The run in a folder, or None if the folder is empty or missing."""
         try:
-            # Listed first, so that a run that another command is making isn't taken for clutter.
-            clutter = [name for name, _ in folder.sizes() if not _is_harmless(name)]
+            # Listed first, so that a run that another command is creating isn't refused.
+            unexpected = [name for name, _ in folder.sizes() if not _is_ignorable(name)]
             content = folder.read(MANIFEST)
         except NotADirectoryError:
             raise InputError(f"{folder.location} is a file, or inside one: not a folder") from None
@@ -74,8 +74,8 @@ class Store:
             raise InputError(f"{folder.location} can't be read: {error}") from error
         if content is not None:
             return cls(folder, decode_manifest(content, folder.location))
-        if clutter:
-            raise InputError(f"{folder.location} is not a run, and holds {min(clutter)}")
+        if unexpected:
+            raise InputError(f"{folder.location} is not a run, and holds {min(unexpected)}")
         return None
 
     @property
@@ -113,7 +113,7 @@ class Store:
             yield record if record and (record.run, record.shard, [*record.parts]) == own else None
 
     def record_if_done(self, shard: int) -> Record | None:
-        """A shard's record, if the parts that it tells of are there, at their sizes."""
+        """A shard's record, if the parts that it lists are there, at their sizes."""
         [record] = self.read_records([shard])
         is_done = record and all(
             self.folder.size(self.manifest.part_name(table, shard)) == part.bytes
@@ -122,7 +122,7 @@ class Store:
         return record if is_done else None
 
     def part_sizes(self) -> tuple[dict[str, "array.array[int]"], list[str]]:
-        """By table, the size of each shard's part, or `ABSENT`; and the strays."""
+        """By table, the size of each shard's part, or `ABSENT`; and the unexpected files."""
         sizes, strays = {}, []
         for table in self.table_names:
             sizes[table] = array.array("q", [ABSENT]) * self.manifest.shards
@@ -246,9 +246,9 @@ class Store:
     def clear(self) -> None:
         """Delete all that the run wrote, but for its manifest: at any moment it is still a run.
 
-        What someone has added to a table is set aside, or it would pass for the next run's rows.
+        What someone has added to a table is moved away, or it would be read as the next run's rows.
         """
-        self.set_aside(self._added())
+        self.set_aside(self._unexpected_files())
         self._delete_results()
 
     def set_aside(self, names: list[str]) -> None:
@@ -258,7 +258,9 @@ class Store:
             self.folder.make(f"{aside}/{name.partition('/')[0]}")
             self.folder.move(name, f"{aside}/{name}")
         if names:
-            _log.warning("Moved to %s, as no part of the run: %s.", STRAYS, listed(names))
+            _log.warning(
+                "Moved unexpected files in the run's folder to %s: %s.", STRAYS, listed(names)
+            )
 
     def delete(self) -> None:
         """Delete the run. `BusyError` if a command is working on it."""
@@ -284,7 +286,7 @@ class Store:
         if self.folder.has_folders and self.folder.size(table) is None:
             hidden = draft_name(table)
             self.folder.make(hidden)
-            with contextlib.suppress(FileNotFoundError):  # Another command has tidied it away.
+            with contextlib.suppress(FileNotFoundError):  # Another command has deleted it.
                 self.folder.write(_marker(hidden), _UNFINISHED_TEXT)
             try:
                 self.folder.move(hidden, table)
@@ -295,12 +297,12 @@ class Store:
             self.folder.write(_marker(table), _UNFINISHED_TEXT)
 
     def _remove_subfolder(self, inner: str) -> None:
-        """Only what the run wrote in it. At no moment does a part of a table pass for the whole."""
+        """Only what the run wrote in it. At no moment does a partial table look complete."""
         if self.folder.is_link(inner):
             self.folder.remove(inner)
             return
         names = self._names_in(inner)
-        own = [name for name in names if self._is_own(name)]
+        own = [name for name in names if self._belongs_to_run(name)]
         if own == names and self.folder.has_folders:  # It writes no marker: the disk may be full.
             with contextlib.suppress(FileNotFoundError):
                 self.folder.move(inner, hidden := draft_name(inner))
@@ -318,17 +320,17 @@ class Store:
     def _names_in(self, subfolder: str) -> list[str]:
         return [f"{subfolder}/{name}" for name, _ in self.folder.kinds(subfolder)]
 
-    def _is_own(self, name: str) -> bool:
+    def _belongs_to_run(self, name: str) -> bool:
         """Whether this file in a subfolder goes with the run."""
         last = name.partition("/")[2]
-        is_of_a_shard = self.manifest.shard_of(name) is not None
-        return is_of_a_shard or name == RUN_ERROR or last == UNFINISHED or _is_harmless(last)
+        is_shard_file = self.manifest.shard_of(name) is not None
+        return is_shard_file or name == RUN_ERROR or last == UNFINISHED or _is_ignorable(last)
 
-    def _added(self) -> list[str]:
+    def _unexpected_files(self) -> list[str]:
         """What the run didn't write in its subfolders. Nothing for a link, which goes alone."""
         folders = (inner for inner in self._subfolders if not self.folder.is_link(inner))
         names = (name for inner in folders for name in self._names_in(inner))
-        return [name for name in names if not self._is_own(name)]
+        return [name for name in names if not self._belongs_to_run(name)]
 
     def _remove_temporary_files(self) -> None:
         for name, _ in list(self.folder.sizes()):
@@ -340,9 +342,9 @@ def _marker(table: str) -> str:
     return f"{table}/{UNFINISHED}"
 
 
-def _is_harmless(name: str) -> bool:
+def _is_ignorable(name: str) -> bool:
     """Whether a folder that holds only this may become a run's."""
-    return _is_temporary(name) or name in _FILE_MANAGERS_NOTES
+    return _is_temporary(name) or name in _OS_METADATA_FILES
 
 
 def _is_temporary(name: str) -> bool:

@@ -8,8 +8,8 @@ from typing import Literal
 from pipeline.runs.format import Record, Survey
 from pipeline.runs.store import ABSENT, Store
 
-_READERS = 8
-_SHARDS_AT_ONCE = 256
+_THREADS = 8
+_SHARDS_PER_BATCH = 256
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Audit:
 
 
 def audit(store: Store) -> Audit:
-    # In the reverse of the order in which they are written, so that a run under way is sound.
+    # Read in the reverse of the order of writing, so that a running command causes no problem.
     marked, recorded = store.marked_finished, store.recorded()
     sizes, strays = store.part_sizes()
 
@@ -46,8 +46,8 @@ def audit(store: Store) -> Audit:
 
     problems, sound = [], Survey(bytearray(len(recorded)), marked)
     expected = (shard for shard, is_recorded in enumerate(recorded) if is_recorded or marked)
-    with ThreadPoolExecutor(_READERS) as pool:
-        while shards := list(itertools.islice(expected, _SHARDS_AT_ONCE)):
+    with ThreadPoolExecutor(_THREADS) as pool:
+        while shards := list(itertools.islice(expected, _SHARDS_PER_BATCH)):
             checked = pool.map(problems_of, shards, store.read_records(shards))
             for shard, found in zip(shards, checked, strict=True):
                 sound.done[shard] = not found
@@ -57,7 +57,7 @@ def audit(store: Store) -> Audit:
 
 
 def repair(store: Store) -> Audit:
-    """Undo each damaged shard, and set each stray aside."""
+    """Undo each damaged shard, and move each unexpected file away."""
     with store.locked():
         found = audit(store)
         store.set_aside([each.file for each in found.problems if each.shard is None])

@@ -45,20 +45,20 @@ class PartWriter:
         self.path = path
         self._file = pa.OSFile(os.fsencode(path), "wb")
         self._writer = parquet_writer(self._file, table)
-        self._waiting: list[pa.RecordBatch] = []
-        self._waiting_rows = self._waiting_bytes = self._rows = 0
+        self._buffer: list[pa.RecordBatch] = []
+        self._buffered_rows = self._buffered_bytes = self._rows = 0
 
     def add(self, rows: pa.RecordBatch) -> None:
         if not rows.num_rows:
             return
-        self._waiting.append(rows)
-        self._waiting_rows += rows.num_rows
-        self._waiting_bytes += rows.get_total_buffer_size()
-        if self._waiting_rows >= _ROW_GROUP_ROWS or self._waiting_bytes >= _ROW_GROUP_BYTES:
-            self._write_waiting()
+        self._buffer.append(rows)
+        self._buffered_rows += rows.num_rows
+        self._buffered_bytes += rows.get_total_buffer_size()
+        if self._buffered_rows >= _ROW_GROUP_ROWS or self._buffered_bytes >= _ROW_GROUP_BYTES:
+            self._flush()
 
     def finish(self) -> Part:
-        self._write_waiting()
+        self._flush()
         self._writer.close()
         self._file.close()
         with self.path.open("rb") as file:
@@ -66,16 +66,16 @@ class PartWriter:
         return Part(self._rows, self.path.stat().st_size, digest)
 
     def close(self) -> None:
-        """Let go of the file. After a fault it may look like a whole part, and must be deleted."""
+        """Close the file. After an error it may look like a complete part, and must be deleted."""
         for resource in (self._writer, self._file):
             with contextlib.suppress(OSError, pa.ArrowException):
                 resource.close()
 
-    def _write_waiting(self) -> None:
-        if self._waiting:
-            rows = pa.Table.from_batches(self._waiting).unify_dictionaries()
+    def _flush(self) -> None:
+        if self._buffer:
+            rows = pa.Table.from_batches(self._buffer).unify_dictionaries()
             # A reader holds a whole row group, so a huge batch becomes several.
             groups = max(1, rows.nbytes // _ROW_GROUP_BYTES)
             self._writer.write_table(rows, row_group_size=math.ceil(len(rows) / groups))
-        self._rows += self._waiting_rows
-        self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0
+        self._rows += self._buffered_rows
+        self._buffer, self._buffered_rows, self._buffered_bytes = [], 0, 0

@@ -35,7 +35,7 @@ def test_a_finished_run_is_sound(out):
     checked = sweep("verify", out)
     assert (checked.status, checked.out) == (
         0,
-        "4 of 4 shards done and sound. The run is finished.\n",
+        "4 of 4 shards done and intact. The run is finished.\n",
     )
     assert sweep("status", out, "--json").json["finished"]
 

@@ -188,7 +188,7 @@ def test_a_damaged_run_does_not_count_as_kept(config, tmp_path, no_reports):
     assert (after_a_night(3), after_a_night(4)) == ([1, 2, 3], [3, 4])
 
 
-def test_a_night_that_finds_the_last_one_running_says_so_and_leaves(config, tmp_path):
+def test_a_night_that_finds_the_last_one_running_says_so_and_exits(config, tmp_path):
     with folder_at(tmp_path / "runs/nights/b").locked():
         left = sweep("nightly", config(a={}, b={}))
     assert left.status == 3 and "The last night is still running" in left.err
@@ -196,7 +196,7 @@ def test_a_night_that_finds_the_last_one_running_says_so_and_leaves(config, tmp_
 
 
 @pytest.mark.slow
-def test_a_repeat_writes_a_report_and_fails_on_another_answer(config, tmp_path):
+def test_a_repeat_writes_a_report_and_fails_on_different_rows(config, tmp_path):
     path, folder = (
         config("keep = 1", j={"script": tmp_path, "repeat": True}),
         tmp_path / "runs/nights/j",
@@ -208,9 +208,7 @@ def test_a_repeat_writes_a_report_and_fails_on_another_answer(config, tmp_path):
     assert "<html" in (kept / "_report.html").read_text()
     (tmp_path / "offset").write_text("1")
     failed = sweep("nightly", path)
-    assert (
-        failed.status == 1 and f"the same question got another answer than in {kept}" in failed.err
-    )
+    assert failed.status == 1 and f"different rows than in {kept}" in failed.err
     assert len(runs_of(folder)) == 2, "the evidence was deleted"
     assert sweep("nightly", config(j={"below": 5, "repeat": True})).status == 0
 
@@ -223,7 +221,7 @@ def test_a_comparison_that_a_signal_stopped_is_made_the_next_night(config, tmp_p
     with mock.patch("pipeline.diff", side_effect=KeyboardInterrupt):
         assert sweep("nightly", path).status == 3
     failed = sweep("nightly", path)
-    assert failed.status == 1 and "another answer" in failed.err
+    assert failed.status == 1 and "different rows" in failed.err
     assert len(runs_of(tmp_path / "runs/nights/j")) == 2
 
 
@@ -314,7 +312,7 @@ def test_a_quiet_night_prints_only_on_a_failure(config, tmp_path, no_reports):
     assert failed.status == 1 and "b: failed" in failed.out and "missing can't be" in failed.err
     assert failed.err.endswith(f"Log: {max(tmp_path.glob('runs/nights/_logs/*.log'))}\n")
     stalled = sweep("nightly", config(c={}), "--quiet", "--max-time", 0)
-    assert stalled.status == 3 and "c: it is unfinished, and gained no shard" in stalled.err
+    assert stalled.status == 3 and "c: it is unfinished, and made no progress" in stalled.err
     assert "Unknown key 'kep'" in sweep("nightly", config("kep = 1", a={}), "--quiet").err
     with folder_at(tmp_path / "runs/nights/a").locked():
         assert "still running" in sweep("nightly", config(a={}), "--quiet").err
@@ -385,7 +383,7 @@ def test_stop_after_ends_a_shard_that_never_yields(config, tmp_path, place):
     top = 'stop-after = "8s"\n' * (place == "top") + "[cluster]\nworkers = 1"
     flags = ["--stop-after", "8s"] * (place == "flag")
     done = run([*SWEEP, "nightly", config(top, stuck=stuck, after={}), "--json", *flags])
-    assert done.status == 3 and "stuck: it is unfinished, and gained no shard" in done.err
+    assert done.status == 3 and "stuck: it is unfinished, and made no progress" in done.err
     assert states(done) == ["unfinished", "finished" if place == "job" else "unfinished"]
 
 

@@ -164,7 +164,7 @@ def test_a_night_that_is_blocked_or_gains_nothing_is_notified(config, hook, tmp_
         assert sweep("nightly", config(NOTIFY, j={})).status == 3
     assert sweep("nightly", config(NOTIFY, j={}), "--max-time", 0).status == 3
     blocked, stalled = (each["message"] for each in hook.messages)
-    assert "still running" in blocked and "j: it is unfinished, and gained no shard" in stalled
+    assert "still running" in blocked and "j: it is unfinished, and made no progress" in stalled
 
 
 @pytest.mark.slow

@@ -24,7 +24,7 @@ EntryKind: TypeAlias = Literal["file", "folder", "other"]
 
 
 def draft_name(name: str) -> str:
-    """A name that no other writer has, and that readers of Parquet pass over."""
+    """A name that no other writer has, and that readers of Parquet skip."""
     return f".{name.rpartition('/')[2]}.{uuid.uuid4().hex}.tmp"
 
 
@@ -96,7 +96,7 @@ class Folder(ABC):
         return
 
     def link(self, name: str, target: str) -> None:
-        """Point a symbolic link at a neighbour, where there are such links."""
+        """Point a symbolic link at a sibling, where there are such links."""
         return
 
     def is_link(self, name: str) -> bool:
@@ -118,7 +118,7 @@ class Folder(ABC):
             path.unlink(missing_ok=True)
 
     def write(self, name: str, text: str, *, drafts: str = "", replace: bool = True) -> None:
-        # Another command that is tidying this folder may delete the draft.
+        # Another command that is cleaning this folder may delete the draft.
         for tries_left in reversed(range(TRIES)):
             with self.draft(name, drafts) as draft:
                 draft.write_bytes(text.encode(errors="backslashreplace"))

@@ -16,7 +16,7 @@ from pipeline.runs.locks import is_locked, locked
 class LocalFolder(Folder):
     def __init__(self, path: Location) -> None:
         whole = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - it never raises
-        # `new/..` would pass for an empty folder, and be the user's own once `new` was made.
+        # `new/..` would look like an empty folder, and be the user's own once `new` was made.
         up = next((each for each in (whole, *whole.parents) if each.name == ".."), None)
         self._path = Path(os.path.realpath(up), whole.relative_to(up)) if up else whole
         self.location = Location(self._path)
@@ -61,7 +61,7 @@ class LocalFolder(Folder):
 
     def remove(self, name: str) -> None:
         path = self._path / name
-        # A worker may be adding or moving a file meanwhile, which spoils one try but not many.
+        # A worker may be adding or moving a file meanwhile, which fails one try but not many.
         for tries_left in reversed(range(TRIES)):
             try:
                 if path.is_dir() and not path.is_symlink():

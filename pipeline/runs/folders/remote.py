@@ -24,7 +24,7 @@ from pipeline.locations import Location
 from pipeline.runs.folders.base import EntryKind, Folder, draft_name
 from pipeline.runs.locks import is_locked, locked
 
-_READS_AT_ONCE = 256
+_CONCURRENT_READS = 256
 _TIMEOUT_SECONDS = 120
 _LISTING_TIMEOUT_SECONDS = 1800
 """A listing of a million parts is a thousand requests."""
@@ -104,9 +104,9 @@ class RemoteFolder(Folder):
 
     def read_each(self, names: Iterable[str]) -> Iterator[bytes | None]:
         paths = map(self._path, names)
-        # A synchronous store would wait out a timeout for each file before it told of the first.
-        at_once = _READS_AT_ONCE if self._system.async_impl else 1
-        while chunk := list(itertools.islice(paths, at_once)):
+        # A synchronous store would wait out a timeout for each file before it reported the first.
+        batch_size = _CONCURRENT_READS if self._system.async_impl else 1
+        while chunk := list(itertools.islice(paths, batch_size)):
             whole = [None] * len(chunk)
             contents = self._call("cat_ranges", chunk, whole, whole, on_error="return")
             yield from map(self._content, chunk, contents)
@@ -135,11 +135,11 @@ class RemoteFolder(Folder):
         is_a_folder = files != [name] and bool(files or self._details(name))
         self.remove_files(files)
         if is_a_folder:
-            self._remove_emptied(name)
+            self._remove_empty_folders(name)
 
     def remove_files(self, names: Sequence[str]) -> None:
         paths = list(map(self._path, names))
-        # The quick way takes its paths as patterns, and says nothing of a file that it fails on.
+        # The bulk delete takes its paths as globs, and ignores a file that it fails on.
         if len(paths) > 1 and not any(map(glob.has_magic, paths)):
             with contextlib.suppress(OSError):
                 self._call("rm", paths, seconds=len(paths) / 100)
@@ -150,12 +150,12 @@ class RemoteFolder(Folder):
             with contextlib.suppress(FileNotFoundError):
                 self._call("rm_file", self._path(name))
 
-    def _remove_emptied(self, folder: str) -> None:
+    def _remove_empty_folders(self, folder: str) -> None:
         """In an object store, a folder that was made by hand has a marker: an empty `name/`."""
         with contextlib.suppress(OSError):
             for inner, kind in self.kinds(folder):
                 if kind == "folder":
-                    self._remove_emptied(f"{folder}/{inner}")
+                    self._remove_empty_folders(f"{folder}/{inner}")
             if self.has_folders:
                 self._call("rmdir", self._path(folder))
             else:

@@ -58,7 +58,7 @@ class SftpFolder(RemoteFolder):
             self._call("upload", draft, self._path(upload))
             # The protocol's own rename refuses to replace a file.
             self._request("posix_rename" if replace else "rename", upload, name)
-        except TimeoutError:  # To tidy up would only wait again.
+        except TimeoutError:  # To clean up would only wait again.
             raise
         except OSError:
             self.remove(upload)
