@@ -6,7 +6,6 @@ needs files, that option's value is a dict of their names and texts.
 
 import itertools
 import multiprocessing
-import signal
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from typing import Any
 
 import pipeline
 from pipeline import puzzles
+from pipeline.children import follow_parent
 from pipeline.errors import InputError, SweepError
 from pipeline.options import quoted
 from pipeline.wording import suggestion
@@ -52,12 +52,7 @@ def warm(names: Sequence[str]) -> Iterator[str]:
     others = set(multiprocessing.active_children())
     with (
         tempfile.TemporaryDirectory() as scratch,
-        ProcessPoolExecutor(
-            CPU_COUNT,
-            multiprocessing.get_context("spawn"),
-            signal.signal,
-            (signal.SIGINT, signal.SIG_IGN),
-        ) as pool,
+        ProcessPoolExecutor(CPU_COUNT, multiprocessing.get_context("spawn"), follow_parent) as pool,
     ):
         try:
             futures = {

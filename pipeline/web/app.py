@@ -56,7 +56,7 @@ def create_app(folder: Path, host_names: Collection[str]) -> ASGIApp:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     with contextlib.closing(workers):
         warm_ups = [sudoku.warm_up, numbers.warm_up, tiles.warm_up]
-        background = asyncio.create_task(workers.compile_in_turn(warm_ups))
+        background = asyncio.create_task(workers.compile_all(warm_ups))
         yield
         background.cancel()
 
@@ -74,10 +74,10 @@ def _status_and_detail(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):
-        fault = error.errors()[0]
-        if fault["type"] == "json_invalid":
-            return HTTPStatus.UNPROCESSABLE_ENTITY, f"the body is not JSON: {fault['ctx']['error']}"
-        return HTTPStatus.UNPROCESSABLE_ENTITY, f"{fault['loc'][:2][-1]}: {fault['msg']}"
+        first = error.errors()[0]
+        if first["type"] == "json_invalid":
+            return HTTPStatus.UNPROCESSABLE_ENTITY, f"the body is not JSON: {first['ctx']['error']}"
+        return HTTPStatus.UNPROCESSABLE_ENTITY, f"{first['loc'][:2][-1]}: {first['msg']}"
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
             return status, str(error)

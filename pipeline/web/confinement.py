@@ -26,16 +26,16 @@ def open_inside(folder: Path, name: str) -> Run:
     path = Path(os.path.realpath(folder / wanted))
     if not (path.is_relative_to(folder) and os.path.lexists(path / MANIFEST)):
         raise NoRunError(f"there is no run called {quoted(name)} in this folder")
-    _refuse_links(path, depth=2)
+    _check_no_links(path, depth=2)
     return open_run(path, partial=True)
 
 
-def _refuse_links(folder: Path, depth: int) -> None:
+def _check_no_links(folder: Path, depth: int) -> None:
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
-                if depth > 1 and not entry.name.startswith("."):  # Drafts come and go, unread.
-                    _refuse_links(Path(entry), depth - 1)
+                if depth > 1 and not entry.name.startswith("."):  # Temporary files.
+                    _check_no_links(Path(entry), depth - 1)
             elif not entry.is_file(follow_symlinks=False):
                 raise SweepError(
                     f"{entry.path} is a link or a special file, so its run isn't shown"

@@ -76,8 +76,10 @@ def score(attempt: Attempt) -> Response:
 
 
 @router.post("/api/numbers/deal")
-async def deal(wanted: Deal) -> Response:
-    tiles = random.sample(_LARGE, wanted.large) + random.sample(_SMALL, ROUND_TILES - wanted.large)
+async def deal(request: Deal) -> Response:
+    tiles = random.sample(_LARGE, request.large) + random.sample(
+        _SMALL, ROUND_TILES - request.large
+    )
     return json_response({"tiles": tiles, "target": random.choice(TARGETS)})
 
 

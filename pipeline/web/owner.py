@@ -39,7 +39,7 @@ def runs_for_owner_only(app: ASGIApp, listener: _Endpoint) -> ASGIApp:
 
 def _user_of(local: _Endpoint, remote: _Endpoint) -> int | None:
     """Who holds the socket that has these two ends, if anyone does."""
-    wanted = set(zip(_spellings(local), _spellings(remote), strict=True))
+    wanted = set(zip(_hex_forms(local), _hex_forms(remote), strict=True))
     for table in _TABLES * 2:  # A row may be skipped if others come and go while it is read.
         try:
             with table.open() as rows:
@@ -52,7 +52,7 @@ def _user_of(local: _Endpoint, remote: _Endpoint) -> int | None:
     return None
 
 
-def _spellings(endpoint: _Endpoint) -> list[str]:
+def _hex_forms(endpoint: _Endpoint) -> list[str]:
     """As the tables write it. An IPv6 socket may reach an IPv4 address, by mapping it."""
     host, port = endpoint
     forms = [host] if ":" in host else [host, f"::ffff:{host}"]

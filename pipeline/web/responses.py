@@ -36,13 +36,13 @@ def json_response(value: object, status: int = 200) -> Response:
     return Response(json.dumps(value), status, media_type="application/json")
 
 
-async def streamed(pieces: AsyncIterator[str], media_type: str) -> Response:
-    """The first piece is awaited here, so that a bad request still gets its status."""
-    first = await anext(pieces)
+async def streamed(chunks: AsyncIterator[str], media_type: str) -> Response:
+    """The first chunk is awaited here, so that a bad request still gets its status."""
+    first = await anext(chunks)
 
-    async def every_piece() -> AsyncIterator[str]:
+    async def all_chunks() -> AsyncIterator[str]:
         yield first
-        async for piece in pieces:
-            yield piece
+        async for chunk in chunks:
+            yield chunk
 
-    return StreamingResponse(every_piece(), media_type=media_type)
+    return StreamingResponse(all_chunks(), media_type=media_type)

@@ -2,6 +2,9 @@
 
 A thread can't be stopped, and plain Python in one would hold up the rest. The processes are forked
 from one that has done the slow imports, so a new one costs milliseconds.
+
+No library's pool is used: none streams results, and each either can't kill one task, stalls the
+others while it does, or starts every worker cold.
 """
 
 import asyncio
@@ -9,8 +12,6 @@ import contextlib
 import functools
 import multiprocessing
 import os
-import signal
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -18,6 +19,8 @@ from typing import Any, TypeVar
 import anyio
 from fastapi import Response
 
+from pipeline import signals
+from pipeline.children import follow_parent
 from pipeline.errors import InputError, SweepError
 from pipeline.wording import time_text
 
@@ -25,8 +28,8 @@ _Result = TypeVar("_Result")
 WarmUp = Callable[[], object]
 """A small request that compiles the kernels which a page needs."""
 
-_MAX_AT_ONCE, _MAX_IDLE = 32, 4
-_PUZZLE_SECONDS, _COMPILE_SECONDS, _QUEUE_SECONDS = 10, 300, 10
+_MAX_IDLE = 4
+_PUZZLE_SECONDS, _COMPILE_SECONDS = 10, 300
 _SECONDS_AT_FULL_PRIORITY = 1.0
 
 
@@ -41,21 +44,15 @@ def start_forkserver(scratch: str) -> None:
     os.environ["PYTHONSAFEPATH"] = "1"  # No file in the working folder may pass for a module.
     os.environ["TMPDIR"] = scratch  # A worker that is killed can't delete what a sort has spilled.
     forkserver.set_forkserver_preload(["pipeline.web.app", "pipeline.kernels"])
-    # They inherit these, since a signal to the whole process group is for the server to handle.
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # multiprocessing would unblock it.
-    others = {signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2}
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, others)
-    try:
+    with signals.blocked_in_children():
         forkserver.ensure_running()
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-class _Pool:
-    def __init__(self) -> None:
+class WorkerPool:
+    def __init__(self, max_workers: int = 32, queue_seconds: float = 10) -> None:
+        self._max_workers, self._queue_seconds = max_workers, queue_seconds
         self._idle: list[_Worker] = []
-        self._places = asyncio.Semaphore(_MAX_AT_ONCE)
+        self._slots = asyncio.Semaphore(max_workers)
         self._compilations: dict[WarmUp, asyncio.Task[object]] = {}
         self.compiling = True
 
@@ -70,11 +67,11 @@ class _Pool:
     ) -> AsyncIterator[Any]:
         """What a generator yields. It is killed if the time runs out, or nobody is listening."""
         try:
-            await asyncio.wait_for(self._places.acquire(), _QUEUE_SECONDS)
+            await asyncio.wait_for(self._slots.acquire(), self._queue_seconds)
         except TimeoutError:
-            raise UnavailableError(f"{_MAX_AT_ONCE} requests are under way: try again") from None
+            raise UnavailableError(f"all {self._max_workers} workers are busy: try again") from None
         with contextlib.ExitStack() as stack:
-            stack.callback(self._places.release)
+            stack.callback(self._slots.release)
             worker = self._idle.pop() if self._idle else await asyncio.to_thread(_Worker)
             stack.callback(self._keep_or_kill, worker)
             async for item in worker.run(function, arguments, seconds):
@@ -91,7 +88,7 @@ class _Pool:
             self._compilations.pop(warm_up, None)
             raise UnavailableError(f"kernels aren't compiled yet ({error}): try again") from None
 
-    async def compile_in_turn(self, warm_ups: Sequence[WarmUp]) -> None:
+    async def compile_all(self, warm_ups: Sequence[WarmUp]) -> None:
         for warm_up in warm_ups:
             with contextlib.suppress(UnavailableError):  # A request that needs it tries again.
                 await self.compiled(warm_up)
@@ -110,7 +107,7 @@ class _Pool:
             worker.kill()
 
 
-workers = _Pool()
+workers = WorkerPool()
 """A process has one server, so it has one pool."""
 
 
@@ -138,28 +135,31 @@ def _call_wrapped(route: Any, arguments: dict[str, object]) -> Response:
 
 class _Worker:
     def __init__(self) -> None:
-        self._pipe, theirs = multiprocessing.Pipe()
+        self._pipe, child_end = multiprocessing.Pipe()
         context = multiprocessing.get_context("forkserver")
-        self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        with theirs:
+        self._process = context.Process(target=_serve, args=(child_end,), daemon=True)
+        with child_end:
             self._process.start()
         self.is_reusable = True
 
     async def run(
         self, function: Callable[..., Iterator[Any]], arguments: tuple[object, ...], seconds: float
     ) -> AsyncIterator[Any]:
-        began, self.is_reusable = time.monotonic(), False
-        demotion = asyncio.get_running_loop().call_later(_SECONDS_AT_FULL_PRIORITY, self._demote)
+        loop = asyncio.get_running_loop()
+        self.is_reusable = False
+        # Timers, and not a timeout, since they must also fire while a slow client holds us up.
+        demotion = loop.call_later(_SECONDS_AT_FULL_PRIORITY, self._demote)
+        deadline = loop.call_later(seconds, self.kill)
         try:
-            self._pipe.send((function, arguments, seconds))
+            self._pipe.send((function, arguments))
             while True:
-                await anyio.wait_readable(self._pipe)  # The worker's alarm ends this wait.
+                await anyio.wait_readable(self._pipe)  # The deadline ends this wait.
                 is_last, item = self._pipe.recv()
                 if is_last:
                     break
                 yield item
         except (EOFError, OSError):
-            if time.monotonic() - began < seconds:
+            if loop.time() < deadline.when():
                 raise UnavailableError("this request's process died: try again") from None
             raise InputError(
                 f"this takes longer than the {time_text(seconds)} that a request may have: "
@@ -167,7 +167,8 @@ class _Worker:
             ) from None
         finally:
             demotion.cancel()
-        self.is_reusable = time.monotonic() - began < _SECONDS_AT_FULL_PRIORITY
+            deadline.cancel()
+        self.is_reusable = loop.time() < min(demotion.when(), deadline.when())
         if item:
             raise item
 
@@ -185,20 +186,17 @@ def _once(function: Callable[..., _Result], arguments: Sequence[object]) -> Iter
 
 
 def _serve(pipe: Connection) -> None:
-    """A worker's life. It sends each item, and then None or an error as the last."""
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    """A worker's main loop. For each request it sends the items, and last None or an error."""
+    follow_parent()
     with contextlib.suppress(EOFError, OSError):  # The server has gone.
         while True:
-            function, arguments, seconds = pipe.recv()
-            # The alarm kills us, even inside a kernel, and even if the server itself was killed.
-            signal.setitimer(signal.ITIMER_REAL, seconds)
-            ending: Exception | None = None
+            function, arguments = pipe.recv()
+            failure: Exception | None = None
             try:
                 for item in function(*arguments):
                     pipe.send((False, item))
             except (InputError, SweepError, OSError) as error:
-                ending = error
+                failure = error
             except Exception as error:  # It may not survive pickling.
-                ending = RuntimeError(repr(error))
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            pipe.send((True, ending))
+                failure = RuntimeError(repr(error))
+            pipe.send((True, failure))

@@ -9,6 +9,7 @@ import pytest
 from pipeline.nights.warming import searches_named
 from pipeline.puzzles import search_names
 from tests.commands import SWEEP, ended, run, started, sweep, wait_until
+from tests.processes import is_alive
 
 
 def test_searches_are_named_whole_or_by_puzzle_with_or_without_quotes():
@@ -48,11 +49,13 @@ def test_a_signal_leaves_no_process_compiling(tmp_path):
     wait_until(lambda: not any(map(is_alive, children)), patience=10)
 
 
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+@pytest.mark.slow
+def test_a_killed_command_leaves_no_process(tmp_path):
+    with started([*SWEEP, "warm"], NUMBA_CACHE_DIR=tmp_path) as process:
+        wait_until(lambda: list(tmp_path.rglob("*.lock")), process)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    wait_until(lambda: not any(map(is_alive, children)), patience=10)
 
 
 KERNELS_MISSED = """

@@ -17,8 +17,10 @@ from unittest import mock
 import psutil
 import pytest
 
-from pipeline.web import workers
+from pipeline.errors import InputError
+from pipeline.web.workers import UnavailableError, WorkerPool
 from tests.commands import ROOT, contents, ended, sweep, wait_until
+from tests.processes import is_alive
 from tests.serving import MARKUP, serving
 
 PAGES = ["/", "/numbers", "/sudoku", "/tiles", "/runs", "/static/site.js", "/api/runs", "/other"]
@@ -102,18 +104,39 @@ def test_a_body_that_never_comes_is_not_waited_for(server):
         assert (response.status, b"over 10 seconds" in response.read()) == (408, True)
 
 
-def test_a_request_that_finds_no_free_worker_in_time_is_told_to_try_again(monkeypatch):
-    monkeypatch.setattr(workers, "_MAX_AT_ONCE", 1)
-    monkeypatch.setattr(workers, "_QUEUE_SECONDS", 0.1)
-
+def test_a_request_that_finds_no_free_worker_in_time_is_told_to_try_again():
     async def ask_twice_at_once():
-        with contextlib.closing(workers._Pool()) as pool:
+        with contextlib.closing(WorkerPool(max_workers=1, queue_seconds=0.1)) as pool:
             calls = pool.call(time.sleep, 1), pool.call(abs, -2)
             return await asyncio.gather(*calls, return_exceptions=True), await pool.call(abs, -3)
 
     (first, second), later = asyncio.run(ask_twice_at_once())
     assert (first, later) == (None, 3)
-    assert isinstance(second, workers.UnavailableError) and "under way: try again" in str(second)
+    assert isinstance(second, UnavailableError) and "busy" in str(second)
+
+
+def test_a_worker_is_killed_at_its_limit_even_while_its_client_reads_nothing():
+    async def stall():
+        with contextlib.closing(WorkerPool()) as pool:
+            worker = psutil.Process(await pool.call(os.getpid))
+            stream = pool.stream(itertools.count, seconds=0.5)
+            await anext(stream)
+            await asyncio.to_thread(wait_until, lambda: not is_alive(worker))
+            with pytest.raises(InputError, match="takes longer"):
+                async for _ in stream:
+                    pass
+
+    asyncio.run(stall())
+
+
+def test_a_worker_that_dies_fails_only_its_own_request():
+    async def crash():
+        with contextlib.closing(WorkerPool()) as pool:
+            calls = pool.call(os._exit, 1), pool.call(abs, -2)
+            return await asyncio.gather(*calls, return_exceptions=True), await pool.call(abs, -3)
+
+    (first, second), later = asyncio.run(crash())
+    assert (type(first), second, later) == (UnavailableError, 2, 3)
 
 
 @pytest.mark.parametrize("path", PAGES)
@@ -247,6 +270,15 @@ main()
         assert server.get("/").status_code == 200
         done = ended(server.process)
     assert (done.status, done.err) == (0, "")
+
+
+@pytest.mark.slow
+def test_a_killed_server_leaves_no_process(tmp_path):
+    with serving(tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache") as server:
+        wait_until(lambda: list(tmp_path.rglob("*.lock")), server.process)
+        processes = family(server)
+        server.process.kill()
+    wait_until(lambda: not any(map(is_alive, processes)), patience=10)
 
 
 def test_a_port_in_use_is_one_line(tmp_path):
