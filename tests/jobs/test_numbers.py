@@ -111,7 +111,7 @@ def test_solve_loads_no_heavy_library():
 
 @pytest.mark.parametrize(
     ("answer", "status", "words"),
-    [("35 - 3", 0, "Right"), ("-3+35", 1, "no sign in the game"), ("(" * 99, 2, "deep")],
+    [("35 - 3", 0, "Right"), ("-3+35", 1, "--negatives"), ("(" * 99, 2, "deep")],
     ids=["right", "wrong", "refused"],
 )
 def test_check_gives_its_verdict_in_the_exit_status(answer, status, words):

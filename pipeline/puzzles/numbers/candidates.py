@@ -1,7 +1,7 @@
 """The classic space of one selection: how large it is, and how its candidates are numbered.
 
-A candidate is an ordered choice of k tiles, k - 1 signs and a postfix template. They are numbered
-by k, then permutation, then signs, then template, each in lexicographic order.
+A candidate is an ordered choice of k tiles, k - 1 operators and a postfix template. They are
+numbered by k, then permutation, then operators, then template, each in lexicographic order.
 """
 
 import functools
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 
 class Span(NamedTuple):
-    """Some permutations of k tiles, each with all its signs and templates."""
+    """Some permutations of k tiles, each with all its operators and templates."""
 
     tiles_used: int
     permutations: range
@@ -25,7 +25,7 @@ class Span(NamedTuple):
 
 @functools.cache
 def templates(tiles_used: int) -> tuple[int, ...]:
-    """The postfix templates, in order, as binary numbers: 0 is a tile, and 1 is a sign."""
+    """The postfix templates, in order, as binary numbers: 0 is a tile, and 1 is an operator."""
     if tiles_used == 1:
         return (0,)
     return tuple(

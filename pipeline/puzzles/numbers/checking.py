@@ -19,7 +19,7 @@ from pipeline.puzzles.numbers.parsing import (
     Postfix,
     UnreadableError,
     parse,
-    unwrapped,
+    strip_wrappers,
 )
 from pipeline.puzzles.numbers.rounds import MAX_TILES, read_round
 from pipeline.puzzles.numbers.rules import Rules, Step, Value, operation_text, step_text
@@ -54,9 +54,9 @@ class Verdict:
     """What the answer makes, if it is legal."""
     steps: tuple[str, ...] = ()
     """Its working, as far as that is legal."""
-    fault: Fault | None = dataclasses.field(default=None, compare=False)
+    fault: Fault | None = None
     """The kind of `reason`."""
-    expression: str | None = dataclasses.field(default=None, compare=False)
+    expression: str | None = None
     """The answer that was found in the text."""
 
     def __bool__(self) -> bool:
@@ -120,18 +120,18 @@ def judge(text: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgeme
         return Judgement("no_answer", "a <think> is never closed, so it is all reasoning")
     if not answer.mark and completions.is_prose(answer.text):
         return Judgement("no_answer", _UNMARKED)
-    judgement = _judge_written(completions.with_its_equation(answer).text, tiles, target, rules)
+    judgement = _judge_answer(completions.expand_to_equation(answer).text, tiles, target, rules)
     # In `7 - 4 = 3, 3 * 8 = \boxed{24}`, the last step alone doesn't account for the tiles.
-    if judgement.fault in _TILE_FAULTS and (chain := completions.with_its_steps(answer)):
+    if judgement.fault in _TILE_FAULTS and (chain := completions.expand_to_steps(answer)):
         with contextlib.suppress(AnswerLimitError):
-            if (whole := _judge_written(chain, tiles, target, rules)).fault != "unreadable":
+            if (whole := _judge_answer(chain, tiles, target, rules)).fault != "unreadable":
                 return whole
     return judgement
 
 
-def _judge_written(answer: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgement:
+def _judge_answer(answer: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgement:
     """Judge a text that is all answer."""
-    if not (expression := unwrapped(answer)):
+    if not (expression := strip_wrappers(answer)):
         return Judgement("no_answer", "it is empty")
     try:
         equations = parse(expression, negatives=rules.negatives)
@@ -144,27 +144,27 @@ def _judge_written(answer: str, tiles: Sequence[int], target: int, rules: Rules)
         value = _evaluate(equation.postfix, rules, steps)
         if isinstance(value, str):
             return Judgement("illegal_step", value, expression, None, steps)
-        if (untrue := _false_claim(equation, value)) and len(equations) > 1:
-            return Judgement("illegal_step", f"a step {untrue}", expression, None, steps)
+        if (mismatch := _claim_mismatch(equation, value)) and len(equations) > 1:
+            return Judgement("illegal_step", f"a step {mismatch}", expression, None, steps)
     assert not isinstance(value, str)
     if value != target:
         reason = f"it makes {value}, not {target}"
-    elif untrue:
-        reason = f"it {untrue}"
+    elif mismatch:
+        reason = f"it {mismatch}"
     else:
         return Judgement(None, None, expression, value, steps)
     return Judgement("wrong_value", reason, expression, value, steps)
 
 
-def _false_claim(equation: Equation, value: Value) -> str | None:
+def _claim_mismatch(equation: Equation, value: Value) -> str | None:
     """How an `=` is false, if one is. The game's rules bind only the expression itself."""
     if equation.claim not in (None, value):
         return f"makes {value}, but says that it makes {equation.claim}"
     for side in equation.others:
-        if isinstance(said := _evaluate(side, _ARITHMETIC, []), str):
-            return f"has a side in which {said}"
-        if said != value:
-            return f"makes {value}, but says that it makes {said}"
+        if isinstance(claimed := _evaluate(side, _ARITHMETIC, []), str):
+            return f"has a side in which {claimed}"
+        if claimed != value:
+            return f"makes {value}, but says that it makes {claimed}"
     return None
 
 
@@ -177,7 +177,7 @@ def _tile_fault(
         for token in postfix:
             if not isinstance(token, str):
                 if token not in unused:
-                    return "wrong_tiles", _overused(token, equations, tiles)
+                    return "wrong_tiles", _why_unavailable(token, equations, tiles)
                 unused.remove(token)
         unused.append(claim or 0)
     unused.pop()  # The result of the whole.
@@ -187,7 +187,7 @@ def _tile_fault(
     return None
 
 
-def _overused(number: Value, equations: list[Equation], tiles: Sequence[int]) -> str:
+def _why_unavailable(number: Value, equations: list[Equation], tiles: Sequence[int]) -> str:
     dealt = tiles.count(number)
     used = sum(equation.postfix.count(number) for equation in equations)
     if any(equation.claim == number for equation in equations[:-1]):
@@ -214,7 +214,7 @@ def _evaluate(postfix: Postfix, rules: Rules, steps: list[Step]) -> Value | str:
     return stack[0]
 
 
-def _why_illegal(left: Value, sign: str, right: Value) -> str:
-    if sign == "/":
+def _why_illegal(left: Value, operator: str, right: Value) -> str:
+    if operator == "/":
         return "is not a whole number" if right else "divides by zero"
     return "is negative" if left < right else "is 0, and a step must give a positive number"

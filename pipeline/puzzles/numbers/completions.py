@@ -6,7 +6,12 @@ from collections import deque
 from collections.abc import Iterable
 
 from pipeline.puzzles.answers import FinalAnswer
-from pipeline.puzzles.numbers.parsing import MAX_ANSWER_LENGTH, SPELLINGS, narrowed, unwrapped
+from pipeline.puzzles.numbers.parsing import (
+    MAX_ANSWER_LENGTH,
+    SPELLINGS,
+    fold_fullwidth,
+    strip_wrappers,
+)
 
 _MAX_TOKENS = 2 * MAX_ANSWER_LENGTH
 """An expression that reaches further is too long, wherever it is cut."""
@@ -22,17 +27,17 @@ _DELIMITERS = re.compile(
 )
 
 
-def _spellings(*signs: str) -> str:
+def _spellings(*operators: str) -> str:
     return "|".join(
         re.escape(each) + r"(?![A-Za-z])" * each[-1].isalpha()
-        for sign in signs
-        for each in SPELLINGS[sign]
+        for operator in operators
+        for each in SPELLINGS[operator]
     )
 
 
 # Each token has a kind: a Number, an Equals sign, a unary Minus, an Operator, a Left or Right
-# bracket, a Space, or Text, which ends an expression. So does a line break, unless it is beside a
-# sign that no item of a list begins with.
+# bracket, a Space, or Text, which ends an expression. So does a line break, unless it is beside an
+# operator that can't be a list's bullet.
 _TOKEN = re.compile(
     rf"""(?P<N>[0-9²³]++(?:(?:[.,]|\{{,\}}|\\,)[0-9]++)*+)
     |(?P<E>\s*+=(?!=)\s*+)
@@ -55,44 +60,44 @@ def is_prose(text: str) -> bool:
     return bool(_PROSE.search(text))
 
 
-def with_its_equation(answer: FinalAnswer) -> FinalAnswer:
+def expand_to_equation(answer: FinalAnswer) -> FinalAnswer:
     """A box, widened to the expression or equation that it is a part of."""
     if answer.mark != "box":
         return answer
     prose = _UP_TO_LAST_PROSE.match(answer.before)
-    before = _plain(answer.before[prose.end() if prose else 0 :])
-    left = _joined(reversed(deque(_TOKEN.finditer(before), _MAX_TOKENS)), _LEFTWARDS)
-    right = _joined(_TOKEN.finditer(_plain(answer.after)), _RIGHTWARDS)
+    before = _strip_delimiters(answer.before[prose.end() if prose else 0 :])
+    left = _attached(reversed(deque(_TOKEN.finditer(before), _MAX_TOKENS)), _LEFTWARDS)
+    right = _attached(_TOKEN.finditer(_strip_delimiters(answer.after)), _RIGHTWARDS)
     if not ({"N", "M"} & set(_kinds(left + right)) or any("sqrt" in each[0] for each in left)):
         return answer
-    held = unwrapped(answer.text)
-    sides = f"{_kinds(left[::-1])}{'E' * ('=' in held)}{_kinds(right)}".split("E")
+    content = strip_wrappers(answer.text)
+    sides = f"{_kinds(left[::-1])}{'E' * ('=' in content)}{_kinds(right)}".split("E")
     _drop_brackets(left, "L", sides[0].count("L") - sides[0].count("R"))
     _drop_brackets(right, "R", sides[-1].count("R") - sides[-1].count("L"))
-    box = held if "=" in held else f"\\boxed{{{held}}}"
+    box = content if "=" in content else f"\\boxed{{{content}}}"
     start = left[-1].start() if left else len(before)
     text = "".join([before[start:], box, *(token[0] for token in right)])
     earlier = answer.before[: prose.end()] if prose else ""
     return FinalAnswer(text, "box", earlier + before[:start])
 
 
-def with_its_steps(answer: FinalAnswer) -> str | None:
+def expand_to_steps(answer: FinalAnswer) -> str | None:
     """A mark that completes an equation, with the working that leads straight up to it."""
     if answer.mark == "block":
-        working = _plain(answer.before).rstrip()
+        working = _strip_delimiters(answer.before).rstrip()
         return f"{working} {answer.text}" if working.endswith("=") else None
-    if (equation := with_its_equation(answer)) is answer:
+    if (equation := expand_to_equation(answer)) is answer:
         return None
     word = _UP_TO_LAST_WORD.match(equation.before)
-    working = _plain(equation.before[word.end() if word else 0 :])
+    working = _strip_delimiters(equation.before[word.end() if word else 0 :])
     return working + equation.text if "=" in working else None
 
 
-def _plain(text: str) -> str:
-    return _DELIMITERS.sub("", narrowed(text))
+def _strip_delimiters(text: str) -> str:
+    return _DELIMITERS.sub("", fold_fullwidth(text))
 
 
-def _joined(outwards: Iterable[re.Match[str]], pattern: re.Pattern[str]) -> list[re.Match[str]]:
+def _attached(outwards: Iterable[re.Match[str]], pattern: re.Pattern[str]) -> list[re.Match[str]]:
     """Those of the tokens on one side of a box that belong to its expression."""
     nearest = itertools.islice(outwards, _MAX_TOKENS)
     tokens = list(itertools.takewhile(lambda token: token.lastgroup != "T", nearest))

@@ -14,10 +14,10 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from pipeline.puzzles.numbers.rules import PRECEDENCE, Rules, Step, Value
 
-_SIGNS = ("+-", "*/")
-"""By precedence: the sign of a plain term, and of an inverse one."""
+_OPERATORS = ("+-", "*/")
+"""By precedence: the operator of a plain term, and of an inverse one."""
 _TILE_PRECEDENCE = 2
-_ABOVE_ALL = 2**63
+_INFINITY = 2**63
 
 _Term = TypeVar("_Term")
 _Signed: TypeAlias = tuple[tuple[bool, _Term], ...]
@@ -36,22 +36,22 @@ class Form(NamedTuple):
     values: _Values = ()
     """Those of its terms."""
 
-    def may_end_with(self, sign: str, term: "Form") -> bool:
+    def may_end_with(self, operator: str, term: "Form") -> bool:
         """Whether that would keep the canonical order."""
-        precedence, inverse = PRECEDENCE[sign], sign in "-/"
+        precedence, inverse = PRECEDENCE[operator], operator in "-/"
         if term.precedence == precedence:
             return False
         if self.precedence != precedence:
             return inverse or term[:2] <= self[:2]
         return term[:2] <= self.terms[-1][:2] if inverse == self.values[-1][0] else inverse
 
-    def ending_with(self, sign: str, term: "Form", value: Value) -> "Form":
-        precedence, size, text = PRECEDENCE[sign], self.size + term.size, _text(self, sign, term)
+    def ending_with(self, operator: str, term: "Form", value: Value) -> "Form":
+        precedence, text = PRECEDENCE[operator], _text(self, operator, term)
         terms, values = self.terms, self.values
         if self.precedence != precedence:
             terms, values = (self,), ((False, self.value),)
-        values += ((sign in "-/", term.value),)
-        return Form(value, text, size, precedence, (*terms, term), values)
+        values += ((operator in "-/", term.value),)
+        return Form(value, text, self.size + term.size, precedence, (*terms, term), values)
 
 
 class Expression(NamedTuple):
@@ -126,15 +126,16 @@ class PeakOrderer:
         left, right = (self._grouped(peak, precedence, side) for side in (lefts, rights))
         if not inverse and lefts[0] != terms[0]:  # The greatest term stays first.
             left, right = right, left
-        sign, value = _SIGNS[precedence][inverse], self._in_turn(precedence, _values(terms))[-1]
-        steps = (*left.steps, *right.steps, (left.value, sign, right.value, value))
-        return Expression(value, _text(left, sign, right), precedence, steps)
+        operator = _OPERATORS[precedence][inverse]
+        value = self._running_results(precedence, _values(terms))[-1]
+        steps = (*left.steps, *right.steps, (left.value, operator, right.value, value))
+        return Expression(value, _text(left, operator, right), precedence, steps)
 
     def _find_own_peak(self, precedence: int, terms: _Values) -> Value:
-        """The least peak of the steps that join these terms. If none is legal, it is above all."""
-        results = self._in_turn(precedence, terms)
+        """The least peak of the steps that join these terms. `_INFINITY` if none is legal."""
+        results = self._running_results(precedence, terms)
         if not results:
-            return _ABOVE_ALL
+            return _INFINITY
         if len(terms) == 1:
             return 0
         if max(results[1:]) == results[-1]:
@@ -144,23 +145,23 @@ class PeakOrderer:
             for lefts, _, rights in _splits(terms)
         )
 
-    def _in_turn(self, precedence: int, terms: _Values) -> list[Value]:
+    def _running_results(self, precedence: int, terms: _Values) -> list[Value]:
         """The first term, and each result from left to right. If that is illegal, any order is."""
         if terms[0][0]:
             return []
         results = [terms[0][1]]
         for inverse, value in terms[1:]:
-            result = self._rules.result(results[-1], _SIGNS[precedence][inverse], value)
+            result = self._rules.result(results[-1], _OPERATORS[precedence][inverse], value)
             if result is None:
                 return []
             results.append(result)
         return results
 
 
-def _text(left: Form | Expression, sign: str, right: Form | Expression) -> str:
-    first = f"({left.text})" if left.precedence < PRECEDENCE[sign] else left.text
-    second = f"({right.text})" if right.precedence <= PRECEDENCE[sign] else right.text
-    return f"{first} {sign} {second}"
+def _text(left: Form | Expression, operator: str, right: Form | Expression) -> str:
+    first = f"({left.text})" if left.precedence < PRECEDENCE[operator] else left.text
+    second = f"({right.text})" if right.precedence <= PRECEDENCE[operator] else right.text
+    return f"{first} {operator} {second}"
 
 
 def _values(terms: _Signed[Expression]) -> _Values:
@@ -172,10 +173,10 @@ def _splits(terms: _Signed[_Term]) -> Iterator[tuple[_Signed[_Term], bool, _Sign
 
     The shortest right sides come first, from the last term back, as they need no brackets.
     """
-    places = range(len(terms))
-    for count in places[1:]:
-        for chosen in itertools.combinations(reversed(places), count):
-            lefts = tuple(terms[place] for place in places if place not in chosen)
+    indexes = range(len(terms))
+    for count in indexes[1:]:
+        for chosen in itertools.combinations(reversed(indexes), count):
+            lefts = tuple(terms[index] for index in indexes if index not in chosen)
             for inverse in (False, True):
-                rights = ((terms[place][0] != inverse, terms[place][1]) for place in chosen[::-1])
+                rights = ((terms[index][0] != inverse, terms[index][1]) for index in chosen[::-1])
                 yield lefts, inverse, tuple(sorted(rights, key=lambda term: term[0]))

@@ -21,7 +21,7 @@ MAX_NESTING = 50
 NEGATE = "negate"
 
 Postfix: TypeAlias = list[Value | str]
-"""Numbers, the four signs, and `NEGATE` for a unary minus."""
+"""Numbers, the four operators, and `NEGATE` for a unary minus."""
 
 _MAX_DIGITS = 30
 _FRAC, _DENOMINATOR = "\\frac{", "}{"
@@ -31,7 +31,7 @@ _PRECEDENCE = PRECEDENCE | {NEGATE: 2}
 _DIGITS = frozenset("0123456789")
 
 # Only wide characters are folded: folding all would make the power in `5²` a digit.
-_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+_FULLWIDTH_TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _TOKENS = re.compile(
     r"[0-9]++(?:,[0-9]{3})*+(?:\.[0-9]++)?|\*\*|//|\\[dt]?frac\s*+\{|\\[A-Za-z]++|\\.|[^\W\d]++|\S"
 )
@@ -52,7 +52,7 @@ SPELLINGS = {
 }
 _PLAIN = {spelling: plain for plain, spellings in SPELLINGS.items() for spelling in spellings}
 
-_WRAPPINGS = {
+_WRAPPERS = {
     "**": "**",
     '"': '"',
     "'": "'",
@@ -64,7 +64,7 @@ _WRAPPINGS = {
     "\\(": "\\)",
     "\\[": "\\]",
 }
-_OPENING = re.compile("|".join([r"```[a-z]++\r?\n", "`++", r"\$++", *map(re.escape, _WRAPPINGS)]))
+_OPENING = re.compile("|".join([r"```[a-z]++\r?\n", "`++", r"\$++", *map(re.escape, _WRAPPERS)]))
 
 _LIST_ITEM = re.compile(r"(?:[-*•]|[0-9]{1,2}[.)]) (.*+)")
 _STEP_LABEL = re.compile(r"\*\*step [0-9]{1,2}(?::\*\*|\*\*:)|\bstep [0-9]{1,2}:", re.IGNORECASE)
@@ -90,7 +90,7 @@ class AnswerLimitError(InputError):
 
 
 class UnreadableError(Exception):
-    """The text is not an answer in the game. The message says where it goes wrong."""
+    """The text can't be parsed as an answer. The message says where it goes wrong."""
 
 
 class Equation(NamedTuple):
@@ -102,61 +102,62 @@ class Equation(NamedTuple):
 
 
 def parse(answer: str, *, negatives: bool) -> list[Equation]:
-    """The equations of an answer that has been through `unwrapped`."""
+    """The equations of an answer that has been through `strip_wrappers`."""
     if "\\" in answer or "{" in answer:
         answer = _LATEX_THOUSANDS.sub("", answer)
     if ":" in answer:
         answer = _STEP_LABEL.sub("", answer)
     if answer.endswith("=") and "=" not in (answer := answer[:-1]):
-        answer = unwrapped(answer)
+        answer = strip_wrappers(answer)
     if answer.count("=") < 2:
         equations = [_equation(answer)]
     else:
-        equations = _linked([_equation(unwrapped(step)) for step in _steps(_unlisted(answer))])
+        steps = _steps(_strip_list_markers(answer))
+        equations = _merge_earlier_results([_equation(strip_wrappers(step)) for step in steps])
     if len(equations) > 1 and any(equation.claim is None for equation in equations):
         raise UnreadableError("each step must end with = and a number, as in 2+3=5, 5*4=20")
     if not negatives and any(NEGATE in equation.postfix for equation in equations):
-        raise UnreadableError("a - before a number is no sign in the game without --negatives")
+        raise UnreadableError("a unary minus is allowed only with --negatives")
     return equations
 
 
-def unwrapped(text: str) -> str:
+def strip_wrappers(text: str) -> str:
     """Without the quotes, bold, tags, LaTeX delimiters and full stop around all of it."""
     text = text.strip()
     if len(text) > MAX_ANSWER_LENGTH:
         raise AnswerLimitError(
             f"the answer has {len(text):,} characters: the limit is {MAX_ANSWER_LENGTH:,}"
         )
-    text = narrowed(text)
+    text = fold_fullwidth(text)
     for _ in range(MAX_NESTING):
-        if (inner := _inside(text)) is None:
+        if (inner := _strip_wrapper(text)) is None:
             break
         text = inner.strip()
     return text
 
 
-def narrowed(text: str) -> str:
-    """With ASCII in place of full-width digits and signs."""
-    return text if text.isascii() else text.translate(_NARROW)
+def fold_fullwidth(text: str) -> str:
+    """With ASCII in place of full-width digits and symbols."""
+    return text if text.isascii() else text.translate(_FULLWIDTH_TO_ASCII)
 
 
-def _inside(text: str) -> str | None:
+def _strip_wrapper(text: str) -> str | None:
     if found := _OPENING.match(text):
         opening = found[0]
         if opening[-1] in "`$":  # As many of them as the end has too.
             opening = opening[: max(len(text) - len(text.rstrip(opening[-1])), 1)]
-        closing = "```" if opening.endswith("\n") else _WRAPPINGS.get(opening, opening)
+        closing = "```" if opening.endswith("\n") else _WRAPPERS.get(opening, opening)
         rest = text[len(opening) :]
         inner = rest.removesuffix(closing)
         if closing == "}" and closing_brace(text, 0, len(text)) != len(text) - 1:
             inner = rest
-        # `$a$ = $b$` is two wrappings, and not one. Only blocks may hold another of their kind.
+        # `$a$ = $b$` is two wrappers, and not one. Only blocks may hold another of their kind.
         if inner != rest and (opening not in inner or opening.endswith(("\n", ">"))):
             return inner
     return text[:-1] if text.endswith(".") else None
 
 
-def _unlisted(chain: str) -> str:
+def _strip_list_markers(chain: str) -> str:
     """Without its bullets or numbers, if every line is an item of a list."""
     items = [_LIST_ITEM.fullmatch(line.strip()) for line in chain.splitlines() if line.strip()]
     is_a_list = len(items) > 1 and all(items)
@@ -175,24 +176,24 @@ def _steps(chain: str) -> Iterator[str]:
     yield f"{step}={last.rstrip(',;')}"
 
 
-def _linked(chain: list[Equation]) -> list[Equation]:
+def _merge_earlier_results(chain: list[Equation]) -> list[Equation]:
     """Where a step spells an earlier result such as `-3` or `8/3`, that is one number."""
     unused: Counter[Value | None] = Counter()
     for postfix, claim, _ in chain:
-        place = 0
-        while place < len(postfix):
-            for length, value, *sign in _spelled(postfix[place : place + 5]):
+        index = 0
+        while index < len(postfix):
+            for length, value, *operator in _leading_literals(postfix[index : index + 5]):
                 if unused[value]:
                     unused[value] -= 1
-                    postfix[place : place + length] = [value, *sign]
+                    postfix[index : index + length] = [value, *operator]
                     break
-            place += 1
+            index += 1
         if claim is not None and (claim < 0 or claim.denominator > 1):
             unused[claim] += 1
     return chain
 
 
-def _spelled(start: Postfix) -> Iterator[tuple[int, Value] | tuple[int, Value, str]]:
+def _leading_literals(start: Postfix) -> Iterator[tuple[int, Value] | tuple[int, Value, str]]:
     """The negative numbers and fractions that postfix may begin with, each after its length.
 
     A fraction is in its lowest terms: after a step that makes 1/2, `3/6` still divides two tiles.
@@ -220,13 +221,13 @@ def _equation(text: str) -> Equation:
     """Its expression is the first side that is not a number, else the first that is a fraction."""
     if "=" not in text:
         return Equation(_postfix(_tokens(text)), None)
-    sides = [_tokens(unwrapped(side)) for side in text.split("=")]
+    sides = [_tokens(strip_wrappers(side)) for side in text.split("=")]
     if not all(sides):
         raise UnreadableError("an = has nothing on one side")
     numbers = [_claim(" ".join([*side, ""])) for side in sides]
     ranks = [0 if number is None else 1 if number.denominator > 1 else 2 for number in numbers]
-    postfix = _postfix(sides.pop(place := ranks.index(min(ranks))))
-    del numbers[place]
+    postfix = _postfix(sides.pop(index := ranks.index(min(ranks))))
+    del numbers[index]
     claim = next((number for number in reversed(numbers) if number is not None), None)
     others: list[Postfix] = [
         _postfix(side) if number is None else [number]
@@ -290,7 +291,7 @@ def _postfix(tokens: list[str]) -> Postfix:
             else:
                 depth -= 1
         else:
-            raise UnreadableError(_misplaced(token, previous, wants_number))
+            raise UnreadableError(_unexpected(token, previous, wants_number))
         previous = token
     if wants_number:
         raise UnreadableError(
@@ -308,20 +309,22 @@ def _close(bracket: str, stack: list[str], output: Postfix) -> str:
     while stack and stack[-1] in _PRECEDENCE:
         output.append(stack.pop())
     if not stack or _CLOSERS[opening := stack.pop()] != bracket:
-        raise UnreadableError(f"a {bracket} closes no bracket of its kind")
+        raise UnreadableError(f"a {bracket} has no matching opening bracket")
     if opening == _DENOMINATOR:
         output.append("/")
     return opening
 
 
-def _misplaced(token: str, previous: str, wants_number: bool) -> str:
+def _unexpected(token: str, previous: str, wants_number: bool) -> str:
     if token in _CLOSERS or token[0] in _DIGITS:
-        return f"a sign is missing between {quoted(previous)} and {quoted(token)}"
+        return f"an operator is missing between {quoted(previous)} and {quoted(token)}"
     if wants_number and token == "+":
-        return "a + before a number is no sign in the game: it needs two numbers"
+        return "a unary plus is not allowed"
     if token in PRECEDENCE or token in _CLOSING:
         return f"a number is missing before {token}"
-    return f"{quoted(token)} is no sign in the game, which has only + - * /"
+    if token.isalpha():
+        return f"Unexpected word {quoted(token)} in the expression"
+    return f"Unexpected symbol {quoted(token)} in the expression: the operators are + - * /"
 
 
 def _number(token: str) -> int:

@@ -13,7 +13,7 @@ from pipeline.options import switch
 
 Value: TypeAlias = int | Fraction
 Step: TypeAlias = tuple[Value, str, Value, Value]
-"""Left operand, sign, right operand and result. Naming the fields would slow `grade`."""
+"""Left operand, operator, right operand and result. Naming the fields would slow `grade`."""
 
 PRECEDENCE = {"+": 0, "-": 0, "*": 1, "/": 1}
 RULE_HELP = {
@@ -25,15 +25,15 @@ RULE_HELP = {
 
 
 def step_text(step: Step) -> str:
-    left, sign, right, result = step
-    return f"{operation_text(left, sign, right)} = {result}"
+    left, operator, right, result = step
+    return f"{operation_text(left, operator, right)} = {result}"
 
 
-def operation_text(left: Value, sign: str, right: Value) -> str:
+def operation_text(left: Value, operator: str, right: Value) -> str:
     """`8 / (1/3)`, `8 - (-3)`: the brackets keep a slash or a minus from looking like a step."""
     first = left if left.denominator == 1 else f"({left})"
     second = right if right.denominator == 1 and right >= 0 else f"({right})"
-    return f"{first} {sign} {second}"
+    return f"{first} {operator} {second}"
 
 
 def rule_option(name: str) -> Any:
@@ -69,13 +69,13 @@ class Rules:
         """Whether a step may give 0. With `fractions` it may, though a tile or target can't."""
         return self.zero or self.fractions
 
-    def result(self, left: Value, sign: str, right: Value) -> Value | None:
+    def result(self, left: Value, operator: str, right: Value) -> Value | None:
         """What a step gives, or None if it is illegal."""
-        if sign == "+":
+        if operator == "+":
             return left + right
-        if sign == "*":
+        if operator == "*":
             return left * right
-        if sign == "-":
+        if operator == "-":
             is_legal = left > right or self.negatives or (left == right and self.zero_steps)
             return left - right if is_legal else None
         if not right:

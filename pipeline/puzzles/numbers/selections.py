@@ -146,23 +146,23 @@ class Listed:
 class Dealt:
     """Every selection of `count` tiles from a deck that has an allowed number of large ones.
 
-    They are in ascending order, so that neighbours share most of their tiles. Any stretch can be
+    They are in ascending order, so that neighbours share most of their tiles. Any range can be
     listed without those before it.
     """
 
     def __init__(self, deck: Counter[int], count: int, large: Sequence[int]) -> None:
         self._kinds, self._count = sorted(deck.items()), count
-        # _endings[kind][left][held]: the ways to choose `left` more tiles, of this kind or later
-        # ones, for a hand that holds `held` large tiles.
+        # _completions[kind][left][held]: the ways to choose `left` more tiles, of this kind or
+        # later ones, for a hand that holds `held` large tiles.
         last = [[int(left == 0 and held in large) for held in range(count + 1)]
                 for left in range(count + 1)]  # fmt: skip
-        self._endings = [last]
+        self._completions = [last]
         for tile, copies in reversed(self._kinds):
-            self._endings.append(self._endings_with(tile, copies, self._endings[-1]))
-        self._endings.reverse()
-        self.sizes = [(count, self._endings[0][count][0])]
+            self._completions.append(self._completions_with(tile, copies, self._completions[-1]))
+        self._completions.reverse()
+        self.sizes = [(count, self._completions[0][count][0])]
 
-    def _endings_with(self, tile: int, copies: int, later: list[list[int]]) -> list[list[int]]:
+    def _completions_with(self, tile: int, copies: int, later: list[list[int]]) -> list[list[int]]:
         is_large = tile > MAX_SMALL_TILE
         return [
             [
@@ -182,14 +182,14 @@ class Dealt:
             tile, copies = self._kinds[kind]
             for taken in range(min(copies, left), 0, -1):
                 now_held = held + taken * (tile > MAX_SMALL_TILE)
-                endings = self._endings[kind + 1][left - taken][now_held]
-                if skip >= endings:
-                    skip -= endings
+                completions = self._completions[kind + 1][left - taken][now_held]
+                if skip >= completions:
+                    skip -= completions
                     continue
                 weight = hand.weight * math.comb(copies, taken)
-                fuller = Selection(hand.tiles + (tile,) * taken, weight)
+                extended = Selection(hand.tiles + (tile,) * taken, weight)
                 if taken == left:
-                    yield fuller
+                    yield extended
                 else:
-                    yield from self._deal(fuller, now_held, kind + 1, skip)
+                    yield from self._deal(extended, now_held, kind + 1, skip)
                 skip = 0

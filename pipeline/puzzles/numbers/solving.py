@@ -17,7 +17,7 @@ from pipeline.puzzles.numbers.expressions import Form, PeakOrderer, is_padded
 from pipeline.puzzles.numbers.rounds import read_round, why_not_countdown
 from pipeline.puzzles.numbers.rules import Rules, Value, step_text
 from pipeline.puzzles.numbers.selections import Tiles, tiles_text
-from pipeline.puzzles.numbers.value_sets import ValueSets, cuts
+from pipeline.puzzles.numbers.value_sets import ValueSets, splits
 
 _MAX_TILES_SOLVED = 7
 
@@ -71,10 +71,10 @@ def solve(
     note = why_not_countdown(selection, goal)
     if note and strict:
         raise InputError(note)
-    subsets = [selection] if use_all else {selection}.union(*cuts(selection))
+    subsets = [selection] if use_all else {selection}.union(*splits(selection))
     sets = ValueSets(rules)
-    closest, maker = sets.closest(subsets, goal), _FormMaker(sets, rules)
-    forms = [form for subset in subsets for form in maker.forms(subset, closest)]
+    closest, builder = sets.closest(subsets, goal), _FormBuilder(sets, rules)
+    forms = [form for subset in subsets for form in builder.forms(subset, closest)]
     return Answer(
         tiles=selection,
         target=goal,
@@ -86,7 +86,7 @@ def solve(
     )
 
 
-class _FormMaker:
+class _FormBuilder:
     """Works back from a value to the forms that make it."""
 
     def __init__(self, sets: ValueSets, rules: Rules) -> None:
@@ -99,32 +99,32 @@ class _FormMaker:
         if len(tiles) == 1:
             return [Form(value, str(value))] if tiles[0] == value else []
         forms = [
-            rest.ending_with(sign, last, value)
-            for left, sign, right in self._last_steps(tiles, value)
+            rest.ending_with(operator, last, value)
+            for left, operator, right in self._last_steps(tiles, value)
             for rest in self.forms(*left)
             for last in self.forms(*right)
-            if rest.may_end_with(sign, last)
+            if rest.may_end_with(operator, last)
         ]
         if self._rules.use_all:
             return forms
         return [form for form in forms if not self._is_padded(form.precedence, form.values)]
 
     def _last_steps(self, tiles: Tiles, value: Value) -> Iterator[tuple[_Operand, str, _Operand]]:
-        for few, many in cuts(tiles):
+        for few, many in splits(tiles):
             for one in self._sets.values(few):
                 for other in self._other_operands(one, many, value):
-                    for sign in "+-*/":
-                        if self._rules.result(one, sign, other) == value:
-                            yield (few, one), sign, (many, other)
-                        if few != many and self._rules.result(other, sign, one) == value:
-                            yield (many, other), sign, (few, one)
+                    for operator in "+-*/":
+                        if self._rules.result(one, operator, other) == value:
+                            yield (few, one), operator, (many, other)
+                        if few != many and self._rules.result(other, operator, one) == value:
+                            yield (many, other), operator, (few, one)
 
     def _other_operands(self, one: Value, tiles: Tiles, value: Value) -> Iterable[Value]:
         """The values of some tiles that may give this value in a step with `one`."""
         if one == value == 0:  # Anything times 0: the other side can't be worked out.
             return self._sets.values(tiles)
         result, may_make = self._rules.result, self._sets.may_make
-        others = [result(value, sign, one) for sign in "+-*/"]
+        others = [result(value, operator, one) for operator in "+-*/"]
         others += result(one, "-", value), result(one, "/", value)
         return {other for other in others if other is not None and may_make(tiles, other)}
 
@@ -136,11 +136,11 @@ def _best(forms: list[Form], count: int, orderer: PeakOrderer) -> tuple[Solution
         return form.size, orderer.results(form, orderer.least_peak(form))
 
     # Each key costs more than the one before, and so is tried only on those that are left.
-    forms = _least(count, forms, lambda form: form.size)
-    forms = _least(count, forms, lambda form: (form.size, orderer.least_peak(form)))
+    forms = _smallest_with_ties(count, forms, lambda form: form.size)
+    forms = _smallest_with_ties(count, forms, lambda form: (form.size, orderer.least_peak(form)))
     shown = [
         (rank(form), orderer.ordered(form, orderer.least_peak(form)), form.size)
-        for form in _least(count, forms, rank)
+        for form in _smallest_with_ties(count, forms, rank)
     ]
     return tuple(
         Solution(expression.text, size, tuple(map(step_text, expression.steps)))
@@ -148,7 +148,7 @@ def _best(forms: list[Form], count: int, orderer: PeakOrderer) -> tuple[Solution
     )
 
 
-def _least(count: int, forms: list[Form], key: Callable[[Form], Any]) -> list[Form]:
+def _smallest_with_ties(count: int, forms: list[Form], key: Callable[[Form], Any]) -> list[Form]:
     """The first `count` by a key, and any that tie with them."""
     keys = list(map(key, forms))
     first = heapq.nsmallest(count, keys)

@@ -49,8 +49,8 @@ class ValueSets:
                 # Floats rule out most results, and more cheaply than exact division.
                 low, high = (target - best[0]) * (1 - 1e-9), (target + best[0]) * (1 + 1e-9)
                 near = (numerators >= denominators * low) & (numerators <= denominators * high)
-                wholes, _ = _wholes(numerators[near], denominators[near])
-                answers = wholes[wholes >= self._rules.min_number].tolist()
+                integers, _ = _integers(numerators[near], denominators[near])
+                answers = integers[integers >= self._rules.min_number].tolist()
                 best = min([best, *((abs(value - target), value) for value in answers)])
                 if not best[0]:
                     return target
@@ -77,13 +77,13 @@ class ValueSets:
             denominators[numerators == 0] = 0
         if self._rules.fractions:
             return numerators[denominators > 0], denominators[denominators > 0]
-        return _wholes(numerators, denominators)
+        return _integers(numerators, denominators)
 
     def _results(self, tiles: Tiles) -> Iterator[_Set]:
-        """Every last step, legal or not, a cut at a time."""
+        """Every last step, legal or not, one split at a time."""
         if len(tiles) == 1:
             yield np.array(tiles), np.array([1])
-        for few, many in cuts(tiles):
+        for few, many in splits(tiles):
             (a, b), (c, d) = self._set(few), self._set(many)
             a, b = a[:, np.newaxis], b[:, np.newaxis]
             one, other, common = a * d, b * c, b * d
@@ -93,17 +93,17 @@ class ValueSets:
             )
 
 
-def _wholes(numerators: NDArray[np.int64], denominators: NDArray[np.int64]) -> _Set:
+def _integers(numerators: NDArray[np.int64], denominators: NDArray[np.int64]) -> _Set:
     quotients, remainders = np.divmod(numerators, np.maximum(denominators, 1))
-    wholes = quotients[(remainders == 0) & (denominators > 0)]
-    return wholes, np.ones_like(wholes)
+    integers = quotients[(remainders == 0) & (denominators > 0)]
+    return integers, np.ones_like(integers)
 
 
 @functools.lru_cache(maxsize=256)
-def cuts(tiles: Tiles) -> list[tuple[Tiles, Tiles]]:
-    """Every way to cut the tiles in two, with the shorter part first.
+def splits(tiles: Tiles) -> list[tuple[Tiles, Tiles]]:
+    """Every way to split the tiles in two, with the shorter part first.
 
-    Even cuts come first, as they need only small sets.
+    Even splits come first, as they need only small sets.
     """
     found = []
     for size in range(len(tiles) // 2, 0, -1):

@@ -89,33 +89,34 @@ def test_right_answers_are_right_however_they_are_written(answer, tiles, target,
 @pytest.mark.parametrize(
     ("answer", "tiles", "target", "rules", "reason"),
     [
-        ("81*1", "1 1 1 81", 81, {"use_all": True}, "it leaves 1 1"),
-        ("6*34/11-1", "1 6 11 34", 17, {}, "204 / 11 is not a whole number"),
-        ("6*34/11-1", "1 6 11 34", 17, {"fractions": True}, "it makes 193/11, not 17"),
-        ("8/(3-8/3)", "3 3 8 8", 24, {}, "8 / 3 is not a whole number"),
-        ("2**5", "2 5", 32, {}, "'**' is no sign in the game"),
-        ("**2**5**", "2 5", 32, {}, "'**' is no sign in the game"),
-        ("65//2", "2 65", 32, {}, "'//' is no sign in the game"),
-        ("-3+35", "3 35", 32, {}, "no sign in the game"),
-        ("5²", "2 5 52", 52, {}, "is no sign in the game"),
+        ("81*1", "1 1 1 81", 81, {"use_all": True}, "leaves 1 1"),
+        ("6*34/11-1", "1 6 11 34", 17, {}, "204 / 11 is not"),
+        ("6*34/11-1", "1 6 11 34", 17, {"fractions": True}, "193/11, not 17"),
+        ("8/(3-8/3)", "3 3 8 8", 24, {}, "8 / 3 is not"),
+        ("2**5", "2 5", 32, {}, "symbol '**'"),
+        ("**2**5**", "2 5", 32, {}, "symbol '**'"),
+        ("65//2", "2 65", 32, {}, "symbol '//'"),
+        ("-3+35", "3 35", 32, {}, "--negatives"),
+        ("+3*35", "3 35", 105, {}, "unary plus"),
+        ("5²", "2 5 52", 52, {}, "symbol '²'"),
         ("3-5+9", "3 5 9", 7, {"fractions": True}, "3 - 5 is negative"),
         ("5-5+9", "5 5 9", 9, {}, "5 - 5 is 0"),
         ("9/(5-5)", "5 5 9", 9, {"fractions": True}, "divides by zero"),
-        ("4*6", "4 7", 24, {}, "6 is not one of the tiles 4 7"),
-        ("4*4", "4 7", 16, {}, "4 is used 2 times, but was dealt 1 time"),
-        ("4*7 = 24", "4 7", 24, {}, "it makes 28, not 24"),
-        ("4*7 = 24", "4 7", 28, {}, "says that it makes 24"),
-        ("4*7 = 7*5", "4 7", 28, {}, "says that it makes 35"),
+        ("4*6", "4 7", 24, {}, "6 is not one of"),
+        ("4*4", "4 7", 16, {}, "4 is used 2 times"),
+        ("4*7 = 24", "4 7", 24, {}, "28, not 24"),
+        ("4*7 = 24", "4 7", 28, {}, "makes 24"),
+        ("4*7 = 7*5", "4 7", 28, {}, "makes 35"),
         ("4*7 = 7/0 = 28", "4 7", 28, {}, "7 / 0 divides by zero"),
-        ("4*7 == 28", "4 7", 28, {}, "an = has nothing on one side"),
-        ("4*7 = 7*4, 28*1 = 28", "1 4 7", 28, {}, "each step must end with = and a number"),
+        ("4*7 == 28", "4 7", 28, {}, "= has nothing"),
+        ("4*7 = 7*4, 28*1 = 28", "1 4 7", 28, {}, "end with ="),
         ("1.5*4", "1 4 5", 6, {}, "'1.5' can't be a tile"),
-        ("4(7)", "4 7", 28, {}, "a sign is missing between '4' and '('"),
-        ("(4*7", "4 7", 28, {}, "a ( is never closed"),
-        ("(4*7]", "4 7", 28, {}, "a ] closes no bracket"),
-        ("4*", "4 7", 28, {}, "a number is missing after *"),
-        (" ", "4 7", 28, {}, "it is empty"),
-        ("exit()", "4 7", 28, {}, "'exit' is no sign in the game"),
+        ("4(7)", "4 7", 28, {}, "between '4' and '('"),
+        ("(4*7", "4 7", 28, {}, "( is never closed"),
+        ("(4*7]", "4 7", 28, {}, "] has no matching"),
+        ("4*", "4 7", 28, {}, "missing after *"),
+        (" ", "4 7", 28, {}, "empty"),
+        ("exit()", "4 7", 28, {}, "word 'exit'"),
     ],
 )
 def test_wrong_answers_say_what_is_wrong(answer, tiles, target, rules, reason):
@@ -208,8 +209,8 @@ def test_a_huge_answer_is_refused(answer, cause):
 @pytest.mark.parametrize(
     ("answer", "tiles", "target", "cause"),
     [
-        ("1", "0 1", 1, "0 is not a tile, unless you give --zero"),
-        ("1", "1", 0, "0 is out of range, unless you give --zero"),
+        ("1", "0 1", 1, "tile.*--zero"),
+        ("1", "1", 0, "--target.*--zero"),
         ("1", [1.5], 1, "1.5 is not a whole number"),
         ("1", "1", 2.0**53, "is not a whole number"),
         ("1", "1", float("nan"), "nan is not a whole number"),
@@ -225,6 +226,11 @@ def test_a_bad_request_is_an_error_that_is_not_blamed_on_the_answer(answer, tile
 def test_a_verdict_is_true_exactly_when_it_is_right(recwarn):
     assert [bool(check(each, "4 6", 24)) for each in ("4 * 6", "4 + 6", None)] == [1, 0, 0]
     assert not recwarn
+
+
+def test_verdicts_are_equal_only_if_they_found_the_same_answer():
+    assert check("<answer>4 * 6</answer>", "4 6", 24) == check("4 * 6", "4 6", 24)
+    assert check("4 x 6", "4 6", 24) != check("4 * 6", "4 6", 24)
 
 
 def test_tiles_and_a_target_may_be_floats_as_pandas_gives_them():
@@ -261,7 +267,7 @@ def test_check_loads_no_heavy_library():
     assert not set(loaded) & {"numpy", "pyarrow", "pandas", "numba", "dask"}
 
 
-_SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+_SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
@@ -272,8 +278,8 @@ def plain_steps(node, steps):
     if isinstance(node, ast.UnaryOp):
         return -plain_steps(node.operand, steps)
     left, right = plain_steps(node.left, steps), plain_steps(node.right, steps)
-    sign = _SIGNS[type(node.op)]
-    steps.append((left, sign, right, _OPERATIONS[sign](left, right)))
+    symbol = _SYMBOLS[type(node.op)]
+    steps.append((left, symbol, right, _OPERATIONS[symbol](left, right)))
     return steps[-1][-1]
 
 
@@ -298,10 +304,10 @@ def in_latex(node):
         return str(node.value)
     if isinstance(node, ast.UnaryOp):
         return f"-{in_latex(node.operand)}"
-    left, sign, right = in_latex(node.left), _SIGNS[type(node.op)], in_latex(node.right)
-    if sign == "/":
+    left, symbol, right = in_latex(node.left), _SYMBOLS[type(node.op)], in_latex(node.right)
+    if symbol == "/":
         return rf"\frac{{{left}}}{{{right}}}"
-    return rf"\left({left} {sign} {right}\right)".replace("*", r"\times")
+    return rf"\left({left} {symbol} {right}\right)".replace("*", r"\times")
 
 
 def trees(unary):

@@ -20,11 +20,11 @@ _Part = tuple[Sequence[int], int]
 
 
 def choice_blocks(pool: Sequence[int], large: int, span: range) -> Iterator[NDArray[np.int64]]:
-    """A stretch of the choices of `large` tiles, a block at a time, with a choice in each row."""
+    """A range of the choices of `large` tiles, a block at a time, with a choice in each row."""
     left = len(span)
     for parts, skip in _blocks(pool, _GROUP_TILES[large], large, (), 1, span.start):
-        ways = itertools.product(*(itertools.combinations(*part) for part in parts))
-        choices = [sum(way, ()) for way in itertools.islice(ways, skip, skip + left)]
+        picks = itertools.product(*(itertools.combinations(*part) for part in parts))
+        choices = [sum(pick, ()) for pick in itertools.islice(picks, skip, skip + left)]
         yield np.array(choices, np.int64).reshape(len(choices), large)
         left -= len(choices)
         if not left:
@@ -32,7 +32,7 @@ def choice_blocks(pool: Sequence[int], large: int, span: range) -> Iterator[NDAr
 
 
 def _blocks(
-    pool: Sequence[int], width: int, large: int, parts: tuple[_Part, ...], ways: int, skip: int
+    pool: Sequence[int], width: int, large: int, parts: tuple[_Part, ...], count: int, skip: int
 ) -> Iterator[tuple[tuple[_Part, ...], int]]:
     """The blocks that begin with `parts`, past `skip` choices, each with how many it must skip."""
     if not large:
@@ -41,12 +41,12 @@ def _blocks(
     for start in range(0, len(pool), width):
         group, later = pool[start : start + width], pool[start + width :]
         for taken in range(min(large, len(group)), 0, -1):
-            now_ways = ways * math.comb(len(group), taken)
-            choices = now_ways * math.comb(len(later), large - taken)
+            new_count = count * math.comb(len(group), taken)
+            choices = new_count * math.comb(len(later), large - taken)
             if skip >= choices:
                 skip -= choices
                 continue
             yield from _blocks(
-                later, width, large - taken, (*parts, (group, taken)), now_ways, skip
+                later, width, large - taken, (*parts, (group, taken)), new_count, skip
             )
             skip = 0
