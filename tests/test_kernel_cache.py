@@ -45,7 +45,7 @@ def call_afresh(package):
     """The kernel's answer for 21 as a new process would find it, and whether it was compiled."""
     for module in ("kernel", "steps"):
         sys.modules.pop(f"{package.name}.{module}", None)
-    cache._sources_digest.cache_clear()
+    importlib.reload(cache)
     scaled = importlib.import_module(f"{package.name}.kernel").scaled
     return scaled(21), bool(scaled.stats.cache_misses)
 

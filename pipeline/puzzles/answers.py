@@ -61,8 +61,8 @@ def last_block(text: str) -> FinalAnswer | None:
     opening = last and _LAST_OPENING.match(text, 0, last.end())
     if not (opening and (closing := _CLOSING.search(text, opening.end()))):
         return None
-    held = text[opening.end() : closing.start()]
-    return FinalAnswer(held, "block", opening[0][: -len("<answer>")], text[closing.end() :])
+    content = text[opening.end() : closing.start()]
+    return FinalAnswer(content, "block", opening[0][: -len("<answer>")], text[closing.end() :])
 
 
 def closing_brace(text: str, start: int, end: int) -> int | None:

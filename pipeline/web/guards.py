@@ -1,10 +1,13 @@
-"""What every request must pass, and the headers that every response carries."""
+"""The checks that every request must pass, and the headers that every response carries."""
 
 import asyncio
 import ipaddress
+import os
 import re
+import struct
 from collections.abc import Collection
 from http import HTTPStatus
+from pathlib import Path
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -24,6 +27,12 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
+
+_Endpoint = tuple[str, int]
+
+_PRIVATE_PATHS = ("/runs", "/api/runs")
+_SOCKET_TABLES = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))
+_NO_INODE = "0"
 
 
 class Guard:
@@ -91,3 +100,46 @@ async def _with_small_body(receive: Receive) -> Receive:
         return waiting.pop() if waiting else await receive()
 
     return replay
+
+
+def runs_for_owner_only(app: ASGIApp, listener: _Endpoint) -> ASGIApp:
+    """Keep the runs from the machine's other users, to all of whom loopback is open.
+
+    Linux lists the user of each socket, so this needs no log-in. Other systems have no such list.
+    """
+    if _user_of(listener, ("::" if ":" in listener[0] else "0.0.0.0", 0)) is None:
+        return app
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("path", "").startswith(_PRIVATE_PATHS):
+            user = await asyncio.to_thread(_user_of, scope["client"], scope["server"])
+            if user not in (os.geteuid(), 0):  # Root can read the runs anyway.
+                detail = "only the user who started this server may see its runs"
+                refusal = json_response({"detail": detail}, HTTPStatus.FORBIDDEN)
+                return await refusal(scope, receive, send)
+        return await app(scope, receive, send)
+
+    return guarded
+
+
+def _user_of(local: _Endpoint, remote: _Endpoint) -> int | None:
+    """Who holds the socket that has these two ends, if anyone does."""
+    wanted = set(zip(_hex_forms(local), _hex_forms(remote), strict=True))
+    for table in _SOCKET_TABLES * 2:  # A row may be skipped if others come and go while it is read.
+        try:
+            with table.open() as rows:
+                for row in map(str.split, rows):
+                    # A closed socket lingers with no inode, and is listed as root's.
+                    if (row[1], row[2]) in wanted and row[9] != _NO_INODE:
+                        return int(row[7])
+        except OSError:
+            continue
+    return None
+
+
+def _hex_forms(endpoint: _Endpoint) -> list[str]:
+    """As the tables write it. An IPv6 socket may reach an IPv4 address, by mapping it."""
+    host, port = endpoint
+    forms = [host] if ":" in host else [host, f"::ffff:{host}"]
+    words = (struct.iter_unpack("=I", ipaddress.ip_address(form).packed) for form in forms)
+    return ["".join(f"{word:08X}" for (word,) in each) + f":{port:04X}" for each in words]

@@ -43,7 +43,7 @@ def start_forkserver(scratch: str) -> None:
 
     os.environ["PYTHONSAFEPATH"] = "1"  # No file in the working folder may pass for a module.
     os.environ["TMPDIR"] = scratch  # A worker that is killed can't delete what a sort has spilled.
-    forkserver.set_forkserver_preload(["pipeline.web.app", "pipeline.kernels"])
+    forkserver.set_forkserver_preload(["pipeline.web.server", "pipeline.kernels"])
     with signals.blocked_in_children():
         forkserver.ensure_running()
 

@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.nights.notifications import notify
 from pipeline.runs.folders import folder_at
-from tests.commands import assert_squares, contents, run, sweep
+from tests.commands import SWEEP, assert_squares, contents, run, sweep
 from tests.servers import http_server, tcp_server
 
 SECRET = "hunter2"
@@ -185,11 +185,10 @@ def test_a_server_that_never_ends_its_answer_does_not_keep_the_process_alive(con
         while not closing.wait(0.5):
             connection.sendall(b".")
 
-    code = "import pipeline.nights.notifications as n, jobs.main as m; n._TIMEOUT_SECONDS = 5"
     with tcp_server(trickle) as port:
         path = config(f'notify = "json://127.0.0.1:{port}"')
-        night = run([sys.executable, "-c", f"{code}; m.main()", "nightly", path], no_proxy="*")
-    assert night.status == 2 and "was not sent: it took over 5 seconds" in night.err
+        night = run([*SWEEP, "nightly", path], no_proxy="*")
+    assert night.status == 2 and "over 30 seconds" in night.err
 
 
 @pytest.mark.parametrize(

@@ -59,28 +59,31 @@ def test_a_killed_command_leaves_no_process(tmp_path):
 
 
 KERNELS_MISSED = """
-import importlib, json, pkgutil, sys, tempfile
+import importlib, json, pkgutil, tempfile
+from numba.extending import is_jitted
 import pipeline
 from pipeline import puzzles
-from pipeline.kernels.cache import KernelCache
 from pipeline.nights.warming import run_request, warm_ups
 from tests.examples import EMPTY, SMALL
 
-declared, asked_for = set(), set()
-init, load = KernelCache.__init__, KernelCache.load
-KernelCache.__init__ = lambda self, function: (init(self, function), declared.add(self._name))[0]
-KernelCache.load = lambda self, key: (asked_for.add((self._name, str(key))), load(self, key))[1]
+kernels = {
+    f"{each.py_func.__module__}.{each.__name__}": each
+    for module in pkgutil.walk_packages(pipeline.__path__, "pipeline.")
+    for each in vars(importlib.import_module(module.name)).values()
+    if is_jitted(each) and each.targetoptions.get("nogil")
+}
+def loaded():
+    return {(name, str(types)) for name, each in kernels.items() for types in each.signatures}
+
 with tempfile.TemporaryDirectory() as scratch:
     for name in puzzles.search_names():
         for options in warm_ups(name):
             run_request(name, options, scratch)
-warmed = set(asked_for)
-for module in pkgutil.walk_packages(pipeline.__path__, "pipeline."):
-    importlib.import_module(module.name)
+warmed = loaded()
 for name, options in SMALL + EMPTY:
     pipeline.scan(puzzles.search_class(name)(**options))
-never_called = declared - {name for name, _ in warmed}
-print(json.dumps([len(declared), sorted(never_called), sorted(asked_for - warmed)]))
+never_called = kernels.keys() - {name for name, _ in warmed}
+print(json.dumps([len(kernels), sorted(never_called), sorted(loaded() - warmed)]))
 """
 
 

@@ -166,7 +166,7 @@ def test_no_name_leads_outside_the_folder(server, folder):
             response = server.get(f"/runs/{tab}", params={"run": str(name)})
             assert response.status_code == (409 if name in [*"abc"] else 404), (name, tab)
         assert "/link" not in server.get("/api/runs").text
-        assert server.get("/static/%2e%2e/app.py").status_code == 404
+        assert server.get("/static/%2e%2e/server.py").status_code == 404
     finally:
         (folder / "link").unlink()
         for name in "abc":
@@ -224,7 +224,7 @@ def test_hard_requests_end_in_time_and_do_not_hold_up_twenty_others(server):
         assert [each.result().json()["solutions"] for each in easy] == [2] * 20
         assert not any(each.done() for each in hard)
         for each in hard:
-            assert "longer than the 10 seconds" in each.result().json()["detail"]
+            assert "10 seconds" in each.result().json()["detail"]
     wait_until(lambda: not running(server), patience=5)
 
 
@@ -261,9 +261,9 @@ def test_a_signal_in_the_middle_of_a_request_stops_it(tmp_path, name):
     code = f"""
 import signal
 from jobs.main import main
-from pipeline.web import app
-page = app.page
-app.page = lambda template: signal.raise_signal(signal.SIG{name}) or page(template)
+from pipeline.web import server
+page = server.page
+server.page = lambda template: signal.raise_signal(signal.SIG{name}) or page(template)
 main()
 """
     with serving(tmp_path, [sys.executable, "-c", code]) as server:

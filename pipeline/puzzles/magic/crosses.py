@@ -97,8 +97,8 @@ class CrossSubspace:
     def _is_like_normal(self, lines: NDArray[np.int64]) -> bool:
         """Whether the count of squares follows from that of lines.
 
-        It doesn't if few lines have the sum, if some number is in few of them, or if givens bear
-        on each other.
+        It doesn't if few lines have the sum, if some number is in few of them, or if givens
+        constrain each other.
         """
         if len(lines) < _MIN_DENSITY * _NORMAL_LINES or len(self.puzzle.givens) > 1:
             return False
