@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from pipeline.analysis.display import plain_json
 from pipeline.analysis.matching import Source, Unmatched, unmatched
-from pipeline.analysis.queries import by_place, query
 from pipeline.errors import errors_in
 from pipeline.options import between, flag, quoted
 from pipeline.runs.run import Run, RunOrPath, check_finished, checksums, chunks, opened, store_of
+from pipeline.runs.sql import by_position, query
 from pipeline.tables import Table
 from pipeline.wording import counted
 
@@ -152,7 +152,7 @@ def _sums(run: Run, table: Table) -> Iterator[pa.Table]:
         for place, column in enumerate(table.columns)
     )
     sql = f"SELECT {', '.join(terms)} FROM given GROUP BY ALL HAVING count(*) > 0 ORDER BY ALL"
-    for rows in query(sql, given=by_place(chunks(run, table.name, table.schema.names))):
+    for rows in query(sql, given=by_position(chunks(run, table.name, table.schema.names))):
         yield rows.rename_columns(table.schema.names)
 
 

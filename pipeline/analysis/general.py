@@ -8,8 +8,9 @@ import pandas as pd
 
 from pipeline.analysis.base import Analysis, Frames, Statistic
 from pipeline.analysis.figures import Bars, Figure, Listing, first_and_rest
-from pipeline.analysis.queries import by_place, counts, query
+from pipeline.analysis.queries import counts
 from pipeline.runs.run import chunks
+from pipeline.runs.sql import by_position, query
 from pipeline.tables import Table
 from pipeline.wording import counted, listed
 
@@ -53,7 +54,7 @@ class GeneralAnalysis(Analysis):
                 f"{{rows: count(*), nulls: count(*) - count({present}), 'least': min({number}), "
                 f"'greatest': max({number}), average: avg({number})}} AS s{place}"
             )
-        given = by_place(chunks(self.run, table.name))
+        given = by_position(chunks(self.run, table.name))
         (found,) = query(f"SELECT {', '.join(structs)} FROM given", given=given)
         for column, summary in zip(table.columns, found.to_pylist()[0].values(), strict=True):
             yield {"table": table.name, "column": column.name, "type": column.type, **summary}

@@ -1,24 +1,24 @@
-"""The rows that `sweep show` prints: filtered, sorted and paged, in memory that doesn't grow.
+"""A request for rows, as `sweep show` and the rows page take it. No part of it is run as code."""
 
-Text takes most of the time to read. So the columns that choose and order the rows are read first,
-and the others only from the row groups in which a wanted row turns out to be.
-"""
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
-from collections.abc import Iterator, Sequence
-
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from pipeline.analysis import sorting
 from pipeline.analysis.base import Analysis
-from pipeline.analysis.conditions import read_condition
-from pipeline.errors import errors_in
-from pipeline.runs.reader import RowGroup, column_named
-from pipeline.runs.run import row_groups, table_of
+from pipeline.errors import InputError, errors_in
+from pipeline.options import integer, quoted
+from pipeline.runs.reader import column_named
+from pipeline.runs.run import reader_of, table_of
+from pipeline.runs.sql import OPERATORS, Condition
+from pipeline.tables import Column, Table
 
-_Places = NDArray[np.intp]
+_CONDITION = re.compile(r"([^=!<>]+)(==?|!=|<>|<=?|>=?)(.*)", re.DOTALL)
+_ALIASES = {"==": "=", "<>": "!="}
+_OPERATOR_STARTS = ("=", "<", ">")
+_BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 
 
 class RowQuery:
@@ -36,72 +36,67 @@ class RowQuery:
         self._run, self.table = analysis.run, table_of(analysis.run, table)
         known = self.table.schema.names
         with errors_in("--where"):
-            self._where = [read_condition(text, self.table, analysis.canonical) for text in where]
+            self._where = [_read_condition(text, self.table, analysis.canonical) for text in where]
         names = sorting.listed_names(columns, known) or known
         self.columns = [column_named(name, self.table).name for name in names]
         self._keys = sorting.read_sort(sort, known)
 
     def pieces(self, limit: int | None = None, offset: int = 0) -> Iterator[pd.DataFrame]:
         """Up to `limit` rows after the first `offset`, in at least one piece."""
-        keys = [key.column for key in self._keys]
-        if not keys:
-            stream = self._in_order(self.columns, limit, offset)
-        elif limit is not None and limit <= sorting.MAX_HELD:
-            stream = self._by_key_first(keys, limit, offset)
-        else:
-            everything = self._in_order(list(dict.fromkeys(self.columns + keys)))
-            stream = sorting.sorted_rows(everything, self._keys, limit, offset)
-        return (rows.select(self.columns).to_pandas() for rows in stream)
+        reader = reader_of(self._run, self.table.name, self.columns)
+        return (rows.to_pandas() for rows in reader.select(self._where, self._keys, limit, offset))
 
-    def _matches(self) -> Iterator[tuple[RowGroup, _Places]]:
-        """Each row group with rows that meet the conditions, and their places in it."""
-        for group in row_groups(self._run, self.table.name):
-            if not all(each.may_hold(group.ends(each.column)) for each in self._where):
-                continue
-            meets = np.ones(group.rows, bool)
-            for each in self._where:
-                if meets.any():
-                    values = group.read([each.column])[0].combine_chunks()
-                    meets &= each.mask(values).to_numpy(zero_copy_only=False)
-            if meets.any():
-                yield group, np.flatnonzero(meets)
 
-    def _in_order(
-        self, columns: list[str], limit: int | None = None, offset: int = 0
-    ) -> Iterator[pa.Table]:
-        yield self._no_rows(columns)
-        for group, places in self._matches():
-            wanted = places[offset:][:limit]
-            offset = max(0, offset - len(places))
-            if len(wanted):
-                yield self._taken(group, columns, wanted)
-            if limit is not None and not (limit := limit - len(wanted)):
-                return
+def _read_condition(text: str, table: Table, canonical: Callable[[str, Any], Any]) -> Condition:
+    """`canonical` takes a column's name and a value, and gives the value as the column has it."""
+    if not (found := _CONDITION.fullmatch(text)):
+        raise InputError(
+            f"{quoted(text)} is not a condition such as distance=0: "
+            f"the operators are {' '.join(OPERATORS)}"
+        )
+    column = column_named(found[1].strip(), table)
+    operator, given = _ALIASES.get(found[2], found[2]), found[3].strip()
+    if not _is_quoted(given) and (
+        given.startswith(_OPERATOR_STARTS) or _has_a_condition(given, table)
+    ):
+        raise InputError(
+            f"{quoted(text)} has a second operator: give conditions separately, or quote the value"
+        )
+    try:
+        value = _value(given, column)
+    except InputError as error:
+        raise InputError(f"{column.name} is {column.type}, and {error}") from None
+    if value is None and operator not in ("=", "!="):
+        raise InputError(f"{quoted(text)}: a null is compared only with = or !=")
+    return Condition(
+        column.name, operator, value if value is None else canonical(column.name, value)
+    )
 
-    def _by_key_first(self, keys: list[str], limit: int, offset: int) -> Iterator[pa.Table]:
-        keys = list(dict.fromkeys(keys))
-        place = "_".join(keys) + "_place"  # Longer than any of them, and so unlike them.
 
-        def keyed() -> Iterator[pa.Table]:
-            yield self._no_rows(keys).append_column(place, pa.array([], pa.int64()))
-            for group, places in self._matches():
-                yield self._taken(group, keys, places).append_column(place, [group.start + places])
+def _has_a_condition(text: str, table: Table) -> bool:
+    names = {column.name.lower() for column in table.columns}
+    return not names.isdisjoint(re.findall(r"\b(\w+)\s*[=!<>]", text.lower()))
 
-        chosen = pa.concat_tables(sorting.sorted_rows(keyed(), self._keys, limit, offset))
-        wanted = chosen[place].to_numpy()
-        left, found = np.sort(wanted), [self._no_rows(self.columns)]
-        for group in row_groups(self._run, self.table.name):
-            here, left = np.split(left, [np.searchsorted(left, group.start + group.rows)])
-            if len(here):
-                found.append(self._taken(group, self.columns, here - group.start))
-            if not len(left):
-                break
-        yield pa.concat_tables(found).take(np.argsort(np.argsort(wanted)))
 
-    def _taken(self, group: RowGroup, columns: list[str], places: _Places) -> pa.Table:
-        rows = group.read(columns)
-        rows = rows if len(places) == len(rows) else rows.take(places)
-        return rows.cast(self._no_rows(columns).schema)
+def _is_quoted(text: str) -> bool:
+    """`'a' or b='c'` is not."""
+    return text.startswith(("'", '"')) and text.find(text[0], 1) == len(text) - 1
 
-    def _no_rows(self, columns: list[str]) -> pa.Table:
-        return self.table.schema.empty_table().select(columns)
+
+def _value(text: str, column: Column) -> Any:
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        text = text[1:-1]
+    elif column.type in ("string", "float64") and text.lower() in ("", "null"):
+        return None
+    if column.type == "string":
+        return text.encode(errors="backslashreplace").decode()  # As a column has a file's name.
+    if column.type == "bool":
+        if text.lower() not in _BOOLEANS:
+            raise InputError(f"{quoted(text)} is not true or false")
+        return _BOOLEANS[text.lower()]
+    if column.type != "float64":
+        return integer(text)
+    try:
+        return None if text.lower().lstrip("+-") == "nan" else float(text)
+    except ValueError:
+        raise InputError(f"{quoted(text)} is not a number") from None

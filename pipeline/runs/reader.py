@@ -7,15 +7,20 @@ flipped bit can drop rows or change values. So a part is first compared with its
 import contextlib
 import dataclasses
 import hashlib
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from pipeline.errors import InputError, SweepError
 from pipeline.options import quoted
+from pipeline.runs import sql
+from pipeline.runs.format import Part
 from pipeline.runs.store import Store
 from pipeline.tables import Column, Table, array_of, batch_schema
 
@@ -24,42 +29,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Filters: TypeAlias = Any
-"""As for `pandas.read_parquet`: `(column, sign, value)` tuples, or an Arrow expression."""
+"""As for `pandas.read_parquet`: `(column, operator, value)` tuples, or an Arrow expression."""
 
 _BATCH_ROWS = 2**16
-_CHUNK_BYTES = 2**23
 _READERS = 4
 
 
 @dataclasses.dataclass(frozen=True)
-class RowGroup:
-    """Some rows of a part, none of which has been read. It lasts until the next is asked for."""
-
-    start: int
-    """The place in the table of its first row."""
-    _path: str
-    _file: pq.ParquetFile
-    _number: int
-
-    @property
-    def rows(self) -> int:
-        return self._file.metadata.row_group(self._number).num_rows
-
-    def ends(self, column: str) -> tuple[Any, Any] | None:
-        """A column's least and greatest values, if the part records them."""
-        place = self._file.schema.names.index(column)
-        known = self._file.metadata.row_group(self._number).column(place).statistics
-        return (known.min, known.max) if known and known.has_min_max else None
-
-    def read(self, columns: Sequence[str]) -> pa.Table:
-        """Strings that are stored as a dictionary come as one."""
-        with _damage_explained(self._path):
-            return self._file.read_row_group(self._number, columns).select(columns)
-
-
-@dataclasses.dataclass(frozen=True)
-class Query:
-    """Some columns and rows of a table."""
+class TableReader:
+    """One request for some columns of a table."""
 
     store: Store
     table: Table
@@ -67,6 +45,8 @@ class Query:
     columns: list[str]
     filter: Any
     """From `filter_of`. Only the DataFrames heed it."""
+    _verified: dict[int, str] = dataclasses.field(default_factory=dict)
+    """Checksums by shard, so that a part which the request opens twice is hashed once."""
 
     def frame(self) -> "pd.DataFrame":
         with ThreadPoolExecutor(_READERS) as readers:
@@ -79,8 +59,10 @@ class Query:
         empty = self._no_rows().to_pandas()
         if not self.shards:
             return dd.from_pandas(empty, npartitions=1)
-        query = dataclasses.replace(self, shards=[])  # It travels with every task.
-        return dd.from_map(_partition, self.shards, query=query, meta=empty, enforce_metadata=False)
+        reader = dataclasses.replace(self, shards=[])  # It travels with every task.
+        return dd.from_map(
+            _partition, self.shards, reader=reader, meta=empty, enforce_metadata=False
+        )
 
     def batches(self, *, coded: bool = False) -> Iterator[pa.RecordBatch]:
         """The rows in order, with neither pandas nor Dask.
@@ -97,36 +79,76 @@ class Query:
 
     def chunks(self, *, coded: bool) -> Iterator[pa.Table]:
         """The same, some megabytes at a time however small the parts are, and at least once."""
-        waiting, size, is_first = [], 0, True
-        for batch in self.batches(coded=coded):
-            waiting.append(batch)
-            if (size := size + batch.nbytes) >= _CHUNK_BYTES:
-                yield pa.Table.from_batches(waiting).combine_chunks()
-                waiting, size, is_first = [], 0, False
-        if waiting:
-            yield pa.Table.from_batches(waiting).combine_chunks()
-        elif is_first:
-            yield self._no_rows()
+        return sql.rechunked(self.batches(coded=coded), self._no_rows().schema)
 
-    def row_groups(self) -> Iterator[RowGroup]:
-        """For a reader that can pass over most of them."""
-        start = 0
-        for shard in self.shards:
-            with self._opened(shard) as file:
-                parquet = self._parquet(file, coded=True)
-                for number in range(parquet.num_row_groups):
-                    group = RowGroup(start, self._path(shard), parquet, number)
-                    yield group
-                    start += group.rows
+    def select(
+        self,
+        where: Sequence[sql.Condition],
+        sort: Sequence[sql.SortKey],
+        limit: int | None,
+        offset: int = 0,
+    ) -> Iterator[pa.Table]:
+        """The rows that `sql.select` picks, in at least one chunk.
+
+        Text takes most of the time to read. So the query gets only the columns that it needs to
+        pick rows, and the others are read from the row groups that hold those rows.
+        """
+        yield self._no_rows()
+        keys = [each.column for each in [*where, *sort]]
+        if not keys:  # Importing DuckDB would add a tenth of a second to the end of a search.
+            groups = self._row_groups(lambda start, stop: stop > offset)
+            yield from sql.sliced((rows[max(0, offset - start) :] for start, rows in groups), limit)
+        elif not sort:
+            for numbers in sql.select(self._stream(keys), None, where, sort, limit, offset):
+                yield from self._take(_as_numpy(numbers))
+        elif limit is not None and limit <= sql.MAX_IN_MEMORY:
+            found = sql.select(self._stream(keys), None, where, sort, limit, offset)
+            ascending, ranks = np.unique(_as_numpy(pa.concat_tables(found)), return_inverse=True)
+            yield pa.concat_tables([self._no_rows(), *self._take(ascending)]).take(ranks)
+        else:  # Too many to fetch out of order, so whole rows go through the sort.
+            stream = self._stream([*self.columns, *keys])
+            yield from sql.select(stream, self.columns, where, sort, limit, offset)
 
     def checksums(self) -> Iterator[str]:
         """The SHA-256 of each part, once the part has been found to match it."""
         for shard in self.shards:
             with self._opened(shard):
-                yield self._recorded_checksum(shard)
+                yield self._recorded(shard).sha256
+
+    def _stream(self, columns: list[str]) -> Iterator[pa.Table]:
+        """A batch at a time, so that a query which ends early opens no more parts than it must."""
+        reader = dataclasses.replace(self, columns=list(dict.fromkeys(columns)))
+        tables = map(pa.table, reader.batches(coded=True))
+        return itertools.chain([next(tables, reader._no_rows())], tables)
+
+    def _take(self, numbers: NDArray[np.int64]) -> Iterator[pa.Table]:
+        """The rows with these row numbers, which ascend."""
+
+        def between(start: int, stop: int) -> NDArray[np.int64]:
+            return numbers[slice(*numbers.searchsorted([start, stop]))] - start
+
+        groups = self._row_groups(lambda start, stop: len(between(start, stop)) > 0)
+        taken = (rows.take(_as_arrow(between(start, start + len(rows)))) for start, rows in groups)
+        return sql.sliced(taken, len(numbers)) if len(numbers) else iter(())
+
+    def _row_groups(self, is_wanted: Callable[[int, int], bool]) -> Iterator[tuple[int, pa.Table]]:
+        """Those whose span of row numbers is wanted, each with its first row's number."""
+        stop = 0
+        for shard in self.shards:
+            start, stop = stop, stop + self._recorded(shard).rows
+            if is_wanted(start, stop):
+                with self._opened(shard) as file:
+                    parquet = self._parquet(file, coded=False)
+                    for number in range(parquet.num_row_groups):
+                        count = parquet.metadata.row_group(number).num_rows
+                        if is_wanted(start, start + count):
+                            rows = parquet.read_row_group(number, self.columns)
+                            yield start, rows.select(self.columns)
+                        start += count
 
     def _no_rows(self) -> pa.Table:
-        return self.table.schema.empty_table().select(self.columns)
+        # `Schema.empty_table` would import pandas.
+        return pa.Table.from_batches([], self.table.schema).select(self.columns)
 
     def _rows_of(self, shard: int) -> pa.Table:
         with self._opened(shard) as file:
@@ -149,32 +171,41 @@ class Query:
 
     @contextlib.contextmanager
     def _opened(self, shard: int) -> Iterator[BinaryIO]:
-        name = self.store.manifest.part_name(self.table.name, shard)
-        with _damage_explained(self._path(shard)), self.store.folder.open(name) as file:
-            digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
-            if digest.hexdigest() != self._recorded_checksum(shard):
-                raise OSError("its checksum is not the recorded one")
+        name, part = self.store.manifest.part_name(self.table.name, shard), self._recorded(shard)
+        with self._damage_explained(shard), self.store.folder.open(name) as file:
+            if self._verified.get(shard) != part.sha256:
+                digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
+                if digest.hexdigest() != part.sha256:
+                    raise OSError("its checksum is not the recorded one")
+                self._verified[shard] = part.sha256
             yield file
 
-    def _recorded_checksum(self, shard: int) -> str:
-        [record] = self.store.read_records([shard])
-        if record is None:
-            self.store.check_current()
-            raise OSError("its shard's record is missing or damaged")
-        return record.parts[self.table.name].sha256
+    def _recorded(self, shard: int) -> Part:
+        with self._damage_explained(shard):
+            [record] = self.store.read_records([shard])
+            if record is None:
+                self.store.check_current()
+                raise OSError("its shard's record is missing or damaged")
+            return record.parts[self.table.name]
 
-    def _path(self, shard: int) -> str:
-        return self.store.folder.location / self.store.manifest.part_name(self.table.name, shard)
+    @contextlib.contextmanager
+    def _damage_explained(self, shard: int) -> Iterator[None]:
+        """Arrow's own error would name neither the file nor what to do."""
+        try:
+            yield
+        except (OSError, KeyError, pa.ArrowInvalid) as error:
+            name = self.store.manifest.part_name(self.table.name, shard)
+            path, reason = self.store.folder.location / name, str(error).strip().partition("\n")[0]
+            raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
 
 
-@contextlib.contextmanager
-def _damage_explained(path: str) -> Iterator[None]:
-    """A part can rot and keep its size. Arrow's error would name neither file nor cure."""
-    try:
-        yield
-    except (OSError, KeyError, pa.ArrowInvalid) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
+def _as_numpy(numbers: pa.Table) -> NDArray[np.int64]:
+    """This and the next do what `to_numpy` and `pa.array` do, without importing pandas."""
+    return np.concatenate([np.zeros(0, np.int64), *map(np.from_dlpack, numbers[0].chunks)])
+
+
+def _as_arrow(numbers: NDArray[np.int64]) -> pa.Array:
+    return array_of(Column("number", "int64", ""), numbers)
 
 
 def column_named(name: str, table: Table) -> Column:
@@ -188,32 +219,32 @@ def column_named(name: str, table: Table) -> Column:
 def canonical_filters(filters: Filters, canonical: Callable[[str, Any], Any]) -> Filters:
     """The same filters, with each value that a column is to equal, or not, in canonical form."""
     match filters:
-        case [str(column), "=" | "==" | "!=" as sign, value]:
-            return column, sign, canonical(column, value)
-        case [str(column), "in" | "not in" as sign, Iterable() as values] if not isinstance(
+        case [str(column), "=" | "==" | "!=" as operator, value]:
+            return column, operator, canonical(column, value)
+        case [str(column), "in" | "not in" as operator, Iterable() as values] if not isinstance(
             values, str
         ):
-            return column, sign, [canonical(column, value) for value in values]
+            return column, operator, [canonical(column, value) for value in values]
         case [list() | tuple(), *_]:
             return [canonical_filters(each, canonical) for each in filters]
     return filters
 
 
-def rows_equal_to(batch: pa.RecordBatch, column: Column, value: object) -> pa.RecordBatch:
-    import pyarrow.compute as pc
-
-    try:  # By way of a column, because `pa.scalar` imports pandas.
-        wanted = array_of(dataclasses.replace(column, encoding="plain"), [value])[0]
+def equal_to(column: Column, value: object) -> sql.Condition:
+    try:
+        [wanted] = array_of(dataclasses.replace(column, encoding="plain"), [value]).to_pylist()
     except (ValueError, TypeError, AttributeError, pa.ArrowException):
         raise InputError(f"{column.name} ({column.type}) can't equal {quoted(value)}") from None
-    cells = batch[column.name]
-    return batch.filter(cells.is_null() if value is None else pc.equal(cells, wanted))
+    return sql.Condition(column.name, "=", wanted)
 
 
-def _partition(shard: int, *, query: Query, columns: list[str] | None = None) -> "pd.DataFrame":
+def _partition(
+    shard: int, *, reader: TableReader, columns: list[str] | None = None
+) -> "pd.DataFrame":
     """Dask gives `columns` when it sees that it needs only some."""
-    narrowed = query if columns is None else dataclasses.replace(query, columns=columns)
-    return narrowed._rows_of(shard).to_pandas()
+    columns = reader.columns if columns is None else columns
+    # A lazy frame may be computed again much later, so each read is a request of its own.
+    return dataclasses.replace(reader, columns=columns, _verified={})._rows_of(shard).to_pandas()
 
 
 def filter_of(filters: Filters, table: Table) -> Any:
@@ -226,7 +257,7 @@ def filter_of(filters: Filters, table: Table) -> Any:
     except (ValueError, TypeError, IndexError, OverflowError, pa.ArrowException) as error:
         columns = ", ".join(f"{column.name} ({column.type})" for column in table.columns)
         raise InputError(
-            f"filters: {quoted(filters)} must be a list of (column, sign, value) that suit the "
+            f"filters: {quoted(filters)} must be a list of (column, operator, value) that suit the "
             f"columns of {table.name}: {columns}"
         ) from error
     return expression

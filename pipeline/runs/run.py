@@ -93,7 +93,7 @@ class Run:
         `filters` are those of `pandas.read_parquet`, such as `[("target", "==", 947)]`. They are
         applied to one part after another, so only the rows that pass need fit in memory.
         """
-        return self._query(table, columns, filters).frame()
+        return self._reader(table, columns, filters).frame()
 
     def read_dask(
         self,
@@ -103,31 +103,25 @@ class Run:
         filters: reader.Filters = None,
     ) -> "dd.DataFrame":
         """The same as a lazy Dask DataFrame, with a partition for each shard."""
-        return self._query(table, columns, filters, every_part=True).dask_frame()
+        return self._reader(table, columns, filters, every_part=True).dask_frame()
 
     def batches(
         self, table: str | None = None, columns: Sequence[str] | None = None
     ) -> Iterator[pa.RecordBatch]:
         """A table's rows, in order, as Arrow record batches: for one too big for memory."""
-        yield from self._query(table, columns).batches()
+        yield from self._reader(table, columns).batches()
 
     def head(
         self, table: str | None = None, count: int = 5, **equal: object
     ) -> list[dict[str, Any]]:
         """A table's first `count` rows among those whose columns have the values in `equal`."""
         declared, canonical = table_of(self, table), self._canonical
-        wanted = [
-            (reader.column_named(name, declared), canonical(name, value))
+        where = [
+            reader.equal_to(reader.column_named(name, declared), canonical(name, value))
             for name, value in equal.items()
         ]
-        found: list[dict[str, Any]] = []
-        for batch in self.batches(table):
-            for column, value in wanted:
-                batch = reader.rows_equal_to(batch, column, value)
-            found += batch.slice(0, count - len(found)).to_pylist()
-            if len(found) >= count:
-                break
-        return found
+        found = self._reader(table, None).select(where, (), count) if count > 0 else ()
+        return [row for rows in found for row in rows.to_pylist()]
 
     def __repr__(self) -> str:
         rows = ", ".join(f"{name}: {counted(count, 'row')}" for name, count in self.rows.items())
@@ -138,21 +132,21 @@ class Run:
     def _canonical(self) -> Callable[[str, Any], Any]:
         return self._canonicalizer(self) if self._canonicalizer else lambda column, value: value
 
-    def _query(
+    def _reader(
         self,
         table: str | None,
         columns: Sequence[str] | None,
         filters: reader.Filters = None,
         *,
         every_part: bool = False,
-    ) -> reader.Query:
+    ) -> reader.TableReader:
         """A checked request. Without `every_part`, it opens none of a table that has no rows."""
         declared = table_of(self, table)
         names = declared.schema.names if columns is None else columns
         names = [names] if isinstance(names, str) else names
         has_parts = every_part or self.rows[declared.name]
         shards = itertools.compress(itertools.count(), self._survey.done) if has_parts else ()
-        return reader.Query(
+        return reader.TableReader(
             self._store,
             declared,
             list(shards),
@@ -202,19 +196,19 @@ def table_of(run: Run, name: str | None) -> Table:
     return run.tables[name]
 
 
-def row_groups(run: Run, table: str) -> Iterator[reader.RowGroup]:
-    return run._query(table, None).row_groups()
+def reader_of(run: Run, table: str, columns: Sequence[str]) -> reader.TableReader:
+    return run._reader(table, columns)
 
 
 def checksums(run: Run, table: str) -> Iterator[str]:
-    return run._query(table, None).checksums()
+    return run._reader(table, None).checksums()
 
 
 def chunks(
     run: Run, table: str, columns: Sequence[str] | None = None, *, coded: bool = True
 ) -> Iterator[pa.Table]:
-    """A table's rows, some megabytes at a time: see `Query.chunks`."""
-    return run._query(table, columns).chunks(coded=coded)
+    """A table's rows, some megabytes at a time: see `TableReader.chunks`."""
+    return run._reader(table, columns).chunks(coded=coded)
 
 
 def records(run: Run) -> Iterator[Record]:

@@ -5,7 +5,7 @@ import pytest
 
 import pipeline
 from pipeline.clusters.local import local_client
-from pipeline.runs import reader
+from pipeline.runs import sql
 from tests.runs import search_for
 
 
@@ -28,4 +28,4 @@ def run_of(swept):
 @pytest.fixture
 def tiny_chunks(monkeypatch):
     """So that a small run streams as a large one does."""
-    monkeypatch.setattr(reader, "_CHUNK_BYTES", 1)
+    monkeypatch.setattr(sql, "CHUNK_BYTES", 1)

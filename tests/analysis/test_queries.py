@@ -1,6 +1,5 @@
 import os
 import signal
-import tempfile
 import threading
 
 import numpy as np
@@ -8,8 +7,7 @@ import pyarrow as pa
 import pytest
 
 import pipeline
-from pipeline.analysis import queries
-from pipeline.analysis.queries import query
+from pipeline.runs.sql import query
 
 ROWS = pa.table({"key": [2, 1, 2]})
 
@@ -45,13 +43,7 @@ def test_a_failure_is_not_taken_for_an_interrupt_whatever_text_it_quotes():
         list(query("SELECT text::INT FROM given", given=[pa.table({"text": ["interrupted"]})]))
 
 
-def test_groups_that_do_not_fit_in_memory_go_to_files_that_are_removed(monkeypatch, tmp_path):
-    monkeypatch.setitem(queries._SETTINGS, "memory_limit", "48MB")
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    keys = np.random.default_rng(0).permutation(3_000_000)
-    stream = (pa.table({"key": some}) for some in np.split(keys, 30))
-    pieces = query("SELECT key, count(*) FROM given GROUP BY ALL ORDER BY ALL", given=stream)
-    first = next(pieces)
-    assert list(tmp_path.glob("*/*"))
-    assert np.array_equal(pa.concat_tables([first, *pieces])["key"], np.arange(len(keys)))
-    assert not list(tmp_path.iterdir())
+def test_a_parameter_stays_a_value():
+    texts = pa.table({"text": ["' OR true; --", "other"]})
+    (found,) = query("FROM given WHERE text = ?", ["' OR true; --"], given=[texts])
+    assert found.equals(texts[:1])

@@ -1,29 +1,34 @@
 """`RowQuery`, against plain Python on the same rows."""
 
 import dataclasses
+import hashlib
 import itertools
 import operator
+import os
 import random
-import tempfile
+import subprocess
+import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import pipeline
-from pipeline.analysis import display, merge_sort, sorting
+from pipeline.analysis import display, sorting
 from pipeline.analysis.display import as_records
 from pipeline.analysis.rows import RowQuery
 from pipeline.api import analysis_of
 from pipeline.puzzles.hanoi import Hanoi
-from pipeline.runs.reader import RowGroup
+from pipeline.runs import sql
 from pipeline.tables import fixed_strings
 from tests.runs import Floats, Given
 
 TEXTS = [None, "", "a", "b", "null", "' OR 1=1; --", "é"]
-SIGNS = {
+OPERATORS = {
     "=": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -45,24 +50,24 @@ def things(swept):
     return swept(Given(rows=rows), 9)
 
 
-def meets(cell, sign, value):
+def meets(cell, symbol, value):
     if cell is None or value is None:
-        return sign in ("=", "!=") and SIGNS[sign](cell, value)
-    return SIGNS[sign](cell, value)
+        return symbol in ("=", "!=") and OPERATORS[symbol](cell, value)
+    return OPERATORS[symbol](cell, value)
 
 
 @pytest.mark.parametrize("most_held", [2**16, 3])
 def test_rows_are_those_that_plain_python_picks(things, monkeypatch, most_held):
-    monkeypatch.setattr(sorting, "MAX_HELD", most_held)
+    monkeypatch.setattr(sql, "MAX_IN_MEMORY", most_held)
     chance, every, kept = random.Random(most_held), things.head(count=100), 0
     values = {"text": TEXTS, "number": range(-3, 18), "flag": [True, False]}
     for _ in range(60):
         rows, where = every, []
         for name in chance.choices(list(values), k=chance.randint(0, 2)):
             value = chance.choice(values[name])
-            sign = chance.choice(["=", "!="] if value is None else list(SIGNS))
-            where.append(f"{name} {sign} " + ("null" if value is None else f'"{value}"'))
-            rows = [row for row in rows if meets(row[name], sign, value)]
+            symbol = chance.choice(["=", "!="] if value is None else list(OPERATORS))
+            where.append(f"{name} {symbol} " + ("null" if value is None else f'"{value}"'))
+            rows = [row for row in rows if meets(row[name], symbol, value)]
         keys = [
             (name, chance.random() < 0.5)
             for name in chance.sample(list(values), chance.randint(0, 2))
@@ -94,22 +99,30 @@ def test_a_nan_is_a_null_and_sorts_last_either_way(swept):
     assert values(where=[f"{name}>=1e-1"]) == [2.5, 0.1]
 
 
-def test_only_the_row_groups_that_hold_a_wanted_row_are_read_in_full(swept, monkeypatch):
-    run, reads, read = swept(Hanoi(disks=6), 9), [], RowGroup.read
+@pytest.mark.parametrize(
+    ("request_", "parts"),
+    [({"offset": 31}, 1), ({"where": ["move=32"]}, 5), ({"sort": ["-disk"]}, 9)],
+)
+def test_no_more_is_read_than_a_row_needs_and_no_part_is_hashed_twice(
+    swept, monkeypatch, request_, parts
+):
+    run = swept(Hanoi(disks=6), 9)
+    hashed = mock.Mock(wraps=hashlib.file_digest)
+    monkeypatch.setattr(hashlib, "file_digest", hashed)
+    read = pq.ParquetFile.read_row_group
+    with mock.patch.object(pq.ParquetFile, "read_row_group", autospec=True) as in_full:
+        in_full.side_effect = read
+        assert [row["move"] for row in found(run, 1, **request_)] == [32]
+    assert (hashed.call_count, in_full.call_count) == (parts, 1)
 
-    def noting(group, columns):
-        reads.append((group.start, len(columns)))
-        return read(group, columns)
 
-    monkeypatch.setattr(RowGroup, "read", noting)
-    for request, expected in [
-        ({"offset": 31}, [(28, 4)]),
-        ({"where": ["move=32"]}, [(28, 1), (28, 4)]),
-        ({"sort": ["-disk"]}, [*((start, 1) for start in range(0, 63, 7)), (28, 4)]),
-    ]:
-        reads.clear()
-        assert [row["move"] for row in found(run, 1, **request)] == [32]
-        assert reads == expected
+@pytest.mark.parametrize("limit", [None, 5, 10**30])
+def test_rows_are_found_across_the_row_groups_of_a_part(swept, limit):
+    run = swept(Hanoi(disks=19), 1)
+    assert pq.read_metadata(Path(run.out, "moves/part-00000.parquet")).num_row_groups > 1
+    moves = [row["move"] for row in found(run, limit, 1, where=["disk>=17"])]
+    assert moves == [n * 2**16 for n in range(2, 8)][:limit]
+    assert [row["move"] for row in found(run, 2, 2**18 - 1)] == [2**18, 2**18 + 1]
 
 
 def test_a_part_that_is_damaged_behind_a_sound_footer_is_named(swept):
@@ -132,17 +145,16 @@ def test_a_statistic_sorts_alike_on_one_page_and_on_many(monkeypatch, limit):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_sort_through_a_file_is_that_of_pandas(monkeypatch, seed):
+def test_a_sort_is_that_of_pandas(seed):
     chance = np.random.default_rng(seed)
-    monkeypatch.setattr(merge_sort, "RUN_BYTES", chance.choice([1, 20_000, 10**9]))
     values = {".text": TEXTS, "": [0.5, np.nan, -np.inf, 2.0], "flag": [True, False]}
     table = pa.table({name: chance.choice(each, 3000) for name, each in values.items()})
     table = table.append_column("place", [np.arange(3000)])
     names = chance.permutation(table.column_names)[: chance.integers(1, 4)].tolist()
-    keys = [sorting.SortKey(name, chance.random() < 0.5) for name in names]
+    keys = [sql.SortKey(name, chance.random() < 0.5) for name in names]
     cuts = sorted([0, 0, *chance.integers(3000, size=20), 3000, 3000])
     pieces = (table[start:stop] for start, stop in itertools.pairwise(cuts))
-    rows = pa.concat_tables(sorting.sorted_rows(pieces, keys, None)).to_pandas()
+    rows = pa.concat_tables(sql.select(pieces, table.column_names, sort=keys)).to_pandas()
     ascending = [not key.descending for key in keys]
     expected = table.to_pandas().sort_values(names, ascending=ascending, kind="stable")
     pd.testing.assert_frame_equal(rows, expected.reset_index(drop=True))
@@ -150,35 +162,50 @@ def test_a_sort_through_a_file_is_that_of_pandas(monkeypatch, seed):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Wide(pipeline.Search):
-    """400 MB, in one batch for each shard."""
+    """Rows of random text, in one batch for each shard."""
 
     name = "wide"
-    ROWS, WIDTH = 200_000, 2000
+
+    rows: int
+    width: int
 
     def tables(self):
         columns = [pipeline.Column("place", "int64", ""), pipeline.Column("text", "string", "")]
         return [pipeline.Table("wide", "", columns)]
 
     def shards(self, about):
-        return pipeline.split(self.ROWS, about)
+        return pipeline.split(self.rows, about)
 
     def scan(self, shard):
-        letters = np.full((len(shard), self.WIDTH), ord("-"), np.uint8)
+        letters = np.full((len(shard), self.width), ord("-"), np.uint8)
         letters[:, :9] = np.random.default_rng(shard.start).integers(97, 123, (len(shard), 9))
         yield self.tables()[0].batch(place=np.array(shard), text=fixed_strings(letters))
 
 
+SORT_AND_COUNT = """
+import sys, pipeline
+from pipeline.analysis.rows import RowQuery
+from pipeline.api import analysis_of
+run = pipeline.open_run(sys.argv[1])
+for piece in RowQuery(analysis_of(run), sort=["-text"]).pieces():
+    assert (piece["text"].str.len() == run.options["width"]).all()
+    print(*piece["place"], end=" ")
+print()
+print(*(text[:9] for piece in pipeline.stats(run).pieces("by_text") for text in piece["text"]))
+print(*(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+
+
 @pytest.mark.slow
-def test_wide_rows_are_sorted_and_counted_in_bounded_memory(swept, monkeypatch, tmp_path):
-    run = swept(Wide(), 2)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads its peak memory from /proc")
+@pytest.mark.parametrize(("rows", "width"), [(200_000, 2000), (50_000, 20_000)])
+def test_wide_rows_are_sorted_and_counted_in_bounded_memory(swept, tmp_path, rows, width):
+    run = swept(Wide(rows=rows, width=width), 4)
     starts = [text[:9] for batch in run.batches() for text in batch["text"].to_pylist()]
-    places, before = [], pa.total_allocated_bytes()
-    for page in display.pages(RowQuery(analysis_of(run), sort=["-text"]).pieces()):
-        assert pa.total_allocated_bytes() - before < Wide.ROWS * Wide.WIDTH / 3
-        assert (page["text"].str.len() == Wide.WIDTH).all()
-        places += page["place"].tolist()
-    assert places == sorted(range(Wide.ROWS), key=starts.__getitem__, reverse=True)
-    counted = pipeline.stats(run).pieces("by_text")
-    assert [text[:9] for piece in counted for text in piece["text"]] == sorted(set(starts))
+    command, env = [sys.executable, "-c", SORT_AND_COUNT, run.out], {"TMPDIR": str(tmp_path)}
+    printed = subprocess.check_output(command, env=os.environ | env, text=True)
+    places, counted, [peak_kb] = map(str.split, printed.splitlines())
+    assert list(map(int, places)) == sorted(range(rows), key=starts.__getitem__, reverse=True)
+    assert counted == sorted(set(starts))
+    assert int(peak_kb) < 1_500_000
     assert not list(tmp_path.iterdir())

@@ -9,10 +9,10 @@ import pyarrow as pa
 from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, Listing
-from pipeline.analysis.queries import query
 from pipeline.puzzles.distances import describe_distances
 from pipeline.puzzles.tiles.drawing import differing_cells, draw, placed_cells
 from pipeline.runs.run import chunks
+from pipeline.runs.sql import query
 from pipeline.tables import Column, array_of
 from pipeline.wording import counted
 
