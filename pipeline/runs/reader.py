@@ -94,16 +94,16 @@ class TableReader:
         pick rows, and the others are read from the row groups that hold those rows.
         """
         yield self._no_rows()
-        keys = [each.column for each in [*where, *sort]]
-        if not keys:  # Importing DuckDB would add a tenth of a second to the end of a search.
+        keys = [each.column for each in where] + [key.column for key in sort]
+        if not keys:
             groups = self._row_groups(lambda start, stop: stop > offset)
             yield from sql.sliced((rows[max(0, offset - start) :] for start, rows in groups), limit)
         elif not sort:
             for numbers in sql.select(self._stream(keys), None, where, sort, limit, offset):
-                yield from self._take(_as_numpy(numbers))
+                yield from self._take(numbers[0].to_numpy())
         elif limit is not None and limit <= sql.MAX_IN_MEMORY:
             found = sql.select(self._stream(keys), None, where, sort, limit, offset)
-            ascending, ranks = np.unique(_as_numpy(pa.concat_tables(found)), return_inverse=True)
+            ascending, ranks = np.unique(pa.concat_tables(found)[0], return_inverse=True)
             yield pa.concat_tables([self._no_rows(), *self._take(ascending)]).take(ranks)
         else:  # Too many to fetch out of order, so whole rows go through the sort.
             stream = self._stream([*self.columns, *keys])
@@ -128,7 +128,7 @@ class TableReader:
             return numbers[slice(*numbers.searchsorted([start, stop]))] - start
 
         groups = self._row_groups(lambda start, stop: len(between(start, stop)) > 0)
-        taken = (rows.take(_as_arrow(between(start, start + len(rows)))) for start, rows in groups)
+        taken = (rows.take(between(start, start + len(rows))) for start, rows in groups)
         return sql.sliced(taken, len(numbers)) if len(numbers) else iter(())
 
     def _row_groups(self, is_wanted: Callable[[int, int], bool]) -> Iterator[tuple[int, pa.Table]]:
@@ -147,8 +147,7 @@ class TableReader:
                         start += count
 
     def _no_rows(self) -> pa.Table:
-        # `Schema.empty_table` would import pandas.
-        return pa.Table.from_batches([], self.table.schema).select(self.columns)
+        return self.table.schema.empty_table().select(self.columns)
 
     def _rows_of(self, shard: int) -> pa.Table:
         with self._opened(shard) as file:
@@ -199,15 +198,6 @@ class TableReader:
             raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
 
 
-def _as_numpy(numbers: pa.Table) -> NDArray[np.int64]:
-    """This and the next do what `to_numpy` and `pa.array` do, without importing pandas."""
-    return np.concatenate([np.zeros(0, np.int64), *map(np.from_dlpack, numbers[0].chunks)])
-
-
-def _as_arrow(numbers: NDArray[np.int64]) -> pa.Array:
-    return array_of(Column("number", "int64", ""), numbers)
-
-
 def column_named(name: str, table: Table) -> Column:
     for column in table.columns:
         if column.name == name:
@@ -230,12 +220,16 @@ def canonical_filters(filters: Filters, canonical: Callable[[str, Any], Any]) ->
     return filters
 
 
-def equal_to(column: Column, value: object) -> sql.Condition:
-    try:
-        [wanted] = array_of(dataclasses.replace(column, encoding="plain"), [value]).to_pylist()
+def rows_equal_to(batch: pa.RecordBatch, column: Column, value: object) -> pa.RecordBatch:
+    """For `head`, which ends most commands: starting DuckDB would add 0.2 s to each."""
+    import pyarrow.compute as pc
+
+    try:  # By way of a column, because `pa.scalar` imports pandas.
+        wanted = array_of(dataclasses.replace(column, encoding="plain"), [value])[0]
     except (ValueError, TypeError, AttributeError, pa.ArrowException):
         raise InputError(f"{column.name} ({column.type}) can't equal {quoted(value)}") from None
-    return sql.Condition(column.name, "=", wanted)
+    cells = batch[column.name]
+    return batch.filter(cells.is_null() if value is None else pc.equal(cells, wanted))
 
 
 def _partition(

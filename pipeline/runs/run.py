@@ -116,12 +116,18 @@ class Run:
     ) -> list[dict[str, Any]]:
         """A table's first `count` rows among those whose columns have the values in `equal`."""
         declared, canonical = table_of(self, table), self._canonical
-        where = [
-            reader.equal_to(reader.column_named(name, declared), canonical(name, value))
+        wanted = [
+            (reader.column_named(name, declared), canonical(name, value))
             for name, value in equal.items()
         ]
-        found = self._reader(table, None).select(where, (), count) if count > 0 else ()
-        return [row for rows in found for row in rows.to_pylist()]
+        found: list[dict[str, Any]] = []
+        for batch in self.batches(table):
+            for column, value in wanted:
+                batch = reader.rows_equal_to(batch, column, value)
+            found += batch.slice(0, count - len(found)).to_pylist()
+            if len(found) >= count:
+                break
+        return found
 
     def __repr__(self) -> str:
         rows = ", ".join(f"{name}: {counted(count, 'row')}" for name, count in self.rows.items())

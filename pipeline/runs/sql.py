@@ -105,7 +105,7 @@ def query(
                 for field in result.schema
             )
             for rows in rechunked(result, result.schema):
-                yield rows if rows.schema == schema else rows.cast(schema)
+                yield rows.cast(schema)
         except (duckdb.Error, OSError, pa.ArrowInvalid, RuntimeError) as error:
             if failures:
                 raise failures[0] from None
@@ -150,7 +150,7 @@ def rechunked(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[
     if waiting:
         yield pa.Table.from_batches(waiting).combine_chunks()
     elif is_first:
-        yield pa.Table.from_batches([], schema)
+        yield schema.empty_table()
 
 
 def sliced(chunks: Iterable[Any], limit: int | None, offset: int = 0) -> Iterator[Any]:
