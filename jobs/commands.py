@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperArgument, TyperCommand, TyperOption
+from typer.core import TyperCommand
 
 from jobs.terminal import Status
 from pipeline.errors import InputError
@@ -28,8 +28,8 @@ _Function = Callable[..., Status | None]
 class _Command(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         """Typer's own would put a Python type, such as `<list[str]>`, beside each argument."""
-        for title, kind in (("Arguments", TyperArgument), ("Options", TyperOption)):
-            params = (each for each in self.get_params(ctx) if isinstance(each, kind))
+        for title, kind in (("Arguments", "argument"), ("Options", "option")):
+            params = (each for each in self.get_params(ctx) if each.param_type_name == kind)
             if records := list(filter(None, (each.get_help_record(ctx) for each in params))):
                 with formatter.section(title):
                     formatter.write_dl([(name.partition(" <")[0], text) for name, text in records])

@@ -27,7 +27,8 @@ def convert(value: object, schema: Any) -> Any:
             value, schema, strict=False, dec_hook=lambda _, text: Seconds(duration(text))
         )
     except msgspec.ValidationError as error:
-        cause, _, path = str(error).replace("`object`", "`table`").partition(" - at `$.")
+        in_toml_terms = str(error).replace("`object`", "`table`").replace(" | null`", "`")
+        cause, _, path = in_toml_terms.partition(" - at `$.")
         key = path.rstrip("`").replace("_", "-")
         raise InputError(f"{key}: {cause}" if key else cause) from None
 

@@ -43,7 +43,7 @@ def read(folder, text, encoding="utf-8", **overrides):
         ('out = " "\n' + JOB, "out: ' ' is not a path"),
         ("[cluster]\nscheduler = 3\n" + JOB, "[cluster]: scheduler: Expected `str`"),
         ("keep = 0\n" + JOB, "keep: Expected `int` >= 1"),
-        ("keep = true\n" + JOB, "keep: Expected `int"),
+        ("keep = true\n" + JOB, "keep: Expected `int`, got `bool`"),
         (JOB + "[jobs.j.each]\nkeep = [1, 0]", "[jobs.j]: keep: Expected `int` >= 1"),
         (JOB + 'repeat = "no"', "[jobs.j]: repeat: Expected `bool`"),
         (JOB + "disks = 64", "[jobs.j]: --disks: 64 is out of range"),
