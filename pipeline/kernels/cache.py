@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 _SHARED = Path(__file__).parent
 _DIGEST_BYTES = hashlib.sha256().digest_size
-_LONGEST_COMPILATION_SECONDS = 180
+_LOCK_TIMEOUT_SECONDS = 180
 
 
 class KernelCache:
@@ -61,7 +61,7 @@ class KernelCache:
             with contextlib.suppress(OSError, NotImplementedError):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 # A soft lock is a marker file, which a killed process would leave in others' way.
-                lock = filelock.FileLock(path, _LONGEST_COMPILATION_SECONDS, fallback_to_soft=False)
+                lock = filelock.FileLock(path, _LOCK_TIMEOUT_SECONDS, fallback_to_soft=False)
                 stack.enter_context(lock)
             yield
 

@@ -69,16 +69,16 @@ def use_cache(dispatcher: Any, cache: Cache) -> None:
     """Have a Numba dispatcher look in the cache before it compiles, and store what it compiles."""
     load_or_compile: Callable[[Any], Any] = dispatcher.compile
 
-    def compile_in_turn(signature: Any) -> Any:
+    def compile_locked(signature: Any) -> Any:
         key = _key(signature, dispatcher.targetctx)
-        with compiling(), global_compiler_lock, cache.locked(key), _collector_paused():
+        with compiling(), global_compiler_lock, cache.locked(key), _gc_paused():
             try:
                 return load_or_compile(signature)
             except NumbaError as error:  # Every shard would meet it again, so it ends the command.
                 cause = f"{_ALLOCATES}\n{error}" if "NRT required" in str(error) else error
                 raise SweepError(f"{dispatcher.__name__} can't be compiled: {cause}") from error
 
-    dispatcher._cache, dispatcher.compile = _CacheAdapter(cache), compile_in_turn
+    dispatcher._cache, dispatcher.compile = _CacheAdapter(cache), compile_locked
     # This searches every installed package for Numba's plug-ins. Compiling does that again anyway.
     dispatcher._compilation_chain_init_hook = lambda: None
 
@@ -92,7 +92,7 @@ def compile_constants_as_variables(dispatcher: Any) -> None:
 
 
 @contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
+def _gc_paused() -> Iterator[None]:
     """Compiling makes millions of objects that live until it ends."""
     was_enabled = gc.isenabled()
     gc.disable()

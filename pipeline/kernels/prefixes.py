@@ -33,6 +33,6 @@ def prefix_range(part: range, size: int, *, choices: int, levels: int) -> Prefix
 
 
 @step
-def has_paths(share: PrefixRange, prefix: int, stride: int) -> bool:
+def has_paths(shard: PrefixRange, prefix: int, stride: int) -> bool:
     """Whether any path through a node is in the range, from its prefix and its level's stride."""
-    return share.start < prefix + max(stride, 1) and prefix < share.stop
+    return shard.start < prefix + max(stride, 1) and prefix < shard.stop

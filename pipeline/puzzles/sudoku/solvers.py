@@ -20,8 +20,8 @@ Masks: TypeAlias = NDArray[np.int32]
 _Result = TypeVar("_Result")
 Working: TypeAlias = Generator[Counter[str], None, _Result]
 
-_ROUNDS_IN_A_SPELL = 2**18
-_CELL_STEPS_IN_A_SPELL = 2**22
+_ITERATIONS_PER_CALL = 2**18
+_CELL_STEPS_PER_CALL = 2**22
 _BATCH_BYTES = 2**22
 _LARGEST_TINY_SIDE = 6
 """Up to here, a wrong guess costs less than the rules that would have saved it."""
@@ -42,7 +42,7 @@ def solve(
         yield from _solve_by_cells(shape, task)
         return task
     lanes = lane_search.new_lanes()
-    while not lane_search.advance(lanes, task, _ROUNDS_IN_A_SPELL):
+    while not lane_search.advance(lanes, task, _ITERATIONS_PER_CALL):
         yield Counter()
     lost = np.flatnonzero(task.gave_up & (task.guesses < max_guesses))
     if len(lost):
@@ -73,7 +73,7 @@ def list_solutions(
     while not done:
         found = np.empty((_BATCH_BYTES // shape.area, shape.area), np.uint8)
         before = task.solutions.copy()
-        done, count = cell_search.advance(walk, task, _CELL_STEPS_IN_A_SPELL // shape.area, found)
+        done, count = cell_search.advance(walk, task, _CELL_STEPS_PER_CALL // shape.area, found)
         yield np.repeat(np.arange(len(puzzles)), task.solutions - before), found[:count]
 
 
@@ -103,7 +103,7 @@ def finished(working: Working[_Result]) -> _Result:
 
 def _solve_by_cells(shape: Shape, task: Task, thorough: bool = True) -> Working[None]:
     walk, nowhere = cell_search.new_walk(shape, thorough), np.empty((0, shape.area), np.uint8)
-    while not cell_search.advance(walk, task, _CELL_STEPS_IN_A_SPELL // shape.area, nowhere)[0]:
+    while not cell_search.advance(walk, task, _CELL_STEPS_PER_CALL // shape.area, nowhere)[0]:
         yield Counter()
 
 

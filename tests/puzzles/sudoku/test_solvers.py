@@ -78,8 +78,8 @@ def test_a_puzzles_answer_does_not_depend_on_its_neighbours_or_on_pauses(monkeyp
         puzzles = random_puzzles(side, 50)
         together = solved(puzzles, LIMIT)
         with monkeypatch.context() as patch:
-            patch.setattr(solvers, "_ROUNDS_IN_A_SPELL", 1)
-            patch.setattr(solvers, "_CELL_STEPS_IN_A_SPELL", side * side)
+            patch.setattr(solvers, "_ITERATIONS_PER_CALL", 1)
+            patch.setattr(solvers, "_CELL_STEPS_PER_CALL", side * side)
             backwards = solved(puzzles[::-1], LIMIT)
         assert together.guesses.tolist() == backwards.guesses[::-1].tolist()
         assert together.first_solution.tolist() == backwards.first_solution[::-1].tolist()

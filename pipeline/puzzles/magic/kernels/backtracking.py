@@ -8,7 +8,7 @@ are the free cells:
     level      0    0    1        1    2            the free cells before it
     value      5    a    10 - a   b    15 - a - b
 
-The whole state is a `Stack` and a depth, so the search can pause at any step and go on in the
+The whole state is a `Stack` and a depth, so the search can pause at any step and resume in the
 next call. Squares are laid out as `rules` draws them.
 """
 
@@ -37,7 +37,7 @@ class Stack(NamedTuple):
     """The choices before each free cell, as a `PrefixRange` numbers them."""
 
 
-def fill_squares(steps: Steps, numbers: Array, total: int, share: PrefixRange) -> Iterator[Array]:
+def fill_squares(steps: Steps, numbers: Array, total: int, shard: PrefixRange) -> Iterator[Array]:
     """The squares in a shard of the search tree. Each batch overwrites the last."""
     cells = len(steps.cells)
     stack = Stack(
@@ -47,9 +47,9 @@ def fill_squares(steps: Steps, numbers: Array, total: int, share: PrefixRange) -
         prefixes=np.zeros(cells + 1, np.int64),
     )
     found = np.empty((_BATCH_ROWS, cells), np.int16)
-    depth = 0 if share.start < share.stop else _NONE
+    depth = 0 if shard.start < shard.stop else _NONE
     while depth != _NONE:
-        count, depth = _resume(steps, numbers, total, share, stack, depth, found)
+        count, depth = _resume(steps, numbers, total, shard, stack, depth, found)
         yield found[:count]
 
 
@@ -58,7 +58,7 @@ def _resume(
     steps: Steps,
     numbers: Array,
     total: int,
-    share: PrefixRange,
+    shard: PrefixRange,
     stack: Stack,
     depth: int,
     found: Array,
@@ -70,7 +70,7 @@ def _resume(
         if before != _NONE:
             stack.used[before] = False
         if steps.divisors[depth] == 0:
-            rank = _next_free(steps.levels[depth], before + 1, numbers, share, stack)
+            rank = _next_free(steps.levels[depth], before + 1, numbers, shard, stack)
         else:
             rank = _forced(steps, depth, numbers, stack) if before == _NONE else _NONE
         stack.ranks[depth] = rank
@@ -88,11 +88,11 @@ def _resume(
 
 
 @step
-def _next_free(level: int, first: int, numbers: Array, share: PrefixRange, stack: Stack) -> int:
-    stride = share.strides[level]
+def _next_free(level: int, first: int, numbers: Array, shard: PrefixRange, stack: Stack) -> int:
+    stride = shard.strides[level]
     for rank in range(first, len(numbers)):
         prefix = stack.prefixes[level] + rank * stride
-        if not stack.used[rank] and has_paths(share, prefix, stride):
+        if not stack.used[rank] and has_paths(shard, prefix, stride):
             stack.free[level] = numbers[rank]
             stack.prefixes[level + 1] = prefix
             return rank

@@ -1,4 +1,4 @@
-"""Order 5 magic squares, found by joining two blocks of eight cells round a pair of diagonals.
+"""Order 5 magic squares, found by joining two blocks of eight cells around a pair of diagonals.
 
 Once both diagonals are placed, the other 16 cells fall into two blocks that share no short line:
 
@@ -40,7 +40,7 @@ _Index: TypeAlias = np.uint64
 
 
 class Queue(NamedTuple):
-    """Blocks in the making."""
+    """Partial blocks."""
 
     triples: Array
     choices: Array
@@ -49,7 +49,7 @@ class Queue(NamedTuple):
 
 class Workspace(NamedTuple):
     falling: Array
-    """The four numbers round the centre on the diagonal from the top left, ascending."""
+    """The four numbers around the centre on the diagonal from the top left, ascending."""
     rising: Array
     """The same for the other diagonal."""
     spares: Array

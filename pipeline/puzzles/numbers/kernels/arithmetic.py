@@ -35,13 +35,13 @@ def exact_quotient(larger: int, smaller: int) -> int:
 
 
 @step
-def result_of(left: int, sign: int, right: int) -> int:
+def result_of(left: int, operator: int, right: int) -> int:
     """Less than 1 if the step is illegal."""
-    if sign == ADD:
+    if operator == ADD:
         return left + right
-    if sign == SUBTRACT:
+    if operator == SUBTRACT:
         return left - right
-    return left * right if sign == MULTIPLY else exact_quotient(left, right)
+    return left * right if operator == MULTIPLY else exact_quotient(left, right)
 
 
 @step

@@ -15,7 +15,7 @@ import numpy as np
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import highest_bit, prefetch
 from pipeline.puzzles.numbers.kernels.arithmetic import Index, unsigned
-from pipeline.puzzles.numbers.kernels.ways import Pool
+from pipeline.puzzles.numbers.kernels.pools import Pool
 
 _BAND_BITS = 3
 _BANDS = (64 - _BAND_BITS) << _BAND_BITS
@@ -46,19 +46,19 @@ def prefetch_directory(directories: Array | None, number: int) -> None:
 
 
 @routine
-def sort_into_bands(pool: Pool, drafts: range, start: int, directory: Array) -> int:
+def sort_into_bands(pool: Pool, unsorted: range, start: int, directory: Array) -> int:
     """Copy entries to `start` and on, band by band, and return their end."""
     for band in range(len(directory)):
         directory[band] = 0
-    for draft in drafts:
-        directory[_band(pool.values[draft])] += 1
+    for source in unsorted:
+        directory[_band(pool.values[source])] += 1
     end = start
     for band in range(len(directory)):
         end += directory[band]
         directory[band] = end
-    for draft in drafts:  # Each band fills from its end down to its start.
-        value, way = pool.values[draft], pool.ways[draft]
+    for source in unsorted:  # Each band fills from its end down to its start.
+        value, derivation = pool.values[source], pool.derivations[source]
         directory[_band(value)] -= 1
         entry = directory[_band(value)]
-        pool.values[entry], pool.ways[entry] = value, way
+        pool.values[entry], pool.derivations[entry] = value, derivation
     return end

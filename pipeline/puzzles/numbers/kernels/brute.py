@@ -1,16 +1,16 @@
 """Tries every candidate of a permutation, without working any step twice.
 
-Every candidate is a last sign between a candidate for the tiles on its left and one for those on
-its right. So for each run of neighbouring tiles, shortest first, we list the legal candidates by
+Every candidate is a last operator between a candidate for the tiles on its left and one for those
+on its right. So for each run of neighbouring tiles, shortest first, we list the legal candidates by
 joining two shorter lists. An illegal step is in no list, and so all the candidates that hold it
 are ruled out at once. A permutation keeps the lists of the tiles it shares with the one before.
 
-Beside its value, a listed candidate has a *code*: its signs as base-4 digits, above its template.
-Hits are marked in a bitmap indexed by (signs, template rank), which gives them in their order.
+A listed candidate has a value and a *code*: its operators as base-4 digits, above its template.
+Hits are marked in a bitmap indexed by (operators, template rank), which gives them in their order.
 
     lists    | run 0-0 | run 0-1 | ... | run 1-1 | ...    by starts[first, last], ends[first, last]
-    code     | signs: 2 bits each | template: 14 bits, 0 for a tile and 1 for a sign |
-    bitmap   bit number signs * templates + template rank
+    code     | operators: 2 bits each | template: 14 bits, 0 for a tile and 1 for an operator |
+    bitmap   bit number operators * templates + template rank
 """
 
 import functools
@@ -33,8 +33,8 @@ from pipeline.puzzles.numbers.kernels.arithmetic import (
     nearest_target,
     unsigned,
 )
+from pipeline.puzzles.numbers.kernels.pools import new_pool, new_texts
 from pipeline.puzzles.numbers.kernels.postfix import Hits, render_hits
-from pipeline.puzzles.numbers.kernels.ways import new_pool, new_texts
 
 _MAX_TILES = 7
 _TEMPLATE_BITS = 2 * _MAX_TILES
@@ -64,11 +64,11 @@ class CandidateScanner:
 
     def __init__(self, targets: Array, near: int) -> None:
         self._targets, self._near = targets, near
-        room = np.ones((_MAX_TILES, _MAX_TILES), np.int64)
+        capacity = np.ones((_MAX_TILES, _MAX_TILES), np.int64)
         for first, last in itertools.combinations_with_replacement(range(_MAX_TILES), 2):
-            room[first, last] += candidates_each(min(last - first + 1, _MAX_TILES - 1))
-        starts = (room.cumsum() - room.ravel()).reshape(room.shape)
-        values, codes = np.empty((2, room.sum()), np.int64)
+            capacity[first, last] += candidates_each(min(last - first + 1, _MAX_TILES - 1))
+        starts = (capacity.cumsum() - capacity.ravel()).reshape(capacity.shape)
+        values, codes = np.empty((2, capacity.sum()), np.int64)
         self._lists = _Lists(values, codes, starts, starts.copy())
         self._pool = new_pool(_POOL_ENTRIES).keeping_grouping()
 
@@ -129,7 +129,7 @@ def _try_permutations(
         ):
             shared += 1
         _list_runs(lists, orders[permutation], shared)
-        legal += _try_last_signs(lists, goal, size)
+        legal += _try_last_operators(lists, goal, size)
         found = _take_hits(goal.hits, permutation * each, places, found)
         permutation += 1
     return permutation, legal, found
@@ -158,9 +158,9 @@ def _run(lists: _Lists, first: int, last: int) -> range:
 @step
 def _joined_code(left: int, right: int, right_size: int) -> int:
     """The code of two candidates and an ADD."""
-    signs = (left >> _TEMPLATE_BITS << 2 * (right_size - 1) | right >> _TEMPLATE_BITS) << 2
+    operators = (left >> _TEMPLATE_BITS << 2 * (right_size - 1) | right >> _TEMPLATE_BITS) << 2
     template = (left << 2 * right_size - 1 | right) << 1 | 1
-    return signs << _TEMPLATE_BITS | template & (2**_TEMPLATE_BITS - 1)
+    return operators << _TEMPLATE_BITS | template & (2**_TEMPLATE_BITS - 1)
 
 
 @step
@@ -178,7 +178,7 @@ def _join(lists: _Lists, lefts: range, rights: range, right_size: int, end: Inde
 
 @step
 def _steps(left: int, right: int) -> tuple[int, int, int, int]:
-    """The result of each sign, which is less than 1 if the step is illegal."""
+    """The result of each operator, which is less than 1 if the step is illegal."""
     return left + right, left - right, left * right, exact_quotient(left, right)
 
 
@@ -189,7 +189,7 @@ def _list(lists: _Lists, end: Index, value: int, code: int) -> Index:
 
 
 @routine
-def _try_last_signs(lists: _Lists, goal: _Goal, size: int) -> int:
+def _try_last_operators(lists: _Lists, goal: _Goal, size: int) -> int:
     """Mark the hits of the whole permutation, and return how many candidates are legal."""
     if size == 1:
         _mark_if_near(goal, lists.values[lists.starts[0, 0]], 0)
@@ -204,8 +204,8 @@ def _try_last_signs(lists: _Lists, goal: _Goal, size: int) -> int:
                 legal += 2 + (results[SUBTRACT] > 0) + (results[DIVIDE] > 0)
                 if _least_offset(results, lowest) <= width:
                     code = _joined_code(lists.codes[left], lists.codes[right], size - 1 - cut)
-                    for sign, value in enumerate(results):
-                        _mark_if_near(goal, value, code + (sign << _TEMPLATE_BITS))
+                    for operator, value in enumerate(results):
+                        _mark_if_near(goal, value, code + (operator << _TEMPLATE_BITS))
     return legal
 
 

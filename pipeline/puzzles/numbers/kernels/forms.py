@@ -2,8 +2,8 @@
 
 A flattened sum has one canonical order: the terms that are added, largest first, and then those
 that are subtracted, largest first. If any order of its steps is legal, that one is. Products are
-alike. So a *form* is a shorter form, a sign and one last term, and it is made only if that term
-may come last: no repeat is ever made, and none need be looked for.
+alike. So a *form* is a shorter form, an operator and one last term, and it is made only if that
+term may come last: no repeat is ever made, and none need be looked for.
 
 Forms are entries in the pool, subset by subset. Equal forms are the same entry, so entries break
 ties between terms of equal value. Fractions go by their numerators: any fixed order will do.
@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import choose, lowest_bit
-from pipeline.puzzles.numbers.kernels import ways
+from pipeline.puzzles.numbers.kernels import pools
 from pipeline.puzzles.numbers.kernels.arithmetic import (
     ADD,
     DIVIDE,
@@ -28,7 +28,16 @@ from pipeline.puzzles.numbers.kernels.arithmetic import (
     signed,
     unsigned,
 )
-from pipeline.puzzles.numbers.kernels.rationals import Rational, rational_result, whole_value
+from pipeline.puzzles.numbers.kernels.pools import (
+    PRODUCT,
+    Pool,
+    left_of,
+    operator_of,
+    precedence_of,
+    right_of,
+    value_of,
+)
+from pipeline.puzzles.numbers.kernels.rationals import Rational, integer_value, rational_result
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     entries_of,
@@ -37,15 +46,6 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     is_part,
     is_subset_of_size,
     rest_of,
-)
-from pipeline.puzzles.numbers.kernels.ways import (
-    PRODUCT,
-    Pool,
-    left_of,
-    precedence_of,
-    right_of,
-    sign_of,
-    value_of,
 )
 
 
@@ -61,7 +61,7 @@ class Kept(NamedTuple):
 @routine
 def make_forms(pool: Pool, subsets: Subsets, tiles: Array, kept: Kept) -> bool:
     """Fill the pool with a selection's forms, those of fewer tiles first. False if it is full."""
-    ways.empty(pool)
+    pools.empty(pool)
     find_canonical(subsets, tiles)
     shorter = Kept(signed(pool.denominators is None), INT64_MAX, kept.padded, kept.fractions)
     longest = Kept(kept.lowest, kept.highest, kept.padded, False)
@@ -69,19 +69,19 @@ def make_forms(pool: Pool, subsets: Subsets, tiles: Array, kept: Kept) -> bool:
         of_size = longest if size == len(tiles) else shorter
         for mask in range(1, 1 << len(tiles)):
             if is_subset_of_size(subsets, mask, size):
-                subsets.starts[mask] = ways.next_entry(pool)
+                subsets.starts[mask] = pools.next_entry(pool)
                 if size == 1:
-                    ways.add_tile(pool, tiles[lowest_bit(mask)])
+                    pools.add_tile(pool, tiles[lowest_bit(mask)])
                 elif not _make_forms_of(pool, subsets, mask, of_size):
                     return False
-                subsets.ends[mask] = ways.next_entry(pool)
+                subsets.ends[mask] = pools.next_entry(pool)
     return True
 
 
 @routine
 def _make_forms_of(pool: Pool, subsets: Subsets, mask: int, kept: Kept) -> bool:
-    # A sign at a time, so that forms of a kind stand together and branches are predicted. The calls
-    # are written out so that each is compiled for its own sign.
+    # One operator at a time, so that forms of a kind stand together and branches are predicted.
+    # The calls are written out so that each is compiled for its own operator.
     return (
         _make_forms_with(pool, subsets, mask, ADD, kept)
         and _make_forms_with(pool, subsets, mask, SUBTRACT, kept)
@@ -91,8 +91,8 @@ def _make_forms_of(pool: Pool, subsets: Subsets, mask: int, kept: Kept) -> bool:
 
 
 @step
-def _make_forms_with(pool: Pool, subsets: Subsets, mask: int, sign: int, kept: Kept) -> bool:
-    start = end = unsigned(ways.next_entry(pool))
+def _make_forms_with(pool: Pool, subsets: Subsets, mask: int, operator: int, kept: Kept) -> bool:
+    start = end = unsigned(pools.next_entry(pool))
     for part in range(1, mask):
         if is_part(subsets, mask, part):
             rest = rest_of(subsets, mask, part)
@@ -100,78 +100,78 @@ def _make_forms_with(pool: Pool, subsets: Subsets, mask: int, sign: int, kept: K
             if signed(end) + pairs >= len(pool.values):
                 return False
             end = _extend(
-                pool, entries_of(subsets, rest), sign, entries_of(subsets, part), kept, end
+                pool, entries_of(subsets, rest), operator, entries_of(subsets, part), kept, end
             )
-    if not kept.padded and (sign != ADD or pool.denominators is not None):
-        end = _drop_padded(pool, start, end, sign)
-    ways.keep_entries(pool, end)
+    if not kept.padded and (operator != ADD or pool.denominators is not None):
+        end = _drop_padded(pool, start, end, operator)
+    pools.keep_entries(pool, end)
     return True
 
 
 @step
-def _extend(pool: Pool, forms: range, sign: int, terms: range, kept: Kept, end: Index) -> Index:
+def _extend(pool: Pool, forms: range, operator: int, terms: range, kept: Kept, end: Index) -> Index:
     """End each form with each term that may end it. The longer list gets the inner loop."""
     if len(forms) >= len(terms):
         for term in terms:
-            if precedence_of(pool.ways[term]) != sign >> 1:
+            if precedence_of(pool.derivations[term]) != operator >> 1:
                 for form in forms:
-                    end = _add(pool, form, sign, term, kept, end)
+                    end = _add(pool, form, operator, term, kept, end)
     else:
         for form in forms:
             for term in terms:
-                if precedence_of(pool.ways[term]) != sign >> 1:
-                    end = _add(pool, form, sign, term, kept, end)
+                if precedence_of(pool.derivations[term]) != operator >> 1:
+                    end = _add(pool, form, operator, term, kept, end)
     return end
 
 
 @step
-def _add(pool: Pool, form: Index, sign: int, term: Index, kept: Kept, end: Index) -> Index:
+def _add(pool: Pool, form: Index, operator: int, term: Index, kept: Kept, end: Index) -> Index:
     """The result is written, and kept or not by moving the end: a branch would be mispredicted."""
-    value, denominator = _result(pool, pool.denominators, form, sign, term, kept.fractions)
+    value, denominator = _result(pool, pool.denominators, form, operator, term, kept.fractions)
     is_kept = unsigned(value - kept.lowest) <= unsigned(kept.highest - kept.lowest)
-    is_kept &= _may_come_last(pool, form, sign, term)
-    pool.values[end], pool.ways[end] = value, ways.pair(form, term) + sign
-    ways.store(pool.denominators, end, denominator)
+    is_kept &= _may_come_last(pool, form, operator, term)
+    pool.values[end], pool.derivations[end] = value, pools.pair(form, term) + operator
+    pools.store(pool.denominators, end, denominator)
     return end + unsigned(is_kept)
 
 
 @step
 def _result(
-    pool: Pool, denominators: Array | None, form: Index, sign: int, term: Index, fractions: bool
+    pool: Pool, denominators: Array | None, form: Index, operator: int, term: Index, fractions: bool
 ) -> Rational:
     """The numerator of an illegal step is less than that of any legal one."""
     if denominators is None:
-        return result_of(pool.values[form], sign, pool.values[term]), 1
-    numerator, denominator = rational_result(value_of(pool, form), sign, value_of(pool, term))
+        return result_of(pool.values[form], operator, pool.values[term]), 1
+    numerator, denominator = rational_result(value_of(pool, form), operator, value_of(pool, term))
     if fractions and denominator:
         return numerator, denominator
-    return whole_value(numerator, denominator), 1
+    return integer_value(numerator, denominator), 1
 
 
 @step
-def _drop_padded(pool: Pool, start: Index, end: Index, sign: int) -> Index:
+def _drop_padded(pool: Pool, start: Index, end: Index, operator: int) -> Index:
     free = start
     for entry in range(start, end):
-        way = pool.ways[entry]
-        pool.values[free], pool.ways[free] = pool.values[entry], way
-        ways.store(pool.denominators, free, value_of(pool, entry)[1])
-        free += unsigned(not _pads(pool, left_of(way), sign, right_of(way)))
+        derivation = pool.derivations[entry]
+        pool.values[free], pool.derivations[free] = pool.values[entry], derivation
+        pools.store(pool.denominators, free, value_of(pool, entry)[1])
+        free += unsigned(not _pads(pool, left_of(derivation), operator, right_of(derivation)))
     return free
 
 
 @step
-def _may_come_last(pool: Pool, form: Index, sign: int, term: Index) -> bool:
-    way = pool.ways[form]
-    if sign_of(way) == sign:
-        return _is_no_larger(pool, term, right_of(way))
-    if _is_inverse(sign):
+def _may_come_last(pool: Pool, form: Index, operator: int, term: Index) -> bool:
+    derivation = pool.derivations[form]
+    if operator_of(derivation) == operator:
+        return _is_no_larger(pool, term, right_of(derivation))
+    if _is_inverse(operator):
         return True
-    return (precedence_of(way) != sign >> 1) & _is_no_larger(pool, term, form)
+    return (precedence_of(derivation) != operator >> 1) & _is_no_larger(pool, term, form)
 
 
 @step
-def _is_inverse(sign: int) -> bool:
-    return sign & 1 == 1
+def _is_inverse(operator: int) -> bool:
+    return operator & 1 == 1
 
 
 @step
@@ -180,19 +180,19 @@ def _is_no_larger(pool: Pool, entry: Index, other: Index) -> bool:
 
 
 @step
-def _pads(pool: Pool, form: Index, sign: int, term: Index) -> bool:
+def _pads(pool: Pool, form: Index, operator: int, term: Index) -> bool:
     """Whether the term pads a form that was not padded. The 1 in `1 / 5` is no padding."""
-    precedence, is_rational = sign >> 1, pool.denominators is not None
+    precedence, is_rational = operator >> 1, pool.denominators is not None
     if (precedence == PRODUCT or is_rational) and (
         _is_neutral(pool, term, precedence)
-        or (not _is_inverse(sign) and _is_neutral(pool, form, precedence))
+        or (not _is_inverse(operator) and _is_neutral(pool, form, precedence))
     ):
         return True
     # A factor can cancel others without dividing only if some are fractions: `(1 - 1/2) * 2`.
-    may_cancel = _is_inverse(sign) or (is_rational and precedence == PRODUCT)
-    if not may_cancel or precedence_of(pool.ways[form]) != precedence:
+    may_cancel = _is_inverse(operator) or (is_rational and precedence == PRODUCT)
+    if not may_cancel or precedence_of(pool.derivations[form]) != precedence:
         return False
-    return _cancels_some_terms(pool, form, sign, term)
+    return _cancels_some_terms(pool, form, operator, term)
 
 
 @step
@@ -202,29 +202,29 @@ def _is_neutral(pool: Pool, entry: Index, precedence: int) -> bool:
 
 
 @step
-def _cancels_some_terms(pool: Pool, form: Index, sign: int, term: Index) -> bool:
+def _cancels_some_terms(pool: Pool, form: Index, operator: int, term: Index) -> bool:
     """Whether a term cancels some terms or factors, and leaves one that isn't inverse."""
-    precedence = sign >> 1
+    precedence = operator >> 1
     joining, neutral = (MULTIPLY, 1) if precedence == PRODUCT else (ADD, 0)
     terms, rest = 1, form
-    while precedence_of(pool.ways[rest]) == precedence:
-        terms, rest = terms + 1, left_of(pool.ways[rest])
+    while precedence_of(pool.derivations[rest]) == precedence:
+        terms, rest = terms + 1, left_of(pool.derivations[rest])
     found = False
     for chosen in range(1, (1 << terms) - 1):
         # The two sides of an equation: inverse terms go on the right, so that nothing is divided.
         left, right = _if_chosen(pool, rest, chosen, neutral), value_of(pool, term)
-        if not _is_inverse(sign):
+        if not _is_inverse(operator):
             left, right = rational_result(left, joining, right), (neutral, 1)
         link, leaves_one = form, chosen & 1 == 0
         for place in range(1, terms):
-            way = pool.ways[link]
-            value = _if_chosen(pool, right_of(way), chosen >> place, neutral)
-            if _is_inverse(sign_of(way)):
+            derivation = pool.derivations[link]
+            value = _if_chosen(pool, right_of(derivation), chosen >> place, neutral)
+            if _is_inverse(operator_of(derivation)):
                 right = rational_result(right, joining, value)
             else:
                 left = rational_result(left, joining, value)
                 leaves_one |= chosen >> place & 1 == 0
-            link = left_of(way)
+            link = left_of(derivation)
         found |= leaves_one & (left[0] * right[1] == right[0] * left[1])
     return found
 

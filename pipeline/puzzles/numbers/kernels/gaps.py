@@ -1,8 +1,8 @@
-"""The general way to the closest values: for any targets, however far, and with fractions.
+"""The general method for the closest values: for any targets, however far, and with fractions.
 
 The targets cut the numbers into gaps: gap i ends with target i, and the last has no end. A value
 can only be closest to some target if it is the lowest or the highest in its gap, so those two are
-all that a gap keeps. Sizes are offered smallest first, and a tie keeps the earlier way.
+all that a gap keeps. Sizes are offered smallest first, and a tie keeps the earlier derivation.
 
     targets                 100                 200
     values     3  ...  96    |  102  ...  200    |  250  ...  7500
@@ -17,7 +17,8 @@ import numpy as np
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import count_bits
 from pipeline.puzzles.numbers.kernels.arithmetic import INT64_MAX, Index, count_below, unsigned
-from pipeline.puzzles.numbers.kernels.rationals import every_step, whole_value
+from pipeline.puzzles.numbers.kernels.pools import NO_PEAK, Pool, peak_of, value_of
+from pipeline.puzzles.numbers.kernels.rationals import every_step, integer_value
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     entries_of,
@@ -25,20 +26,19 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     is_subset_of_size,
     rest_of,
 )
-from pipeline.puzzles.numbers.kernels.ways import NO_PEAK, Pool, peak_of, value_of
 
-_FIELDS = _VALUE, SIZE, _SIZE_WAY, PEAK, _PEAK_WAY = range(5)
-"""A value has two costs, each followed by a way that has it: its fewest tiles, and least peak."""
+_FIELDS = _VALUE, SIZE, _SIZE_DERIVATION, PEAK, _PEAK_DERIVATION = range(5)
+"""A value has two costs, its fewest tiles and its least peak, each followed by its derivation."""
 _LOWEST, _HIGHEST = range(2)
 _NO_LOWEST, _NO_HIGHEST = INT64_MAX, -1
 """What an empty gap holds: no value is as high as the first."""
 
 
 class Closest(NamedTuple):
-    """A value for each target, with a way to make it and that way's size or peak."""
+    """A value for each target, with a derivation of it, and that derivation's size or peak."""
 
     values: Array
-    ways: Array
+    derivations: Array
     costs: Array
 
 
@@ -81,20 +81,20 @@ def offer_set(gaps: Gaps, pool: Pool, entries: range, size: int) -> None:
     for entry in entries:
         value, denominator = value_of(pool, entry)
         if denominator == 1 and value >= gaps.least:
-            offer(gaps, value, pool.ways[entry], size, peak_of(pool, entry))
+            offer(gaps, value, pool.derivations[entry], size, peak_of(pool, entry))
 
 
 @step
 def _offer_steps(gaps: Gaps, pool: Pool, first: Index, second: Index, size: int) -> None:
     peak_so_far = max(peak_of(pool, first), peak_of(pool, second))
-    for numerator, denominator, way in every_step(pool, pool.denominators, first, second):
-        value = whole_value(numerator, denominator)
+    for numerator, denominator, derivation in every_step(pool, pool.denominators, first, second):
+        value = integer_value(numerator, denominator)
         if value >= gaps.least:
-            offer(gaps, value, way, size, peak_so_far)
+            offer(gaps, value, derivation, size, peak_so_far)
 
 
 @step
-def offer(gaps: Gaps, value: int, way: int, size: int, peak_so_far: int) -> None:
+def offer(gaps: Gaps, value: int, derivation: int, size: int, peak_so_far: int) -> None:
     ends, gap = gaps.ends, unsigned(count_below(gaps.targets, value))
     lowest, highest = ends[_VALUE, _LOWEST, gap], ends[_VALUE, _HIGHEST, gap]
     is_lower, is_higher, peak = value < lowest, value > highest, NO_PEAK
@@ -103,18 +103,24 @@ def offer(gaps: Gaps, value: int, way: int, size: int, peak_so_far: int) -> None
         is_lower |= (value == lowest) & (peak < ends[PEAK, _LOWEST, gap])
         is_higher |= (value == highest) & (peak < ends[PEAK, _HIGHEST, gap])
     if is_lower:
-        _put(ends, _LOWEST, gap, value, way, size, peak)
+        _put(ends, _LOWEST, gap, value, derivation, size, peak)
     if is_higher:
-        _put(ends, _HIGHEST, gap, value, way, size, peak)
+        _put(ends, _HIGHEST, gap, value, derivation, size, peak)
 
 
 @step
-def _put(ends: Array, side: int, gap: Index, value: int, way: int, size: int, peak: int) -> None:
+def _put(
+    ends: Array, side: int, gap: Index, value: int, derivation: int, size: int, peak: int
+) -> None:
     if peak != NO_PEAK:
-        ends[PEAK, side, gap], ends[_PEAK_WAY, side, gap] = peak, way
+        ends[PEAK, side, gap], ends[_PEAK_DERIVATION, side, gap] = peak, derivation
         if value == ends[_VALUE, side, gap] and size > ends[SIZE, side, gap]:
             return
-    ends[_VALUE, side, gap], ends[SIZE, side, gap], ends[_SIZE_WAY, side, gap] = value, size, way
+    ends[_VALUE, side, gap], ends[SIZE, side, gap], ends[_SIZE_DERIVATION, side, gap] = (
+        value,
+        size,
+        derivation,
+    )
 
 
 @step
@@ -138,4 +144,4 @@ def settle(gaps: Gaps, closest: Closest, cost: int) -> None:
         is_above = below < 0 or lowest[above] - target < target - highest[below]
         end = gaps.ends[:, _LOWEST, above] if is_above else gaps.ends[:, _HIGHEST, below]
         closest.values[index] = end[_VALUE]
-        closest.costs[index], closest.ways[index] = end[cost], end[cost + 1]
+        closest.costs[index], closest.derivations[index] = end[cost], end[cost + 1]

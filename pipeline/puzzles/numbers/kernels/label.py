@@ -15,11 +15,12 @@ import numpy as np
 
 from pipeline.kernels import Array, kernel, routine, step
 from pipeline.kernels.machine import lowest_bit
-from pipeline.puzzles.numbers.kernels import gaps, ways
+from pipeline.puzzles.numbers.kernels import gaps, pools
 from pipeline.puzzles.numbers.kernels.arithmetic import count_below, signed, unsigned
 from pipeline.puzzles.numbers.kernels.forms import Kept, make_forms
 from pipeline.puzzles.numbers.kernels.gaps import Closest, Gaps
-from pipeline.puzzles.numbers.kernels.rationals import join_sets, new_seen, slots_for, whole_value
+from pipeline.puzzles.numbers.kernels.pools import Pool, Texts
+from pipeline.puzzles.numbers.kernels.rationals import integer_value, join_sets, new_seen, slots_for
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     count_pairs,
@@ -31,7 +32,6 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     new_subsets,
     rest_of,
 )
-from pipeline.puzzles.numbers.kernels.ways import Pool, Texts
 from pipeline.puzzles.numbers.rules import Rules
 
 _INITIAL_POOL_ENTRIES = 2**17
@@ -46,7 +46,7 @@ class _Labels(NamedTuple):
     peak: Array
     expression: Texts
     peak_expression: Texts
-    way: Array
+    derivation: Array
     """Of the expression that is being rendered."""
 
 
@@ -69,9 +69,9 @@ class Labeller:
     def label(self, hands: Array, starts: Array, targets: Array) -> dict[str, Any]:
         """The columns that the games' tiles and targets decide."""
         count, done = len(targets), 0
-        closest, tiles_used, solutions, peak, way = np.empty((5, count), np.int64)
-        texts = ways.new_texts(count), ways.new_texts(count)
-        labels = _Labels(closest, tiles_used, solutions, peak, *texts, way)
+        closest, tiles_used, solutions, peak, derivation = np.empty((5, count), np.int64)
+        texts = pools.new_texts(count), pools.new_texts(count)
+        labels = _Labels(closest, tiles_used, solutions, peak, *texts, derivation)
         all_gaps = gaps.new_gaps(targets, self._rules.min_number)
         while (done := _label(self._space, hands, starts, done, all_gaps, labels)) < len(hands):
             self._space = self._new_workspace(2 * len(self._space.pool.values))
@@ -87,7 +87,7 @@ class Labeller:
 
     def _new_workspace(self, entries: int) -> _Workspace:
         rules = self._rules
-        pool = ways.new_pool(entries, rational=rules.zero_steps, has_peaks=True)
+        pool = pools.new_pool(entries, rational=rules.zero_steps, has_peaks=True)
         return _Workspace(
             pool, pool.keeping_grouping(), new_subsets(), new_seen(), rules.use_all, rules.fractions
         )
@@ -101,15 +101,19 @@ def _label(
     for index in range(first, len(hands)):
         tiles = hands[index, : count_tiles(hands[index])]
         rows = slice(starts[index], starts[index + 1])
-        targets, closest, way = all_gaps.targets[rows], labels.closest[rows], labels.way[rows]
+        targets, closest, derivation = (
+            all_gaps.targets[rows],
+            labels.closest[rows],
+            labels.derivation[rows],
+        )
         own_gaps = Gaps(targets, all_gaps.least, all_gaps.ends)
         if not _fill_gaps(space, tiles, own_gaps):
             return index
-        gaps.settle(own_gaps, Closest(closest, way, labels.tiles_used[rows]), gaps.SIZE)
-        ways.put_ways(space.pool, way, labels.expression, starts[index])
-        ways.clear_text(space.pool)
-        gaps.settle(own_gaps, Closest(closest, way, labels.peak[rows]), gaps.PEAK)
-        ways.put_ways(space.grouped, way, labels.peak_expression, starts[index])
+        gaps.settle(own_gaps, Closest(closest, derivation, labels.tiles_used[rows]), gaps.SIZE)
+        pools.put_texts(space.pool, derivation, labels.expression, starts[index])
+        pools.clear_text(space.pool)
+        gaps.settle(own_gaps, Closest(closest, derivation, labels.peak[rows]), gaps.PEAK)
+        pools.put_texts(space.grouped, derivation, labels.peak_expression, starts[index])
         if not _count_solutions(space, tiles, targets, closest, labels.solutions[rows]):
             return index
     return len(hands)
@@ -119,7 +123,7 @@ def _label(
 def _fill_gaps(space: _Workspace, tiles: Array, own_gaps: Gaps) -> bool:
     """False if the pool is full."""
     pool, subsets, count = space.pool, space.subsets, len(tiles)
-    ways.empty(pool)
+    pools.empty(pool)
     find_canonical(subsets, tiles)
     gaps.clear(own_gaps)
     for size in range(1, max(count, 2)):
@@ -137,12 +141,12 @@ def _fill_gaps(space: _Workspace, tiles: Array, own_gaps: Gaps) -> bool:
 @step
 def _make_set(space: _Workspace, tiles: Array, mask: int, size: int) -> bool:
     pool, subsets = space.pool, space.subsets
-    start, pairs = ways.next_entry(pool), count_pairs(subsets, mask)
+    start, pairs = pools.next_entry(pool), count_pairs(subsets, mask)
     if start + 5 * pairs + 1 > len(pool.values):
         return False
     if size == 1:
-        ways.add_tile(pool, tiles[lowest_bit(mask)])
-    seen, end = space.seen[: slots_for(pairs)], unsigned(ways.next_entry(pool))
+        pools.add_tile(pool, tiles[lowest_bit(mask)])
+    seen, end = space.seen[: slots_for(pairs)], unsigned(pools.next_entry(pool))
     # Parts of one tile come first, and win ties: `a + b + c` needs no brackets.
     for lesser in range(1, size // 2 + 1):
         for part in range(1, mask):
@@ -150,7 +154,7 @@ def _make_set(space: _Workspace, tiles: Array, mask: int, size: int) -> bool:
                 firsts = entries_of(subsets, part)
                 seconds = entries_of(subsets, rest_of(subsets, mask, part))
                 end = join_sets(pool, seen, firsts, seconds, end, space.fractions)
-    ways.keep_entries(pool, signed(end))
+    pools.keep_entries(pool, signed(end))
     subsets.starts[mask], subsets.ends[mask] = start, end
     return True
 
@@ -171,9 +175,9 @@ def _count_solutions(
     if not make_forms(pool, space.subsets, tiles, kept):
         return False
     first = space.subsets.starts[(1 << len(tiles)) - 1] if space.use_all else 1
-    for entry in range(first, ways.next_entry(pool)):
-        numerator, denominator = ways.value_of(pool, entry)
-        value = whole_value(numerator, denominator)
+    for entry in range(first, pools.next_entry(pool)):
+        numerator, denominator = pools.value_of(pool, entry)
+        value = integer_value(numerator, denominator)
         index = min(count_below(targets, value), len(targets) - 1)
         solutions[index] += value == targets[index]
     return True

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from pipeline.kernels import Array, kernel, step
 from pipeline.kernels.text import SPACE, put_character
-from pipeline.puzzles.numbers.kernels import ways
+from pipeline.puzzles.numbers.kernels import pools
 from pipeline.puzzles.numbers.kernels.arithmetic import nearest_target, result_of, unsigned
-from pipeline.puzzles.numbers.kernels.ways import Pool, Texts
+from pipeline.puzzles.numbers.kernels.pools import Pool, Texts
 
 _SYMBOLS = int.from_bytes(b"+-*/", "little")
 
@@ -23,6 +23,7 @@ class Hits(NamedTuple):
 
     permutation: Array
     signs: Array
+    """The rank of the operators."""
     template: Array
     value: Array
     target: Array
@@ -36,36 +37,40 @@ def render_hits(
 ) -> None:
     for row in range(len(hits.value)):
         tiles, shape = orders[hits.permutation[row]], shapes[hits.template[row]]
-        is_full = ways.next_entry(pool) + len(tiles) > len(pool.values)
+        is_full = pools.next_entry(pool) + len(tiles) > len(pool.values)
         if is_full or not row or hits.permutation[row] != hits.permutation[row - 1]:
-            ways.empty(pool)
+            pools.empty(pool)
             for tile in tiles:
-                ways.render(pool, unsigned(ways.add_tile(pool, tile)))
+                pools.render(pool, unsigned(pools.add_tile(pool, tile)))
         _run_template(pool, stack, len(tiles), hits.signs[row], shape, hits.rpn, row)
         text_ref, (offsets, data) = pool.text_refs[stack[0]], hits.expression
-        offsets[row + 1] = ways.put_kept(pool, text_ref, data, offsets[row])
+        offsets[row + 1] = pools.put_kept(pool, text_ref, data, offsets[row])
         hits.value[row] = pool.values[stack[0]]
         hits.target[row] = nearest_target(targets, hits.value[row])
 
 
 @step
 def _run_template(
-    pool: Pool, stack: Array, size: int, signs: int, shape: int, rpn: Texts, row: int
+    pool: Pool, stack: Array, size: int, operators: int, shape: int, rpn: Texts, row: int
 ) -> None:
     """Leave the candidate alone on the stack, and write its postfix."""
-    at, depth, tiles_taken, signs_left = rpn.offsets[row], 0, 0, size - 1
+    at, depth, tiles_taken, operators_left = rpn.offsets[row], 0, 0, size - 1
     for place in range(2 * size - 2, -1, -1):
         if shape >> place & 1:
-            signs_left, depth = signs_left - 1, depth - 2
-            left, sign, right = stack[depth], signs >> 2 * signs_left & 3, stack[depth + 1]
-            value = result_of(pool.values[left], sign, pool.values[right])
-            entry = unsigned(ways.add_entry(pool, value, ways.pair(left, right) + sign))
-            ways.render(pool, entry)
-            at = put_character(rpn.data, at, _SYMBOLS >> 8 * sign & 0xFF)
+            operators_left, depth = operators_left - 1, depth - 2
+            left, operator, right = (
+                stack[depth],
+                operators >> 2 * operators_left & 3,
+                stack[depth + 1],
+            )
+            value = result_of(pool.values[left], operator, pool.values[right])
+            entry = unsigned(pools.add_entry(pool, value, pools.pair(left, right) + operator))
+            pools.render(pool, entry)
+            at = put_character(rpn.data, at, _SYMBOLS >> 8 * operator & 0xFF)
         else:
             tiles_taken += 1
             entry = unsigned(tiles_taken)
-            at = ways.put_kept(pool, pool.text_refs[entry], rpn.data, at)
+            at = pools.put_kept(pool, pool.text_refs[entry], rpn.data, at)
         stack[depth], depth = entry, depth + 1
         at = put_character(rpn.data, at, SPACE)
     rpn.offsets[row + 1] = at - 1

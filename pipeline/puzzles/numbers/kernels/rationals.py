@@ -14,7 +14,7 @@ import numpy as np
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import highest_bit, lowest_bit
-from pipeline.puzzles.numbers.kernels import ways
+from pipeline.puzzles.numbers.kernels import pools
 from pipeline.puzzles.numbers.kernels.arithmetic import (
     ADD,
     DIVIDE,
@@ -26,8 +26,8 @@ from pipeline.puzzles.numbers.kernels.arithmetic import (
     signed,
     unsigned,
 )
-from pipeline.puzzles.numbers.kernels.ways import Pool, peak_of, value_of
-from pipeline.puzzles.numbers.kernels.wholes import ordered
+from pipeline.puzzles.numbers.kernels.integers import ordered
+from pipeline.puzzles.numbers.kernels.pools import Pool, peak_of, value_of
 
 Rational: TypeAlias = tuple[int, int]
 
@@ -35,18 +35,18 @@ _MAX_SEEN_BITS = 20
 
 
 @step
-def rational_result(left: Rational, sign: int, right: Rational) -> Rational:
+def rational_result(left: Rational, operator: int, right: Rational) -> Rational:
     """Not in lowest terms. An illegal step has a numerator below 0, or a denominator of 0."""
     one, other, common = left[0] * right[1], right[0] * left[1], left[1] * right[1]
-    if sign == ADD:
+    if operator == ADD:
         return one + other, common
-    if sign == SUBTRACT:
+    if operator == SUBTRACT:
         return one - other, common
-    return (left[0] * right[0], common) if sign == MULTIPLY else (one, other)
+    return (left[0] * right[0], common) if operator == MULTIPLY else (one, other)
 
 
 @step
-def whole_value(numerator: int, denominator: int) -> int:
+def integer_value(numerator: int, denominator: int) -> int:
     """The fraction as a whole number, and less than 0 if it is not one."""
     if denominator == 1:
         return numerator
@@ -59,7 +59,7 @@ def whole_value(numerator: int, denominator: int) -> int:
 def every_step(
     pool: Pool, denominators: Array | None, first: Index, second: Index
 ) -> tuple[tuple[int, int, int], ...]:
-    """The steps on two entries, as (numerator, denominator, way), legal or not."""
+    """The steps on two entries, as (numerator, denominator, derivation), legal or not."""
     if denominators is None:
         larger, smaller, operands = ordered(pool, first, second)
         return (
@@ -72,7 +72,7 @@ def every_step(
     one = pool.values[first] * denominators[second]
     other = pool.values[second] * denominators[first]
     common = denominators[first] * denominators[second]
-    forward, backward = ways.pair(first, second), ways.pair(second, first)
+    forward, backward = pools.pair(first, second), pools.pair(second, first)
     larger_first = forward if one > other else backward
     return (
         (one + other, common, larger_first + ADD),
@@ -99,14 +99,16 @@ def join_sets(
 ) -> Index:
     """Write the results of two sets from `end` on. A few repeats slip by, and only cost time.
 
-    The peak of a step is the greatest of its result and its operands' peaks. So of all the ways in
-    which some tiles make a value, a pool with peaks needs only one whose peak is least.
+    The peak of a step is the greatest of its result and its operands' peaks. So of all the
+    derivations of a value from some tiles, a pool with peaks needs only one whose peak is least.
     """
-    start = unsigned(ways.next_entry(pool))
+    start = unsigned(pools.next_entry(pool))
     for first in firsts:
         for second in seconds:
             peak_so_far = max(peak_of(pool, first), peak_of(pool, second))
-            for numerator, denominator, way in every_step(pool, pool.denominators, first, second):
+            for numerator, denominator, derivation in every_step(
+                pool, pool.denominators, first, second
+            ):
                 value = _legal_value(pool.denominators, numerator, denominator, fractions)
                 if value[0] < 0:
                     continue
@@ -116,12 +118,12 @@ def join_sets(
                 # An entry of another set is no repeat.
                 if not (start <= entry < end and value_of(pool, entry) == value):
                     entry, seen[slot], pool.values[end] = end, end, value[0]
-                    ways.store(pool.denominators, entry, value[1])
+                    pools.store(pool.denominators, entry, value[1])
                     end += unsigned(1)
                 elif peak_of(pool, entry) <= peak:
                     continue
-                pool.ways[entry] = way
-                ways.store(pool.peaks, entry, peak)
+                pool.derivations[entry] = derivation
+                pools.store(pool.peaks, entry, peak)
     return end
 
 
@@ -135,7 +137,7 @@ def _legal_value(
     if fractions and denominator:
         divisor = _gcd(numerator, denominator)
         return numerator // divisor, denominator // divisor
-    return whole_value(numerator, denominator), 1
+    return integer_value(numerator, denominator), 1
 
 
 @step

@@ -1,8 +1,8 @@
 """Searches selections for the targets, and writes a row for each game.
 
 A selection is searched by size: one tile, then two, and so on until every target is made or the
-tiles run out. So the first way found to a value uses the fewest tiles. `values` makes the sets that
-a size needs, `window` or `gaps` finds the closest values, and `ways` renders them.
+tiles run out. So the first derivation found of a value uses the fewest tiles. `values` makes the
+sets that a size needs, `window` or `gaps` finds the closest values, and `pools` renders them.
 
     hands    a row for each selection        games    a row for each selection and target
              | 3 6 25 50 75 100 | padding |           | selection 0: targets... | selection 1: ... |
@@ -15,8 +15,9 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.kernels import Array, kernel, step
-from pipeline.puzzles.numbers.kernels import gaps, values, ways, window, zeros
+from pipeline.puzzles.numbers.kernels import gaps, pools, values, window, zeros
 from pipeline.puzzles.numbers.kernels.gaps import Closest
+from pipeline.puzzles.numbers.kernels.pools import Pool
 from pipeline.puzzles.numbers.kernels.subsets import (
     MASKS,
     Subsets,
@@ -25,7 +26,6 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     new_hands,
     new_subsets,
 )
-from pipeline.puzzles.numbers.kernels.ways import Pool
 from pipeline.puzzles.numbers.kernels.window import Window
 from pipeline.puzzles.numbers.rules import Rules
 from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, Tiles
@@ -69,10 +69,10 @@ class ReachSolver:
         """How many selections fit in the pool, the first at least, and their games."""
         hands = new_hands(selections)
         rows = len(hands) * len(self._targets)
-        closest, distance, way = (np.empty(rows, np.int64) for _ in range(3))
+        closest, distance, derivation = (np.empty(rows, np.int64) for _ in range(3))
         tiles_used, solved = np.empty(rows, np.int32), np.empty(len(hands), np.int64)
         large = (hands > MAX_SMALL_TILE).sum(axis=1, dtype=np.int32)
-        games = Reached(closest, distance, tiles_used, way, solved, large)
+        games = Reached(closest, distance, tiles_used, derivation, solved, large)
         while not (done := _solve(self._space, hands, games)):
             self._space = self._new_workspace(2 * len(self._space.pool.values))
         by_game = (column[: done * len(self._targets)] for column in games[:4])
@@ -80,7 +80,7 @@ class ReachSolver:
 
     def render(self, games: Reached) -> pa.Array:
         """The expressions of the games that were solved last."""
-        texts = ways.new_texts(len(games.way))
+        texts = pools.new_texts(len(games.way))
         _render(self._space.pool, games.way, texts)
         return texts.column(len(games.way))
 
@@ -88,7 +88,7 @@ class ReachSolver:
         rules = self._rules
         # Sets of fractions hold 0 as any other value. For whole numbers, `zeros` adds it.
         return _Workspace(
-            ways.new_pool(entries, rational=rules.fractions),
+            pools.new_pool(entries, rational=rules.fractions),
             values.new_memo(fractions=rules.fractions, use_all=rules.use_all),
             new_subsets(),
             None if rules.fractions else window.new_window(self._targets),
@@ -117,8 +117,8 @@ def _solve(space: _Workspace, hands: Array, games: Reached) -> int:
 
 
 @kernel
-def _render(pool: Pool, chosen: Array, texts: ways.Texts) -> None:
-    ways.put_ways(pool, chosen, texts, 0)
+def _render(pool: Pool, chosen: Array, texts: pools.Texts) -> None:
+    pools.put_texts(pool, chosen, texts, 0)
 
 
 @step
@@ -135,7 +135,7 @@ def _search(space: _Workspace, tiles: Array, closest: Closest) -> bool:
 def _search_window(space: _Workspace, near: Window | None, tiles: Array, closest: Closest) -> int:
     if near is None:
         return _UNSETTLED
-    if not len(near.ways):
+    if not len(near.derivations):
         return _UNSETTLED
     count, targets = len(tiles), space.gaps.targets
     window.clear(near, count if space.use_all else 1)
@@ -164,7 +164,7 @@ def _search_gaps(space: _Workspace, tiles: Array, closest: Closest) -> int:
     count, sizes_made = len(tiles), 0
     gaps.clear(space.gaps)
     for size in range(count if space.use_all else 1, count + 1):
-        # Even cuts first: they need only small sets, and often make every target.
+        # Even splits first: they need only small sets, and often make every target.
         for lesser in range(size // 2, min(0, size - 2), -1):
             if gaps.makes_all(space.gaps):
                 break

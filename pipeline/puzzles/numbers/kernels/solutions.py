@@ -1,6 +1,6 @@
 """Turns the forms of selections that lie near a target into rows, and counts them by target.
 
-rows                 | selection 0: by size, subset and last sign | selection 1 | ...
+rows                 | selection 0: by size, subset and last operator | selection 1 | ...
 counts.rows          how many rows each selection has
 counts.solutions     [selection, target], and a spare column for values past the last target
 counts.near_misses   the same, as differences from the target before, which Python sums
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pipeline.kernels import Array, kernel, step
-from pipeline.puzzles.numbers.kernels import ways
+from pipeline.puzzles.numbers.kernels import pools
 from pipeline.puzzles.numbers.kernels.arithmetic import (
     count_below,
     nearest_target,
@@ -20,6 +20,7 @@ from pipeline.puzzles.numbers.kernels.arithmetic import (
     unsigned,
 )
 from pipeline.puzzles.numbers.kernels.forms import Kept, make_forms
+from pipeline.puzzles.numbers.kernels.pools import Pool, Texts
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     count_tiles,
@@ -28,7 +29,6 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     new_hands,
     new_subsets,
 )
-from pipeline.puzzles.numbers.kernels.ways import Pool, Texts
 from pipeline.puzzles.numbers.selections import Tiles
 
 _INITIAL_POOL_ENTRIES = 2**17
@@ -55,7 +55,7 @@ class _Workspace(NamedTuple):
     pool: Pool
     subsets: Subsets
     chosen: Array
-    """The ways of one selection's rows."""
+    """The derivations of one selection's rows."""
     targets: Array
     near: int
     use_all: bool
@@ -68,7 +68,7 @@ class SolutionLister:
     def __init__(self, targets: Array, near: int, *, use_all: bool, padded: bool) -> None:
         lowest, highest = max(1, int(targets[0]) - near), int(targets[-1]) + near
         kept = Kept(lowest, highest, padded or use_all, fractions=False)
-        pool, chosen = _new_room(_INITIAL_POOL_ENTRIES)
+        pool, chosen = _new_buffers(_INITIAL_POOL_ENTRIES)
         self._space = _Workspace(pool, new_subsets(), chosen, targets, near, use_all, kept)
 
     def list(self, selections: Sequence[Tiles]) -> tuple[int, tuple[dict[str, Any], Counts]]:
@@ -77,7 +77,7 @@ class SolutionLister:
         solutions, steps = np.zeros((2, len(hands), len(self._space.targets) + 1), np.int64)
         counts = Counts(np.empty(len(hands), np.int64), solutions, steps)
         while not (done := _list(self._space, hands, rows := self._new_rows(), counts)):
-            pool, chosen = _new_room(2 * len(self._space.chosen))
+            pool, chosen = _new_buffers(2 * len(self._space.chosen))
             self._space = self._space._replace(pool=pool, chosen=chosen)
         end, solutions = counts.rows[:done].sum(), solutions[:done, :-1]
         columns = {name: getattr(rows, name)[:end] for name in _Rows._fields[:-1]}
@@ -88,11 +88,11 @@ class SolutionLister:
     def _new_rows(self) -> _Rows:
         count = 2 * len(self._space.chosen)
         target, value, distance = (np.empty(count, np.int64) for _ in range(3))
-        return _Rows(target, value, distance, np.empty(count, np.int32), ways.new_texts(count))
+        return _Rows(target, value, distance, np.empty(count, np.int32), pools.new_texts(count))
 
 
-def _new_room(entries: int) -> tuple[Pool, Array]:
-    return ways.new_pool(entries), np.empty(entries, np.int64)
+def _new_buffers(entries: int) -> tuple[Pool, Array]:
+    return pools.new_pool(entries), np.empty(entries, np.int64)
 
 
 @kernel
@@ -106,7 +106,7 @@ def _list(space: _Workspace, hands: Array, rows: _Rows, counts: Counts) -> int:
         if not make_forms(space.pool, space.subsets, tiles, space.kept):
             return index
         count = counts.rows[index] = _find_rows(space, len(tiles), rows, start)
-        ways.put_ways(space.pool, space.chosen[:count], rows.expression, start)
+        pools.put_texts(space.pool, space.chosen[:count], rows.expression, start)
         _count(space, rows.value[start : start + count], counts, index)
         start += count
     return len(hands)
@@ -124,7 +124,7 @@ def _find_rows(space: _Workspace, tile_count: int, rows: _Rows, start: int) -> i
                 target = nearest_target(space.targets, value)
                 rows.target[row], rows.value[row] = target, value
                 rows.distance[row], rows.tiles_used[row] = abs(value - target), size
-                space.chosen[found] = space.pool.ways[entry]
+                space.chosen[found] = space.pool.derivations[entry]
                 found += unsigned(abs(value - target) <= space.near)
     return signed(found)
 

@@ -73,7 +73,7 @@ def is_part(subsets: Subsets, mask: int, part: int) -> bool:
 
 @step
 def is_lesser_part(subsets: Subsets, mask: int, part: int) -> bool:
-    """Like `is_part`, but true for only one side of each cut of `mask` in two: the smaller."""
+    """Like `is_part`, but true for only one side of each split of `mask` in two: the smaller."""
     if not is_part(subsets, mask, part):
         return False
     rest = rest_of(subsets, mask, part)

@@ -6,9 +6,9 @@ through a hash table whose key is (the set without its highest tile, that tile).
 
 Sets of whole numbers never hold 0, so that of any tiles with a 0 among them is empty: see `zeros`.
 
-    table[hash of the key] --> number <-- numbers[mask], for the selection in hand
+    table[hash of the key] --> number <-- numbers[mask], for the current selection
     sets[number]           =   | lower set | tile | start | end |
-    pool                       ... | set 1 | set 2 | set 3 | free ...      | drafts of the next |
+    pool                       ... | set 1 | set 2 | set 3 | free ...      | the next, unsorted |
 """
 
 from typing import Any, NamedTuple
@@ -17,13 +17,15 @@ import numpy as np
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import count_bits, highest_bit, lowest_bit
-from pipeline.puzzles.numbers.kernels import ways
+from pipeline.puzzles.numbers.kernels import pools
 from pipeline.puzzles.numbers.kernels.arithmetic import hash_slot, signed, unsigned
 from pipeline.puzzles.numbers.kernels.bands import (
     new_directories,
     prefetch_directory,
     sort_into_bands,
 )
+from pipeline.puzzles.numbers.kernels.integers import join_integers, mark_seen
+from pipeline.puzzles.numbers.kernels.pools import Pool
 from pipeline.puzzles.numbers.kernels.rationals import join_sets, new_seen, slots_for
 from pipeline.puzzles.numbers.kernels.subsets import (
     MASKS,
@@ -35,8 +37,6 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     is_subset_of_size,
     rest_of,
 )
-from pipeline.puzzles.numbers.kernels.ways import Pool
-from pipeline.puzzles.numbers.kernels.wholes import join_wholes, mark_seen
 
 _SLOTS = 2**15
 _MAX_SETS = _SLOTS // 2
@@ -53,7 +53,7 @@ class Memo(NamedTuple):
     """For each number, the directory of the set's `bands`. None for sets of fractions."""
     set_count: Array
     numbers: Array
-    """For each mask of the selection in hand, its set's number."""
+    """For each mask of the current selection, its set's number."""
     seen: Array
     """Scratch space for dropping repeats."""
     drops_known: bool
@@ -74,7 +74,7 @@ def new_memo(*, fractions: bool, use_all: bool) -> Memo:
 
 @routine
 def clear_memo(pool: Pool, memo: Memo) -> None:
-    ways.empty(pool)
+    pools.empty(pool)
     memo.set_count[0] = 0
     for slot in range(_SLOTS):
         memo.table[slot] = 0
@@ -94,10 +94,10 @@ def make_sets(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, size: int)
         number = memo.numbers[mask] = memo.table[slot] or memo.set_count[0] + 1
         known = memo.sets[number]
         if not memo.table[slot]:
-            known[_LOWER_SET], known[_TILE], known[_START] = lower_set, tile, ways.next_entry(pool)
+            known[_LOWER_SET], known[_TILE], known[_START] = lower_set, tile, pools.next_entry(pool)
             if not _make_set(pool, memo, subsets, tiles, mask):
                 return False
-            known[_END] = ways.next_entry(pool)
+            known[_END] = pools.next_entry(pool)
             memo.table[slot] = memo.set_count[0] = number
         subsets.starts[mask], subsets.ends[mask] = known[_START], known[_END]
         prefetch_directory(memo.directories, number)
@@ -117,10 +117,10 @@ def _slot_of(memo: Memo, lower_set: int, tile: int) -> int:
 
 @step
 def _make_set(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, mask: int) -> bool:
-    if ways.next_entry(pool) + 8 * count_pairs(subsets, mask) + 1 > len(pool.values):
+    if pools.next_entry(pool) + 8 * count_pairs(subsets, mask) + 1 > len(pool.values):
         return False
     # One of these two is given None, and compiles to nothing.
-    _add_wholes(pool, memo, memo.directories, subsets, tiles, mask)
+    _add_integers(pool, memo, memo.directories, subsets, tiles, mask)
     _add_fractions(pool, memo, pool.denominators, subsets, tiles, mask)
     return True
 
@@ -132,19 +132,19 @@ def _add_fractions(
     if denominators is None:
         return
     if count_bits(mask) == 1:
-        ways.add_tile(pool, tiles[lowest_bit(mask)])
+        pools.add_tile(pool, tiles[lowest_bit(mask)])
     seen = memo.seen[: slots_for(count_pairs(subsets, mask))]
-    end = unsigned(ways.next_entry(pool))
+    end = unsigned(pools.next_entry(pool))
     for part in range(1, mask):
         if is_lesser_part(subsets, mask, part):
             firsts = entries_of(subsets, part)
             seconds = entries_of(subsets, rest_of(subsets, mask, part))
             end = join_sets(pool, seen, firsts, seconds, end, True)
-    ways.keep_entries(pool, signed(end))
+    pools.keep_entries(pool, signed(end))
 
 
 @step
-def _add_wholes(
+def _add_integers(
     pool: Pool, memo: Memo, directories: Array | None, subsets: Subsets, tiles: Array, mask: int
 ) -> None:
     if directories is None:
@@ -155,18 +155,19 @@ def _add_wholes(
         for part in range(1, mask):
             if is_part(subsets, mask, part):
                 mark_seen(pool, seen, entries_of(subsets, part))
-    # Drafts go at the pool's far end, which stays in the cache from one set to the next.
-    first, start = ways.next_entry(pool), unsigned(len(pool.values) - 4 * pairs - 1)
+    # Unsorted results go at the pool's far end, which stays in the cache from one set to the next.
+    first, start = pools.next_entry(pool), unsigned(len(pool.values) - 4 * pairs - 1)
     end = start
     if count_bits(mask) == 1 and tile:
-        pool.values[end], pool.ways[end] = tile, ways.pair(first, first) + ways.BARE
+        pool.values[end], pool.derivations[end] = tile, pools.pair(first, first) + pools.LEAF
         end += unsigned(1)
-    for part in range(mask - 1, 0, -1):  # The first way to a value stays: see `window.mark_size`.
+    # The first derivation of a value stays: see `window.mark_size`.
+    for part in range(mask - 1, 0, -1):
         if is_lesser_part(subsets, mask, part):
             seconds = directories[memo.numbers[rest_of(subsets, mask, part)]]
-            end = join_wholes(pool, seen, entries_of(subsets, part), seconds, end)
+            end = join_integers(pool, seen, entries_of(subsets, part), seconds, end)
     directory = directories[memo.numbers[mask]]
-    ways.keep_entries(pool, sort_into_bands(pool, range(start, end), first, directory))
+    pools.keep_entries(pool, sort_into_bands(pool, range(start, end), first, directory))
 
 
 @step

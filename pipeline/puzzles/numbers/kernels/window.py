@@ -1,14 +1,14 @@
-"""The quick way to the closest values: a table with a slot for every number near the targets.
+"""The fast method for the closest values: a table with a slot for every number near the targets.
 
 Each result is stored in its own slot, or in a spare last one if it lies outside the window. Sets
 lie in `bands`, so each loop takes only the values whose results fall near the window. Expressions
 of one size are marked at a time, and fill only the slots that fewer tiles left empty. This settles
 nearly every selection; `gaps` settles the others.
 
-    number   lowest   ...   first target   ...   last target   ...   end
-    marks    | a way of the size in hand, or 0                       | spare |
-    ways     | a way with the fewest tiles, or 0                     |
-    sizes    | how many tiles that is                                |
+    number        lowest   ...   first target   ...   last target   ...   end
+    marks         | a derivation of the current size, or 0                | spare |
+    derivations   | a derivation with the fewest tiles, or 0              |
+    sizes         | how many tiles that is                                |
 """
 
 from typing import NamedTuple
@@ -30,6 +30,7 @@ from pipeline.puzzles.numbers.kernels.arithmetic import (
 )
 from pipeline.puzzles.numbers.kernels.bands import in_range
 from pipeline.puzzles.numbers.kernels.gaps import Closest
+from pipeline.puzzles.numbers.kernels.pools import PRODUCT, SUM, Pool, pair, precedence_of
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     entries_of,
@@ -38,7 +39,6 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     rest_of,
 )
 from pipeline.puzzles.numbers.kernels.values import Memo
-from pipeline.puzzles.numbers.kernels.ways import PRODUCT, SUM, Pool, pair, precedence_of
 
 _MARGIN_BELOW, _MARGIN_ABOVE = 12, 48  # Values thin out as they rise.
 _MAX_SPARSE_WIDTH = 2**12
@@ -48,9 +48,9 @@ class Window(NamedTuple):
     lowest: int
     end: int
     marks: Array
-    """A way to make each number with the size in hand, then the spare slot."""
-    ways: Array
-    """A way to make each number with the fewest tiles."""
+    """A derivation of each number with the current size, then the spare slot."""
+    derivations: Array
+    """A derivation of each number with the fewest tiles."""
     sizes: Array
     """How many tiles that is. It rises by one with each size, until the slot is filled."""
 
@@ -68,8 +68,8 @@ def new_window(targets: Array) -> Window:
 
 @step
 def clear(window: Window, first_size: int) -> None:
-    for slot in range(len(window.ways)):
-        window.ways[slot] = window.marks[slot] = 0
+    for slot in range(len(window.derivations)):
+        window.derivations[slot] = window.marks[slot] = 0
         window.sizes[slot] = first_size - 1
 
 
@@ -83,11 +83,11 @@ def mark_size(
         _mark_last_steps(window, pool, memo, subsets, tile_count, least)
     else:
         _mark_sets(window, pool, memo, subsets, tile_count, size, least)
-    for slot in range(unsigned(least - window.lowest), unsigned(len(window.ways))):
-        way, mark = window.ways[slot], window.marks[slot]
+    for slot in range(unsigned(least - window.lowest), unsigned(len(window.derivations))):
+        derivation, mark = window.derivations[slot], window.marks[slot]
         # Written as choices, these would become masked stores, which are slow.
-        window.ways[slot] = way | mark * (way == 0)
-        window.sizes[slot] += way == 0
+        window.derivations[slot] = derivation | mark * (derivation == 0)
+        window.sizes[slot] += derivation == 0
 
 
 @step
@@ -102,11 +102,11 @@ def _least_unmarked(window: Window, least: int) -> int:
 def _mark_sets(
     window: Window, pool: Pool, memo: Memo, subsets: Subsets, tile_count: int, size: int, least: int
 ) -> None:
-    # The lowest tiles' ways go last, and so prevail: neighbouring selections share their text.
+    # The lowest tiles' derivations go last, and so win: neighbouring selections share their text.
     for mask in range((1 << tile_count) - 1, 0, -1):
         if is_subset_of_size(subsets, mask, size):
             for entry in in_range(memo.directories[memo.numbers[mask]], least, window.end):
-                _mark(window, pool.values[entry], pool.ways[entry])
+                _mark(window, pool.values[entry], pool.derivations[entry])
 
 
 @step
@@ -120,16 +120,16 @@ def _mark_last_steps(
             if count_bits(part) == lesser and is_lesser_part(subsets, whole, part):
                 least = _least_unmarked(window, least)
                 seconds = memo.directories[memo.numbers[rest_of(subsets, whole, part)]]
-                _mark_cut(window, pool, entries_of(subsets, part), seconds, least)
+                _mark_split(window, pool, entries_of(subsets, part), seconds, least)
 
 
 @step
-def _mark_cut(window: Window, pool: Pool, firsts: range, seconds: Array, least: int) -> None:
+def _mark_split(window: Window, pool: Pool, firsts: range, seconds: Array, least: int) -> None:
     for first in firsts:
-        # As in `wholes`, steps that a regrouping would also give are skipped.
-        if precedence_of(pool.ways[first]) != SUM:
+        # As in `integers`, steps that a regrouping would also give are skipped.
+        if precedence_of(pool.derivations[first]) != SUM:
             _mark_sums(window, pool, first, seconds, least)
-        if precedence_of(pool.ways[first]) != PRODUCT:
+        if precedence_of(pool.derivations[first]) != PRODUCT:
             _mark_products(window, pool, first, seconds, least)
         if pool.values[first] >= least:
             _mark_quotients(window, pool, first, seconds, least)
@@ -178,16 +178,16 @@ def _capped_product(one: int, other: int) -> int:
 
 
 @step
-def _mark(window: Window, value: int, way: int) -> None:
+def _mark(window: Window, value: int, derivation: int) -> None:
     # Unsigned, a value below the window is far above it.
-    slot, spare = unsigned(value - window.lowest), unsigned(len(window.ways))
-    window.marks[choose(slot < spare, slot, spare)] = way
+    slot, spare = unsigned(value - window.lowest), unsigned(len(window.derivations))
+    window.marks[choose(slot < spare, slot, spare)] = derivation
 
 
 @step
 def makes_all(window: Window, targets: Array) -> bool:
     for target in targets:  # noqa: SIM110
-        if not window.ways[unsigned(target - window.lowest)]:
+        if not window.derivations[unsigned(target - window.lowest)]:
             return False
     return True
 
@@ -195,11 +195,11 @@ def makes_all(window: Window, targets: Array) -> bool:
 @routine
 def settle(window: Window, targets: Array, closest: Closest) -> bool:
     """Give each target its closest value. False if one outside the window might be closer."""
-    width = len(window.ways)
-    below, above = -1, -1  # The filled slots on either side of the target in hand.
+    width = len(window.derivations)
+    below, above = -1, -1  # The filled slots on either side of the current target.
     for index in range(len(targets)):
         slot = nearest = targets[index] - window.lowest
-        if not window.ways[unsigned(slot)]:
+        if not window.derivations[unsigned(slot)]:
             if above < slot:
                 below, above = _filled_either_side(window, slot)
             nothing_below = below < 0 and window.lowest == 1
@@ -207,7 +207,7 @@ def settle(window: Window, targets: Array, closest: Closest) -> bool:
             if not 0 <= nearest < width:
                 return False
         closest.values[index] = nearest + window.lowest
-        closest.ways[index] = window.ways[unsigned(nearest)]
+        closest.derivations[index] = window.derivations[unsigned(nearest)]
         closest.costs[index] = window.sizes[unsigned(nearest)]
     return True
 
@@ -215,8 +215,8 @@ def settle(window: Window, targets: Array, closest: Closest) -> bool:
 @step
 def _filled_either_side(window: Window, slot: int) -> tuple[int, int]:
     below = above = slot
-    while below >= 0 and not window.ways[below]:
+    while below >= 0 and not window.derivations[below]:
         below -= 1
-    while above < len(window.ways) and not window.ways[above]:
+    while above < len(window.derivations) and not window.derivations[above]:
         above += 1
     return below, above

@@ -13,10 +13,11 @@ are equal, since the rest can then be multiplied in.
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import count_bits, lowest_bit
-from pipeline.puzzles.numbers.kernels import ways
+from pipeline.puzzles.numbers.kernels import pools
 from pipeline.puzzles.numbers.kernels.arithmetic import ADD, MULTIPLY, SUBTRACT
 from pipeline.puzzles.numbers.kernels.bands import in_range
 from pipeline.puzzles.numbers.kernels.gaps import SIZE, Closest, Gaps, clear, offer, settle
+from pipeline.puzzles.numbers.kernels.pools import NO_PEAK, Pool, pair
 from pipeline.puzzles.numbers.kernels.subsets import (
     MASKS,
     Subsets,
@@ -27,7 +28,6 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     rest_of,
 )
 from pipeline.puzzles.numbers.kernels.values import Memo, make_sets
-from pipeline.puzzles.numbers.kernels.ways import NO_PEAK, Pool, pair
 
 
 @routine
@@ -46,15 +46,17 @@ def improve(
         return True
     clear(gaps)
     for index in range(len(gaps.targets)):
-        offer(gaps, closest.values[index], closest.ways[index], closest.costs[index], NO_PEAK)
+        offer(
+            gaps, closest.values[index], closest.derivations[index], closest.costs[index], NO_PEAK
+        )
     for size in range(1, len(tiles) + 1):
         if size < len(tiles) and not make_sets(pool, memo, subsets, tiles, size):
             return False
-        if ways.next_entry(pool) + MASKS > len(pool.values):
+        if pools.next_entry(pool) + MASKS > len(pool.values):
             return False
         zero = _add_zeros(pool, memo, subsets, zeros, tiles, size)
         if zero and (size == len(tiles) or not use_all):
-            offer(gaps, pool.values[zero], pool.ways[zero], size, NO_PEAK)
+            offer(gaps, pool.values[zero], pool.derivations[zero], size, NO_PEAK)
             break
     if use_all:
         _offer_padded(gaps, pool, subsets, zeros, len(tiles))
@@ -81,16 +83,16 @@ def _add_zeros(
     for mask in range(1, 1 << len(tiles)):
         if is_subset_of_size(subsets, mask, size):
             if count_bits(mask) == 1:
-                zeros[mask] = 0 if tiles[lowest_bit(mask)] else ways.add_tile(pool, 0)
+                zeros[mask] = 0 if tiles[lowest_bit(mask)] else pools.add_tile(pool, 0)
             else:
-                way = _way_to_zero(pool, memo, subsets, zeros, mask)
-                zeros[mask] = ways.add_entry(pool, 0, way) if way else 0
+                derivation = _derive_zero(pool, memo, subsets, zeros, mask)
+                zeros[mask] = pools.add_entry(pool, 0, derivation) if derivation else 0
             first = first or zeros[mask]
     return first
 
 
 @step
-def _way_to_zero(pool: Pool, memo: Memo, subsets: Subsets, zeros: Array, mask: int) -> int:
+def _derive_zero(pool: Pool, memo: Memo, subsets: Subsets, zeros: Array, mask: int) -> int:
     for part in range(1, mask):
         if is_part(subsets, mask, part) and zeros[part]:
             rest = rest_of(subsets, mask, part)

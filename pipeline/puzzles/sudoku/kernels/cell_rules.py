@@ -1,8 +1,8 @@
 """Elimination for a grid of any side, held as a mask of candidate digits for each cell.
 
-A cell that comes down to one candidate joins a queue, and is then struck from its peers. When the
+A cell that comes down to one candidate joins a queue, and is then removed from its peers. When the
 queue is empty come hidden singles, and when those stall, locked candidates. Each contradiction adds
-to the *blame* of the cells that met it, which tells the search where to guess.
+to the *weight* of the cells that met it, which tells the search where to guess.
 
 Steps take the queue's length and return its new length, or `FAILED` on a contradiction.
 
@@ -28,10 +28,10 @@ FAILED = -1
 
 
 class Rules(NamedTuple):
-    """A shape as the kernel reads it, and room to work in."""
+    """A shape as the kernel reads it, and scratch space."""
 
     thorough: bool
-    """Whether to go beyond striking digits from peers."""
+    """Whether to go beyond removing digits from peers."""
     houses: Array
     peers: Array
     segments: Array
@@ -42,17 +42,17 @@ class Rules(NamedTuple):
     """For each segment, the parallel ones in its box; likewise padded."""
     segment_digits: Array
     queue: Array
-    blame: Array
+    weights: Array
 
 
 def new_rules(shape: Shape, thorough: bool) -> Rules:
-    """The tables are shared, and the room to work in is this search's own."""
+    """The tables are shared, and the scratch space is this search's own."""
     rules = _rules_of(shape)
     return rules._replace(
         thorough=thorough,
         segment_digits=rules.segment_digits.copy(),
         queue=rules.queue.copy(),
-        blame=rules.blame.copy(),
+        weights=rules.weights.copy(),
     )
 
 
@@ -83,7 +83,7 @@ def _rules_of(shape: Shape) -> Rules:
         box_mates=mates(same[:, :, 1] & same[:, :, 2]),
         segment_digits=np.zeros(len(keys), np.int32),
         queue=np.zeros(shape.area + 1, np.uint16),
-        blame=np.ones(shape.area, np.int64),
+        weights=np.ones(shape.area, np.int64),
     )
 
 
@@ -94,7 +94,7 @@ def is_single(digits: int) -> bool:
 
 
 @step
-def narrow(rules: Rules, grid: Array, cell: int, digits: int, queued: int) -> int:
+def set_candidates(rules: Rules, grid: Array, cell: int, digits: int, queued: int) -> int:
     """Leave a cell with these candidates, which are fewer than it had, but not none."""
     grid[cell] = digits
     rules.queue[queued] = cell
@@ -105,7 +105,7 @@ def narrow(rules: Rules, grid: Array, cell: int, digits: int, queued: int) -> in
 def eliminate(rules: Rules, grid: Array, queued: int) -> bool:
     """Apply the rules until none removes a candidate. False on a contradiction."""
     while True:
-        if _strike_from_peers(rules, grid, queued) == FAILED:
+        if _remove_from_peers(rules, grid, queued) == FAILED:
             return False
         if not rules.thorough or _is_full(grid):
             return True
@@ -127,7 +127,7 @@ def _is_full(grid: Array) -> bool:
 
 
 @step
-def _strike_from_peers(rules: Rules, grid: Array, queued: int) -> int:
+def _remove_from_peers(rules: Rules, grid: Array, queued: int) -> int:
     while queued:
         queued -= 1
         cell = rules.queue[queued]
@@ -136,8 +136,8 @@ def _strike_from_peers(rules: Rules, grid: Array, queued: int) -> int:
             peer = rules.peers[cell, index]
             before = grid[peer]
             if before == digit:
-                rules.blame[cell] += 1
-                rules.blame[peer] += 1
+                rules.weights[cell] += 1
+                rules.weights[peer] += 1
                 return FAILED
             # Whether a peer has the digit can't be predicted, so there is no branch on it.
             after = grid[peer] = before & ~digit
@@ -158,23 +158,23 @@ def _hidden_singles(rules: Rules, grid: Array) -> int:
             once |= digits
             placed |= digits if is_single(digits) else 0
         if once != (1 << side) - 1:
-            return _blame_house(rules, grid, house)
+            return _weight_house(rules, grid, house)
         hidden = once & ~twice & ~placed
         for index in range(side if hidden else 0):
             cell = rules.houses[house, index]
             digits = grid[cell] & hidden
             if not is_single(digits):
-                return _blame_house(rules, grid, house)
+                return _weight_house(rules, grid, house)
             if digits:
-                queued = narrow(rules, grid, cell, digits, queued)
+                queued = set_candidates(rules, grid, cell, digits, queued)
     return queued
 
 
 @step
-def _blame_house(rules: Rules, grid: Array, house: int) -> int:
+def _weight_house(rules: Rules, grid: Array, house: int) -> int:
     for index in range(rules.houses.shape[1]):
         cell = rules.houses[house, index]
-        rules.blame[cell] += not is_single(grid[cell])
+        rules.weights[cell] += not is_single(grid[cell])
     return FAILED
 
 
@@ -193,21 +193,23 @@ def _locked_candidates(rules: Rules, grid: Array) -> tuple[int, bool]:
             changed = True
             for index in range(2 * rules.line_mates.shape[1]):
                 mates = rules.line_mates if index & 1 else rules.box_mates
-                queued = _strike_segment(rules, grid, mates[segment, index >> 1], locked, queued)
+                queued = _remove_from_segment(
+                    rules, grid, mates[segment, index >> 1], locked, queued
+                )
                 if queued == FAILED:
                     return FAILED, True
     return queued, changed
 
 
 @step
-def _strike_segment(rules: Rules, grid: Array, segment: int, digits: int, queued: int) -> int:
+def _remove_from_segment(rules: Rules, grid: Array, segment: int, digits: int, queued: int) -> int:
     for index in range(rules.segments.shape[1]):
         cell = rules.segments[segment, index]
         if grid[cell] & digits:
             if not grid[cell] & ~digits:
-                rules.blame[cell] += 1
+                rules.weights[cell] += 1
                 return FAILED
-            queued = narrow(rules, grid, cell, grid[cell] & ~digits, queued)
+            queued = set_candidates(rules, grid, cell, grid[cell] & ~digits, queued)
     return queued
 
 

@@ -1,12 +1,12 @@
-"""The solver for any side: guessing and backtracking round the rules of `cell_rules`.
+"""The solver for any side: guessing and backtracking around the rules of `cell_rules`.
 
 The stack holds a whole grid for each guess, so backtracking is free. A guess goes to the cell with
-the fewest candidates for its blame. A search that is lost in a barren subtree thus turns to the
-cells that cause the trouble, and soon climbs out. Everything is kept in arrays, so that a kernel
-can return to Python at any step and go on later.
+the fewest candidates for its weight, as in the dom/wdeg heuristic. A search that is stuck in a
+subtree with no solution thus turns to the cells that conflict, and soon leaves it. Everything is
+kept in arrays, so that a kernel can return to Python at any step and resume later.
 
     height   stack, a mask for each cell      guessed
-      3      [ 4    1    2 7  ... ]                      in hand: cell 1 is guessed to be 1
+      3      [ 4    1    2 7  ... ]                      current: cell 1 is guessed to be 1
       2      [ 4    5 9  2 7  ... ]           cell 1     what is left if that fails
       1      [ 6 8  1 5 9  2 7  ... ]         cell 0     what is left if the 4 fails
 """
@@ -22,8 +22,8 @@ from pipeline.puzzles.sudoku.kernels.cell_rules import (
     Rules,
     eliminate,
     is_single,
-    narrow,
     new_rules,
+    set_candidates,
 )
 from pipeline.puzzles.sudoku.kernels.task import Task
 from pipeline.puzzles.sudoku.shapes import Shape
@@ -33,14 +33,14 @@ _NO_CELL = -1
 
 
 class Walk(NamedTuple):
-    """All that a search needs to go on from where it paused."""
+    """All that a search needs to resume."""
 
     rules: Rules
     stack: Array
     guessed: Array
     """For each grid under the top one, the cell whose guessed digit it lacks."""
     progress: Array
-    """The puzzle in hand, the grids on the stack, and the cells queued for the top one."""
+    """The current puzzle, the grids on the stack, and the cells queued for the top one."""
 
 
 def new_walk(shape: Shape, thorough: bool = True) -> Walk:
@@ -63,7 +63,7 @@ def advance(walk: Walk, task: Task, steps: int, found: Array) -> tuple[bool, int
     while steps and puzzle < len(task.puzzles) and not 0 < len(found) == copied:
         steps -= 1
         if height == 0:
-            height, queued = 1, _set_out(walk.rules, walk.stack[0], task.puzzles[puzzle])
+            height, queued = 1, _load_puzzle(walk.rules, walk.stack[0], task.puzzles[puzzle])
             if len(task.candidates):
                 queued = _restrict(walk.rules, walk.stack[0], task.candidates[puzzle], queued)
         grid = walk.stack[height - 1]
@@ -73,7 +73,7 @@ def advance(walk: Walk, task: Task, steps: int, found: Array) -> tuple[bool, int
             if alive:
                 copied += _record(task, puzzle, grid, found, copied)
             height = 0 if task.solutions[puzzle] == task.limits[puzzle] else height - 1
-            queued = _take_up(walk, height) if height else 0
+            queued = _backtrack(walk, height) if height else 0
         elif task.guesses[puzzle] < task.max_guesses:
             task.guesses[puzzle] += 1
             height, queued = height + 1, _guess(walk, height, cell)
@@ -87,15 +87,15 @@ def advance(walk: Walk, task: Task, steps: int, found: Array) -> tuple[bool, int
 
 @kernel
 def probe(
-    rules: Rules, grid: Array, puzzles: Array, dice: Array, leaves: Array, solved: Array
+    rules: Rules, grid: Array, puzzles: Array, randoms: Array, leaves: Array, solved: Array
 ) -> None:
-    """Make one random descent in each puzzle (Knuth's method). `dice` has a row for each.
+    """Make one random descent in each puzzle (Knuth's method). `randoms` has a row for each.
 
     The product of the numbers of choices on the way estimates the leaves of the search tree. It
     also estimates the solutions, if it counts as 0 where the descent met a dead end.
     """
     for puzzle in range(len(puzzles)):
-        queued = _set_out(rules, grid, puzzles[puzzle])
+        queued = _load_puzzle(rules, grid, puzzles[puzzle])
         leaves[puzzle], solved[puzzle] = 1.0, False
         while eliminate(rules, grid, queued):
             cell = _best_cell(rules, grid)
@@ -104,20 +104,20 @@ def probe(
                 break
             digits = int(grid[cell])
             leaves[puzzle] *= count_bits(digits)
-            for _ in range(dice[puzzle, cell] % count_bits(digits)):
+            for _ in range(randoms[puzzle, cell] % count_bits(digits)):
                 digits &= digits - 1
-            queued = narrow(rules, grid, cell, digits & -digits, 0)
+            queued = set_candidates(rules, grid, cell, digits & -digits, 0)
 
 
 @step
-def _set_out(rules: Rules, grid: Array, puzzle: Array) -> int:
+def _load_puzzle(rules: Rules, grid: Array, puzzle: Array) -> int:
     """Start on a puzzle. Returns the number of clues, which are now queued."""
     every_digit = (1 << rules.houses.shape[1]) - 1
     queued = 0
     for cell in range(len(grid)):
-        rules.blame[cell] = 1
+        rules.weights[cell] = 1
         digits = 1 << puzzle[cell] >> 1
-        queued = narrow(rules, grid, cell, digits if digits else every_digit, queued)
+        queued = set_candidates(rules, grid, cell, digits if digits else every_digit, queued)
     return queued
 
 
@@ -128,17 +128,17 @@ def _restrict(rules: Rules, grid: Array, candidates: Array, queued: int) -> int:
         if candidates[cell] == 0:
             return FAILED
         if not is_single(grid[cell]):
-            queued = narrow(rules, grid, cell, candidates[cell], queued)
+            queued = set_candidates(rules, grid, cell, candidates[cell], queued)
     return queued
 
 
 @step
 def _best_cell(rules: Rules, grid: Array) -> int:
-    best, best_count, best_blame = _NO_CELL, 1, 0
+    best, best_count, best_weight = _NO_CELL, 1, 0
     for cell in range(len(grid)):
         count = count_bits(grid[cell])
-        if count > 1 and count * best_blame < best_count * rules.blame[cell]:
-            best, best_count, best_blame = cell, count, rules.blame[cell]
+        if count > 1 and count * best_weight < best_count * rules.weights[cell]:
+            best, best_count, best_weight = cell, count, rules.weights[cell]
     return best
 
 
@@ -151,11 +151,11 @@ def _guess(walk: Walk, height: int, cell: int) -> int:
     digit = grid[cell] & -grid[cell]
     saved[cell] ^= digit
     walk.guessed[height - 1] = cell
-    return narrow(walk.rules, grid, cell, digit, 0)
+    return set_candidates(walk.rules, grid, cell, digit, 0)
 
 
 @step
-def _take_up(walk: Walk, height: int) -> int:
+def _backtrack(walk: Walk, height: int) -> int:
     """Go back to a saved grid. Returns how many cells that queues."""
     cell = walk.guessed[height - 1]
     walk.rules.queue[0] = cell

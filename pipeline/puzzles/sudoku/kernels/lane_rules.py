@@ -49,7 +49,7 @@ def eliminate(board: Array) -> tuple[int, int, int, int]:
     was_open = _load(board, OPEN)
     taken = (zeros(), zeros(), zeros())
     lost = zeros()
-    stranded = zeros()
+    unplaceable = zeros()
     for digit in range(DIGITS):
         before = _load(board, digit)
         places = _place_naked_singles(before, was_open)
@@ -60,12 +60,12 @@ def eliminate(board: Array) -> tuple[int, int, int, int]:
         _store(board, _ALONE + digit, alone)
         taken = _either(taken, alone)
         lost = lost | _merged(_without(before, places))
-        stranded = stranded | (boxes ^ _FIRST_COLUMNS)
+        unplaceable = unplaceable | (boxes ^ _FIRST_COLUMNS)
     filled, still_open = _count_candidates(board)
     empty = (filled[0] & filled[1] & filled[2]) ^ ALL_CELLS
     settled = _merged(_without(was_open, still_open))
     return (
-        nonzero_lanes(empty | stranded),
+        nonzero_lanes(empty | unplaceable),
         nonzero_lanes(lost | settled),
         nonzero_lanes(settled),
         nonzero_lanes(_merged(still_open)),

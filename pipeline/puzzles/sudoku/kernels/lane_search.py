@@ -1,10 +1,10 @@
-"""The 9×9 solver: guessing and backtracking round the vector rules of `lane_rules`.
+"""The 9×9 solver: guessing and backtracking around the vector rules of `lane_rules`.
 
-Every lane holds its own puzzle, and each round of elimination serves them all. Between rounds,
-scalar code tends the few lanes that need it. One that has stalled guesses, and saves the other
+Every lane holds its own puzzle, and each iteration of the rules serves them all. In between,
+scalar code handles the few lanes that need it. One that has stalled guesses, and saves the other
 branch on its own stack. One that has failed or is solved takes a branch back from its stack, or
 else the next puzzle. Lanes never affect each other, so answers don't depend on a puzzle's
-neighbours. A *spot* is a cell's place in a plane: 32 times its mask, plus its bit.
+neighbours. A *position* is a cell's place in a plane: 32 times its mask, plus its bit.
 
              lane 0     lane 1    ...  lane 15
     board    60 masks   60 masks       60 masks     a row is one vector
@@ -26,7 +26,7 @@ from pipeline.puzzles.sudoku.kernels.vectors import LANES
 from pipeline.puzzles.sudoku.shapes import SHAPES
 
 PATIENCE = 20_000
-"""A lane gives up after this many guesses with no new solution: it is lost in a barren subtree."""
+"""A lane gives up after this many guesses with no new solution: it is stuck in a dead subtree."""
 
 _CELLS = 81
 _SAVED = 3 * (OPEN + 1)  # the masks that make a branch
@@ -34,22 +34,22 @@ _CACHE_LINE = 64
 _NEXT_PUZZLE, _BUSY_LANES, _GUESSING_LANES = range(3)
 
 
-def _spot_tables() -> tuple[Array, Array, Array]:
+def _position_tables() -> tuple[Array, Array, Array]:
     row, column = np.divmod(np.arange(_CELLS), 9)
-    spots = 32 * (row % 3) + 9 * (column // 3) + 3 * (row // 3) + column % 3
+    positions = 32 * (row % 3) + 9 * (column // 3) + 3 * (row // 3) + column % 3
     cells = np.zeros(96, np.uint8)
-    cells[spots] = range(_CELLS)
+    cells[positions] = range(_CELLS)
     is_peer = np.zeros((96, 128), np.bool_)
-    is_peer[spots[:, None], spots[SHAPES[9].peers]] = True
+    is_peer[positions[:, None], positions[SHAPES[9].peers]] = True
     peers = np.packbits(is_peer, axis=1, bitorder="little").view("<u8")
-    return spots.astype(np.uint8), cells, peers
+    return positions.astype(np.uint8), cells, peers
 
 
-_SPOT_OF_CELL, _CELL_OF_SPOT, _PEERS_OF_SPOT = _spot_tables()
+_POSITION_OF_CELL, _CELL_AT, _PEERS_AT = _position_tables()
 
 
 class Lanes(NamedTuple):
-    """All that a search needs to go on from where it paused."""
+    """All that a search needs to resume."""
 
     board: Array
     stacks: Array
@@ -58,14 +58,14 @@ class Lanes(NamedTuple):
     last_guess: Array
     """The count of guesses at which each lane will give up."""
     clues: Array
-    """Room for a plane of blanks, and one for each digit."""
+    """Scratch space for a plane of blanks, and one for each digit."""
     progress: Array
 
 
 def new_lanes() -> Lanes:
     size = 3 * PLANES * LANES
-    room = np.zeros(size + _CACHE_LINE, np.uint32)
-    aligned = room[-room.ctypes.data % _CACHE_LINE // room.itemsize :]
+    buffer = np.zeros(size + _CACHE_LINE, np.uint32)
+    aligned = buffer[-buffer.ctypes.data % _CACHE_LINE // buffer.itemsize :]
     return Lanes(
         board=aligned[:size].reshape(-1, LANES),
         stacks=np.empty(LANES * _CELLS * _SAVED, np.uint32),
@@ -78,16 +78,16 @@ def new_lanes() -> Lanes:
 
 
 @kernel
-def advance(lanes: Lanes, task: Task, rounds: int) -> bool:
-    """Work for at most this many rounds. Returns whether the task is done."""
+def advance(lanes: Lanes, task: Task, iterations: int) -> bool:
+    """Work for at most this many iterations. Returns whether the task is done."""
     busy, guessing = lanes.progress[_BUSY_LANES], lanes.progress[_GUESSING_LANES]
-    for _ in range(rounds):
+    for _ in range(iterations):
         guessing &= busy
         busy = _fill(lanes, task, busy)
         if not busy:
             return True
         failed, changed, settled, unsolved = eliminate(lanes.board)
-        # Once a lane has guessed, a round that settles no cell is seldom worth another.
+        # Once a lane has guessed, an iteration that settles no cell is seldom worth another.
         moving = settled | (changed & ~guessing)
         stalled = busy & unsolved & ~failed & ~moving
         guessing |= stalled
@@ -124,18 +124,18 @@ def _fill(lanes: Lanes, task: Task, busy: int) -> int:
         lanes.progress[_NEXT_PUZZLE] += 1
         lanes.depth[lane] = 0
         lanes.last_guess[lane] = min(PATIENCE, task.max_guesses)
-        _set_out(lanes, task, lane, puzzle)
+        _load_puzzle(lanes, task, lane, puzzle)
     return busy
 
 
 @step
-def _set_out(lanes: Lanes, task: Task, lane: int, puzzle: int) -> None:
+def _load_puzzle(lanes: Lanes, task: Task, lane: int, puzzle: int) -> None:
     clues = lanes.clues
     for mask in range(3 * (DIGITS + 1)):
         clues[mask] = 0
     for cell in range(_CELLS):
-        spot = _SPOT_OF_CELL[cell]
-        clues[3 * task.puzzles[puzzle, cell] + (spot >> 5)] |= 1 << (spot & 31)
+        position = _POSITION_OF_CELL[cell]
+        clues[3 * task.puzzles[puzzle, cell] + (position >> 5)] |= 1 << (position & 31)
     for third in range(3):
         blanks = clues[third]
         _put(lanes, 3 * OPEN + third, lane, blanks)
@@ -151,8 +151,8 @@ def _guess(lanes: Lanes, task: Task, lane: int) -> bool:
         task.gave_up[puzzle] = True
         return False
     task.guesses[puzzle] += 1
-    spot = _best_spot(lanes, lane)
-    third, bit = spot >> 5, spot & 31
+    position = _best_position(lanes, lane)
+    third, bit = position >> 5, position & 31
     top = _stack_top(lanes, lane)
     lanes.depth[lane] += 1
     for mask in range(_SAVED):
@@ -172,18 +172,18 @@ def _guess(lanes: Lanes, task: Task, lane: int) -> bool:
 
 
 @step
-def _best_spot(lanes: Lanes, lane: int) -> int:
+def _best_position(lanes: Lanes, lane: int) -> int:
     """Of the cells with two candidates, or else of all open cells, that with most open peers."""
     open_low, open_high = _plane(lanes, OPEN, lane)
     pairs_low, pairs_high = _plane(lanes, PAIRS, lane)
     low, high = (pairs_low, pairs_high) if pairs_low | pairs_high else (open_low, open_high)
     best = 0
     while low | high:
-        spot = lowest_bit(low) if low else 64 + lowest_bit(high)
+        position = lowest_bit(low) if low else 64 + lowest_bit(high)
         low, high = low & (low - 1), high if low else high & (high - 1)
-        near_low, near_high = np.int64(_PEERS_OF_SPOT[spot, 0]), np.int64(_PEERS_OF_SPOT[spot, 1])
+        near_low, near_high = np.int64(_PEERS_AT[position, 0]), np.int64(_PEERS_AT[position, 1])
         score = count_bits(near_low & open_low) + count_bits(near_high & open_high)
-        best = max(best, score << 7 | spot)
+        best = max(best, score << 7 | position)
     return best & 127
 
 
@@ -195,7 +195,7 @@ def _record(lanes: Lanes, task: Task, lane: int) -> bool:
         for mask in range(3 * DIGITS):
             places = _get(lanes, mask, lane)
             for _ in range(3):
-                cell = _CELL_OF_SPOT[32 * (mask % 3) + lowest_bit(places)]
+                cell = _CELL_AT[32 * (mask % 3) + lowest_bit(places)]
                 task.first_solution[puzzle, cell] = mask // 3 + 1
                 places &= places - 1
     task.solutions[puzzle] += 1
@@ -205,7 +205,7 @@ def _record(lanes: Lanes, task: Task, lane: int) -> bool:
 
 @step
 def _backtrack(lanes: Lanes, lane: int) -> bool:
-    """Take up the branch that was saved last. False if there is none."""
+    """Restore the branch that was saved last. False if there is none."""
     if lanes.depth[lane] == 0:
         return False
     lanes.depth[lane] -= 1
@@ -222,7 +222,7 @@ def _stack_top(lanes: Lanes, lane: int) -> int:
 
 @step
 def _plane(lanes: Lanes, plane: int, lane: int) -> tuple[int, int]:
-    """One lane's plane as the spots below 64, and those from 64."""
+    """One lane's plane as the positions below 64, and those from 64."""
     low = _get(lanes, 3 * plane, lane) | _get(lanes, 3 * plane + 1, lane) << 32
     return low, _get(lanes, 3 * plane + 2, lane)
 

@@ -23,7 +23,7 @@ _MAX_FILLS = 1_000_000
 
 
 class Drafts(NamedTuple):
-    """Puzzles in the making, a row each."""
+    """Puzzles under construction, a row each."""
 
     solutions: Array
     puzzles: Array

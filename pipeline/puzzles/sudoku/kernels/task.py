@@ -1,4 +1,4 @@
-"""What both solvers are asked, and where they put their answers."""
+"""The input and output arrays of both solvers."""
 
 from typing import NamedTuple
 

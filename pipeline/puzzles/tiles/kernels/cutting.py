@@ -21,7 +21,7 @@ from pipeline.kernels.text import SPACE, ZERO, put_character
 from pipeline.puzzles.tiles.kernels.bitboards import filling_order
 
 _RANDOM = -1
-"""In a board's pattern, a cell whose digit is left to chance."""
+"""In a board's pattern, a cell whose digit is random."""
 
 _NONE = -1
 _DOWN, _LENGTH = 32, 28
@@ -123,8 +123,8 @@ def _cut(work: Workspace, streams: Array, stream: int) -> int:
     for cell in range(len(work.board)):
         if work.filled[cell] != _NONE:
             continue
-        acrosses = max(0, _room(work, cell, 0) - work.shortest + 1)
-        downs = max(0, _room(work, cell, 1) - work.shortest + 1)
+        acrosses = max(0, _max_length(work, cell, 0) - work.shortest + 1)
+        downs = max(0, _max_length(work, cell, 1) - work.shortest + 1)
         if not acrosses + downs:
             return 0
         choice = random_below(streams, stream, acrosses + downs)
@@ -145,7 +145,7 @@ def _stride(work: Workspace, down: int) -> int:
 
 
 @step
-def _room(work: Workspace, cell: int, down: int) -> int:
+def _max_length(work: Workspace, cell: int, down: int) -> int:
     """The length of the longest tile that can begin at a cell."""
     limit = min(work.longest, work.side - (cell // work.side if down else cell % work.side))
     length = 0
@@ -190,16 +190,16 @@ def _place_next(work: Workspace, count: int, cell: int, last: int) -> int:
     tried = 0
     if last != _NONE:
         tried, work.used[last] = work.tiles[last], False
-        _lift(work, cell, tried)
-    rooms = _room(work, cell, 0), _room(work, cell, 1)
+        _remove(work, cell, tried)
+    max_lengths = _max_length(work, cell, 0), _max_length(work, cell, 1)
     for index in range(last + 1, count):
         tile = work.tiles[index]
-        if not work.used[index] and tile != tried and _length(tile) <= rooms[tile >> _DOWN]:
+        if not work.used[index] and tile != tried and _length(tile) <= max_lengths[tile >> _DOWN]:
             if _place(work, cell, tile):
                 work.used[index] = True
                 return index
             tried = tile
-            _lift(work, cell, tile)
+            _remove(work, cell, tile)
     return _NONE
 
 
@@ -209,7 +209,7 @@ def _length(tile: int) -> int:
 
 
 @step
-def _lift(work: Workspace, cell: int, tile: int) -> None:
+def _remove(work: Workspace, cell: int, tile: int) -> None:
     for offset in range(_length(tile)):
         work.filled[cell + offset * _stride(work, tile >> _DOWN)] = _NONE
 

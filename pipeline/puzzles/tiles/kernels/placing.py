@@ -52,7 +52,7 @@ class Placements(NamedTuple):
     distances: Array
 
 
-def place_tiles(masks: Bitboards, near: int, share: PrefixRange) -> Iterator[Placements]:
+def place_tiles(masks: Bitboards, near: int, shard: PrefixRange) -> Iterator[Placements]:
     """The full boards in a shard of the search tree."""
     tiles, width = int(masks.counts.sum()), masks.columns.max() + 1
     stack = Stack(
@@ -67,21 +67,21 @@ def place_tiles(masks: Bitboards, near: int, share: PrefixRange) -> Iterator[Pla
         np.empty((_BATCH_ROWS, tiles), np.int16),
         np.empty(_BATCH_ROWS, np.int32),
     )
-    depth = 0 if share.start < share.stop else _NONE
+    depth = 0 if shard.start < shard.stop else _NONE
     while depth != _NONE:
-        count, depth = _resume(masks, near, share, stack, depth, found)
+        count, depth = _resume(masks, near, shard, stack, depth, found)
         yield Placements(*(column[:count].copy() for column in found))
 
 
 @kernel
 def _resume(
-    masks: Bitboards, near: int, share: PrefixRange, stack: Stack, depth: int, found: Placements
+    masks: Bitboards, near: int, shard: PrefixRange, stack: Stack, depth: int, found: Placements
 ) -> tuple[int, int]:
     count = 0
     for _ in range(_MOVES_PER_CALL):
         if stack.kinds[depth] != _NONE:
             stack.left[stack.kinds[depth]] += 1
-        stack.kinds[depth] = _place_next(masks, near, share, stack, depth)
+        stack.kinds[depth] = _place_next(masks, near, shard, stack, depth)
         if stack.kinds[depth] == _NONE:
             depth -= 1
         elif depth + 1 < len(stack.kinds):
@@ -95,9 +95,9 @@ def _resume(
 
 
 @step
-def _place_next(masks: Bitboards, near: int, share: PrefixRange, stack: Stack, depth: int) -> int:
+def _place_next(masks: Bitboards, near: int, shard: PrefixRange, stack: Stack, depth: int) -> int:
     """Place the next kind of tile that suits the first empty cell, and return it."""
-    board, stride = stack.boards[depth], share.strides[depth]
+    board, stride = stack.boards[depth], shard.strides[depth]
     tiles = masks.tiles[lowest_bit(~board[COVERED])]
     for kind in range(stack.kinds[depth] + 1, len(tiles)):
         tile = tiles[kind]
@@ -105,7 +105,7 @@ def _place_next(masks: Bitboards, near: int, share: PrefixRange, stack: Stack, d
         fits = (tile[COVERED] != 0) & (tile[COVERED] & board[COVERED] == 0)
         if fits & (stack.left[kind] != 0) & (misses <= near):
             prefix = stack.prefixes[depth] + kind * stride
-            if has_paths(share, prefix, stride):
+            if has_paths(shard, prefix, stride):
                 for plane in range(PLANES):
                     stack.boards[depth + 1, plane] = board[plane] | tile[plane]
                 stack.misses[depth + 1], stack.prefixes[depth + 1] = misses, prefix

@@ -18,7 +18,7 @@ import numpy as np
 
 from pipeline.kernels import Array, kernel
 from pipeline.kernels.machine import count_bits, lowest_bit
-from pipeline.puzzles.numbers.decks.kernels.layout import DRAFTS, HEADER_WORDS, Sets
+from pipeline.puzzles.numbers.decks.kernels.layout import HEADER_WORDS, STAGED, Sets
 from pipeline.puzzles.numbers.decks.kernels.sets import make_set
 from pipeline.puzzles.numbers.decks.kernels.targets import count_missed
 from pipeline.puzzles.numbers.decks.kernels.vectors import (
@@ -70,12 +70,12 @@ class BitmapCounter:
             math.comb(tile_count, size) * (overhead + 2 * _max_values(size))
             for size in range(1, tile_count - 1)
         )
-        transient = DRAFTS + _max_values(tile_count) + WINDOW_WORDS
+        transient = STAGED + _max_values(tile_count) + WINDOW_WORDS
         shared = transient + _TRANSIENT_WORDS + selection_words
         self._regions = _Regions(transient, shared, selection_words)
         memory = _aligned(shared + _SHARED_WORDS + selection_words)
         headers = np.zeros(2**tile_count, np.int32)
-        self._sets = Sets(memory, headers, _cuts(tile_count), tile_count, words, int(targets[-1]))
+        self._sets = Sets(memory, headers, _splits(tile_count), tile_count, words, int(targets[-1]))
 
     def solved(self, choices: Array, fillings: Array) -> Array:
         """The targets reached, with a row for each filling and a column for each choice."""
@@ -121,13 +121,13 @@ def _windows(targets: Array) -> _Windows:
     return _Windows(targets[0] + used * WINDOW_BITS, bitmaps)
 
 
-def _cuts(tile_count: int) -> Array:
-    cuts = np.zeros((2**tile_count, 2 ** (tile_count - 1)), np.int32)
+def _splits(tile_count: int) -> Array:
+    splits = np.zeros((2**tile_count, 2 ** (tile_count - 1)), np.int32)
     by_size = sorted(range(1, 2**tile_count), key=int.bit_count)
     for mask in by_size:
         parts = [part for part in by_size if part & mask == part != mask]
-        cuts[mask, : len(parts) // 2] = parts[: len(parts) // 2]
-    return cuts.reshape(-1)
+        splits[mask, : len(parts) // 2] = parts[: len(parts) // 2]
+    return splits.reshape(-1)
 
 
 def _number_subsets(tiles: Array) -> _Subsets:
@@ -166,8 +166,8 @@ def _count(
             for place in range(large_count):
                 tiles[place] = large.tiles[choice, place]
             # Where the memory might run out, every set is forgotten.
-            room = min(regions.shared - transient, len(sets.memory) - shared)
-            if room < regions.selection_words:
+            free = min(regions.shared - transient, len(sets.memory) - shared)
+            if free < regions.selection_words:
                 transient, shared = regions.transient, regions.shared
                 for entry in range(directory.size):
                     put(directory, entry, 0)

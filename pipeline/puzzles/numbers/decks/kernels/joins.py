@@ -48,13 +48,13 @@ def _floor_quotient(one: int, other: int) -> int:
 
 @routine
 def list_sums(
-    sets: Sets, cut: int, mask: int, least_term: int, least: int, most: int, end: int
+    sets: Sets, split: int, mask: int, least_term: int, least: int, most: int, end: int
 ) -> int:
     """Append the sums and differences from `least` to `most` at `end`, and return the new end."""
     memory = sets.memory
-    while get(sets.cuts, cut):
-        part = get(sets.cuts, cut)
-        cut += 1
+    while get(sets.splits, split):
+        part = get(sets.splits, split)
+        split += 1
         lesser, rest = get(sets.headers, part), get(sets.headers, mask ^ part)
         first, place = get(memory, lesser + TERMS), get(memory, lesser + TERMS_END)
         while place > first and get(memory, place - 1) >= least_term:
@@ -71,12 +71,12 @@ def list_sums(
 
 
 @routine
-def list_products(sets: Sets, cut: int, mask: int, least: int, most: int, end: int) -> int:
+def list_products(sets: Sets, split: int, mask: int, least: int, most: int, end: int) -> int:
     """As `list_sums`, for products and quotients."""
     memory = sets.memory
-    while get(sets.cuts, cut):
-        part = get(sets.cuts, cut)
-        cut += 1
+    while get(sets.splits, split):
+        part = get(sets.splits, split)
+        split += 1
         lesser, rest = get(sets.headers, part), get(sets.headers, mask ^ part)
         end = _multiply(memory, lesser, rest, least, most, end)
         end = _divide_by_factors(memory, rest, lesser, least, most, end)

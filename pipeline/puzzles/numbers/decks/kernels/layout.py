@@ -19,9 +19,9 @@ Only a set of at most half the tiles has factors and terms.
 
 Memory begins with scratch space:
 
-    │ SEEN: a hash table of values │ LEFT: targets not made yet │ MARKS: by target │ DRAFTS │ sets
+    │ SEEN: a hash table of values │ LEFT: targets not made yet │ MARKS: by target │ STAGED │ sets
 
-Drafts are the results of steps, before they become a set or mark targets.
+STAGED holds the results of steps, before they become a set or mark targets.
 """
 
 from typing import NamedTuple
@@ -38,17 +38,17 @@ MAX_VALUE = 2**30 - 1
 SEEN, SEEN_SLOTS = 0, 512
 LEFT = SEEN + SEEN_SLOTS
 MARKS = LEFT + WINDOW_BITS + WINDOW_WORDS
-DRAFTS = MARKS + WINDOW_BITS
+STAGED = MARKS + WINDOW_BITS
 
 
 class Sets(NamedTuple):
-    """The sets of the selection in hand."""
+    """The sets of the current selection."""
 
     memory: Array
     headers: Array
     """By bit mask, the header of each subset's set."""
-    cuts: Array
-    """By bit mask, a row with the lesser part of each cut in two, smallest first, and then 0."""
+    splits: Array
+    """By bit mask, a row with the lesser part of each split in two, smallest first, and then 0."""
     tile_count: int
     bitmap_words: int
     """The length of the bitmap of a set that has lists: a whole number of windows."""

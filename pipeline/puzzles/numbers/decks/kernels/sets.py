@@ -4,7 +4,6 @@ from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import choose, count_bits, highest_bit
 from pipeline.puzzles.numbers.decks.kernels.joins import list_products, list_sums
 from pipeline.puzzles.numbers.decks.kernels.layout import (
-    DRAFTS,
     FACTORS,
     FACTORS_END,
     GREATEST,
@@ -14,6 +13,7 @@ from pipeline.puzzles.numbers.decks.kernels.layout import (
     OCTAVES,
     SEEN,
     SEEN_SLOTS,
+    STAGED,
     TERMS,
     TERMS_END,
     Sets,
@@ -41,14 +41,14 @@ def make_set(sets: Sets, mask: int, tile: int, bitmap: int) -> int:
     is_listed = size < sets.tile_count - 1
     most_looked_up = max(sets.max_target * tile, 32 * sets.bitmap_words - 1)
     most = MAX_VALUE if is_listed else most_looked_up
-    cut = mask << sets.tile_count - 1
-    sums_end = list_sums(sets, cut, mask, 1, 1, most, DRAFTS)
-    end = list_products(sets, cut, mask, 1, most, sums_end)
+    split = mask << sets.tile_count - 1
+    sums_end = list_sums(sets, split, mask, 1, 1, most, STAGED)
+    end = list_products(sets, split, mask, 1, most, sums_end)
     if not is_listed:
         bitmap_end = bitmap + (most // WINDOW_BITS + 1) * WINDOW_WORDS
         for at in range(header, bitmap_end, WINDOW_WORDS):
             store(memory, at, empty_window())
-        for at in range(DRAFTS, end):
+        for at in range(STAGED, end):
             value = get(memory, at)
             word = bitmap + (value >> 5)
             put(memory, word, get(memory, word) | 1 << (value & 31))
@@ -64,9 +64,9 @@ def make_set(sets: Sets, mask: int, tile: int, bitmap: int) -> int:
         put(memory, header + FACTORS, values)
         put(memory, header + FACTORS_END, terms + (size == 1))
         put(memory, header + TERMS, terms)
-        for at in range(end - DRAFTS):
-            _insert(memory, values if at < factor_count else terms, values + at, DRAFTS + at)
-        values += end - DRAFTS
+        for at in range(end - STAGED):
+            _insert(memory, values if at < factor_count else terms, values + at, STAGED + at)
+        values += end - STAGED
         put(memory, header + TERMS_END, values)
     return _sort_into_octaves(memory, header, end, values)
 
@@ -85,15 +85,15 @@ def _inherit_bitmap(sets: Sets, mask: int, bitmap: int) -> None:
 
 @step
 def _drop_repeats(sets: Sets, bitmap: int, sums_end: int, end: int) -> tuple[int, int]:
-    """Keep the drafts that are new. Return how many of them are sums, and where they end.
+    """Keep the staged values that are new. Return how many of them are sums, and where they end.
 
     Above the bitmap a few repeats slip by, and only cost time.
     """
     memory = sets.memory
     for at in range(SEEN, SEEN + SEEN_SLOTS, WINDOW_WORDS):
         store(memory, at, empty_window())
-    kept, sums = DRAFTS, 0
-    for at in range(DRAFTS, end):
+    kept, sums = STAGED, 0
+    for at in range(STAGED, end):
         value = get(memory, at)
         is_low = value < 32 * sets.bitmap_words
         hashed = SEEN + (value * 0x9E3779B1 >> 20 & SEEN_SLOTS - 1)
@@ -108,9 +108,9 @@ def _drop_repeats(sets: Sets, bitmap: int, sums_end: int, end: int) -> tuple[int
 
 
 @step
-def _insert(memory: Array, start: int, end: int, draft: int) -> None:
-    """Add a draft to an ascending list."""
-    value = get(memory, draft)
+def _insert(memory: Array, start: int, end: int, staged: int) -> None:
+    """Add a staged value to an ascending list."""
+    value = get(memory, staged)
     while end > start and get(memory, end - 1) > value:
         put(memory, end, get(memory, end - 1))
         end -= 1
@@ -118,10 +118,10 @@ def _insert(memory: Array, start: int, end: int, draft: int) -> None:
 
 
 @step
-def _sort_into_octaves(memory: Array, header: int, drafts_end: int, end: int) -> int:
+def _sort_into_octaves(memory: Array, header: int, staged_end: int, end: int) -> int:
     octaves, greatest = header + OCTAVES, 0
     store(memory, octaves, empty_window())
-    for at in range(DRAFTS, drafts_end):
+    for at in range(STAGED, staged_end):
         value = get(memory, at)
         octave, greatest = octaves + highest_bit(value), max(greatest, value)
         put(memory, octave, get(memory, octave) + 1)
@@ -129,7 +129,7 @@ def _sort_into_octaves(memory: Array, header: int, drafts_end: int, end: int) ->
     for octave in range(octaves, octaves + OCTAVE_COUNT):
         end += get(memory, octave)
         put(memory, octave, end)
-    for at in range(DRAFTS, drafts_end):
+    for at in range(STAGED, staged_end):
         value = get(memory, at)
         octave = octaves + highest_bit(value)
         place = get(memory, octave) - 1

@@ -10,9 +10,9 @@ from pipeline.kernels.machine import choose, count_bits, lowest_bit
 from pipeline.kernels.vectors import Vector
 from pipeline.puzzles.numbers.decks.kernels.joins import list_products, list_sums
 from pipeline.puzzles.numbers.decks.kernels.layout import (
-    DRAFTS,
     LEFT,
     MARKS,
+    STAGED,
     TERMS,
     TERMS_END,
     Sets,
@@ -33,9 +33,9 @@ from pipeline.puzzles.numbers.decks.kernels.vectors import (
 def count_missed(sets: Sets, tiles: Array, lowest: int, wanted: Vector) -> int:
     """How many of the `wanted` targets, in the window that begins at `lowest`, can't be made."""
     memory, whole = sets.memory, (1 << sets.tile_count) - 1
-    cut = whole << sets.tile_count - 1
+    split = whole << sets.tile_count - 1
     high_term = 32 * sets.bitmap_words - lowest - WINDOW_BITS
-    made = _shift_bitmaps(sets, cut, lowest, high_term)
+    made = _shift_bitmaps(sets, split, lowest, high_term)
     end = _list_bits(memory, (made | wanted) ^ made, lowest)
     for place in range(sets.tile_count):
         if end == LEFT:
@@ -46,13 +46,13 @@ def count_missed(sets: Sets, tiles: Array, lowest: int, wanted: Vector) -> int:
         return 0
 
     least, most = get(memory, LEFT), get(memory, end - 1)
-    cut += sets.tile_count  # Those that cut one tile from the rest come first.
-    drafts_end = list_sums(sets, cut, whole, high_term, least, most, DRAFTS)
-    drafts_end = list_products(sets, cut, whole, least, most, drafts_end)
+    split += sets.tile_count  # Those that split one tile from the rest come first.
+    staged_end = list_sums(sets, split, whole, high_term, least, most, STAGED)
+    staged_end = list_products(sets, split, whole, least, most, staged_end)
     marks, missed = MARKS - lowest, 0
     for at in range(LEFT, end):
         put(memory, marks + get(memory, at), 1)
-    for at in range(DRAFTS, drafts_end):
+    for at in range(STAGED, staged_end):
         put(memory, marks + get(memory, at), 0)
     for at in range(LEFT, end):
         missed += get(memory, marks + get(memory, at))
@@ -60,13 +60,13 @@ def count_missed(sets: Sets, tiles: Array, lowest: int, wanted: Vector) -> int:
 
 
 @step
-def _shift_bitmaps(sets: Sets, cut: int, lowest: int, high_term: int) -> Vector:
+def _shift_bitmaps(sets: Sets, split: int, lowest: int, high_term: int) -> Vector:
     memory, headers = sets.memory, sets.headers
     whole, highest = (1 << sets.tile_count) - 1, lowest + WINDOW_BITS - 1
     made, backwards = empty_window(), empty_window()
-    while get(sets.cuts, cut):
-        part = get(sets.cuts, cut)
-        cut += 1
+    while get(sets.splits, split):
+        part = get(sets.splits, split)
+        split += 1
         lesser, zero = get(headers, part), 32 * (get(headers, whole ^ part) - sets.bitmap_words)
         if count_bits(part) == 1:
             made = made | window_at_bit(memory, zero + lowest)
@@ -83,10 +83,10 @@ def _shift_bitmaps(sets: Sets, cut: int, lowest: int, high_term: int) -> Vector:
 
 @step
 def _list_bits(memory: Array, window: Vector, lowest: int) -> int:
-    store(memory, DRAFTS, window)
+    store(memory, STAGED, window)
     end = LEFT
     for word in range(0, WINDOW_WORDS, 2):
-        bits = get(memory, DRAFTS + word) | get(memory, DRAFTS + word + 1) << 32
+        bits = get(memory, STAGED + word) | get(memory, STAGED + word + 1) << 32
         while bits:
             put(memory, end, lowest + 32 * word + lowest_bit(bits))
             end += 1

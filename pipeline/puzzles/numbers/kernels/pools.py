@@ -1,17 +1,18 @@
 """Expressions as a pool of entries, and their text.
 
-An entry is a value with a *way* to make it: a sign and two earlier entries, packed in one integer.
-Nothing is rendered until a row needs it. An operand's text is then kept, so that a row's text is
-nearly always two block copies and a *joint*. Kept text is scattered, so rows are taken a chunk at
-a time: one pass prefetches their operands, the next renders the new ones, and the last copies.
+An entry is a value with its *derivation*: an operator and two earlier entries, packed in one
+integer. Nothing is rendered until a row needs it. An operand's text is then kept, so that a row's
+text is nearly always two block copies and a separator. Kept text is scattered, so rows are taken a
+chunk at a time: one pass prefetches their operands, the next renders the new ones, and the last
+copies.
 
-A *text reference* says where an entry's text is kept. 0 stands for no entry, no way and no text.
+A *text reference* says where an entry's text is kept. 0 stands for no entry, derivation or text.
 
-    entry       1     2     3          4
-    values      6     100   106        ...
-    ways        tile  tile  2 + 1      ...     | left entry: 30 bits | right entry: 30 | sign: 3 |
-    text_refs   -->   -->   0          ...     | start in `text` | length: 8 | precedence: 2 |
-    text        6100...
+    entry         1     2     3       4
+    values        6     100   106     ...
+    derivations   tile  tile  2 + 1   ...   | left entry: 30 bits | right entry: 30 | operator: 3 |
+    text_refs     -->   -->   0       ...   | start in `text` | length: 8 | precedence: 2 |
+    text          6100...
 """
 
 import functools
@@ -26,41 +27,45 @@ from pipeline.kernels.text import put_character, put_number
 from pipeline.puzzles.numbers.kernels.arithmetic import Index, signed, unsigned
 from pipeline.tables import strings
 
-BARE = 4
-"""In place of a sign in the way of a tile, whose own entry is both its operands."""
+LEAF = 4
+"""In place of an operator in the derivation of a tile, whose own entry is both its operands."""
 SUM, PRODUCT = range(2)
-"""An expression's precedence: its last sign, halved. A tile's is higher than either."""
+"""An expression's precedence: its last operator, halved. A tile's is higher than either."""
 NO_PEAK = -1
 
 MAX_TEXT_BYTES = 64
-"""Eight tiles that can't overflow have 26 digits, and need 21 places for signs and 12 brackets."""
+"""Eight tiles that can't overflow have 26 digits, 21 bytes of operators, and 12 brackets."""
 
 _USUAL_TEXT_BYTES = 32
 _CHUNK = 256
 _MAX_CHUNK_BYTES = _CHUNK * 16 * MAX_TEXT_BYTES
 _OPEN, _CLOSE = b"()"
-_ENTRY_BITS, _SIGN_BITS = 30, 3
+_ENTRY_BITS, _OPERATOR_BITS = 30, 3
 MAX_ENTRIES = 2**_ENTRY_BITS
 
 _ENTRIES, _TEXT_BYTES = range(2)
-_OPENS, _LENGTH, _CLOSES, _JOINT_BYTES = range(5, 9)
+_OPENS, _LENGTH, _CLOSES, _SEPARATOR_BYTES = range(5, 9)
 
 
-def _joint(
-    sign: int, left_precedence: int, right_precedence: int, *, keeps_grouping: bool
+def _separator(
+    operator: int, left_precedence: int, right_precedence: int, *, keeps_grouping: bool
 ) -> bytes:
     """What lies between two operands, such as `) * (`, then its length and the outer brackets."""
     # `a + (b - c)` and `a * (b / c)` are still legal without their brackets, but have other steps.
-    opens = left_precedence < sign // 2
-    closes = right_precedence <= sign // 2 if keeps_grouping else right_precedence < (sign + 1) // 2
-    between = f"{')' * opens} {'+-*/'[sign]} {'(' * closes}".encode()
+    opens = left_precedence < operator // 2
+    closes = (
+        right_precedence <= operator // 2
+        if keeps_grouping
+        else right_precedence < (operator + 1) // 2
+    )
+    between = f"{')' * opens} {'+-*/'[operator]} {'(' * closes}".encode()
     return between.ljust(_OPENS) + bytes([opens, len(between), closes])
 
 
 @functools.cache
-def _joints(*, keeps_grouping: bool) -> Array:
-    joints = [_joint(*case, keeps_grouping=keeps_grouping) for case in np.ndindex(4, 4, 4)]
-    return np.array(joints).view(np.uint8)
+def _separators(*, keeps_grouping: bool) -> Array:
+    separators = [_separator(*case, keeps_grouping=keeps_grouping) for case in np.ndindex(4, 4, 4)]
+    return np.array(separators).view(np.uint8)
 
 
 class Pool(NamedTuple):
@@ -73,20 +78,20 @@ class Pool(NamedTuple):
     """
     peaks: Any
     """Likewise None, or an array with each entry's peak. A tile's is 0."""
-    ways: Array
-    joints: Array
+    derivations: Array
+    separators: Array
     text_refs: Array
     text: Array
     used: Array
     """How many entries, and bytes of text, are taken."""
-    unready: Array
-    """The ways, of the chunk of rows in hand, that have an operand to render."""
+    unrendered: Array
+    """The derivations, of the current chunk, that have an operand to render."""
     pending: Array
     """A stack of entries that wait for their operands to be rendered."""
 
     def keeping_grouping(self) -> "Pool":
         """The same pool, rendering every bracket that the order of steps depends on."""
-        return self._replace(joints=_joints(keeps_grouping=True))
+        return self._replace(separators=_separators(keeps_grouping=True))
 
 
 def new_pool(entries: int, *, rational: bool = False, has_peaks: bool = False) -> Pool:
@@ -96,12 +101,12 @@ def new_pool(entries: int, *, rational: bool = False, has_peaks: bool = False) -
         values=np.empty(entries, np.int64),
         denominators=np.empty(entries, np.int64) if rational else None,
         peaks=np.empty(entries, np.int64) if has_peaks else None,
-        ways=np.empty(entries, np.int64),
-        joints=_joints(keeps_grouping=False),
+        derivations=np.empty(entries, np.int64),
+        separators=_separators(keeps_grouping=False),
         text_refs=np.empty(entries, np.int64),
         text=np.empty(_MAX_CHUNK_BYTES + 8 * entries, np.uint8),
         used=np.array([1, 0]),
-        unready=np.empty(_CHUNK, np.int64),
+        unrendered=np.empty(_CHUNK, np.int64),
         pending=np.empty(8, np.int64),
     )
 
@@ -142,10 +147,10 @@ def keep_entries(pool: Pool, end: int) -> None:
 
 
 @step
-def add_entry(pool: Pool, value: int, way: int) -> int:
+def add_entry(pool: Pool, value: int, derivation: int) -> int:
     """Take in one whole number."""
     entry = next_entry(pool)
-    pool.values[entry], pool.ways[entry] = value, way
+    pool.values[entry], pool.derivations[entry] = value, derivation
     store(pool.denominators, entry, 1)
     store(pool.peaks, entry, 0)
     keep_entries(pool, entry + 1)
@@ -154,7 +159,7 @@ def add_entry(pool: Pool, value: int, way: int) -> int:
 
 @step
 def add_tile(pool: Pool, tile: int) -> int:
-    return add_entry(pool, tile, pair(next_entry(pool), next_entry(pool)) + BARE)
+    return add_entry(pool, tile, pair(next_entry(pool), next_entry(pool)) + LEAF)
 
 
 @step
@@ -183,44 +188,44 @@ def peak_of(pool: Pool, entry: Index) -> int:
 
 @step
 def pair(left: int, right: int) -> int:
-    """A way that lacks only its sign, which is added to it."""
-    return (signed(left) << _ENTRY_BITS | signed(right)) << _SIGN_BITS
+    """A derivation that lacks only its operator, which is added to it."""
+    return (signed(left) << _ENTRY_BITS | signed(right)) << _OPERATOR_BITS
 
 
 @step
-def sign_of(way: int) -> int:
-    return way & ((1 << _SIGN_BITS) - 1)
+def operator_of(derivation: int) -> int:
+    return derivation & ((1 << _OPERATOR_BITS) - 1)
 
 
 @step
-def precedence_of(way: int) -> int:
-    return sign_of(way) >> 1
+def precedence_of(derivation: int) -> int:
+    return operator_of(derivation) >> 1
 
 
 @step
-def left_of(way: int) -> Index:
-    return unsigned(way >> (_ENTRY_BITS + _SIGN_BITS))
+def left_of(derivation: int) -> Index:
+    return unsigned(derivation >> (_ENTRY_BITS + _OPERATOR_BITS))
 
 
 @step
-def right_of(way: int) -> Index:
-    return unsigned(way >> _SIGN_BITS & (MAX_ENTRIES - 1))
+def right_of(derivation: int) -> Index:
+    return unsigned(derivation >> _OPERATOR_BITS & (MAX_ENTRIES - 1))
 
 
 @routine
-def put_ways(pool: Pool, ways: Array, texts: Texts, first_row: int) -> None:
+def put_texts(pool: Pool, derivations: Array, texts: Texts, first_row: int) -> None:
     """Render expressions into a column, from `first_row` on."""
     at = signed(texts.offsets[first_row])
-    for start in range(0, len(ways), _CHUNK):
-        chunk, ends = ways[start : start + _CHUNK], texts.offsets[first_row + start + 1 :]
+    for start in range(0, len(derivations), _CHUNK):
+        chunk, ends = derivations[start : start + _CHUNK], texts.offsets[first_row + start + 1 :]
         if pool.used[_TEXT_BYTES] + _MAX_CHUNK_BYTES > len(pool.text):
             clear_text(pool)
-        for index in range(_find_unready(pool, chunk)):
-            _render_operands(pool, pool.unready[index])
+        for index in range(_find_unrendered(pool, chunk)):
+            _render_operands(pool, pool.unrendered[index])
         for row in range(len(chunk)):
-            ahead = ways[min(start + _CHUNK + row, len(ways) - 1)]
+            ahead = derivations[min(start + _CHUNK + row, len(derivations) - 1)]
             prefetch(pool.text_refs, signed(left_of(ahead)))
-            ends[row] = at = _put_rendered_way(pool, chunk[row], texts.data, at)
+            ends[row] = at = _put_rendered(pool, chunk[row], texts.data, at)
 
 
 @step
@@ -231,34 +236,34 @@ def clear_text(pool: Pool) -> None:
 
 
 @step
-def _find_unready(pool: Pool, ways: Array) -> int:
-    """List the ways that have an operand to render. With no branch, the cache misses overlap."""
+def _find_unrendered(pool: Pool, derivations: Array) -> int:
+    """List the derivations with an operand to render. With no branch, the cache misses overlap."""
     count = unsigned(0)
-    for row in range(len(ways)):
-        way = pool.unready[count] = ways[row]
-        left, right = pool.text_refs[left_of(way)], pool.text_refs[right_of(way)]
+    for row in range(len(derivations)):
+        derivation = pool.unrendered[count] = derivations[row]
+        left, right = pool.text_refs[left_of(derivation)], pool.text_refs[right_of(derivation)]
         prefetch(pool.text, left >> 10)
         prefetch(pool.text, (left >> 10) + _USUAL_TEXT_BYTES - 1)
         count += unsigned((left == 0) | (right == 0))
     for index in range(count):
-        prefetch(pool.ways, signed(left_of(pool.unready[index])))
+        prefetch(pool.derivations, signed(left_of(pool.unrendered[index])))
     return signed(count)
 
 
 @step
-def _render_operands(pool: Pool, first_way: int) -> None:
-    way, depth = first_way, 0
+def _render_operands(pool: Pool, root: int) -> None:
+    derivation, depth = root, 0
     while True:
-        left, right = left_of(way), right_of(way)
+        left, right = left_of(derivation), right_of(derivation)
         waiting = right if pool.text_refs[left] else left
-        if not pool.text_refs[waiting] and sign_of(pool.ways[waiting]) == BARE:
+        if not pool.text_refs[waiting] and operator_of(pool.derivations[waiting]) == LEAF:
             render(pool, waiting)
         elif not pool.text_refs[waiting]:
-            pool.pending[depth], way, depth = waiting, pool.ways[waiting], depth + 1
+            pool.pending[depth], derivation, depth = waiting, pool.derivations[waiting], depth + 1
         elif depth:
             depth -= 1
             render(pool, unsigned(pool.pending[depth]))
-            way = pool.ways[pool.pending[depth - 1]] if depth else first_way
+            derivation = pool.derivations[pool.pending[depth - 1]] if depth else root
         else:
             return
 
@@ -266,28 +271,32 @@ def _render_operands(pool: Pool, first_way: int) -> None:
 @step
 def render(pool: Pool, entry: Index) -> None:
     """Keep the text of a tile, or of an entry whose operands are rendered."""
-    way, start = pool.ways[entry], pool.used[_TEXT_BYTES]
-    if sign_of(way) == BARE:
+    derivation, start = pool.derivations[entry], pool.used[_TEXT_BYTES]
+    if operator_of(derivation) == LEAF:
         end = put_number(pool.text, start, pool.values[entry])
     else:
-        end = _put_rendered_way(pool, way, pool.text, start)
-    pool.text_refs[entry] = start << 10 | (end - start) << 2 | precedence_of(way)
+        end = _put_rendered(pool, derivation, pool.text, start)
+    pool.text_refs[entry] = start << 10 | (end - start) << 2 | precedence_of(derivation)
     pool.used[_TEXT_BYTES] = end
 
 
 @step
-def _put_rendered_way(pool: Pool, way: int, text: Array, at: int) -> int:
+def _put_rendered(pool: Pool, derivation: int, text: Array, at: int) -> int:
     """Brackets are always written, and overwritten if unwanted: a branch would be mispredicted."""
-    sign, left, right = sign_of(way), pool.text_refs[left_of(way)], pool.text_refs[right_of(way)]
-    if sign == BARE:
+    operator, left, right = (
+        operator_of(derivation),
+        pool.text_refs[left_of(derivation)],
+        pool.text_refs[right_of(derivation)],
+    )
+    if operator == LEAF:
         return put_kept(pool, left, text, at)
-    joint = ((sign * 4 + (left & 3)) * 4 + (right & 3)) * _JOINT_BYTES
+    separator = ((operator * 4 + (left & 3)) * 4 + (right & 3)) * _SEPARATOR_BYTES
     put_character(text, at, _OPEN)
-    at = put_kept(pool, left, text, at + pool.joints[joint + _OPENS])
-    copy_block(text, at, pool.joints, joint, _JOINT_BYTES)
-    at = put_kept(pool, right, text, at + pool.joints[joint + _LENGTH])
+    at = put_kept(pool, left, text, at + pool.separators[separator + _OPENS])
+    copy_block(text, at, pool.separators, separator, _SEPARATOR_BYTES)
+    at = put_kept(pool, right, text, at + pool.separators[separator + _LENGTH])
     put_character(text, at, _CLOSE)
-    return at + signed(pool.joints[joint + _CLOSES])
+    return at + signed(pool.separators[separator + _CLOSES])
 
 
 @step

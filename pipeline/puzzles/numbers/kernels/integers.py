@@ -10,7 +10,7 @@ So a sum is never added or subtracted, and a product never multiplies or divides
 
 from pipeline.kernels import Array, routine, step
 from pipeline.kernels.machine import choose
-from pipeline.puzzles.numbers.kernels import ways
+from pipeline.puzzles.numbers.kernels import pools
 from pipeline.puzzles.numbers.kernels.arithmetic import (
     ADD,
     DIVIDE,
@@ -23,23 +23,23 @@ from pipeline.puzzles.numbers.kernels.arithmetic import (
     unsigned,
 )
 from pipeline.puzzles.numbers.kernels.bands import in_range
-from pipeline.puzzles.numbers.kernels.ways import PRODUCT, SUM, Pool
+from pipeline.puzzles.numbers.kernels.pools import PRODUCT, SUM, Pool
 
 
 @step
 def ordered(pool: Pool, first: Index, second: Index) -> tuple[int, int, int]:
     """The larger value, the smaller, and the pair of their entries in that order."""
     one, other = pool.values[first], pool.values[second]
-    operands = choose(one > other, ways.pair(first, second), ways.pair(second, first))
+    operands = choose(one > other, pools.pair(first, second), pools.pair(second, first))
     return max(one, other), min(one, other), operands
 
 
 @routine
-def join_wholes(pool: Pool, seen: Array, firsts: range, directory: Array, end: Index) -> Index:
+def join_integers(pool: Pool, seen: Array, firsts: range, directory: Array, end: Index) -> Index:
     """Write the results of two sets from `end` on. `directory` is of the one with more tiles."""
     seconds = in_range(directory, 0, INT64_MAX)
     for first in firsts:
-        precedence = ways.precedence_of(pool.ways[first])
+        precedence = pools.precedence_of(pool.derivations[first])
         if precedence != SUM:
             for second in seconds:
                 larger, smaller, pair = ordered(pool, first, second)
@@ -56,14 +56,14 @@ def join_wholes(pool: Pool, seen: Array, firsts: range, directory: Array, end: I
 
 
 @step
-def _add(pool: Pool, seen: Array, end: Index, value: int, way: int) -> Index:
+def _add(pool: Pool, seen: Array, end: Index, value: int, derivation: int) -> Index:
     """Write an entry, and keep it unless it is a repeat, or the 0 that stands for an illegal step.
 
     `seen` remembers one value a slot, which takes no branch. A few repeats slip through.
     """
     slot = hash_slot(value, len(seen))
     is_new = (seen[slot] != value) & (value != 0)
-    seen[slot], pool.values[end], pool.ways[end] = value, value, way
+    seen[slot], pool.values[end], pool.derivations[end] = value, value, derivation
     return end + unsigned(is_new)
 
 
