@@ -16,7 +16,7 @@ from pipeline.engine.planning import RunOptions
 from pipeline.engine.runner import Outcome, sweep
 from pipeline.errors import InputError, SweepError
 from pipeline.own_searches import check_search
-from pipeline.runs.run import Run, RunOrPath, opened
+from pipeline.runs.run import Run, RunOrPath, opened, store_of
 from pipeline.search import Search, checked_scan
 from pipeline.tables import Batch
 
@@ -131,12 +131,20 @@ def analysis_of(run: Run) -> "Analysis":
     """The first of its puzzle's analyses that suits a run, or else the general one."""
     from pipeline.analysis.general import GeneralAnalysis
 
-    offered: list[type[Analysis]] = []
-    if run.search in puzzles.search_names():
+    if run.search in puzzles.search_names() and not store_of(run).manifest.question.own_class:
         package = importlib.import_module(puzzles.package_of(run.search))
         if hasattr(package, "__path__") and find_spec(name := f"{package.__name__}.statistics"):
-            offered = importlib.import_module(name).ANALYSES.get(run.search, [])
-    return next((cls for cls in offered if cls.suits(run)), GeneralAnalysis)(run)
+            for cls in importlib.import_module(name).ANALYSES.get(run.search, []):
+                if cls.suits(run):
+                    return cls(run, _stored_search(run))
+    return GeneralAnalysis(run)
+
+
+def _stored_search(run: Run) -> Search[Any]:
+    """Restored as a worker unpickles it, with no check: a later limit must not close an old run."""
+    search = object.__new__(puzzles.search_class(run.search))
+    vars(search).update(run.options)
+    return search
 
 
 def _canonical(run: Run) -> Callable[[str, object], object]:

@@ -13,6 +13,7 @@ from pipeline.analysis.figures import Figure
 from pipeline.analysis.queries import counts, query_run
 from pipeline.errors import InputError
 from pipeline.runs.run import Run
+from pipeline.search import Findings, Search
 from pipeline.wording import percent
 
 Frames = Iterable[pd.DataFrame]
@@ -58,12 +59,14 @@ def row_counts(
 
 
 class Analysis(ABC):
-    """It goes by the run alone: the input files, and the search's class, may be long gone."""
+    """It adds to a built-in search's own summary, from the run alone: inputs may be long gone."""
 
     needs: ClassVar[dict[str, str]] = {}
     """By table, the columns that it reads. A user's search may have a built-in one's name."""
     options: ClassVar[tuple[str, ...]] = ()
     """The options that it reads."""
+    example_keys: ClassVar[tuple[str, ...]] = ()
+    """The search's findings that hold example rows. A report draws its own."""
     shown: tuple[str, ...] = ()
     """The statistics that are brief enough to print with the findings."""
     formats: ClassVar[Formats] = {"share": percent}
@@ -73,8 +76,8 @@ class Analysis(ABC):
     spellings: ClassVar[Mapping[str, Callable[[Any], str]]] = {}
     """By column, what turns a value as people give it into the text that the column holds."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, search: Search[Any] | None = None) -> None:
+        self.run, self._search = run, search
         self._tables: dict[str, pd.DataFrame] = {}
 
     @classmethod
@@ -94,9 +97,22 @@ class Analysis(ABC):
         }
 
     @functools.cached_property
-    def found(self) -> dict[str, Any]:
-        """The findings, worked out once. There are none while no shard is done."""
-        return self.findings() if self.run.shards_done else {}
+    def findings(self) -> Findings:
+        """The search's own, and the extra ones. There are none while no shard is done."""
+        return self.search_findings | self.extra_findings() if self.run.shards_done else {}
+
+    @functools.cached_property
+    def search_findings(self) -> Findings:
+        return self._search.findings(self.run) if self._search else {}
+
+    def describe(self) -> Iterator[str]:
+        """The findings as sentences, the most important first."""
+        if not self.findings:
+            return
+        if self._search:
+            no_examples: Findings = {key: [] for key in self.example_keys}
+            yield from self._search.describe(self.search_findings | no_examples)
+        yield from self.describe_extra(self.findings)
 
     def table(self, name: str) -> pd.DataFrame:
         """A whole statistic, worked out once."""
@@ -121,7 +137,7 @@ class Analysis(ABC):
 
     def overview(self) -> dict[str, Any]:
         """The figures by which to compare runs. By default, the findings that are numbers."""
-        return {name: value for name, value in self.found.items() if isinstance(value, int | float)}
+        return {name: value for name, value in self.findings.items() if type(value) in (int, float)}
 
     def options_in_force(self) -> dict[str, Any]:
         """The run's options, but for those that are off, empty or beside the point."""
@@ -131,13 +147,13 @@ class Analysis(ABC):
             if value is not False and value not in (None, "", [])
         }
 
-    @abstractmethod
-    def findings(self) -> dict[str, Any]:
-        """The answer in brief, as plain JSON."""
+    def extra_findings(self) -> Findings:
+        """Those that take a pass over the rows, as plain JSON."""
+        return {}
 
-    @abstractmethod
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        """The findings as sentences, the most important first."""
+    def describe_extra(self, found: Findings) -> Iterator[str]:
+        """Sentences to follow the search's own."""
+        yield from ()
 
     @abstractmethod
     def figures(self) -> Iterator[Figure]:

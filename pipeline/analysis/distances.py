@@ -11,11 +11,6 @@ class DistancesAnalysis(Analysis):
 
     shown: tuple[str, ...] = ("by_distance",)
 
-    def findings(self) -> dict[str, Any]:
-        counts = dict(self.table("by_distance").iloc[:, :2].to_numpy().tolist())
-        each = [counts.get(distance, 0) for distance in range(max(counts, default=0) + 1)]
-        return {"solutions": each[0], "near_misses": sum(each[1:]), "by_distance": each}
-
     def distance_bars(self, meaning: str) -> Bars:
         caption = f"The distance is {meaning}."
         return Bars("Solutions and near misses", caption, self.table("by_distance"))

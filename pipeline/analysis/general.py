@@ -59,14 +59,14 @@ class GeneralAnalysis(Analysis):
         for column, summary in zip(table.columns, found.to_pylist()[0].values(), strict=True):
             yield {"table": table.name, "column": column.name, "type": column.type, **summary}
 
-    def findings(self) -> dict[str, Any]:
+    def extra_findings(self) -> dict[str, Any]:
         return {"rows": self.run.rows, "tally": dict(self.run.tally)}
 
     def overview(self) -> dict[str, Any]:
         rows = {f"rows_in_{name}": count for name, count in self.run.rows.items()}
-        return rows | self.found["tally"]
+        return rows | self.findings["tally"]
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         rows = (f"{counted(count, 'row')} in {table}" for table, count in found["rows"].items())
         yield f"{listed(rows)}."
         if tally := found["tally"]:

@@ -34,7 +34,7 @@ def stacked(analyses: Mapping[str, Analysis], statistic: str) -> Iterator[pd.Dat
 
 def overview(analyses: Mapping[str, Analysis]) -> pd.DataFrame:
     """A row for each run: the options in which the runs differ, and its main figures."""
-    rows = [each.overview() if each.found else {} for each in analyses.values()]
+    rows = [each.overview() if each.findings else {} for each in analyses.values()]
     # pandas' own arrays keep counts whole beside the gaps of a run that has no rows.
     columns = {name: pd.array([row.get(name) for row in rows]) for each in rows for name in each}
     frame = pd.DataFrame(columns, index=range(len(rows)))

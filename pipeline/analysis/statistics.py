@@ -28,14 +28,14 @@ class Stats(Mapping[str, pd.DataFrame]):
     @property
     def findings(self) -> dict[str, Any]:
         """The answer in brief, as plain JSON. It is empty while no shard is done."""
-        return copy.deepcopy(self._analysis.found)
+        return copy.deepcopy(self._analysis.findings)
 
     def lines(self) -> list[str]:
         """The findings in words."""
-        run, found = self._analysis.run, self._analysis.found
+        run = self._analysis.run
         done = f"{run.shards_done:,} of {counted(run.shards, 'shard')}"
         caveat = [] if run.finished else [f"The run is unfinished: this covers {done}."]
-        return [*caveat, *(self._analysis.describe(found) if found else ())]
+        return [*caveat, *self._analysis.describe()]
 
     def pieces(self, name: str) -> Iterator[pd.DataFrame]:
         """A table as one or more DataFrames, in order: for one that is too long for memory."""
@@ -68,7 +68,7 @@ def summary(analysis: Analysis) -> dict[str, Any]:
     """What `sweep stats --json` prints."""
     run = analysis.run
     about = {"search": run.search, "out": run.out, "finished": run.finished, "rows": run.rows}
-    return about | {"findings": analysis.found, "tables": Stats(analysis).meanings}
+    return about | {"findings": analysis.findings, "tables": Stats(analysis).meanings}
 
 
 def summary_lines(analysis: Analysis) -> Iterator[str]:

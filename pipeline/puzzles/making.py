@@ -37,7 +37,7 @@ class Maker(Search[range]):
 
     def check(self) -> None:
         if self.count > self._capacity:
-            raise InputError(f"--count: {self.count:,} is too many: {self._why_no_more()}")
+            raise InputError(f"--count: {self.count:,} is too many: {self._capacity_reason()}")
         if excess := self._cost.excess():
             raise InputError(f"--count: {self.count:,} puzzles would {excess}")
 
@@ -61,7 +61,7 @@ class Maker(Search[range]):
         return {"puzzles": results.rows[self._table.name], "examples": examples}
 
     def describe(self, findings: Findings) -> Iterable[str]:
-        first = " The first:" if len(findings["examples"]) < findings["puzzles"] else ""
+        first = " The first:" if 0 < len(findings["examples"]) < findings["puzzles"] else ""
         yield self._headline(findings) + first
         for row in findings["examples"]:
             yield ""
@@ -74,7 +74,7 @@ class Maker(Search[range]):
     def _headline(self, findings: Findings) -> str:
         return f"{counted(findings['puzzles'], 'puzzle')} of side {self.side}."
 
-    def _why_no_more(self) -> str:
+    def _capacity_reason(self) -> str:
         return (
             f"each puzzle has a solution of its own, which limits this --side to {self._capacity:,}"
         )

@@ -72,7 +72,7 @@ def style(element, name):
 def test_every_search_has_a_report_that_fits_a_phone(visit, run_of, name):
     page = visit(run_of(name), PHONE)
     shown = page.locator("#findings .lead, #findings > ul li").all_inner_texts()
-    assert shown == pipeline.stats(run_of(name)).lines()
+    assert shown == [line.replace("`", "") for line in pipeline.stats(run_of(name)).lines()]
     assert page.locator("#timings .facts").is_visible()
     assert "`" not in page.text_content("body")
     for listing in page.locator(".scroll:has(.listing)").all():

@@ -321,14 +321,44 @@ def test_every_statistic_equals_plain_pandas(run_of, tiny_chunks, name):
 
 
 @pytest.mark.parametrize("name", WITH_STATISTICS)
-def test_findings_are_json_and_agree_with_the_searchs_own(run_of, name):
-    run = run_of(name)
-    stats, theirs = pipeline.stats(run), search_for(name).findings(run)
-    ours = json.loads(json.dumps(stats.findings, allow_nan=False))
-    shared = [key for key in ours if type(ours[key]) is type(theirs.get(key)) is int]
-    assert shared
-    assert {key: ours[key] for key in shared} == {key: theirs[key] for key in shared}
-    assert all(line.endswith(".") for line in stats.lines())
+def test_stats_extend_the_searchs_own_findings_and_words(run_of, name):
+    run, search = run_of(name), search_for(name)
+    stats, own = pipeline.stats(run), search.findings(run)
+    assert json.loads(json.dumps(stats.findings, allow_nan=False)) == stats.findings
+    counted = {"puzzles": len(own["puzzles"])} if run.search == "tiles" else {}
+    assert (own | counted).items() <= stats.findings.items()
+    assert all(line.endswith(".") and line[0] != " " for line in stats.lines())
+    if run.search not in ("tiles", "sudoku solve"):  # These word one puzzle in another way.
+        assert any(line.startswith(stats.lines()[0]) for line in search.describe(own))
+
+
+@pytest.mark.parametrize(
+    ("name", "statistic", "keys"),
+    [
+        ("reach", "by_large", "selections games solved"),
+        ("solutions", "by_target", "solved solutions"),
+        ("brute", "by_tiles", "candidates legal solutions near_misses"),
+        ("numbers decks", "by_large", "selections games solved"),
+        ("label", "by_tile_count", "games solved one_solution"),
+        ("sudoku", "by_status", "puzzles"),
+        ("hanoi", "by_disk", "moves"),
+    ],
+)
+def test_the_findings_of_an_unfinished_run_are_those_of_its_rows(swept, name, statistic, keys):
+    out = Path(swept(search_for(name)).out)
+    (out / "_shards/00000.json").unlink()
+    stats = pipeline.stats(pipeline.open_run(out, partial=True))
+    sums = stats[statistic][keys.split()].sum().to_dict()
+    assert all(sums.values())
+    assert sums.items() <= stats.findings.items()
+
+
+def test_a_run_has_findings_even_if_its_options_would_now_be_refused(swept):
+    path = Path(swept(Hanoi()).out, "_run.json")
+    manifest = json.loads(path.read_text())
+    manifest["options"] |= {"to_rod": "A", "since_removed": True}
+    path.write_text(json.dumps(manifest))
+    assert pipeline.stats(path.parent).findings["moves"] == 7
 
 
 def rewrite(run, table, change):
@@ -410,6 +440,11 @@ def test_a_users_search_with_a_built_in_name_is_not_taken_for_it(swept):
 
     stats = pipeline.stats(swept(Namesake(below=10)))
     assert stats.findings == {"rows": {"squares": 10, "negatives": 0}, "tally": {"total": 285}}
+
+    class Subclass(Hanoi):
+        pass
+
+    assert pipeline.stats(swept(Subclass())).findings == {"rows": {"moves": 7}, "tally": {}}
 
 
 @pytest.mark.parametrize("name", ["reach", "solutions", "brute", "sudoku", "magic count", "cubes"])

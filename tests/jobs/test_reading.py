@@ -44,7 +44,7 @@ def among_the_runs(runs, monkeypatch):
 def test_stats_prints_the_findings_and_names_the_tables():
     result = sweep("stats", "three")
     assert result.status == 0
-    assert result.out.startswith("7 moves, of 3 disks on 3 rods.\n")
+    assert result.out.startswith("3 disks on 3 rods: 7 moves")
     assert "by_rods  the moves from each rod to each other" in result.out
     summary = sweep("stats", "three", "--json").json
     assert summary["findings"] == {"moves": 7, "moves_of_smallest": 4}
@@ -137,7 +137,7 @@ def test_show_draws_a_sudoku_with_the_boxes_of_its_run(tmp_path):
 
 def test_stats_sets_runs_side_by_side():
     assert sweep("stats", "three", "four", "--sort", "-moves", "--csv").out == (
-        "run,options,moves,moves_of_smallest\nfour,disks 4,15,8\nthree,disks 3,7,4\n"
+        "run,options,total_moves,moves,moves_of_smallest\nfour,disks 4,15,15,8\nthree,disks 3,7,7,4\n"
     )
     table = ["--table", "by_disk", "--sort", "-moves", "--limit", "3", "--csv"]
     assert sweep("stats", "three", "four", *table).out == (
@@ -150,7 +150,7 @@ def test_stats_sets_runs_side_by_side():
 def test_counts_stay_whole_beside_a_run_with_no_rows(tmp_path):
     pipeline.run(Hanoi(disks=4), tmp_path, max_time=0)
     compared = sweep("stats", "three", tmp_path, "--partial", "--sort", "-moves", "--csv").out
-    assert compared.splitlines()[1:] == ["three,disks 3,True,7,4", f"{tmp_path},disks 4,False,,"]
+    assert compared.splitlines()[1:] == ["three,disks 3,True,7,7,4", f"{tmp_path},disks 4,False,,,"]
 
 
 def test_names_that_are_not_utf_8_are_shown_escaped(tmp_path):

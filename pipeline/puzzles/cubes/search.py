@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between, expanded, number_set, option, quoted, switch, words
 from pipeline.puzzles.distances import describe_distances, distance_findings, tally_distances
-from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL, example_count
+from pipeline.puzzles.examples import example_count
 from pipeline.puzzles.spaces import Cost, relative_margin
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
 from pipeline.wording import counted
@@ -27,7 +27,7 @@ _NAMED = {
     "primes": [n for n in range(2, 1000) if all(n % d for d in range(2, math.isqrt(n) + 1))],
     "calendar": list(range(1, 32)),
 }
-_SPOILERS_SHOWN = 5
+_MOST_MISSED_SHOWN = 5
 _SAMPLED_TESTS = 500_000
 _SECONDS_PER_PAIR, _SECONDS_PER_NEED, _SECONDS_PER_THIRD = 1e-8, 2e-9, 3e-10
 _SECONDS_PER_TEST, _SECONDS_PER_ROW, _SECONDS_PER_MISS = 2e-11, 3e-7, 3e-8
@@ -62,12 +62,12 @@ def _read_given(value: object) -> str:
     return " ".join(sorted("".join(sorted(cube)) for cube in cubes))
 
 
-class _Unstated(int):
-    """The default of `--cubes`, which `--given` may overrule, as it may not a stated number."""
+class _Default(int):
+    """The default of `--cubes`, which `--given` may override. An explicit number must match it."""
 
 
 def _read_cubes(value: object) -> int:
-    return value if isinstance(value, _Unstated) else between(1, _MAX_CUBES)(value)
+    return value if isinstance(value, _Default) else between(1, _MAX_CUBES)(value)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,7 @@ class Cubes(Search[range]):
     name: ClassVar[str] = "cubes"
     _warm_ups: ClassVar[tuple[dict[str, object], ...]] = ({},)
 
-    cubes: int = option(_Unstated(2), _read_cubes, "How many cubes, from 1 to 3.")
+    cubes: int = option(_Default(2), _read_cubes, "How many cubes, from 1 to 3.")
     show: Numbers = option(
         "squares",
         _read_show,
@@ -100,7 +100,7 @@ class Cubes(Search[range]):
     )
 
     def check(self) -> None:
-        if self._given and not isinstance(self.cubes, _Unstated) and self.cubes != len(self._given):
+        if self._given and not isinstance(self.cubes, _Default) and self.cubes != len(self._given):
             raise InputError(f"--cubes is {self.cubes}, but --given has {len(self._given)}")
         object.__setattr__(self, "cubes", len(self._given) or int(self.cubes))
         for cube in self._given:
@@ -137,9 +137,9 @@ class Cubes(Search[range]):
                 missing=numbers.join(rows.missing, rows.distances),
             )
             missing = rows.missing[np.arange(self._near) < rows.distances[:, None]]
-            spoiled = np.bincount(missing, minlength=len(self._numbers)).tolist()
+            misses = np.bincount(missing, minlength=len(self._numbers)).tolist()
             yield tally_distances(rows.distances) + Counter(
-                dict(zip(self._numbers, spoiled, strict=True))
+                dict(zip(self._numbers, misses, strict=True))
             )
 
     def findings(self, results: Results) -> Findings:
@@ -163,11 +163,11 @@ class Cubes(Search[range]):
                 yield f"{self.given} is a solution: it shows every number."
             return
         yield f"{describe_distances(findings)}, of {findings['arrangements']:,} arrangements."
-        if findings["solutions"] > MAX_SHOWN_IN_FULL:
+        if 0 < len(findings["examples"]) < findings["solutions"]:
             yield f"One solution: {findings['example']}"
         else:
             yield from (f"  {cubes}" for cubes in findings["examples"])
-        if spoilers := list(findings["spoilers"].items())[:_SPOILERS_SHOWN]:
+        if spoilers := list(findings["spoilers"].items())[:_MOST_MISSED_SHOWN]:
             each = ", ".join(f"{number} ({count:,})" for number, count in spoilers)
             yield f"Most often missing from a near miss: {each}."
 

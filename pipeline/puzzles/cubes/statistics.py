@@ -9,7 +9,6 @@ from pipeline.analysis.base import Frames, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure
-from pipeline.puzzles.distances import describe_distances
 from pipeline.wording import counted, listed
 
 _SHOWN = 10
@@ -17,6 +16,7 @@ _SHOWN = 10
 
 class CubesAnalysis(DistancesAnalysis):
     needs: ClassVar = {"arrangements": "cubes distance missing"}
+    example_keys = ("examples",)
 
     by_distance = row_counts("the arrangements at each distance", "arrangements", "distance")
 
@@ -34,28 +34,24 @@ class CubesAnalysis(DistancesAnalysis):
             FROM (SELECT unnest(split(cubes, ' ')) AS "cube" FROM arrangements WHERE distance = 0)
             GROUP BY ALL ORDER BY ALL""")
 
-    def findings(self) -> dict[str, Any]:
-        return super().findings() | {
+    def extra_findings(self) -> dict[str, Any]:
+        return {
             "most_missed": as_records(self.table("by_missing").nlargest(_SHOWN, "near_misses")),
             "most_used": as_records(self.table("by_cube").nlargest(_SHOWN, "uses")),
         }
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield f"{describe_distances(found)}."
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         if used := found["most_used"]:
             cubes = self.table("by_cube").query(f"uses == {used[0]['uses']:d}")["cube"]
             which = "cube is" if len(cubes) == 1 else "cubes are"
             uses = counted(used[0]["uses"], "use")
             yield f"The most useful {which} {listed(cubes)}, with {uses}."
-        for row in found["most_missed"][:1]:
-            misses = counted(row["near_misses"], "near miss", "near misses")
-            yield f"The number most often missing is {row['number']}, from {misses}."
 
     def figures(self) -> Iterator[Figure]:
         boards = list(map(_board, self.nearest_rows("arrangements", 3)))
         yield Boards("Some arrangements", "A row is a cube's six faces.", boards)
         yield self.distance_bars("how many numbers can't be shown")
-        missed, used = (pd.DataFrame(self.found[key]) for key in ("most_missed", "most_used"))
+        missed, used = (pd.DataFrame(self.findings[key]) for key in ("most_missed", "most_used"))
         yield Bars("The numbers that spoil it", "Near misses most often can't show these.", missed)
         yield Bars("The most useful cubes", "Those that are most often in a solution.", used)
 

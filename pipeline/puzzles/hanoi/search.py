@@ -141,8 +141,8 @@ class Hanoi(Search[range]):
         for move in findings["first_moves"]:
             place = f"{move['move']}: " if self.moves else ""
             yield place + "Move disk {disk} from rod {from_rod} to rod {to_rod}".format_map(move)
-        if rest := findings["moves"] - len(findings["first_moves"]):
-            yield f"... and {rest:,} more."
+        if 0 < (shown := len(findings["first_moves"])) < findings["moves"]:
+            yield f"... and {findings['moves'] - shown:,} more."
 
     @property
     def _target(self) -> str:

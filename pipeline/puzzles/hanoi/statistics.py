@@ -12,6 +12,7 @@ _PLOTTED, _LISTED = 127, 15
 
 class HanoiAnalysis(Analysis):
     needs: ClassVar = {"moves": "move disk from_rod to_rod"}
+    example_keys = ("first_moves",)
     options = ("disks", "rods")
     shown = ("by_disk", "by_rods")
     formats: ClassVar = {"move": str}
@@ -19,16 +20,17 @@ class HanoiAnalysis(Analysis):
     by_disk = row_counts("the moves of each disk", "moves", "disk")
     by_rods = row_counts("the moves from each rod to each other", "moves", "from_rod to_rod")
 
-    def findings(self) -> dict[str, Any]:
+    def extra_findings(self) -> dict[str, Any]:
         by_disk = self.table("by_disk")
         smallest = by_disk["moves"][by_disk["disk"] == 1].sum()
-        return {"moves": self.run.rows["moves"], "moves_of_smallest": int(smallest)}
+        return {"moves_of_smallest": int(smallest)}
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        options, moves, smallest = self.run.options, found["moves"], found["moves_of_smallest"]
-        tower = f"{counted(options['disks'], 'disk')} on {options['rods']} rods"
-        yield f"{counted(moves, 'move')}{' kept' if options.get('moves') else ''}, of {tower}."
-        yield f"The smallest disk makes {smallest:,} of them ({percent(smallest / moves)})."
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
+        moves, smallest = found["moves"], found["moves_of_smallest"]
+        yield (
+            f"The smallest disk makes {smallest:,} of the {counted(moves, 'move')} in the run "
+            f"({percent(smallest / moves)})."
+        )
 
     def figures(self) -> Iterator[Figure]:
         first = self.head("moves", _PLOTTED)

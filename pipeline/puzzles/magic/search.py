@@ -5,7 +5,7 @@ import functools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -126,7 +126,11 @@ class Magic(Search[range]):
         return findings | {kind: results.tally[kind] for kind in KINDS} | shown
 
     def describe(self, findings: Findings) -> Iterable[str]:
-        yield from describe_squares(findings, self.options())
+        noun = "canonical magic square" if self.unique else "magic square"
+        yield f"{describe_distances(findings, noun)}, with the sum {self.sum}."
+        if findings["solutions"] and not self.count_only:
+            kinds = (f"{findings[kind]:,} {kind}" for kind in (KINDS[1:] if self.unique else KINDS))
+            yield f"Of the magic squares: {', '.join(kinds)}."
         if not findings["solutions"] and (
             reason := self._puzzle.why_no_total() or self._puzzle.why_no_centre()
         ):
@@ -201,7 +205,7 @@ class Magic(Search[range]):
         """It is summed from the least distance, so that a refusal can name a `--near` that fits."""
         total, kept = Cost(), 0 if self.count_only else 1 / 8 if self.unique else 1
         for distance in range(self._puzzle.near + 1):
-            cost = _finding_cost(self._puzzle, distance, self.count_only)
+            cost = _search_cost(self._puzzle, distance, self.count_only)
             cost = cost._replace(rows=cost.rows * kept, rows_margin=cost.rows_margin * kept)
             total = total.plus(cost.written(self.order**2 * _SECONDS_PER_CELL))
             if excess := total.excess():
@@ -241,14 +245,6 @@ class Magic(Search[range]):
                     yield Counter({kind: int(flags[kind].sum()) for kind in KINDS})
 
 
-def describe_squares(found: Findings, options: dict[str, Any]) -> Iterator[str]:
-    noun = "canonical magic square" if options["unique"] else "magic square"
-    yield f"{describe_distances(found, noun)}, with the sum {options['sum']}."
-    if found["solutions"] and KINDS[0] in found:
-        kinds = KINDS[1:] if options["unique"] else KINDS
-        yield f"Of the magic squares: {', '.join(f'{found[kind]:,} {kind}' for kind in kinds)}."
-
-
 def _subspaces_at(puzzle: Puzzle, distance: int) -> Sequence[Subspace]:
     if crosses.applies(puzzle):
         return crosses.subspaces(puzzle)
@@ -256,7 +252,7 @@ def _subspaces_at(puzzle: Puzzle, distance: int) -> Sequence[Subspace]:
 
 
 @functools.lru_cache(maxsize=64)
-def _finding_cost(puzzle: Puzzle, distance: int, count_only: bool) -> Cost:
+def _search_cost(puzzle: Puzzle, distance: int, count_only: bool) -> Cost:
     """The cost of one distance, from a sample of its subspaces of each size."""
     by_size = defaultdict(list)
     for subspace in _subspaces_at(puzzle, distance):

@@ -11,7 +11,7 @@ from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, HeatMap, Spot, square
 from pipeline.analysis.queries import cell_counts
 from pipeline.puzzles.magic.rules import magic_lines
-from pipeline.puzzles.magic.search import KINDS, describe_squares, draw
+from pipeline.puzzles.magic.search import KINDS, draw
 
 _MAX_ROWS_MAPPED = 5_000_000  # Splitting every square into its cells would hold up the report.
 
@@ -26,15 +26,13 @@ class MagicCountAnalysis(DistancesAnalysis):
         return self.sql("""
             SELECT distance, sum(squares) AS squares FROM subtotals GROUP BY ALL ORDER BY ALL""")
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        return describe_squares(found, self.run.options)
-
     def figures(self) -> Iterator[Figure]:
         yield self.distance_bars("how many rows, columns and main diagonals miss the sum")
 
 
 class MagicAnalysis(MagicCountAnalysis):
     needs: ClassVar = {"squares": f"cells distance {' '.join(KINDS)}"}
+    example_keys = ("example", "examples")
     drawings: ClassVar = {
         "squares": Drawing("cells", lambda text: draw(text.split(), math.isqrt(len(text.split()))))
     }
@@ -51,17 +49,13 @@ class MagicAnalysis(MagicCountAnalysis):
         for cells in self.sql(cell_counts(magic, self.run.options["order"], "squares")):
             yield cells.rename(columns={"symbol": "number"})
 
-    def findings(self) -> dict[str, Any]:
-        magic = self.table("by_distance").query("distance == 0")
-        return super().findings() | {kind: int(magic[kind].sum()) for kind in KINDS}
-
     def figures(self) -> Iterator[Figure]:
         boards = [_board(row, self.run.options["sum"]) for row in self.nearest_rows("squares", 3)]
         yield Boards("Some squares", "In a near miss, the lines that miss are marked.", boards)
         yield from super().figures()
-        if not self.found["solutions"]:
+        if not self.findings["solutions"]:
             return
-        squares = [self.found[name] for name in ("solutions", *KINDS)]
+        squares = [self.findings[name] for name in ("solutions", *KINDS)]
         kinds = pd.DataFrame({"kind": ["all", *KINDS], "squares": squares})
         yield Bars("Kinds of magic square", "A square may be of several kinds.", kinds)
         if self.run.rows["squares"] <= _MAX_ROWS_MAPPED:

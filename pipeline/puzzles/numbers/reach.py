@@ -107,7 +107,7 @@ class Reach(NumbersSearch):
     def findings(self, results: Results) -> Findings:
         games, tally = results.rows["reach"], results.tally
         return {
-            "selections": self._selection_count,
+            "selections": games // self._target_count,
             "targets": self._target_count,
             "games": games,
             "solved": tally["solved"],
@@ -119,7 +119,10 @@ class Reach(NumbersSearch):
 
     def describe(self, findings: Findings) -> Iterator[str]:
         yield from map(describe_game, findings["answers"])
-        yield from describe_solved(findings)
+        yield f"{solved_text(findings)}: {space_text(findings)}."
+        if findings["weighted_games"] != findings["games"]:
+            chance = percent(findings["weighted_solved"] / findings["weighted_games"])
+            yield f"Weighted by the deal, the chance is {chance}."
         if findings["selections"] > 1 and findings["targets"] > 1:
             yield f"Selections that reach every target: {findings['perfect_selections']:,}."
 
@@ -152,13 +155,6 @@ class Reach(NumbersSearch):
 def describe_game(game: Findings) -> str:
     away = f"  ({game['distance']:,} from {game['target']})" if game["distance"] else ""
     return f"{game['tiles']}:  {game['expression']} = {game['closest']}{away}"
-
-
-def describe_solved(found: Findings) -> Iterator[str]:
-    yield f"{solved_text(found)}: {space_text(found)}."
-    if found["weighted_games"] != found["games"]:
-        chance = percent(found["weighted_solved"] / found["weighted_games"])
-        yield f"Weighted by the deal, the chance is {chance}."
 
 
 def _repeated(values: NDArray[Any], times: int) -> NDArray[Any]:

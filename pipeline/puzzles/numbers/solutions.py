@@ -13,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 from pipeline.options import switch
-from pipeline.puzzles.numbers.game import TILES, WEIGHT, solved_text, tiles_column
+from pipeline.puzzles.numbers.game import TILES, WEIGHT, solved_text, space_text, tiles_column
 from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch, describe_hits
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 
@@ -94,7 +94,7 @@ class Solutions(HitsSearch):
 
     def findings(self, results: Results) -> Findings:
         return {
-            "selections": self._selection_count,
+            "selections": results.rows["counts"] // self._target_count,
             "targets": self._target_count,
             "games": results.rows["counts"],
             "solved": results.tally["solved"],
@@ -105,6 +105,6 @@ class Solutions(HitsSearch):
         yield from map(self._describe_row, findings["first"])
         yield f"{describe_hits(findings)}."
         if findings["games"] > 1:
-            yield f"{solved_text(findings)}."
+            yield f"{solved_text(findings)}: {space_text(findings)}."
         if findings["targets"] > 1 and self.near:
             yield NEAR_MISS_NOTE

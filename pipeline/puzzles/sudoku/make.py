@@ -72,14 +72,15 @@ class MakeSudoku(Maker):
         return capacity(SHAPES[self.side], self.symmetric)
 
     def _headline(self, findings: Findings) -> str:
-        return describe_clues(findings, self.side)
+        clues = " to ".join(map(str, sorted({findings["fewest_clues"], findings["most_clues"]})))
+        return f"{counted(findings['puzzles'], 'puzzle')} of side {self.side}, with {clues} clues."
 
     def _draw(self, row: dict[str, Any]) -> Iterable[str]:
         return side_by_side([row["puzzle"], row["solution"]])
 
-    def _why_no_more(self) -> str:
+    def _capacity_reason(self) -> str:
         if self.side > 4:
-            return super()._why_no_more()
+            return super()._capacity_reason()
         kind = "symmetric" if self.symmetric else "minimal"
         return f"there are only {self._capacity:,} {kind} puzzles of side 4"
 
@@ -100,8 +101,3 @@ class MakeSudoku(Maker):
             guesses=solved.guesses,
         )
         yield Counter(map(str, clues.tolist()))
-
-
-def describe_clues(found: Findings, side: int) -> str:
-    clues = " to ".join(map(str, sorted({found["fewest_clues"], found["most_clues"]})))
-    return f"{counted(found['puzzles'], 'puzzle')} of side {side}, with {clues} clues."

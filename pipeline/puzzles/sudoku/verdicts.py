@@ -18,6 +18,14 @@ UNDECIDED = "undecided_near_misses"
 UNREADABLE = "unreadable"
 """In the tally, those `invalid` rows that are no puzzle at all."""
 
+_STATUS_WORDS = {
+    "unique": "with a unique solution",
+    "multiple": "with multiple solutions",
+    "unsolvable": "with no solution",
+    "invalid": "invalid",
+    "gave_up": "stopped at the guess limit",
+    "solved": "solved",
+}
 _EXAMPLES = 3
 _CLUES_SHOWN = 12
 _MAX_CLUES = 625
@@ -82,17 +90,13 @@ def describe(found: Findings, box: str | None) -> Iterator[str]:
         yield f"No puzzle is in {', '.join(names[:_EXAMPLES])}{more}."
 
 
-def describe_statuses(found: Findings) -> str:
-    counts = [f"{found[name]:,} {name.replace('_', ' ')}" for name in STATUSES if found[name]]
-    return f"{counted(found['puzzles'], 'puzzle')}: {', '.join(counts) or 'the sources are empty'}."
-
-
 def _many_puzzles(found: Findings) -> Iterator[str]:
-    yield describe_statuses(found)
+    counts = [f"{found[name]:,} {_STATUS_WORDS[name]}" for name in STATUSES if found[name]]
+    yield f"{counted(found['puzzles'], 'puzzle')}: {', '.join(counts) or 'the sources are empty'}."
     for row in found["first_invalid"]:
         yield f"  {_invalid_text(row)}"
-    if more := found["invalid"] - len(found["first_invalid"]):
-        yield f"  ... and {more:,} more invalid."
+    if 0 < (shown := len(found["first_invalid"])) < found["invalid"]:
+        yield f"  ... and {found['invalid'] - shown:,} more invalid."
     if found["near_misses"]:
         yield f"Table near_misses has {counted(found['near_misses'], 'clue')} that may be wrong."
 

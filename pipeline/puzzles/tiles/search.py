@@ -25,11 +25,8 @@ from pipeline.puzzles.tiles.rules import SIDES, Puzzle, read_puzzle, read_tiles
 from pipeline.puzzles.tiles.sampling import sampled_cost
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
 from pipeline.tables import fixed_strings, repeated
-from pipeline.wording import counted
 
-_PlainPuzzle: TypeAlias = tuple[tuple[str, ...], tuple[str, ...], str | None]
-"""The tiles across, the tiles down and the name. A run's plan is digested in this order."""
-_Shard: TypeAlias = tuple[tuple[_PlainPuzzle, range], ...]
+_Shard: TypeAlias = tuple[tuple[Puzzle, range], ...]
 """Some puzzles, each with its part of `range(_SLICES)`."""
 
 _SLICES = 2**24
@@ -106,10 +103,9 @@ class Tiles(Search[_Shard]):
         return cost.estimate(size, "orders of the tiles", _BYTES_PER_ROW)
 
     def shards(self, about: int) -> Sequence[_Shard]:
-        plain = [(puzzle.across, puzzle.down, puzzle.name) for puzzle in self._puzzles]
-        sizes = [_SLICES] * len(plain)
+        sizes = [_SLICES] * len(self._puzzles)
         return [
-            tuple((plain[index], part) for index, part in overlaps(sizes, shard))
+            tuple((self._puzzles[index], part) for index, part in overlaps(sizes, shard))
             for shard in split(sum(sizes), about)
         ]
 
@@ -118,9 +114,10 @@ class Tiles(Search[_Shard]):
         from pipeline.kernels.prefixes import prefix_range
         from pipeline.puzzles.tiles.kernels.placing import place_tiles
 
-        for (across, down, name), part in shard:
+        for puzzle, part in shard:
+            name = puzzle.name
             yield _named(name, {"shards": 1})  # So that the tally names even one with no board.
-            masks, words = bitboards(Puzzle(across, down, name))
+            masks, words = bitboards(puzzle)
             vocabulary, slash, kinds = Vocabulary(words), words.index(SLASH), masks.counts
             share = prefix_range(part, _SLICES, choices=len(kinds), levels=kinds.sum())
             for boards in place_tiles(masks, self._near, share):
@@ -159,8 +156,9 @@ class Tiles(Search[_Shard]):
                 yield from draw(example["placement"])
         if len(puzzles) > len(shown):
             yield f"... and {len(puzzles) - len(shown):,} more."
-        if len(puzzles) > 1:
-            yield f"In all {counted(len(puzzles), 'puzzle')}: {describe_distances(findings)}."
+        if len(puzzles) != 1:
+            heading = f"In all {len(puzzles):,} puzzles: " if puzzles else ""
+            yield f"{heading}{describe_distances(findings)}."
 
     @property
     def _near(self) -> int:

@@ -1,19 +1,14 @@
 """`tiles`: each puzzle's boards, by how nearly symmetric they are. `make tiles`: the tiles cut."""
 
-import json
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-import pyarrow as pa
+import pandas as pd
 
 from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
 from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, Listing
-from pipeline.puzzles.distances import describe_distances
 from pipeline.puzzles.tiles.drawing import differing_cells, draw, placed_cells
-from pipeline.runs.run import chunks
-from pipeline.runs.sql import query
-from pipeline.tables import Column, array_of
 from pipeline.wording import counted
 
 _PUZZLES_SHOWN, _SOLUTIONS_DRAWN = 20, 4
@@ -21,6 +16,7 @@ _PUZZLES_SHOWN, _SOLUTIONS_DRAWN = 20, 4
 
 class TilesAnalysis(DistancesAnalysis):
     needs: ClassVar = {"boards": "puzzle rows placement distance"}
+    example_keys = ("puzzles", "examples")
     shown = ("by_distance", "by_puzzle")
     drawings: ClassVar = {"boards": Drawing("placement", draw)}
 
@@ -28,29 +24,19 @@ class TilesAnalysis(DistancesAnalysis):
 
     @statistic("the solutions and near misses of each puzzle")
     def by_puzzle(self) -> Frames:
-        # A puzzle with no board has no row, but the tally names it.
-        names = array_of(
-            Column("puzzle", "string", ""), [json.loads(key)[0] for key in self.run.tally]
-        )
-        sql = """
-            SELECT puzzle, count(*) FILTER (distance = 0) AS solutions,
-                count(*) FILTER (distance > 0) AS near_misses
-            FROM (FROM boards UNION ALL BY NAME FROM named) GROUP BY puzzle
-            ORDER BY regexp_replace(puzzle, ':[0-9]+$', ''), len(puzzle), puzzle"""
-        boards = chunks(self.run, "boards", ["puzzle", "distance"])
-        for rows in query(sql, boards=boards, named=[pa.table({"puzzle": names})]):
-            yield rows.to_pandas()
+        puzzles = self.search_findings["puzzles"] if self.run.shards_done else []
+        types = {"puzzle": "str", "solutions": "int64", "near_misses": "int64"}
+        yield pd.DataFrame(puzzles, columns=list(types)).astype(types)
 
-    def findings(self) -> dict[str, Any]:
-        solutions = self.table("by_puzzle")["solutions"]
-        return super().findings() | {
+    def extra_findings(self) -> dict[str, Any]:
+        solutions = [puzzle["solutions"] for puzzle in self.search_findings["puzzles"]]
+        return {
             "puzzles": len(solutions),
-            "solved": int((solutions > 0).sum()),
-            "one_solution": int((solutions == 1).sum()),
+            "solved": len(solutions) - solutions.count(0),
+            "one_solution": solutions.count(1),
         }
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield f"{describe_distances(found)}."
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         if found["puzzles"] > 1:
             yield (
                 f"{found['solved']:,} of {counted(found['puzzles'], 'puzzle')} can be solved, "
@@ -71,6 +57,7 @@ class TilesAnalysis(DistancesAnalysis):
 
 class MakeTilesAnalysis(Analysis):
     needs: ClassVar = {"puzzles": "across down rows"}
+    example_keys = ("examples",)
     options = ("side",)
     shown = ("by_tiles",)
     drawings: ClassVar = {"puzzles": Drawing("rows", lambda rows: map(" ".join, rows.split()))}
@@ -88,18 +75,13 @@ class MakeTilesAnalysis(Analysis):
             FROM (SELECT unnest(split(across || ' ' || down, ' ')) AS tile FROM puzzles)
             GROUP BY ALL ORDER BY ALL""")
 
-    def findings(self) -> dict[str, Any]:
+    def extra_findings(self) -> dict[str, Any]:
         tiles = self.table("by_tiles")["tiles"]
-        return {
-            "puzzles": self.run.rows["puzzles"],
-            "fewest_tiles": int(tiles.min()),
-            "most_tiles": int(tiles.max()),
-        }
+        return {"fewest_tiles": int(tiles.min()), "most_tiles": int(tiles.max())}
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         tiles = " to ".join(map(str, sorted({found["fewest_tiles"], found["most_tiles"]})))
-        puzzles = counted(found["puzzles"], "puzzle")
-        yield f"{puzzles} of side {self.run.options['side']}, with {tiles} tiles."
+        yield f"Tiles in a puzzle: {tiles}."
 
     def figures(self) -> Iterator[Figure]:
         first = self.head("puzzles", _PUZZLES_SHOWN)

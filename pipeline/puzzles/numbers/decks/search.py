@@ -179,19 +179,24 @@ class Decks(Search[range]):
         yield Counter({f"solved_{large}": int(solved.sum())})
 
     def findings(self, results: Results) -> Findings:
+        choices = np.zeros(MAX_TILES + 1, np.int64)  # From the rows, for an unfinished run.
+        for batch in results.batches(CHOICES.name, ["large"]):
+            choices += np.bincount(np.from_dlpack(batch["large"]), minlength=len(choices))
         by_large = [
             {
                 "large": large,
-                "games": selections * len(self._targets),
+                "games": int(choices[large]) * fillings * len(self._targets),
                 "solved": results.tally[f"solved_{large}"],
             }
-            for large, selections in zip(self._large_counts, self._selection_counts, strict=True)
+            for large, fillings in zip(self._large_counts, self._filling_counts, strict=True)
+            if choices[large]
         ]
+        games = sum(each["games"] for each in by_large)
         return {
             "decks": self._deck_count,
-            "selections": sum(self._selection_counts),
+            "selections": games // len(self._targets),
             "targets": len(self._targets),
-            "games": sum(each["games"] for each in by_large),
+            "games": games,
             "solved": sum(each["solved"] for each in by_large),
             "by_large": by_large,
         }

@@ -1,20 +1,15 @@
 """`numbers brute`: how much of the classic space is legal, and how much of that is a solution."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from pipeline.analysis.base import Frames, statistic
-from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Figure
 from pipeline.analysis.queries import counts
-from pipeline.puzzles.numbers.hits import describe_hits
 from pipeline.puzzles.numbers.statistics.expressions import HITS, ExpressionsAnalysis
-from pipeline.wording import counted, percent
-
-_TRIED = "coalesce(sum(candidates), 0) AS candidates, coalesce(sum(legal), 0) AS legal"
 
 
 class BruteAnalysis(ExpressionsAnalysis):
@@ -38,23 +33,13 @@ class BruteAnalysis(ExpressionsAnalysis):
     @statistic("the candidates, legal ones, solutions and near misses of each selection")
     def by_tiles(self) -> Frames:
         return self.sql(f"""
-            SELECT tiles, {_TRIED}, {HITS} FROM (FROM subtotals UNION ALL BY NAME FROM solutions)
-            GROUP BY ALL ORDER BY ALL""")
-
-    def findings(self) -> dict[str, Any]:
-        (totals,) = self.sql(f"SELECT {_TRIED} FROM subtotals")
-        return as_records(totals)[0] | self.target_findings()
-
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield f"{describe_hits(found)}, for {counted(found['targets'], 'target')}."
-        share = percent(found["legal"] / (found["candidates"] or 1))
-        candidates = counted(found["candidates"], "candidate")
-        yield f"Legal: {found['legal']:,} of {candidates} ({share})."
-        yield from self.describe_targets(found)
+            SELECT tiles, coalesce(sum(candidates), 0) AS candidates,
+                coalesce(sum(legal), 0) AS legal, {HITS}
+            FROM (FROM subtotals UNION ALL BY NAME FROM solutions) GROUP BY ALL ORDER BY ALL""")
 
     def figures(self) -> Iterator[Figure]:
         stages = ["candidates", "legal", "near_misses", "solutions"]
-        rows = [(stage.replace("_", " "), self.found[stage]) for stage in stages]
+        rows = [(stage.replace("_", " "), self.findings[stage]) for stage in stages]
         yield Bars(
             "From candidates to solutions",
             "A candidate is legal if each of its steps gives a positive whole number.",

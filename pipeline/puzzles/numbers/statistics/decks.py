@@ -13,7 +13,6 @@ from pipeline.analysis.base import Frames, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Figure, Listing, Plot
 from pipeline.options import expanded
-from pipeline.puzzles.numbers.game import solved_text
 from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.puzzles.numbers.statistics.base import NumbersAnalysis
 from pipeline.puzzles.numbers.statistics.deck_ranks import (
@@ -76,17 +75,13 @@ class DecksAnalysis(NumbersAnalysis):
                 {"large": large, "tile": self._pool[held], "share": share, "chance": chance}
             )
 
-    def findings(self) -> dict[str, Any]:
-        totals = self.table("by_large")
+    def extra_findings(self) -> dict[str, Any]:
         return {
-            "decks": math.comb(len(self._pool), self.run.options["choose"]),
-            **{name: int(totals[name].sum()) for name in ("selections", "games", "solved")},
             "best": as_records(self._first("best_decks", 1)),
             "worst": as_records(self._first("worst_decks", 1)),
         }
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield f"{solved_text(found)}: {counted(found['decks'], 'deck')}."
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         if found["decks"] == 1:
             return
         for best, worst in zip(found["best"], found["worst"], strict=True):

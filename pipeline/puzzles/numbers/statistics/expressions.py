@@ -21,6 +21,7 @@ class ExpressionsAnalysis(GamesAnalysis):
     """A subclass has the statistic `by_target`, with the column `solutions`."""
 
     options = (*GamesAnalysis.options, "near")
+    example_keys = ("first", "closer")
 
     by_distance = row_counts(
         "the rows at each distance from their nearest target",
@@ -33,18 +34,16 @@ class ExpressionsAnalysis(GamesAnalysis):
     def by_tiles_used(self) -> Frames:
         return self.sql(f"SELECT tiles_used, {HITS} FROM solutions GROUP BY ALL ORDER BY ALL")
 
-    def target_findings(self) -> dict[str, Any]:
+    def extra_findings(self) -> dict[str, Any]:
         by_target = self.table("by_target")
         solutions = by_target["solutions"]
         return {
             "targets": len(by_target),
-            "solutions": int(solutions.sum()),
-            "near_misses": self.run.rows["solutions"] - int(solutions.sum()),
             "poorest": extreme_targets(by_target, "solutions", solutions.min()),
             "richest": extreme_targets(by_target, "solutions", solutions.max()),
         }
 
-    def describe_targets(self, found: dict[str, Any]) -> Iterator[str]:
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         if found["poorest"]["solutions"] != found["richest"]["solutions"]:
             for adjective in ("richest", "poorest"):
                 solutions = counted(found[adjective]["solutions"], "solution")

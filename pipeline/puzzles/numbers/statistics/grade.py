@@ -8,8 +8,6 @@ import pandas as pd
 from pipeline.analysis.base import Frames, statistic
 from pipeline.analysis.figures import Bars, Figure, Listing
 from pipeline.puzzles.numbers.checking import FAULTS
-from pipeline.puzzles.numbers.game_files import describe_unread, unread_findings
-from pipeline.puzzles.numbers.grade import describe_accuracy
 from pipeline.puzzles.numbers.statistics.base import TILE_COUNT, NumbersAnalysis
 from pipeline.wording import counted
 
@@ -26,6 +24,7 @@ class GradeAnalysis(NumbersAnalysis):
         "answers": "source row tiles target right fault reason expression",
         "unread": "source row problem",
     }
+    example_keys = ("first_unread",)
     shown = ("by_tile_count", "by_fault")
 
     @statistic("the accuracy on games with each number of tiles")
@@ -43,20 +42,10 @@ class GradeAnalysis(NumbersAnalysis):
     def by_source(self) -> Frames:
         return self.sql(f"SELECT source, {_ACCURACY}")
 
-    def findings(self) -> dict[str, Any]:
-        answers = self.run.rows["answers"]
-        faults = dict(zip(FAULTS, self.table("by_fault")["answers"].tolist(), strict=True))
-        right = answers - sum(faults.values())
-        return {"answers": answers, "right": right, "faults": faults, **unread_findings(self.run)}
-
     def overview(self) -> dict[str, Any]:
-        found = self.found
+        found = self.findings
         accuracy = found["right"] / found["answers"] if found["answers"] else None
         return super().overview() | {"accuracy": accuracy, **found["faults"]}
-
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield from describe_accuracy(found)
-        yield from describe_unread(found | {"first_unread": []})
 
     def figures(self) -> Iterator[Figure]:
         sizes, faults = self.table("by_tile_count"), self.table("by_fault")

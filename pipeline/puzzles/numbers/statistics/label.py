@@ -8,8 +8,6 @@ import pandas as pd
 from pipeline.analysis.base import Frames, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Figure, Listing
-from pipeline.puzzles.numbers.game import describe_one_solution
-from pipeline.puzzles.numbers.game_files import describe_unread, unread_findings
 from pipeline.puzzles.numbers.statistics.base import EXTREMES, TILE_COUNT, NumbersAnalysis, in_bands
 
 _SOLVED = "count_if(distance = 0)::BIGINT"
@@ -25,6 +23,7 @@ class LabelAnalysis(NumbersAnalysis):
         "peak_expression",
         "unread": "source row problem",
     }
+    example_keys = ("answers", "first_unread")
     shown = ("by_tile_count",)
 
     @statistic("the games of each number of tiles: how many can be solved, and in how many ways")
@@ -59,26 +58,19 @@ class LabelAnalysis(NumbersAnalysis):
             WHERE distance = 0 ORDER BY peak DESC, source, "row" LIMIT {_MAX_LISTED}"""
         )
 
-    def findings(self) -> dict[str, Any]:
-        totals, peaks = self.table("by_tile_count"), self.table("highest_peaks")
-        return {
-            **{name: int(totals[name].sum()) for name in ("games", "solved", "one_solution")},
-            "highest_peaks": as_records(peaks.head(EXTREMES)),
-            **unread_findings(self.run),
-        }
+    def extra_findings(self) -> dict[str, Any]:
+        return {"highest_peaks": as_records(self.table("highest_peaks").head(EXTREMES))}
 
     def overview(self) -> dict[str, Any]:
-        games = self.found["games"]
-        return super().overview() | {"share": self.found["solved"] / games if games else None}
+        games = self.findings["games"]
+        return super().overview() | {"share": self.findings["solved"] / games if games else None}
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield describe_one_solution(found)
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         for game in found["highest_peaks"][:1]:
             yield (
                 f"The greatest peak of a solved game is {game['peak']:,}, for the tiles "
                 f"{game['tiles']}: {game['peak_expression']} = {game['target']}."
             )
-        yield from describe_unread(found)
 
     def figures(self) -> Iterator[Figure]:
         counts = self.table("by_tile_count")[["tile_count", "share"]]
@@ -94,9 +86,9 @@ class LabelAnalysis(NumbersAnalysis):
         missed = self.sql(
             f"SELECT tiles, target, closest FROM games WHERE distance > 0 LIMIT {EXTREMES}"
         )
-        caption = _first_of(self.found["games"] - self.found["solved"])
+        caption = _first_of(self.findings["games"] - self.findings["solved"])
         yield Listing("Games that can't be solved", caption, pd.concat(missed))
-        caption = _first_of(self.found["unread"])
+        caption = _first_of(self.findings["unread"])
         yield Listing("Rows that can't be read", caption, self.head("unread", EXTREMES))
 
     def _count_solved(self, column: str) -> Frames:

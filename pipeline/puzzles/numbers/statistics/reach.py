@@ -9,7 +9,6 @@ import pandas as pd
 
 from pipeline.analysis.base import Frames, row_counts, statistic
 from pipeline.analysis.figures import Bars, Columns, Figure, Listing, Plot
-from pipeline.puzzles.numbers.reach import describe_solved
 from pipeline.puzzles.numbers.rounds import MAX_TILES
 from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, read_deck
 from pipeline.puzzles.numbers.statistics.base import EXTREMES
@@ -21,6 +20,7 @@ from pipeline.puzzles.numbers.statistics.games import (
 )
 from pipeline.puzzles.numbers.statistics.reach_totals import COLUMNS, FAR, ReachTotals, by_selection
 from pipeline.runs.run import Run
+from pipeline.search import Search
 from pipeline.wording import counted, listed, percent
 
 _GAMES_LISTED, _HANDS_LISTED = 12, 600
@@ -28,9 +28,10 @@ _GAMES_LISTED, _HANDS_LISTED = 12, 600
 
 class ReachAnalysis(GamesAnalysis):
     needs: ClassVar = {"reach": "tiles large weight target closest distance tiles_used expression"}
+    example_keys = ("answers",)
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
+    def __init__(self, run: Run, search: Search[Any]) -> None:
+        super().__init__(run, search)
         self.shown = ("by_large", "by_tiles_used") if self._has_large_tiles else ("by_tiles_used",)
 
     @property
@@ -97,17 +98,10 @@ class ReachAnalysis(GamesAnalysis):
             piece = pd.DataFrame(columns).assign(solved=solved, share=_ratio(solved, selections))
             yield piece if selections else piece.head(0)
 
-    def findings(self) -> dict[str, Any]:
+    def extra_findings(self) -> dict[str, Any]:
         totals, by_target = self._totals, self.table("by_target")
         return {
-            "selections": int(totals.selections.sum()),
-            "targets": totals.targets,
-            "games": self.run.rows["reach"],
-            "solved": int(totals.solved.sum()),
-            "weighted_games": totals.deals.sum() * totals.targets,
-            "weighted_solved": totals.deals_solved.sum(),
             "score": totals.deals_points.sum() / (totals.deals.sum() * totals.targets),
-            "perfect_selections": int(totals.perfect.sum()),
             "hardest": extreme_targets(by_target, "solved", by_target["solved"].min()),
             "easiest": extreme_targets(by_target, "solved", by_target["solved"].max()),
             "worst_selections": totals.extremes.least,
@@ -117,7 +111,7 @@ class ReachAnalysis(GamesAnalysis):
         }
 
     def overview(self) -> dict[str, Any]:
-        found = self.found
+        found = self.findings
         return {name: found[name] for name in ("selections", "targets", "games", "solved")} | {
             "share": found["solved"] / found["games"],
             "chance": found["weighted_solved"] / found["weighted_games"],
@@ -125,15 +119,14 @@ class ReachAnalysis(GamesAnalysis):
             "perfect": found["perfect_selections"],
         }
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         games, solved = found["games"], found["solved"]
-        yield from describe_solved(found)
         if self._is_by_large and found["weighted_games"] != games:
             chances = self.table("by_large").set_index("large")["chance"]
             choices = (f"{percent(chances[n])} with {n}" for n in chances.index)
             yield (
-                "That assumes a blind draw. Players choose how many large tiles they get, "
-                f"and the chance is then {listed(choices, MAX_TILES + 1)}."
+                "The chance for each number of large tiles that a player may choose is "
+                f"{listed(choices, MAX_TILES + 1)}."
             )
         if self._has_large_tiles:
             yield f"A perfect player scores {found['score']:.2f} of 10 on average."
@@ -193,7 +186,7 @@ class ReachAnalysis(GamesAnalysis):
         )
 
     def _figures_of_one_target(self) -> Iterator[Figure]:
-        target, missed = self.targets[0], self.found["games"] - self.found["solved"]
+        target, missed = self.targets[0], self.findings["games"] - self.findings["solved"]
         if most := int(self._totals.most_used[0]):
             rows = self.head("reach", EXTREMES, "tiles expression", distance=0, tiles_used=most)
             if len(self.table("by_tiles_used")) > 1:
@@ -211,7 +204,7 @@ class ReachAnalysis(GamesAnalysis):
         yield Columns(f"The selections that can't make {target}", caption, rows["tiles"].tolist())
 
     def _listing(self, title: str, caption: str, **equal: int) -> Listing:
-        columns = "tiles " * (self.found["selections"] > 1) + "target closest expression"
+        columns = "tiles " * (self.findings["selections"] > 1) + "target closest expression"
         return Listing(title, caption, self.head("reach", _GAMES_LISTED, columns, **equal))
 
     def _figures_of_one_selection(self) -> Iterator[Figure]:
@@ -267,8 +260,8 @@ def _describe_extremes(found: dict[str, Any]) -> Iterator[str]:
             reached = counted(found[adjective]["solved"], "selection")
             yield f"{name_targets(adjective, found[adjective])}, reached by {reached}."
     best, worst = found["best_selections"][0], found["worst_selections"][0]
-    if perfect := found["perfect_selections"]:
-        yield f"Selections that reach every target: {perfect:,}. The first is {best['tiles']}."
+    if found["perfect_selections"]:
+        yield f"The first selection that reaches every target is {best['tiles']}."
     elif best["solved"]:
         yield f"The best selection is {best['tiles']}: it reaches {_targets(best)}."
     if worst["solved"] < best["solved"]:

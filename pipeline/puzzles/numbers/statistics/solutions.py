@@ -9,8 +9,6 @@ import pandas as pd
 
 from pipeline.analysis.base import Frames, row_counts, statistic
 from pipeline.analysis.figures import Figure
-from pipeline.puzzles.numbers.game import describe_one_solution, space_text
-from pipeline.puzzles.numbers.hits import describe_hits
 from pipeline.puzzles.numbers.statistics.base import EXTREMES
 from pipeline.puzzles.numbers.statistics.expressions import ExpressionsAnalysis
 from pipeline.puzzles.numbers.statistics.games import Block, Extremes
@@ -82,21 +80,14 @@ class SolutionsAnalysis(ExpressionsAnalysis):
     def one_solution(self) -> Frames:
         return self.sql("SELECT tiles, target FROM counts WHERE solutions = 1")
 
-    def findings(self) -> dict[str, Any]:
+    def extra_findings(self) -> dict[str, Any]:
         totals = self._totals
-        return {
-            "selections": totals.selections,
-            "games": self.run.rows["counts"],
-            "solved": int(totals.by_target["solved"].sum()),
-            "one_solution": totals.one_solution,
-            **self.target_findings(),
-            "best_selections": totals.extremes.most,
-        }
+        extra = {"one_solution": totals.one_solution, "best_selections": totals.extremes.most}
+        return super().extra_findings() | extra
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield f"{describe_hits(found)}: {space_text(found)}."
-        yield describe_one_solution(found)
-        yield from self.describe_targets(found)
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
+        yield f"Games with exactly one solution: {found['one_solution']:,}."
+        yield from super().describe_extra(found)
         if found["selections"] > 1 and found["solutions"]:
             best = found["best_selections"][0]
             solutions = counted(best["solutions"], "solution")

@@ -1,7 +1,7 @@
 """`sudoku grids`: how many completions there are, and what each cell can hold."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import pandas as pd
 
@@ -9,27 +9,19 @@ from pipeline.analysis.base import Analysis, Drawing, Frames, statistic
 from pipeline.analysis.figures import Boards, Figure
 from pipeline.analysis.queries import cell_counts
 from pipeline.puzzles.sudoku.statistics.solve import draw_grids, sudoku_board
-from pipeline.wording import counted
 
 _DRAWN = 4
 
 
 class GridCountAnalysis(Analysis):
     needs: ClassVar = {"subtotals": "grids"}
+    example_keys = ("examples",)
     options = ("side", "puzzle")
 
     @statistic("the number of grids")
     def totals(self) -> Frames:
         count = "coalesce(sum(grids), 0) AS grids FROM subtotals"
         return self.sql(f"SELECT {self.run.options['side']:d}::BIGINT AS side, {count}")
-
-    def findings(self) -> dict[str, Any]:
-        return {"grids": int(self.table("totals")["grids"][0])}
-
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        options = self.run.options
-        start = "the puzzle" if options["puzzle"] else f"the empty grid of side {options['side']}"
-        yield f"{counted(found['grids'], 'way')} to complete {start}."
 
     def figures(self) -> Iterator[Figure]:
         if puzzle := self.run.options["puzzle"]:

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Boards, Figure
-from pipeline.puzzles.sudoku.make import describe_clues
 from pipeline.puzzles.sudoku.statistics.solve import doubling_bands, draw_grids, sudoku_board
 from pipeline.wording import counted, percent
 
@@ -15,6 +14,7 @@ _KEPT, _DRAWN = 20, 3
 
 class MakeSudokuAnalysis(Analysis):
     needs: ClassVar = {"puzzles": "puzzle solution clues guesses"}
+    example_keys = ("examples",)
     options = ("side",)
     shown = ("by_clues",)
     drawings: ClassVar = {"puzzles": Drawing("puzzle solution", draw_grids)}
@@ -35,23 +35,15 @@ class MakeSudokuAnalysis(Analysis):
     def sparsest(self) -> Frames:
         return self._first_by("clues")
 
-    def findings(self) -> dict[str, Any]:
-        clues, guesses, puzzles = (
-            self.table("by_clues"),
-            self.table("by_guesses"),
-            self.run.rows["puzzles"],
-        )
+    def extra_findings(self) -> dict[str, Any]:
+        clues, guesses = self.table("by_clues"), self.table("by_guesses")
         return {
-            "puzzles": puzzles,
-            "fewest_clues": int(clues["clues"].min()),
-            "most_clues": int(clues["clues"].max()),
-            "mean_clues": float((clues["clues"] * clues["puzzles"]).sum() / puzzles),
+            "mean_clues": float((clues["clues"] * clues["puzzles"]).sum() / clues["puzzles"].sum()),
             "no_guess": int(guesses["puzzles"][guesses["guesses"] == 0].sum()),
             "most_guesses": int(guesses["guesses"].max()),
         }
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield describe_clues(found, self.run.options["side"])
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         if found["puzzles"] > 1:
             yield f"The mean is {found['mean_clues']:.2f} clues."
             share = percent(found["no_guess"] / found["puzzles"])
@@ -61,7 +53,7 @@ class MakeSudokuAnalysis(Analysis):
 
     def figures(self) -> Iterator[Figure]:
         yield self._boards("The hardest puzzles", "Those that take the most guesses.", "hardest")
-        if self.found["puzzles"] > _DRAWN:
+        if self.findings["puzzles"] > _DRAWN:
             yield self._boards("The sparsest puzzles", "Those with the fewest clues.", "sparsest")
         yield Bars("Clues", "How many cells are given.", self.table("by_clues"))
         caption = "With no guess, elimination is enough."

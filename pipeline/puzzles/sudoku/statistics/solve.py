@@ -12,8 +12,6 @@ from pipeline.analysis.figures import MAX_BARS, Bars, Board, Boards, Figure, Lis
 from pipeline.puzzles.sudoku.drawing import side_by_side
 from pipeline.puzzles.sudoku.marks import clue_text
 from pipeline.puzzles.sudoku.shapes import shape_of
-from pipeline.puzzles.sudoku.solve_tables import STATUSES
-from pipeline.puzzles.sudoku.verdicts import describe_statuses
 from pipeline.wording import counted, percent
 
 _HARDEST = 20
@@ -35,6 +33,7 @@ class SudokuAnalysis(Analysis):
         "puzzles": "source line side clues status guesses puzzle solution problem",
         "near_misses": "source line dropped",
     }
+    example_keys = ("puzzle", "examples", "first_invalid")
     shown = ("by_status",)
     formats: ClassVar = {**Analysis.formats, "line": str}
     drawings: ClassVar = {
@@ -66,28 +65,21 @@ class SudokuAnalysis(Analysis):
             WHERE status != 'invalid'
             ORDER BY guesses DESC, row_number() OVER () LIMIT {_HARDEST}""")
 
-    def findings(self) -> dict[str, Any]:
-        statuses = self.table("by_status").set_index("status")["puzzles"]
+    def extra_findings(self) -> dict[str, Any]:
         guesses = self.table("by_guesses")
         hardest = self.table("hardest")[["source", "line", "guesses"]].head(1)
         return {
-            "puzzles": self.run.rows["puzzles"],
-            **{status: int(statuses.get(status, 0)) for status in STATUSES},
             "no_guess": int(guesses["puzzles"][guesses["guesses"] == 0].sum()),
-            "near_misses": self.run.rows["near_misses"],
             "hardest": next(iter(as_records(hardest)), None),
         }
 
-    def describe(self, found: dict[str, Any]) -> Iterator[str]:
-        yield describe_statuses(found)
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         if solved := sum(found[status] for status in _SOLVED):
             share = percent(found["no_guess"] / solved)
             yield f"Of the {solved:,} solved, {found['no_guess']:,} took no guess ({share})."
         if (hardest := found["hardest"]) and hardest["guesses"]:
             guesses = counted(hardest["guesses"], "guess", "guesses")
             yield f"The hardest took {guesses}: {hardest['source']}, line {hardest['line']}."
-        if found["near_misses"]:
-            yield f"{counted(found['near_misses'], 'clue')} may be wrong: see table near_misses."
 
     def figures(self) -> Iterator[Figure]:
         hardest = as_records(self.table("hardest").head(_DRAWN))
@@ -101,7 +93,7 @@ class SudokuAnalysis(Analysis):
         caption = "The solved puzzles. With no guess, elimination was enough."
         yield Bars("Guesses", caption, doubling_bands(self.table("by_guesses")))
         yield self._clues_figure()
-        if self.found["invalid"]:
+        if self.findings["invalid"]:
             invalid = self.head("puzzles", _LISTED, "source line problem", status="invalid")
             yield Listing("Invalid puzzles", "The first of them.", invalid)
         yield Listing(
