@@ -16,7 +16,7 @@ from pipeline.errors import InputError
 from pipeline.options import quoted
 
 
-def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, form: str) -> None:
+def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, output_format: str) -> None:
     seen = 0
 
     def pieces() -> Iterator[pd.DataFrame]:
@@ -25,19 +25,19 @@ def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, form: str)
             yield piece[: limit and limit - seen]
             seen += len(piece)
 
-    if form == "draw":
+    if output_format == "draw":
         if not (drawing := analysis.drawings.get(rows.table.name)):
             raise InputError(f"--draw: table {rows.table.name} has no grid, square or board")
-        drawn, asked = drawing.columns.split(), rows.columns
-        rows.columns = list(dict.fromkeys(asked + drawn))
-        named = [name for name in asked if name not in drawn]
+        drawn, requested = drawing.columns.split(), rows.columns
+        rows.columns = list(dict.fromkeys(requested + drawn))
+        named = [name for name in requested if name not in drawn]
         terminal.say(_drawn(pieces(), drawing, named, analysis.run.options))
     else:
-        _print_table(pieces(), dict.fromkeys(rows.columns, str), form)
+        _print_table(pieces(), dict.fromkeys(rows.columns, str), output_format)
     sys.stdout.flush()
     if limit and seen > limit:
         terminal.warn(f"More rows follow: raise --limit, which is {limit:,}.")
-    elif not seen and form in ("text", "draw"):
+    elif not seen and output_format in ("text", "draw"):
         terminal.warn("No row.")
 
 
@@ -48,8 +48,8 @@ def _drawn(
     details = {name: options.get(name) for name in drawing.options.split()}
     for piece in pieces:
         for row in display.as_records(piece):
-            if facts := [f"{name}={row[name]}" for name in columns if row[name] is not None]:
-                yield "  ".join(facts)
+            if cells := [f"{name}={row[name]}" for name in columns if row[name] is not None]:
+                yield "  ".join(cells)
             yield from drawing.lines(*(row[name] for name in drawing.columns.split()), **details)
             yield ""
 
@@ -59,35 +59,35 @@ def print_statistics(
     table: str | None,
     sort: Sequence[str],
     limit: int | None,
-    form: str,
+    output_format: str,
 ) -> None:
-    side_by_side.check_alike(analyses)
+    side_by_side.check_comparable(analyses)
     first, *others = analyses.values()
     names = ", ".join(first.statistics)
     if table is None and others:
         pieces = sorted_frames([side_by_side.overview(analyses)], sort, limit)
-        _print_table(pieces, first.formats, form)
-        terminal.say(["", f"For --table: {names}."] if form == "text" else [])
+        _print_table(pieces, first.formats, output_format)
+        terminal.say(["", f"For --table: {names}."] if output_format == "text" else [])
     elif table in first.statistics:
         rows = side_by_side.stacked(analyses, table) if others else first.statistics[table].pieces()
-        _print_table(sorted_frames(rows, sort, limit), first.formats, form)
+        _print_table(sorted_frames(rows, sort, limit), first.formats, output_format)
     elif table in first.run.tables:
         raise InputError(f"--table: `sweep show` prints {table}. The statistics are {names}")
     elif table is not None:
         raise InputError(f"--table: {quoted(table)} is not one of {names}")
-    elif form == "csv" or sort or limit:
+    elif output_format == "csv" or sort or limit:
         flag = "--sort" if sort else "--limit" if limit else "--csv"
         raise InputError(f"{flag} needs a --table: one of {names}")
-    elif form == "json":
+    elif output_format == "json":
         terminal.say_json(summary(first))
     else:
         terminal.say(summary_lines(first))
 
 
-def _print_table(pieces: Frames, formats: display.Formats, form: str) -> None:
-    if form == "json":
+def _print_table(pieces: Frames, formats: display.Formats, output_format: str) -> None:
+    if output_format == "json":
         sys.stdout.writelines(display.json_text(pieces))
-    elif form == "text":
+    elif output_format == "text":
         terminal.say(display.table_lines(pieces, formats))
     elif sys.stdout.isatty():
         terminal.say(text.removesuffix("\n") for text in display.csv_text(pieces))

@@ -59,10 +59,10 @@ def show(
     from pipeline.analysis.rows import RowQuery
     from pipeline.api import analysis_of
 
-    form, most = _format(csv=as_csv, json=as_json, draw=draw), _read_limit(limit)
+    output_format, max_rows = _format(csv=as_csv, json=as_json, draw=draw), _read_limit(limit)
     analysis = analysis_of(_open(run, partial))
     rows = RowQuery(analysis, table, where=where or (), columns=columns or (), sort=sort or ())
-    printing.print_rows(analysis, rows, most, form)
+    printing.print_rows(analysis, rows, max_rows, output_format)
 
 
 @command()
@@ -88,11 +88,11 @@ def stats(
     from jobs import printing
     from pipeline.api import analysis_of
 
-    form, most = _format(csv=as_csv, json=as_json), _read_limit(limit)
+    output_format, max_rows = _format(csv=as_csv, json=as_json), _read_limit(limit)
     analyses = {run: analysis_of(_open(run, partial)) for run in runs}
     if len(analyses) < len(runs):
         raise InputError(f"{max(runs, key=runs.count)} is given twice")
-    printing.print_statistics(analyses, table, sort or (), most, form)
+    printing.print_statistics(analyses, table, sort or (), max_rows, output_format)
 
 
 @command()
@@ -137,7 +137,7 @@ def diff(
 def _open(run: str, partial: bool) -> "Run":
     from pipeline.runs.run import opened
 
-    return opened(run, partial=partial, remedy=", or add --partial")
+    return opened(run, partial=partial, hint=", or add --partial")
 
 
 def _format(**given: bool) -> str:

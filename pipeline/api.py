@@ -70,9 +70,9 @@ def run(
     cluster_options = _options_from(
         ClusterOptions, workers=workers, processes=processes, scheduler=scheduler, wait=wait
     )
-    tell = on_progress or (lambda done, in_all: None)
+    notify = on_progress or (lambda done, total: None)
     with Cluster(cluster_options, client) as cluster:
-        outcome = sweep(search, options, cluster, lambda done, in_all: tell(done.shards, in_all))
+        outcome = sweep(search, options, cluster, lambda done, total: notify(done.shards, total))
     if outcome.interrupted:
         raise KeyboardInterrupt
     if outcome.errors:
@@ -83,7 +83,7 @@ def run(
 def open_run(out: str | os.PathLike[str], *, partial: bool = False) -> Run:
     """The run in a folder, at a path or a URL. One that is unfinished needs `partial=True`."""
     return opened(
-        out, partial=partial, remedy=", or open it with partial=True", canonicalizer=_canonical
+        out, partial=partial, hint=", or open it with partial=True", canonicalizer=_canonical
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import pandas as pd
 
 from pipeline.analysis.display import Formats
-from pipeline.analysis.figures import Figure
+from pipeline.analysis.figures import Bars, Figure
 from pipeline.analysis.queries import counts, query_run
 from pipeline.errors import InputError
 from pipeline.runs.run import Run
@@ -47,12 +47,12 @@ def statistic(meaning: str) -> Callable[[_Method], _Method]:
 
 
 def row_counts(
-    meaning: str, table: str, keys: str, called: str = "", *, share: bool = False
+    meaning: str, table: str, keys: str, count_name: str = "", *, share: bool = False
 ) -> Callable[[Any], Frames]:
     """The statistic that counts a table's rows by some columns, by default under its own name."""
 
     def pieces(self: Analysis) -> Frames:
-        for piece in counts(self.run, table, keys.split(), called or table):
+        for piece in counts(self.run, table, keys.split(), count_name or table):
             yield piece.assign(share=piece.iloc[:, -1] / self.run.rows[table]) if share else piece
 
     return statistic(meaning)(pieces)
@@ -73,7 +73,7 @@ class Analysis(ABC):
     """How some columns are written for people. `str` suits a number that is a name."""
     drawings: ClassVar[dict[str, Drawing]] = {}
     """By table, for `sweep show --draw`."""
-    spellings: ClassVar[Mapping[str, Callable[[Any], str]]] = {}
+    normalizers: ClassVar[Mapping[str, Callable[[Any], str]]] = {}
     """By column, what turns a value as people give it into the text that the column holds."""
 
     def __init__(self, run: Run, search: Search[Any] | None = None) -> None:
@@ -99,10 +99,10 @@ class Analysis(ABC):
     @functools.cached_property
     def findings(self) -> Findings:
         """The search's own, and the extra ones. There are none while no shard is done."""
-        return self.search_findings | self.extra_findings() if self.run.shards_done else {}
+        return self._search_findings | self.extra_findings() if self.run.shards_done else {}
 
     @functools.cached_property
-    def search_findings(self) -> Findings:
+    def _search_findings(self) -> Findings:
         return self._search.findings(self.run) if self._search else {}
 
     def describe(self) -> Iterator[str]:
@@ -111,7 +111,7 @@ class Analysis(ABC):
             return
         if self._search:
             no_examples: Findings = {key: [] for key in self.example_keys}
-            yield from self._search.describe(self.search_findings | no_examples)
+            yield from self._search.describe(self._search_findings | no_examples)
         yield from self.describe_extra(self.findings)
 
     def table(self, name: str) -> pd.DataFrame:
@@ -132,7 +132,7 @@ class Analysis(ABC):
     def canonical(self, column: str, value: Any) -> Any:
         """A value to look for in a column. One that has no canonical form is in no row."""
         with contextlib.suppress(InputError):
-            return self.spellings[column](value) if column in self.spellings else value
+            return self.normalizers[column](value) if column in self.normalizers else value
         return value
 
     def overview(self) -> dict[str, Any]:
@@ -140,7 +140,7 @@ class Analysis(ABC):
         return {name: value for name, value in self.findings.items() if type(value) in (int, float)}
 
     def options_in_force(self) -> dict[str, Any]:
-        """The run's options, but for those that are off, empty or beside the point."""
+        """The run's options, but for those that are off, empty or unused."""
         return {
             name: value
             for name, value in self.run.options.items()
@@ -158,3 +158,22 @@ class Analysis(ABC):
     @abstractmethod
     def figures(self) -> Iterator[Figure]:
         """What the report shows. A figure with nothing in it is left out."""
+
+
+class DistancesAnalysis(Analysis):
+    """For solutions and near misses. A subclass has `by_distance`, whose second column counts."""
+
+    shown: tuple[str, ...] = ("by_distance",)
+
+    def distance_bars(self, meaning: str) -> Bars:
+        caption = f"The distance is {meaning}."
+        return Bars("Solutions and near misses", caption, self.table("by_distance"))
+
+    def nearest_rows(self, table: str, each: int) -> list[dict[str, Any]]:
+        """The first few rows at each of the two least distances."""
+        distances = self.table("by_distance")["distance"].tolist()[:2]
+        return [row for least in distances for row in self.run.head(table, each, distance=least)]
+
+
+def distance_caption(distance: int) -> str:
+    return f"distance {distance}" if distance else "a solution"

@@ -51,8 +51,8 @@ class _TableComparison:
         else:
             yield f"{self.name}: {counted(first, 'row')} and {second:,}. The first that differ:"
         for sign, rows in (("-", self.found.first), ("+", self.found.second)):
-            for place, row in rows:
-                where = "" if self.name == _SUBTOTALS else f"row {place}: "
+            for position, row in rows:
+                where = "" if self.name == _SUBTOTALS else f"row {position}: "
                 values = (f"{name}={json.dumps(row[name], ensure_ascii=False)}" for name in row)
                 yield f"  {sign} {where}{' '.join(values)}"
 
@@ -85,7 +85,7 @@ class Comparison:
         else:
             verdict = ["The runs differ.", f"  - {self._first.out}", f"  + {self._second.out}"]
         tables = (line for table in self._tables for line in table.lines())
-        return [*verdict, *_other_questions(self._first, self._second), *tables]
+        return [*verdict, *_spec_differences(self._first, self._second), *tables]
 
     def summary(self) -> dict[str, Any]:
         """The same as plain JSON, as `sweep diff --json` prints it."""
@@ -120,8 +120,8 @@ def _compare(first: Run, second: Run, name: str, show: int) -> _TableComparison:
         holder = "second" if rows[0] is None else "first"
         return _TableComparison(name, rows, f"only the {holder} run has this table")
     ours, theirs = _columns(first.tables[name]), _columns(second.tables[name])
-    if odd := sorted(ours ^ theirs):
-        return _TableComparison(name, rows, f"only one run has the column {', '.join(odd)}")
+    if unshared := sorted(ours ^ theirs):
+        return _TableComparison(name, rows, f"only one run has the column {', '.join(unshared)}")
     if _same_files(first, second, name):
         return _TableComparison(name, rows)
     table = first.tables[name]
@@ -148,15 +148,15 @@ def _source(run: Run, table: Table) -> Source:
 def _sums(run: Run, table: Table) -> Iterator[pa.Table]:
     """Strings, booleans and a near miss's `distance` say what was counted. The rest are summed."""
     terms = (
-        ("{}" if column.name == "distance" else _SUMS.get(column.type, "{}")).format(f"c{place}")
-        for place, column in enumerate(table.columns)
+        ("{}" if column.name == "distance" else _SUMS.get(column.type, "{}")).format(f"c{position}")
+        for position, column in enumerate(table.columns)
     )
     sql = f"SELECT {', '.join(terms)} FROM given GROUP BY ALL HAVING count(*) > 0 ORDER BY ALL"
     for rows in query(sql, given=by_position(chunks(run, table.name, table.schema.names))):
         yield rows.rename_columns(table.schema.names)
 
 
-def _other_questions(first: Run, second: Run) -> Iterator[str]:
+def _spec_differences(first: Run, second: Run) -> Iterator[str]:
     ours, theirs = (store_of(run).manifest.question for run in (first, second))
     if ours.search != theirs.search:
         yield f"They are runs of {ours.search} and of {theirs.search}."

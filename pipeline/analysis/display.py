@@ -88,8 +88,13 @@ def as_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def plain_json(row: Mapping[Any, Any]) -> dict[str, Any]:
     """JSON has no number for NaN, which is null, or for infinity, which is text."""
-    odd = (name for name in row if isinstance(row[name], float) and not math.isfinite(row[name]))
-    return {**row, **{name: None if math.isnan(row[name]) else str(row[name]) for name in odd}}
+    not_finite = (
+        name for name in row if isinstance(row[name], float) and not math.isfinite(row[name])
+    )
+    return {
+        **row,
+        **{name: None if math.isnan(row[name]) else str(row[name]) for name in not_finite},
+    }
 
 
 def pages(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:

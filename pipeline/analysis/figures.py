@@ -29,7 +29,7 @@ class Figure:
         return type(self).__name__.lower()
 
     @property
-    def is_broad(self) -> bool:
+    def is_wide(self) -> bool:
         """Whether it needs the whole width of the page."""
         return True
 
@@ -55,7 +55,7 @@ class Bars(Figure):
         return self.bars.iloc[:, 1].fillna(0).tolist()
 
     @property
-    def is_level(self) -> bool:
+    def is_uniform(self) -> bool:
         """One bar, or equal ones, compare nothing: the page has a sentence in their place."""
         return len(set(self._lengths)) == 1
 
@@ -74,8 +74,8 @@ class Bars(Figure):
         return [length / (self.full or max(lengths) or 1) for length in lengths]
 
     @property
-    def is_broad(self) -> bool:
-        return self.is_level
+    def is_wide(self) -> bool:
+        return self.is_uniform
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Plot(Figure):
     is_minor: bool = False
 
     @property
-    def is_broad(self) -> bool:
+    def is_wide(self) -> bool:
         return not self.is_minor
 
     @property
@@ -116,7 +116,7 @@ class HeatMap(Figure):
     """What a heat of 0 means, and of 1."""
 
     @property
-    def is_broad(self) -> bool:
+    def is_wide(self) -> bool:
         return len(self.rows[0][1]) > _MAX_SPOTS_IN_HALF_A_PAGE
 
 
@@ -140,7 +140,7 @@ class Listing(Figure):
     frame: pd.DataFrame
 
     @property
-    def is_broad(self) -> bool:
+    def is_wide(self) -> bool:
         return self._width > _MAX_LINE_IN_HALF_A_PAGE
 
     @property
@@ -149,7 +149,7 @@ class Listing(Figure):
         has_long_number = (self.frame.select_dtypes("number") > _MAX_NUMBER_ON_A_PHONE).any(
             axis=None
         )
-        is_crowded = self.is_broad and len(self.frame.columns) > _MAX_COLUMNS_ON_A_PHONE
+        is_crowded = self.is_wide and len(self.frame.columns) > _MAX_COLUMNS_ON_A_PHONE
         return bool(self._width > _MAX_LINE_ON_A_PHONE or is_crowded or has_long_number)
 
     @property

@@ -47,12 +47,12 @@ class GeneralAnalysis(Analysis):
     def _summaries(self, table: Table) -> Iterator[dict[str, Any]]:
         """A boolean counts as 0 or 1, and a NaN as a null."""
         structs = []
-        for place, column in enumerate(table.columns):
-            number = _AS_A_NUMBER.get(column.type, "{}").format(f"c{place}")
-            present = f"c{place}" if column.type == "string" else number
+        for position, column in enumerate(table.columns):
+            number = _AS_A_NUMBER.get(column.type, "{}").format(f"c{position}")
+            present = f"c{position}" if column.type == "string" else number
             structs.append(
                 f"{{rows: count(*), nulls: count(*) - count({present}), 'least': min({number}), "
-                f"'greatest': max({number}), average: avg({number})}} AS s{place}"
+                f"'greatest': max({number}), average: avg({number})}} AS s{position}"
             )
         given = by_position(chunks(self.run, table.name))
         (found,) = query(f"SELECT {', '.join(structs)} FROM given", given=given)

@@ -1,7 +1,7 @@
 """Finds the first rows of one stream that another lacks, in bounded memory.
 
-The streams are read side by side, and rows that are equal and in the same place cancel. Two runs of
-one question end there, with every value compared.
+The streams are read side by side, and rows that are equal and in the same position cancel. Two runs
+of one search end there, with every value compared.
 
 What is left has changed, or has merely moved: one row missing shifts all that follow. So each such
 row is hashed, and the hash is added to its bucket for the first stream and taken away for the
@@ -26,30 +26,30 @@ _BUCKET_BITS = 18
 Source = Callable[[], Iterable[pa.Table]]
 """Reads the same rows each time that it is called."""
 Hashes = NDArray[np.uint64]
-PlacedRow = tuple[int, dict[str, Any]]
-"""A row with its place in its stream, from 0."""
+NumberedRow = tuple[int, dict[str, Any]]
+"""A row with its position in its stream, from 0."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Unmatched:
-    first: list[PlacedRow] = dataclasses.field(default_factory=list)
+    first: list[NumberedRow] = dataclasses.field(default_factory=list)
     """The first rows of the first stream that the second lacks, or has fewer times."""
-    second: list[PlacedRow] = dataclasses.field(default_factory=list)
+    second: list[NumberedRow] = dataclasses.field(default_factory=list)
     reordered: bool = False
 
 
 class _Leftover(NamedTuple):
-    """Rows of one stream that the other doesn't have in the same places."""
+    """Rows of one stream that the other doesn't have in the same positions."""
 
     sign: int
     """1 for the first stream, and -1 for the second."""
-    places: NDArray[np.int64]
+    positions: NDArray[np.int64]
     rows: pa.Table
     hashes: Hashes
 
     def only(self, wanted: NDArray[np.bool_]) -> "_Leftover":
         return _Leftover(
-            self.sign, self.places[wanted], self.rows.filter(wanted), self.hashes[wanted]
+            self.sign, self.positions[wanted], self.rows.filter(wanted), self.hashes[wanted]
         )
 
 
@@ -75,7 +75,7 @@ def _surplus_rows(leftovers: Iterator[_Leftover], limit: int) -> tuple[Unmatched
         np.add.at(buckets, _bucket(each.hashes), each.hashes if each.sign > 0 else -each.hashes)
         hits = watched.get_indexer(pd.Index(each.hashes))
         np.add.at(surplus, hits[hits >= 0], each.sign)
-    shown: dict[int, list[PlacedRow]] = {1: [], -1: []}
+    shown: dict[int, list[NumberedRow]] = {1: [], -1: []}
     for each in candidates:
         hits = watched.get_indexer(pd.Index(each.hashes))
         for index in np.flatnonzero(surplus[hits] * each.sign > 0):
@@ -84,7 +84,7 @@ def _surplus_rows(leftovers: Iterator[_Leftover], limit: int) -> tuple[Unmatched
             if surplus[hits[index]]:  # Of equal rows, only as many as are in excess.
                 surplus[hits[index]] -= each.sign
                 row = each.rows.slice(index, 1).to_pylist()[0]
-                shown[each.sign].append((int(each.places[index]), row))
+                shown[each.sign].append((int(each.positions[index]), row))
     return Unmatched(shown[1], shown[-1], reordered=True), buckets
 
 
@@ -92,9 +92,9 @@ def _earliest(leftovers: Iterator[_Leftover]) -> list[_Leftover]:
     """Enough candidates. They end with the second stream's, so that each stream has some."""
     taken, rows = [], 0
     for each in leftovers:
-        if len(each.places):
+        if len(each.positions):
             taken.append(each)
-        rows += len(each.places)
+        rows += len(each.positions)
         if each.sign < 0 and rows >= MIN_CANDIDATES:
             break
     return taken
@@ -108,8 +108,8 @@ def _leftovers(first: Iterable[pa.Table], second: Iterable[pa.Table]) -> Iterato
             differs = _differs(ours, theirs) if len(ours) == len(theirs) else np.ones(length, bool)
             for sign, rows in ((1, ours), (-1, theirs)):
                 left = rows.filter(differs[: len(rows)])
-                places = start + np.flatnonzero(differs[: len(rows)])
-                yield _Leftover(sign, places, left, _hashes(left))
+                positions = start + np.flatnonzero(differs[: len(rows)])
+                yield _Leftover(sign, positions, left, _hashes(left))
         start += length
 
 

@@ -14,9 +14,9 @@ from pipeline.analysis.figures import Plot, thinned
 _SIZES = {"wide": (9.6, 3.9), "narrow": (4.3, 3.4)}
 """In inches. A phone gets its own drawing, since the wide one's text would shrink to nothing."""
 
-# Matplotlib takes only real colours, so each variable has a stand-in until the SVG is written.
+# Matplotlib takes only real colours, so each variable has a placeholder until the SVG is written.
 _VARIABLES = ["muted", "rule", *(f"series-{number}" for number in range(9))]
-_STAND_INS = {name: f"#0102{place:02x}" for place, name in enumerate(_VARIABLES)}
+_PLACEHOLDERS = {name: f"#0102{index:02x}" for index, name in enumerate(_VARIABLES)}
 _FEW_POINTS, _NEIGHBOURS = 130, 19
 _STYLE = {
     "svg.fonttype": "none",
@@ -33,9 +33,9 @@ _STYLE = {
     "axes.xmargin": 0.015,
     "axes.formatter.useoffset": False,
     "ytick.left": False,
-    "grid.color": _STAND_INS["rule"],
+    "grid.color": _PLACEHOLDERS["rule"],
     **dict.fromkeys(
-        ("axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _STAND_INS["muted"]
+        ("axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _PLACEHOLDERS["muted"]
     ),
 }
 _settings_lock = threading.Lock()  # Matplotlib's settings are global.
@@ -48,26 +48,26 @@ def plot_svg(plot: Plot, size: str) -> Markup:
     # The salt makes the SVG's ids the same each time, and different in each drawing.
     style = {**_STYLE, "svg.hashsalt": f"{plot.title} {size}"}
     with _settings_lock, matplotlib.style.context(["default", style]):
-        svg = _drawn(plot, _SIZES[size])
+        svg = _render(plot, _SIZES[size])
     svg = svg[svg.index("<svg") :]
     svg = re.sub(
         r'<metadata>.*?</metadata>|<style.*?</style>|(?<=<g) id="[^"]*"', "", svg, flags=re.S
     )
     svg = re.sub(r' (width|height)="[0-9.]+pt"| xmlns(:xlink)?="[^"]*"', "", svg, count=4)
     svg = re.sub(r"(\.[0-9]{2})[0-9]+(?=[ \"\n,)])", r"\1", svg)
-    for name, colour in _STAND_INS.items():
+    for name, colour in _PLACEHOLDERS.items():
         svg = svg.replace(colour, f"var(--{name})")
     return Markup(svg)
 
 
-def _drawn(plot: Plot, inches: tuple[float, float]) -> str:
+def _render(plot: Plot, inches: tuple[float, float]) -> str:
     from matplotlib import ticker
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=inches, layout="constrained")
     axes = figure.add_subplot(xlabel=plot.x_label, ylabel=plot.y_label)
     for number, values in enumerate(map(thinned, plot.series.values())):
-        colour = _STAND_INS[f"series-{number}"]
+        colour = _PLACEHOLDERS[f"series-{number}"]
         if plot.is_smoothed:
             # One path of lines with no length is a quarter the size of as many markers.
             x = np.repeat(values.index.to_numpy(float), 3)

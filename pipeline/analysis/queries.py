@@ -20,17 +20,17 @@ def query_run(run: Run, sql: str) -> Iterator[pd.DataFrame]:
     return (rows.to_pandas() for rows in query(sql, **streams))
 
 
-def counts(run: Run, table: str, keys: Sequence[str], called: str) -> Iterator[pd.DataFrame]:
+def counts(run: Run, table: str, keys: Sequence[str], count_name: str) -> Iterator[pd.DataFrame]:
     """How many rows any table has in each group, in the order of `keys`, with nulls first."""
     sql = "SELECT *, count(*) FROM given GROUP BY ALL ORDER BY ALL"
     for rows in query(sql, given=by_position(chunks(run, table, keys))):
-        yield rows.rename_columns([*keys, called]).to_pandas()
+        yield rows.rename_columns([*keys, count_name]).to_pandas()
 
 
-def cell_counts(grids: str, side: int, called: str) -> str:
+def cell_counts(grids: str, side: int, count_name: str) -> str:
     """The query for how often each symbol is in each cell. `grids` selects a column `symbols`."""
     return f"""
-        SELECT place // {side:d} + 1 AS "row", place % {side:d} + 1 AS "column", symbol,
-            count(*) AS {called}
-        FROM (SELECT unnest(symbols) AS symbol, unnest(range({side**2:d})) AS place FROM ({grids}))
-        GROUP BY place, symbol ORDER BY ALL"""
+        SELECT cell // {side:d} + 1 AS "row", cell % {side:d} + 1 AS "column", symbol,
+            count(*) AS {count_name}
+        FROM (SELECT unnest(symbols) AS symbol, unnest(range({side**2:d})) AS cell FROM ({grids}))
+        GROUP BY cell, symbol ORDER BY ALL"""

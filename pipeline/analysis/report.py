@@ -40,7 +40,7 @@ def write_report(analysis: Analysis, out: str | os.PathLike[str] | None = None) 
 
 
 def _destination(run: Run, out: str | os.PathLike[str]) -> tuple[Folder, str]:
-    """The ending keeps a slip from replacing a run's own files, or any other data."""
+    """The extension keeps a typo from replacing a run's own files, or any other data."""
     path = location(out)
     if not path.lower().endswith((".html", ".htm")):
         raise InputError(f"--out: {quoted(path)} is not the name of a file that ends in .html")

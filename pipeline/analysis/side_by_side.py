@@ -11,7 +11,7 @@ from pipeline.errors import InputError
 from pipeline.locations import Location
 
 
-def check_alike(analyses: Mapping[str, Analysis]) -> None:
+def check_comparable(analyses: Mapping[str, Analysis]) -> None:
     (name, first), *others = analyses.items()
     for other_name, other in others:
         if other.run.search != first.run.search:
@@ -46,8 +46,10 @@ def overview(analyses: Mapping[str, Analysis]) -> pd.DataFrame:
 
 
 def _differences(ours: dict[str, Any], every: list[dict[str, Any]]) -> str:
-    odd = {name: ours[name] for name in ours if any(ours[name] != each.get(name) for each in every)}
-    return "; ".join(f"{name} {text}" for name, text in option_texts(odd).items())
+    different = {
+        name: ours[name] for name in ours if any(ours[name] != each.get(name) for each in every)
+    }
+    return "; ".join(f"{name} {text}" for name, text in option_texts(different).items())
 
 
 def _with_first_column(frame: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:

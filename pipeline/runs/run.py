@@ -165,28 +165,28 @@ def opened(
     run: RunOrPath,
     *,
     partial: bool = False,
-    remedy: str = "",
+    hint: str = "",
     canonicalizer: Canonicalizer | None = None,
 ) -> Run:
-    """A run as it is, or the one at a path. `remedy` ends the refusal of an unfinished one."""
+    """A run as it is, or the one at a path. `hint` ends the refusal of an unfinished one."""
     if isinstance(run, Run):
         return run
     store = open_store(location(run))
     found = Run(store, store.survey(), canonicalizer)
     if not partial:
-        check_finished(found, remedy)
+        check_finished(found, hint)
     return found
 
 
-def check_finished(run: Run, remedy: str = "") -> None:
+def check_finished(run: Run, hint: str = "") -> None:
     if not run.finished:
         is_complete = run.shards_done == run.shards  # Then it may have failed for good.
-        cure = (
+        advice = (
             "repeat its command to see why" if is_complete else "finish it by repeating its command"
         )
         raise InputError(
             f"{run.out} is unfinished, with {run.shards_done:,} of {counted(run.shards, 'shard')} "
-            f"done: {cure}{remedy}"
+            f"done: {advice}{hint}"
         )
 
 

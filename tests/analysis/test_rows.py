@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pipeline
-from pipeline.analysis import display, sorting
+from pipeline.analysis import sorting
 from pipeline.analysis.display import as_records
 from pipeline.analysis.rows import RowQuery
 from pipeline.api import analysis_of
@@ -135,13 +135,14 @@ def test_a_part_that_is_damaged_behind_a_sound_footer_is_named(swept):
 
 
 @pytest.mark.parametrize("limit", [None, 2, 7])
-def test_a_statistic_sorts_alike_on_one_page_and_on_many(monkeypatch, limit):
+@pytest.mark.parametrize("copies", [1, 5000])
+def test_a_statistic_sorts_alike_on_one_page_and_on_many(copies, limit):
     frame = pd.DataFrame({"name": list("abcdefgh"), "size": [2, None, 1, 3, 2, 1, None, 3]})
-    for page in (100, 3):
-        monkeypatch.setattr(display, "_PAGE_ROWS", page)
-        for sort, expected in (([], "abcdefgh"), (["-size"], "dhaecfbg")):
-            rows = pd.concat(sorting.sorted_frames([frame[:5], frame[5:]], sort, limit))
-            assert "".join(rows["name"]) == expected[:limit]
+    descending = "".join(ties * copies for ties in ("dh", "ae", "cf", "bg"))
+    pieces = [frame, pd.concat([frame[:0], *[frame] * (copies - 1)])]
+    for sort, expected in (([], "abcdefgh" * copies), (["-size"], descending)):
+        rows = pd.concat(sorting.sorted_frames(pieces, sort, limit))
+        assert "".join(rows["name"]) == expected[:limit]
 
 
 @pytest.mark.parametrize("seed", range(12))

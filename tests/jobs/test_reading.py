@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import shutil
 import sys
@@ -47,19 +48,25 @@ def test_stats_prints_the_findings_and_names_the_tables():
     assert result.out.startswith("3 disks on 3 rods: 7 moves")
     assert "by_rods  the moves from each rod to each other" in result.out
     summary = sweep("stats", "three", "--json").json
-    assert summary["findings"] == {"moves": 7, "moves_of_smallest": 4}
+    assert summary["findings"].items() >= {"total_moves": 7, "moves_of_smallest": 4}.items()
     assert list(summary) == ["search", "out", "finished", "rows", "findings", "tables"]
 
 
-@pytest.mark.parametrize("page", [2, 3, 1000])
-def test_a_table_is_the_same_as_csv_and_as_json_however_it_is_paged(monkeypatch, page):
-    monkeypatch.setattr(display, "_PAGE_ROWS", page)
+def test_a_table_is_the_same_as_csv_and_as_json():
     table = ["stats", "three", "--table", "by_disk"]
     assert sweep(*table, "--csv").out == "disk,moves\n1,4\n2,2\n3,1\n"
     assert sweep(*table, "--json").json == [
         {"disk": disk, "moves": moves} for disk, moves in ((1, 4), (2, 2), (3, 1))
     ]
     assert sweep(*table).out.startswith("disk  moves\n   1      4\n")
+
+
+@pytest.mark.parametrize("rows", [2**15, 2**16 + 1])
+def test_a_table_of_several_pages_is_one_csv_and_one_json_list(rows):
+    table = pd.DataFrame({"number": range(rows)})
+    pieces = [table[:5], table[5:]]
+    assert "".join(display.csv_text(pieces)) == table.to_csv(index=False, lineterminator="\n")
+    assert json.loads("".join(display.json_text(pieces))) == table.to_dict("records")
 
 
 def test_an_empty_table_keeps_its_heading():
@@ -137,7 +144,8 @@ def test_show_draws_a_sudoku_with_the_boxes_of_its_run(tmp_path):
 
 def test_stats_sets_runs_side_by_side():
     assert sweep("stats", "three", "four", "--sort", "-moves", "--csv").out == (
-        "run,options,total_moves,moves,moves_of_smallest\nfour,disks 4,15,15,8\nthree,disks 3,7,7,4\n"
+        "run,options,total_moves,moves,moves_of_smallest\n"
+        "four,disks 4,15,15,8\nthree,disks 3,7,7,4\n"
     )
     table = ["--table", "by_disk", "--sort", "-moves", "--limit", "3", "--csv"]
     assert sweep("stats", "three", "four", *table).out == (

@@ -5,9 +5,14 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Frames, row_counts, statistic
+from pipeline.analysis.base import (
+    DistancesAnalysis,
+    Frames,
+    distance_caption,
+    row_counts,
+    statistic,
+)
 from pipeline.analysis.display import as_records
-from pipeline.analysis.distances import DistancesAnalysis, distance_caption
 from pipeline.analysis.figures import Bars, Board, Boards, Figure
 from pipeline.wording import counted, listed
 

@@ -1,4 +1,4 @@
-"""`magic`: the squares at each distance, their kinds, and where each number tends to stand."""
+"""`magic`: the squares at each distance, their kinds, and where each number tends to be."""
 
 import math
 from collections.abc import Iterator
@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from pipeline.analysis.base import Drawing, Frames, statistic
-from pipeline.analysis.distances import DistancesAnalysis, distance_caption
+from pipeline.analysis.base import DistancesAnalysis, Drawing, Frames, distance_caption, statistic
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, HeatMap, Spot, square
 from pipeline.analysis.queries import cell_counts
 from pipeline.puzzles.magic.rules import magic_lines
@@ -59,23 +58,23 @@ class MagicAnalysis(MagicCountAnalysis):
         kinds = pd.DataFrame({"kind": ["all", *KINDS], "squares": squares})
         yield Bars("Kinds of magic square", "A square may be of several kinds.", kinds)
         if self.run.rows["squares"] <= _MAX_ROWS_MAPPED:
-            yield self._places_of_the_least()
+            yield self._least_number_heat_map()
 
-    def _places_of_the_least(self) -> HeatMap:
+    def _least_number_heat_map(self) -> HeatMap:
         cells = self.table("by_cell")
         least = cells[cells["number"] == cells["number"].min()]
         found = least.set_index(["row", "column"])["squares"].to_dict()
-        most, places = max(found.values()), range(1, self.run.options["order"] + 1)
+        most, lines = max(found.values()), range(1, self.run.options["order"] + 1)
 
         def spot(row: int, column: int) -> Spot:
             count = found.get((row, column), 0)
             return Spot(count / most, f"r{row}c{column}: {count:,}", f"{count:,}")
 
         return HeatMap(
-            f"Where the {least['number'].iloc[0]} stands",
+            f"Where the {least['number'].iloc[0]} is",
             "How many magic squares have the least number in each cell.",
-            [(f"r{row}", [spot(row, column) for column in places]) for row in places],
-            [(f"c{column}", 1) for column in places],
+            [(f"r{row}", [spot(row, column) for column in lines]) for row in lines],
+            [(f"c{column}", 1) for column in lines],
             ("0", f"{most:,}"),
         )
 

@@ -1,4 +1,4 @@
-"""The classic search: every order of the tiles, every choice of signs, every postfix template."""
+"""The classic search: every permutation of the tiles, choice of operators and postfix template."""
 
 import dataclasses
 import itertools
@@ -24,11 +24,14 @@ SOLUTIONS = Table(
         *HIT_COLUMNS,
         Column("rpn", "string", "the candidate in postfix, such as `100 6 + 3 *`"),
         Column("permutation", "int32", "the rank of its choice of the ascending tiles"),
-        Column("signs", "int32", "the rank of its signs as `rpn` lists them, by `+ - * /`"),
+        Column("signs", "int32", "the rank of its operators as `rpn` lists them, by `+ - * /`"),
         Column(
-            "template", "int32", "the rank of its template, a number before a sign", "dictionary"
+            "template",
+            "int32",
+            "the rank of its template, a number before an operator",
+            "dictionary",
         ),
-        Column("candidate", "int64", "its place in the selection's space, from 0"),
+        Column("candidate", "int64", "its index in the selection's space, from 0"),
     ),
 )
 SUBTOTALS = Table(
@@ -50,7 +53,7 @@ CLOSE = 10
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Brute(HitsSearch):
-    """Try every permutation of the tiles with every choice of signs and every postfix template.
+    """Try every permutation of the tiles with every choice of operators and postfix template.
 
     Nothing is merged: equal tiles count as different cards. A shard is a range of candidates, and
     does the permutations that begin in it.
@@ -130,9 +133,9 @@ class Brute(HitsSearch):
         for run, part in overlaps(totals, shard):
             size, first = runs[run][0], firsts[run]
             each = space_size(size, self.use_all)
-            places = range(first + part.start // each, first + (part.stop - 1) // each + 1)
-            for place, selection in enumerate(self._selections.stretch(places), places.start):
-                start, stop = (end - (place - first) * each for end in (part.start, part.stop))
+            indexes = range(first + part.start // each, first + (part.stop - 1) // each + 1)
+            for index, selection in enumerate(self._selections.stretch(indexes), indexes.start):
+                start, stop = (end - (index - first) * each for end in (part.start, part.stop))
                 if spans := list(spans_from(size, self.use_all, start, stop)):
                     yield selection, spans
 

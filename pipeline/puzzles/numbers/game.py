@@ -50,7 +50,7 @@ def targets_option(min_target: int) -> Any:
     return option("100-999", read, "Numbers and ranges.", **details)
 
 
-def _is_a_bare_tile(item: object) -> bool:
+def _is_single_tile(item: object) -> bool:
     return len(words(item)) == 1 if isinstance(item, str) else not isinstance(item, Iterable)
 
 
@@ -58,7 +58,7 @@ def _read_selections(value: Any) -> tuple[Tiles, ...]:
     """Several selections, or one: as text, or as a list of its tiles."""
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     # `["25", "50"]` is one selection, as `[25, 50]` is. `[[25], [50]]` would be two.
-    is_one = bool(items) and all(_is_a_bare_tile(item) for item in items)
+    is_one = bool(items) and all(_is_single_tile(item) for item in items)
     selections = (read_tiles(item, MAX_TILES, 0) for item in ([items] if is_one else items))
     return tuple(dict.fromkeys(selections))
 
@@ -95,7 +95,7 @@ class NumbersSearch(Search[range]):
 
     def check(self) -> None:
         if not self._rules.zero:
-            self._refuse_zero()
+            self._check_no_zero()
         if not self._selection_count:
             raise InputError(f"--large {self.large} leaves no selection")
         if self._selection_count > _MAX_SELECTIONS:
@@ -111,7 +111,7 @@ class NumbersSearch(Search[range]):
     def _rules(self) -> Rules:
         return Rules.of(self)
 
-    def _refuse_zero(self) -> None:
+    def _check_no_zero(self) -> None:
         """An option's reader sees no other option, so it lets 0 pass whatever the rules."""
         hint = ", unless you give --zero" if hasattr(self, "zero") else ""
         not_a_tile = f"0 is not a tile: tiles are positive whole numbers{hint}"

@@ -32,7 +32,7 @@ REACH = Table(
         ),
         Column("distance", "int64", "how far that is from the target: 0 is a solution"),
         Column("tiles_used", "int32", "the fewest tiles that make `closest`", "dictionary"),
-        Column("expression", "string", "one way to make `closest` with that many"),
+        Column("expression", "string", "an expression that makes `closest` with that many"),
     ),
 )
 
@@ -44,7 +44,7 @@ _MAX_TILES_PREDICTED, _MAX_TARGET_PREDICTED, _MAX_ERROR = 6, 999, 5
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Reach(NumbersSearch):
-    """For each selection and target, find the closest value and a shortest way to make it.
+    """For each selection and target, find the closest value and a shortest expression for it.
 
     With no options this is the whole game: 13,243 selections against the targets 100-999.
 
@@ -87,16 +87,16 @@ class Reach(NumbersSearch):
         in_time = int(_BATCH_SECONDS * self._selection_count / self._seconds(OUT_OF_REACH))
         batch_size = max(1, min(_BATCH_ROWS // len(targets) + 1, in_time, len(shard)))
         # Every batch begins these two columns alike, so all share one copy.
-        places = _repeated(np.arange(batch_size, dtype=np.int32), len(targets))
+        indexes = _repeated(np.arange(batch_size, dtype=np.int32), len(targets))
         all_targets = np.tile(targets, batch_size)
         for group, games in self._in_batches(shard, batch_size, solver.solve):
             names = [tiles_text(selection.tiles) for selection in group]
             weights = np.array([selection.weight for selection in group])
             yield REACH.batch(
-                tiles=labels(places[: len(games.way)], names),
+                tiles=labels(indexes[: len(games.distance)], names),
                 large=_repeated(games.large, len(targets)),
                 weight=_repeated(weights, len(targets)),
-                target=all_targets[: len(games.way)],
+                target=all_targets[: len(games.distance)],
                 closest=games.closest,
                 distance=games.distance,
                 tiles_used=games.tiles_used,

@@ -1,8 +1,8 @@
 """`sudoku grids`: every completion of an empty or partly filled grid.
 
-The first free cells are filled in every legal way, to make some thousands of *openings*. They
-depend on the puzzle alone, so the rows are the same however the openings are shared out. A random
-descent from each tells roughly how many grids it holds, and shards are runs of about equal weight.
+The first free cells are filled in every legal way, to make some thousands of *prefixes*. They
+depend on the puzzle alone, so the rows are the same however the prefixes are shared out. A random
+probe from each tells roughly how many grids it holds, and shards are runs of about equal weight.
 """
 
 import itertools
@@ -51,7 +51,7 @@ _SUBTOTALS = Table(
 # The first is Felgenhauer and Jarvis's count, and the others are published estimates.
 _EMPTY_GRIDS = {9: "6.7e21", 16: "6e98", 25: "4.4e308"}
 _MAX_COUNTED, _MAX_WRITTEN = 1e14, 1e12
-_MAX_OPENINGS = {4: 2**8, 6: 2**13, 8: 2**13, 9: 2**13, 10: 2**12, 12: 2**11, 16: 2**10, 25: 2**8}
+_MAX_PREFIXES = {4: 2**8, 6: 2**13, 8: 2**13, 9: 2**13, 10: 2**12, 12: 2**11, 16: 2**10, 25: 2**8}
 _SECONDS_TO_COUNT_A_NINE = 2.5e-7
 _MAX_LEAVES = 1e15
 _CELL_STEPS_TO_TRY = 2**23
@@ -103,7 +103,7 @@ class Grids(Search[bytes]):
     def estimate(self) -> Estimate:
         grids = round(self._weights.sum()) or self._count_if_quick()
         if grids is None:
-            size, unit = len(self._openings), "openings with an unknown number of grids"
+            size, unit = len(self._prefixes), "partial grids with an unknown number of completions"
             return Estimate(size=size, unit=unit, rows_known=self.count_only, seconds_known=False)
         is_quick = self.count_only and self.side == 9
         each = _SECONDS_TO_COUNT_A_NINE if is_quick else SECONDS_FOR_A_CELL * self._shape.area
@@ -117,25 +117,25 @@ class Grids(Search[bytes]):
         )
 
     def shards(self, about: int) -> Sequence[bytes]:
-        """Each is the cells of its openings."""
-        # A descent that met a dead end says nothing, so every opening is given some weight.
+        """Each is the cells of its prefixes."""
+        # A probe that met a dead end says nothing, so every prefix is given some weight.
         weights = self._weights + (self._weights.mean() if self._weights.any() else 1) / 4
         before = np.cumsum(weights) - weights
         shares = np.floor(before * about / max(weights.sum(), 1e-9))
         bounds = [0, *(np.flatnonzero(np.diff(shares)) + 1).tolist(), len(weights)]
-        return [self._openings[start:stop].tobytes() for start, stop in itertools.pairwise(bounds)]
+        return [self._prefixes[start:stop].tobytes() for start, stop in itertools.pairwise(bounds)]
 
     def scan(self, shard: bytes) -> Iterator[Batch | Counter[str]]:
         from pipeline.puzzles.sudoku.solvers import count_solutions, list_solutions
 
-        openings = np.frombuffer(shard, np.uint8).reshape(-1, self._shape.area)
+        prefixes = np.frombuffer(shard, np.uint8).reshape(-1, self._shape.area)
         if self.count_only:
-            # More openings keep every lane busy to the end.
-            count = yield from count_solutions(self._shape, _openings(self._shape, openings))
+            # More prefixes keep every lane busy to the end.
+            count = yield from count_solutions(self._shape, _prefixes(self._shape, prefixes))
             yield _SUBTOTALS.batch(grids=[count])
             yield Counter(grids=count)
             return
-        for _, grids in list_solutions(self._shape, openings):
+        for _, grids in list_solutions(self._shape, prefixes):
             yield _GRIDS.batch(grid=self._start.alphabet.column(grids))
             yield Counter(grids=len(grids))
 
@@ -166,15 +166,15 @@ class Grids(Search[bytes]):
         return shape_of(self._start.side, self.box)
 
     @cached_property
-    def _openings(self) -> Cells:
-        return _openings(self._shape, np.frombuffer(self._start.grid, np.uint8)[None])
+    def _prefixes(self) -> Cells:
+        return _prefixes(self._shape, np.frombuffer(self._start.grid, np.uint8)[None])
 
     @cached_property
     def _weights(self) -> NDArray[np.float64]:
-        """Roughly how many grids each opening has. Too many in all are refused."""
+        """Roughly how many grids each prefix has. Too many in all are refused."""
         from pipeline.puzzles.sudoku.solvers import estimate_solutions
 
-        weights, leaves = estimate_solutions(self._shape, self._openings)
+        weights, leaves = estimate_solutions(self._shape, self._prefixes)
         total, steps = sum(weights.tolist()), sum(leaves.tolist())
         what = "--puzzle" if self.puzzle else "the empty grid"
         if total > (_MAX_COUNTED if self.count_only else _MAX_WRITTEN):
@@ -192,7 +192,7 @@ class Grids(Search[bytes]):
         return weights
 
     def _count_if_quick(self) -> int | None:
-        """For when every descent met a dead end, which doesn't show that there is no grid."""
+        """For when every probe met a dead end, which doesn't show that there is no grid."""
         from pipeline.puzzles.sudoku.solvers import finished, solve
 
         start = np.frombuffer(self._start.grid, np.uint8)[None]
@@ -204,13 +204,13 @@ def _rough(count: float) -> str:
     return f"about {count:.0e}".replace("+", "") if math.isfinite(count) else "over 1e308"
 
 
-def _openings(shape: Shape, grids: Cells) -> Cells:
+def _prefixes(shape: Shape, grids: Cells) -> Cells:
     """Fill the first free cells of grids that have the same ones, while they stay few enough."""
     for cell in np.flatnonzero(~grids.any(axis=0)):
         allowed = np.ones((len(grids), shape.side + 1), np.bool_)
         allowed[np.arange(len(grids))[:, None], grids[:, shape.peers[cell]]] = False
         parents, digits = np.nonzero(allowed[:, 1:])
-        if not 0 < len(parents) <= _MAX_OPENINGS[shape.side]:
+        if not 0 < len(parents) <= _MAX_PREFIXES[shape.side]:
             break
         grids = grids[parents]
         grids[:, cell] = digits + 1

@@ -13,7 +13,7 @@ from pipeline.search import Findings, InputRows, Results
 from pipeline.wording import counted
 
 PASSED_OVER = "passed over: "
-"""In the tally, this and then the name of a folder's file that holds no puzzle."""
+"""In the tally, this and then the name of a file that was skipped, since it holds no puzzle."""
 UNDECIDED = "undecided_near_misses"
 UNREADABLE = "unreadable"
 """In the tally, those `invalid` rows that are no puzzle at all."""
@@ -107,10 +107,10 @@ def _invalid_text(row: dict[str, Any]) -> str:
 
 def _examples(rows: list[dict[str, Any]], box: str | None, is_one_puzzle: bool) -> Iterator[str]:
     drawings = []
-    for place, row in enumerate(rows, 1):
+    for number, row in enumerate(rows, 1):
         name = f"{row['source'].rpartition('/')[2]}, line {row['line']}"
         drawings.append(
-            [f"solution {place}" if is_one_puzzle else name, *drawn(row["solution"], box)]
+            [f"solution {number}" if is_one_puzzle else name, *drawn(row["solution"], box)]
         )
     for _, alike in itertools.groupby(drawings, len):
         yield ""

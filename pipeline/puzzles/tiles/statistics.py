@@ -1,14 +1,25 @@
 """`tiles`: each puzzle's boards, by how nearly symmetric they are. `make tiles`: the tiles cut."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-import pandas as pd
+import pyarrow as pa
 
-from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
-from pipeline.analysis.distances import DistancesAnalysis, distance_caption
+from pipeline.analysis.base import (
+    Analysis,
+    DistancesAnalysis,
+    Drawing,
+    Frames,
+    distance_caption,
+    row_counts,
+    statistic,
+)
 from pipeline.analysis.figures import Bars, Board, Boards, Figure, Listing
 from pipeline.puzzles.tiles.drawing import differing_cells, draw, placed_cells
+from pipeline.runs.run import chunks
+from pipeline.runs.sql import query
+from pipeline.tables import Column, array_of
 from pipeline.wording import counted
 
 _PUZZLES_SHOWN, _SOLUTIONS_DRAWN = 20, 4
@@ -24,16 +35,25 @@ class TilesAnalysis(DistancesAnalysis):
 
     @statistic("the solutions and near misses of each puzzle")
     def by_puzzle(self) -> Frames:
-        puzzles = self.search_findings["puzzles"] if self.run.shards_done else []
-        types = {"puzzle": "str", "solutions": "int64", "near_misses": "int64"}
-        yield pd.DataFrame(puzzles, columns=list(types)).astype(types)
+        # A puzzle with no board has no row, but the tally names it.
+        names = array_of(
+            Column("puzzle", "string", ""), [json.loads(key)[0] for key in self.run.tally]
+        )
+        sql = """
+            SELECT puzzle, count(*) FILTER (distance = 0) AS solutions,
+                count(*) FILTER (distance > 0) AS near_misses
+            FROM (FROM boards UNION ALL BY NAME FROM named) GROUP BY puzzle
+            ORDER BY regexp_replace(puzzle, ':[0-9]+$', ''), len(puzzle), puzzle"""
+        boards = chunks(self.run, "boards", ["puzzle", "distance"])
+        for rows in query(sql, boards=boards, named=[pa.table({"puzzle": names})]):
+            yield rows.to_pandas()
 
     def extra_findings(self) -> dict[str, Any]:
-        solutions = [puzzle["solutions"] for puzzle in self.search_findings["puzzles"]]
+        solutions = self.table("by_puzzle")["solutions"]
         return {
             "puzzles": len(solutions),
-            "solved": len(solutions) - solutions.count(0),
-            "one_solution": solutions.count(1),
+            "solved": int((solutions > 0).sum()),
+            "one_solution": int((solutions == 1).sum()),
         }
 
     def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:

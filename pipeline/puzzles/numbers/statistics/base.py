@@ -23,7 +23,7 @@ class NumbersAnalysis(Analysis):
         **dict.fromkeys(("share", "chance", "accuracy"), percent),
         **dict.fromkeys(("target", "value", "closest", "tile", "row"), str),
     }
-    spellings: ClassVar = dict.fromkeys(("tiles", "large_tiles"), _ascending)
+    normalizers: ClassVar = dict.fromkeys(("tiles", "large_tiles"), _ascending)
 
     def options_in_force(self) -> dict[str, Any]:
         options = super().options_in_force()

@@ -1,8 +1,8 @@
 """Ranks decks from the rows of `numbers decks`, a batch at a time.
 
-Tiles are known here by their places in the pool, and a set of them by its *rank* among the sets of
-its size in lexicographic order. A matrix of places has a set in each column. A matrix of counts has
-two rows: `solved` and `weighted_solved`.
+Tiles are known here by their indexes in the pool, and a set of them by its *rank* among the sets of
+its size in lexicographic order. A matrix of indexes has a set in each column. A matrix of counts
+has two rows: `solved` and `weighted_solved`.
 """
 
 import itertools
@@ -30,21 +30,21 @@ class Combinations:
         # By position in a set and by tile: the sets that first differ there, by a later tile.
         self._later = np.array(
             [
-                [math.comb(pool_size - 1 - place, left) for place in range(pool_size)]
+                [math.comb(pool_size - 1 - index, left) for index in range(pool_size)]
                 for left in range(size, 0, -1)
             ]
         )
 
-    def ranks(self, places: Integers) -> Integers:
-        later: Integers = np.add.reduce(list(map(np.take, self._later, places)))
+    def ranks(self, indexes: Integers) -> Integers:
+        later: Integers = np.add.reduce(list(map(np.take, self._later, indexes)))
         return self.count - 1 - later
 
-    def places(self, ranks: Integers) -> Integers:
-        places, left = np.empty((len(self._later), len(ranks)), np.int64), self.count - 1 - ranks
-        for row, later in zip(places, self._later, strict=True):
+    def indexes(self, ranks: Integers) -> Integers:
+        indexes, left = np.empty((len(self._later), len(ranks)), np.int64), self.count - 1 - ranks
+        for row, later in zip(indexes, self._later, strict=True):
             row[:] = np.searchsorted(-later, -left)
             left = left - later[row]
-        return places
+        return indexes
 
 
 class Ranking:
@@ -62,10 +62,10 @@ class Ranking:
         }
         """By count and direction: the counts of the first decks, and their ranks in a third row."""
 
-    def add_choices(self, places: Integers, counts: Integers) -> None:
-        ranks = self._choices.ranks(places)
+    def add_choices(self, indexes: Integers, counts: Integers) -> None:
+        ranks = self._choices.ranks(indexes)
         if self._large == self._choose:
-            self._add_decks(ranks, places, counts)
+            self._add_decks(ranks, indexes, counts)
         else:
             self._choice_counts[:, ranks] = counts
 
@@ -75,25 +75,26 @@ class Ranking:
             return
         for start in range(0, self.decks.count, _DECKS_AT_ONCE):
             ranks = np.arange(start, min(start + _DECKS_AT_ONCE, self.decks.count))
-            places = self.decks.places(ranks)
+            indexes = self.decks.indexes(ranks)
             counts, whole = np.zeros((2, len(ranks)), np.int64), np.ones(len(ranks), bool)
-            for choice_counts in self._counts_of_choices(places):
+            for choice_counts in self._counts_of_choices(indexes):
                 counts += choice_counts
                 whole &= choice_counts[SOLVED] != _NOT_COUNTED
-            self._add_decks(*(each.compress(whole, axis=-1) for each in (ranks, places, counts)))
+            self._add_decks(*(each.compress(whole, axis=-1) for each in (ranks, indexes, counts)))
 
     def _counts_of_choices(self, decks: Integers) -> Iterator[Integers]:
         for positions in itertools.combinations(range(self._choose), self._large):
             yield self._choice_counts.take(self._choices.ranks(decks[list(positions)]), axis=1)
 
-    def _add_decks(self, ranks: Integers, places: Integers, counts: Integers) -> None:
+    def _add_decks(self, ranks: Integers, indexes: Integers, counts: Integers) -> None:
         pool_size, weights = len(self.decks_by_tile), counts.astype(float)
-        for row in places:
+        for row in indexes:
             self.decks_by_tile += np.bincount(row, minlength=pool_size)
             self.counts_by_tile += [np.bincount(row, each, pool_size) for each in weights]
         decks = np.vstack([counts, ranks])
         for (count, direction), held in self.extremes.items():
             last = direction * held[count, -1] if held.shape[1] == RANKED else np.inf
-            rivals = np.hstack([held, decks.compress(direction * counts[count] <= last, axis=1)])
-            order = np.lexsort((rivals[-1], direction * rivals[count]))
-            self.extremes[count, direction] = rivals[:, order[:RANKED]]
+            better = decks.compress(direction * counts[count] <= last, axis=1)
+            candidates = np.hstack([held, better])
+            order = np.lexsort((candidates[-1], direction * candidates[count]))
+            self.extremes[count, direction] = candidates[:, order[:RANKED]]

@@ -118,7 +118,7 @@ class DecksAnalysis(NumbersAnalysis):
         yield _no_rows(_DECK_COLUMNS)
         for large, ranking in self._rankings.items():
             extremes, games = ranking.extremes[count, direction], self._deck_games[large]
-            decks = self._pool[ranking.decks.places(extremes[-1])].T
+            decks = self._pool[ranking.decks.indexes(extremes[-1])].T
             share, chance = extremes[:-1] / games
             columns = large, list(map(tiles_text, decks)), games.item(SOLVED), extremes[SOLVED]
             yield pd.DataFrame(
@@ -149,8 +149,8 @@ class DecksAnalysis(NumbersAnalysis):
             for large, ranking in rankings.items():
                 rows = chunk.filter(pc.equal(chunk["large"], large))
                 tiles = pc.list_flatten(pc.split_pattern(rows["large_tiles"], " ")).cast("int64")
-                places = np.searchsorted(self._pool, tiles.to_numpy()).reshape(-1, large).T
-                ranking.add_choices(places, np.array([rows[name].to_numpy() for name in names]))
+                indexes = np.searchsorted(self._pool, tiles.to_numpy()).reshape(-1, large).T
+                ranking.add_choices(indexes, np.array([rows[name].to_numpy() for name in names]))
         for ranking in rankings.values():
             ranking.finish()
         return rankings

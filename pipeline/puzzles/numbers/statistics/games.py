@@ -42,7 +42,7 @@ class Block(NamedTuple):
         return self.matrix(column)[:, 0]
 
     def tiles(self, selections: Matrix) -> list[str]:
-        """Those of the selections in these places."""
+        """Those of the selections in these positions."""
         return self.rows["tiles"].take(selections * self.targets).cast(pa.string()).to_pylist()
 
     def selections(self, *columns: str) -> pd.DataFrame:
@@ -97,8 +97,8 @@ class Extremes:
 
     def add(self, block: Block, values: Matrix) -> None:
         for held, sign in ((self.most, -1), (self.least, 1)):
-            places = np.argsort(sign * values, kind="stable")[:EXTREMES]
-            pairs = zip(block.tiles(places), values[places].tolist(), strict=True)
+            positions = np.argsort(sign * values, kind="stable")[:EXTREMES]
+            pairs = zip(block.tiles(positions), values[positions].tolist(), strict=True)
             held += ({"tiles": tiles, self._column: value} for tiles, value in pairs)
             held.sort(key=operator.itemgetter(self._column), reverse=sign < 0)
             del held[EXTREMES:]
@@ -133,7 +133,7 @@ def target_heat_map(
     *,
     hot_is_low: bool = False,
 ) -> HeatMap:
-    """A spot for each target, or for each stretch of them. `text` writes a value."""
+    """A spot for each target, or for each range of them. `text` writes a value."""
     means = thinned(values)
     coldest, hottest = (means.max(), means.min()) if hot_is_low else (means.min(), means.max())
     onward = "" if len(means) == len(values) else " on"

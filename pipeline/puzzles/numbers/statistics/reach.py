@@ -9,21 +9,83 @@ import pandas as pd
 
 from pipeline.analysis.base import Frames, row_counts, statistic
 from pipeline.analysis.figures import Bars, Columns, Figure, Listing, Plot
-from pipeline.puzzles.numbers.rounds import MAX_TILES
+from pipeline.puzzles.numbers.rounds import MAX_TILES, points
 from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, read_deck
 from pipeline.puzzles.numbers.statistics.base import EXTREMES
 from pipeline.puzzles.numbers.statistics.games import (
+    Block,
+    Extremes,
     GamesAnalysis,
     extreme_targets,
     name_targets,
     target_heat_map,
 )
-from pipeline.puzzles.numbers.statistics.reach_totals import COLUMNS, FAR, ReachTotals, by_selection
 from pipeline.runs.run import Run
 from pipeline.search import Search
 from pipeline.wording import counted, listed, percent
 
 _GAMES_LISTED, _HANDS_LISTED = 12, 600
+_FAR = 10
+"""Games are counted at each distance up to this, and those beyond it together."""
+_COLUMNS = ["tiles", "large", "weight", "distance", "tiles_used"]
+
+_POINTS = np.array([points(distance) for distance in range(_FAR + 2)], np.int8)
+"""A game's score, by its distance. The last is for any beyond `_FAR`."""
+
+
+class _Totals:
+    """All that one pass over `reach` gathers. Its size doesn't grow with the selections."""
+
+    def __init__(self, targets: int) -> None:
+        self.targets = targets
+        self.tiles_used = np.zeros(MAX_TILES + 1, np.int64)
+        self.distances = np.zeros(_FAR + 2, np.int64)
+        self.extremes = Extremes("solved")
+
+        # By number of large tiles. Deals are Python's integers, since they can pass 2^63.
+        self.solved = np.zeros((MAX_TILES + 1, targets), np.int64)
+        self.selections, self.perfect = np.zeros((2, MAX_TILES + 1), np.int64)
+        self.deals, self.deals_solved, self.deals_points = np.zeros((3, MAX_TILES + 1), object)
+
+        # By target. An example is the first of the selections that need the most tiles to make it.
+        self.weight_solved, self.weight_points = np.zeros((2, targets))
+        self.most_used, self.examples = np.zeros(targets, np.int64), np.full(targets, None)
+
+    def add(self, block: Block) -> None:
+        distances = np.minimum(block.matrix("distance"), _FAR + 1)
+        solved, scores = distances == 0, _POINTS.take(distances)
+        large, weights = block.vector("large"), block.vector("weight")
+        reached, scored = np.count_nonzero(solved, axis=1), scores.sum(axis=1)
+        for count in np.unique(large):
+            chosen = large == count
+            self.solved[count] += solved[chosen].sum(axis=0)
+            self.selections[count] += chosen.sum()
+            self.perfect[count] += (reached[chosen] == self.targets).sum()
+            deals = weights[chosen].astype(object)
+            self.deals[count] += deals.sum()
+            self.deals_solved[count] += deals @ reached[chosen].astype(object)
+            self.deals_points[count] += deals @ scored[chosen].astype(object)
+        # Not `@`, whose threads would spin between these small products.
+        self.weight_solved += np.einsum("s,st->t", weights.astype(float), solved)
+        self.weight_points += np.einsum("s,st->t", weights.astype(float), scores)
+        self.distances += np.bincount(distances.ravel(), minlength=_FAR + 2)
+        self.extremes.add(block, reached)
+        used = block.matrix("tiles_used") * solved
+        self.tiles_used[1:] += [np.count_nonzero(used == n) for n in range(1, MAX_TILES + 1)]
+        if len(harder := np.flatnonzero(used.max(axis=0, initial=0) > self.most_used)):
+            self.most_used[harder] = used[:, harder].max(axis=0)
+            self.examples[harder] = block.tiles(used[:, harder].argmax(axis=0))
+
+
+def _by_selection(block: Block) -> pd.DataFrame:
+    distances = np.minimum(block.matrix("distance"), _FAR + 1)
+    reached = np.count_nonzero(distances == 0, axis=1)
+    return block.selections("large", "weight").assign(
+        targets=block.targets,
+        solved=reached,
+        share=reached / block.targets,
+        score=_POINTS.take(distances).mean(axis=1),
+    )
 
 
 class ReachAnalysis(GamesAnalysis):
@@ -44,9 +106,9 @@ class ReachAnalysis(GamesAnalysis):
         return min(deck) <= MAX_SMALL_TILE < max(deck) and max(deck) - min(deck) >= len(deck)
 
     @functools.cached_property
-    def _totals(self) -> ReachTotals:
-        totals = ReachTotals(len(self.targets))
-        for block in self.blocks("reach", COLUMNS):
+    def _totals(self) -> _Totals:
+        totals = _Totals(len(self.targets))
+        for block in self.blocks("reach", _COLUMNS):
             totals.add(block)
         return totals
 
@@ -79,7 +141,7 @@ class ReachAnalysis(GamesAnalysis):
 
     @statistic("how many targets each selection reaches")
     def by_tiles(self) -> Frames:
-        return map(by_selection, self.blocks("reach", COLUMNS))
+        return map(_by_selection, self.blocks("reach", _COLUMNS))
 
     by_distance = row_counts("the games at each distance", "reach", "distance", "games", share=True)
 
@@ -135,8 +197,8 @@ class ReachAnalysis(GamesAnalysis):
         if solved < games:
             misses = [
                 *enumerate(found["by_distance"][1:4], 1),
-                (f"4 to {FAR}", sum(found["by_distance"][4:])),
-                (f"more than {FAR}", found["further"]),
+                (f"4 to {_FAR}", sum(found["by_distance"][4:])),
+                (f"more than {_FAR}", found["further"]),
             ]
             each = [f"{count:,} by {distance}" for distance, count in misses if count]
             yield f"Games missed: {games - solved:,}, of which {listed(each)}."
@@ -160,7 +222,7 @@ class ReachAnalysis(GamesAnalysis):
         caption = "The solved games, by the fewest tiles that make the target."
         yield Bars("How many tiles it takes", caption, self.table("by_tiles_used"))
         misses = pd.DataFrame(
-            {"distance": [*range(1, FAR + 1), f"over {FAR}"], "games": totals.distances[1:]}
+            {"distance": [*range(1, _FAR + 1), f"over {_FAR}"], "games": totals.distances[1:]}
         )
         caption = "The games that can't be solved, by how far the closest value is from the target."
         yield Bars("How near the misses come", caption, misses.query("games > 0"))
