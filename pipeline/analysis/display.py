@@ -88,13 +88,13 @@ def as_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def plain_json(row: Mapping[Any, Any]) -> dict[str, Any]:
     """JSON has no number for NaN, which is null, or for infinity, which is text."""
-    not_finite = (
-        name for name in row if isinstance(row[name], float) and not math.isfinite(row[name])
-    )
-    return {
-        **row,
-        **{name: None if math.isnan(row[name]) else str(row[name]) for name in not_finite},
-    }
+    return {name: _json_value(value) for name, value in row.items()}
+
+
+def _json_value(value: object) -> object:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
 
 
 def pages(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:

@@ -85,7 +85,8 @@ def test_a_run_goes_straight_into_the_tiles_search_and_has_statistics(tmp_path):
 
     tiles = (puzzles["across"] + " " + puzzles["down"]).str.split().map(len)
     findings = sweep("stats", out, "--json").json["findings"]
-    assert findings == {"puzzles": 12, "fewest_tiles": tiles.min(), "most_tiles": tiles.max()}
+    counts = {"puzzles": 12, "fewest_tiles": tiles.min(), "most_tiles": tiles.max()}
+    assert findings == counts | {"examples": puzzles.head(1).to_dict("records")}
     assert sweep("report", out, "--out", tmp_path / "report.html").status == 0
     assert puzzles["across"][11] in (tmp_path / "report.html").read_text(encoding="utf-8")
 

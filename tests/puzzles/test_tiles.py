@@ -118,9 +118,10 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     assert set(boards["puzzle"]) == {"small [1].toml"}
 
 
-def test_a_no_break_space_in_a_file_is_a_space(tmp_path):
+def test_a_no_break_space_in_a_file_is_named(tmp_path):
     (tmp_path / "pasted.toml").write_text('across\xa0=\xa0["07", "70"]', encoding="utf-8")
-    assert rows_of(boards_of(files=tmp_path / "pasted.toml")) == rows_of(boards_of(across="07 70"))
+    with pytest.raises(InputError, match=r"pasted\.toml.*line 1.*no-break space"):
+        boards_of(files=tmp_path / "pasted.toml")
 
 
 def test_a_glob_finds_each_file_once_and_files_of_one_name_are_told_apart(tmp_path):
