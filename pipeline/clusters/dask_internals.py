@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dask.system import CPU_COUNT
-from distributed import Client, Nanny, Scheduler, SchedulerPlugin, Status, Worker, get_worker
+from distributed import Client, Nanny, Scheduler, Status, Worker, get_worker
 from distributed.comm.inproc import global_manager
 from distributed.stealing import WorkStealing
 from distributed.utils import silence_logging_cmgr as silenced_logs
@@ -70,22 +70,6 @@ def worker_threads(client: Client, timeout: float) -> dict[str, int]:
     every = client.sync(client.scheduler.ncores, callback_timeout=timeout)
     running = client.sync(client.scheduler.ncores_running, callback_timeout=timeout)
     return dict.fromkeys(every, 0) | running
-
-
-def worker_names(scheduler: Scheduler) -> set[object]:
-    return {each.name for each in list(scheduler.workers.values())}
-
-
-def joined_names(scheduler: Scheduler) -> set[object]:
-    """A set that gains each worker's name as it joins, however briefly it stays."""
-    names: set[object] = set()
-
-    class Joins(SchedulerPlugin):
-        def add_worker(self, scheduler: Scheduler, worker: str) -> None:
-            names.add(scheduler.workers[worker].name)
-
-    scheduler.add_plugin(Joins())
-    return names
 
 
 def contact_address(scheduler: Any) -> str:

@@ -1,16 +1,17 @@
 """The local cluster of `--processes`: a worker process for each core, for code that holds the GIL.
 
-Dask's nannies would import the user's main script again in each worker, and start only after the
-scheduler. These workers start while the scheduler does, and die with us however we die.
+Dask's nannies start the workers, and replace those that die or freeze. They run in a supervisor
+process, since in this one they would import the user's main script again in each worker. When its
+stdin closes, as it does however we end, the supervisor kills the workers and exits.
 """
 
 import asyncio
+import atexit
 import contextlib
 import gc
-import itertools
 import json
 import logging
-import math
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -19,169 +20,131 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pipeline import signals
 from pipeline.errors import SweepError
-from pipeline.wording import time_text
 
 _log = logging.getLogger(__name__)
 
-_JOIN_TIMEOUT_SECONDS = 120
-_NOTE_SECONDS = 30
+_START_ATTEMPTS = 3
+_START_TIMEOUT_SECONDS, _STOP_TIMEOUT_SECONDS = 120, 5
 _POLL_SECONDS = 0.02
-_COMMAND = [sys.executable, "-P", "-u", "-c", f"import {__name__} as module; module.serve()"]
 
 
 @contextlib.contextmanager
 def process_cluster(
     cores: int | None, check_time: Callable[[], None], *, dashboard: bool
 ) -> Iterator[tuple[Any, Callable[[int], None]]]:
-    """Gives a client, and a function that replaces the processes that have died or frozen."""
+    """Gives a client, and a function that reports the processes that have died."""
     with contextlib.ExitStack() as stack:
-        workers = stack.enter_context(contextlib.closing(_WorkerProcesses()))
-        # The first starts before Dask, which counts the cores, has been imported here.
-        workers.launch(cores or 1)
-        from pipeline.clusters.dask_internals import CPU_COUNT
+        supervisor = _start_supervisor()  # First, so that it imports Dask while we do.
+        stack.callback(_stop, supervisor)
+        from pipeline.clusters.dask_internals import CPU_COUNT, tls_address, worker_threads
         from pipeline.clusters.local import tls_client
         from pipeline.clusters.security import mutual_tls, new_keys
 
-        workers.launch(0 if cores else CPU_COUNT - 1)
-        keys = new_keys()
+        keys, count, workers = new_keys(), cores or CPU_COUNT, set[str]()
         client: Any = stack.enter_context(tls_client(mutual_tls(*keys), dashboard=dashboard))
-        stack.callback(workers.close)  # Before the scheduler, which would wait for them.
-        workers.join(client.cluster.scheduler, keys, check_time)
-        yield client, lambda _: workers.maintain()
+        stack.callback(_stop, supervisor)  # Before the scheduler, which would wait for the workers.
+        scheduler = client.cluster.scheduler
+        arguments = [count, tls_address(scheduler), scheduler.local_directory, keys]
+        assert supervisor.stdin
+        with contextlib.suppress(BrokenPipeError):  # It has died, as `check` will find.
+            supervisor.stdin.write(f"{json.dumps(arguments)}\n".encode())  # Others can read argv.
 
+        def check(_: int = 0) -> None:
+            nonlocal workers
+            if supervisor.poll() is not None:
+                raise SweepError("the worker processes keep failing to start, or were killed")
+            before, workers = workers, set(worker_threads(client, _STOP_TIMEOUT_SECONDS))
+            if before - workers:
+                _log.info("A worker process has died or frozen: starting another.")
 
-class _WorkerProcess:
-    def __init__(self, name: str) -> None:
-        self.name, self.launched = name, time.monotonic()
-        path = os.pathsep.join(each or os.curdir for each in map(str, sys.path))
-        try:
-            self.process = subprocess.Popen(
-                [*_COMMAND, name],
-                stdin=subprocess.PIPE,
-                bufsize=0,
-                env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": path},
-                start_new_session=True,  # The terminal's Ctrl-C is for the command to handle.
-            )
-        except OSError as error:
-            raise SweepError(f"a worker process can't start: {error.strerror}") from None
-
-    def join(self, invitation: str) -> None:
-        """It holds the key, so it goes through a pipe: anyone can read a command line."""
-        assert self.process.stdin
-        with contextlib.suppress(BrokenPipeError):  # It has died, as `maintain` will find.
-            self.process.stdin.write(f"{invitation}\n".encode())
-
-    def kill(self) -> None:
-        self.process.kill()
-        with contextlib.suppress(subprocess.TimeoutExpired):  # It is stuck in a disk's driver.
-            self.process.communicate(timeout=5)
-
-
-class _WorkerProcesses:
-    def __init__(self) -> None:
-        self._scheduler: Any = None
-        self._invitation = ""
-        self._workers: list[_WorkerProcess] = []
-        self._names = (f"process-{number}" for number in itertools.count())
-        self._joined: set[object] = set()
-        self._failed_starts = 0
-
-    def launch(self, count: int) -> None:
-        self._workers.extend(_WorkerProcess(next(self._names)) for _ in range(count))
-
-    def join(self, scheduler: Any, keys: tuple[str, str], check_time: Callable[[], None]) -> None:
-        """Return once they have all joined it."""
-        from pipeline.clusters.dask_internals import joined_names, tls_address
-
-        self._scheduler, self._joined = scheduler, joined_names(scheduler)
-        self._invitation = json.dumps([tls_address(scheduler), scheduler.local_directory, keys])
-        for worker in self._workers:
-            worker.join(self._invitation)
-        note_at = time.monotonic() + _NOTE_SECONDS
-        while not all(worker.name in self._joined for worker in self._workers):
-            if time.monotonic() > note_at:
-                _log.info("Waiting for the worker processes to start.")
-                note_at = math.inf
+        deadline = time.monotonic() + _START_TIMEOUT_SECONDS  # After that, `--wait` applies.
+        while len(workers) < count and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
             check_time()
-            self.maintain()
-
-    def maintain(self) -> None:
-        from pipeline.clusters.dask_internals import worker_names
-
-        # In this order, or one that has just joined would seem to have left.
-        joined, present = self._joined.copy(), worker_names(self._scheduler)
-        for worker in list(self._workers):
-            if worker.name in joined:
-                self._failed_starts = 0
-                if worker.name not in present:  # It died, or froze until it was dropped.
-                    self._replace(worker)
-            elif (status := worker.process.poll()) is not None:
-                self._count_failed_start(f"one ended with status {status}")
-                self._replace(worker)
-            elif time.monotonic() - worker.launched > _JOIN_TIMEOUT_SECONDS:
-                self._count_failed_start(f"one took over {time_text(_JOIN_TIMEOUT_SECONDS)}")
-                self._replace(worker)
-
-    def close(self) -> None:
-        while self._workers:
-            self._workers.pop().kill()
-
-    def _count_failed_start(self, reason: str) -> None:
-        self._failed_starts += 1
-        if self._failed_starts >= 3 * len(self._workers):
-            raise SweepError(f"the worker processes keep failing to start: {reason}")
-
-    def _replace(self, worker: _WorkerProcess) -> None:
-        _log.info("Worker process %s has died or frozen: starting another.", worker.process.pid)
-        worker.kill()
-        self._workers.remove(worker)
-        self.launch(1)
-        self._workers[-1].join(self._invitation)
+            check()
+        yield client, check
 
 
-def serve() -> None:
-    """A worker process's life. Its invitation comes on stdin, which then stays open."""
+def _start_supervisor() -> "subprocess.Popen[bytes]":
+    path = os.pathsep.join(each or os.curdir for each in map(str, sys.path))
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", f"import {__name__} as module; module.supervise()"],
+            stdin=subprocess.PIPE,
+            bufsize=0,
+            env={**os.environ, "PYTHONPATH": path, "PYTHONUNBUFFERED": "1"},
+            start_new_session=True,  # The terminal's Ctrl-C is for the command to handle.
+        )
+    except OSError as error:
+        raise SweepError(f"a worker process can't start: {error.strerror}") from None
+
+
+def _stop(supervisor: "subprocess.Popen[bytes]") -> None:
+    assert supervisor.stdin
+    supervisor.stdin.close()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        supervisor.wait(_STOP_TIMEOUT_SECONDS)
+    supervisor.kill()
+
+
+def supervise() -> None:
+    """The supervisor process. Its arguments are the first line of its stdin."""
+    # This comes last, after multiprocessing's clean-up. To close the nannies would take seconds.
+    atexit.register(os._exit, 0)
     gc.disable()  # Imports make many objects, and no garbage.
     import dask.config
 
-    from pipeline.clusters.dask_internals import LocalWorker
     from pipeline.clusters.local import dask_settings
-    from pipeline.clusters.security import mutual_tls
 
     gc.freeze()
     gc.enable()
-    invitation = sys.stdin.readline()
-    _die_when_stdin_closes()
-    dask.config.set(dask_settings(dashboard=False))
+    logging.disable()
+    # Dask's own variables would also make malloc slower, to save memory.
+    environ = {"distributed.nanny.pre-spawn-environ": {"OPENBLAS_NUM_THREADS": 1}}
+    dask.config.set(dask_settings(dashboard=False) | environ)
+    if not (line := sys.stdin.readline()):
+        return
+    loop, (count, *arguments) = asyncio.new_event_loop(), json.loads(line)
+
+    def stop(_: object = None) -> None:
+        loop.call_soon_threadsafe(loop.stop)
+
+    signals.on_stop(stop)  # A service manager signals every process of the command.
+    threading.Thread(target=lambda: stop(os.read(0, 1)), daemon=True).start()
+    nannies = [loop.create_task(_run_nanny(*arguments)) for _ in range(count)]
+    for nanny in nannies:
+        nanny.add_done_callback(stop)
+    loop.run_forever()
+    for worker in multiprocessing.active_children():
+        worker.kill()  # This works even while a shard holds the GIL, or the process is stopped.
+
+
+async def _run_nanny(address: str, scratch: str, keys: tuple[str, str]) -> None:
+    """Returns if it keeps failing to start. A nanny ends if the scheduler dismisses its worker."""
+    from distributed import Nanny
+
+    from pipeline.clusters.security import mutual_tls
+
+    details: dict[str, Any] = {"nthreads": 1, "memory_limit": 0, "extensions": {}}
+    details |= {"host": "127.0.0.1", "security": mutual_tls(*keys), "local_directory": scratch}
+    details |= {"worker_class": _new_worker, "death_timeout": _START_TIMEOUT_SECONDS}
+    failures = 0
+    while failures < _START_ATTEMPTS:
+        failures += 1
+        with contextlib.suppress(Exception):
+            nanny = await Nanny(address, **details)
+            failures = 0
+            await nanny.finished()
+
+
+def _new_worker(**details: Any) -> Any:
+    """Called in the worker's own process."""
+    from pipeline.clusters.dask_internals import LocalWorker
+
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
-
-    async def work(address: str, scratch: str, keys: tuple[str, str]) -> None:
-        details: dict[str, Any] = {"nthreads": 1, "memory_limit": 0, "extensions": {}}
-        details |= {"host": "127.0.0.1", "security": mutual_tls(*keys), "local_directory": scratch}
-        async with LocalWorker(address, name=sys.argv[1], **details) as worker:
-            await worker.finished()
-
-    if invitation:
-        asyncio.run(work(*json.loads(invitation)))
-    os._exit(0)
-
-
-def _die_when_stdin_closes() -> None:
-    lifeline = os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # A search that reads stdin must not wait on it.
-    if sys.platform == "linux":
-        import fcntl
-        import signal
-
-        # The kernel's signal works even while a shard holds the GIL, or the process is stopped.
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-
-    def watch() -> None:
-        os.read(lifeline, 1)
-        os._exit(0)
-
-    threading.Thread(target=watch, daemon=True).start()
+    multiprocessing.current_process().daemon = False  # A search may start processes of its own.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # One that reads stdin must not wait on it.
+    gc.freeze()
+    return LocalWorker(**details)

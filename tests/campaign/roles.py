@@ -16,7 +16,6 @@ import jobs.sweeping
 import jobs.terminal
 import pipeline
 import pipeline.clusters.local
-from pipeline.clusters import processes
 from pipeline.puzzles.hanoi import Hanoi
 from tests.campaign import slowdown
 from tests.clusters.open_clusters import LOOPBACK
@@ -42,7 +41,7 @@ def _command(*arguments):
         return real()
 
     jobs.terminal.attached = attached
-    processes._COMMAND[-1] = "from tests.campaign import slowdown; slowdown.serve()"
+    os.environ["DASK_DISTRIBUTED__WORKER__PRELOAD"] = repr([slowdown.__name__])
     sys.argv = ["sweep", *arguments]
     jobs.main.main()
 

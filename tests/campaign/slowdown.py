@@ -21,10 +21,7 @@ def install():
     task.checked_scan = _slow_scan
 
 
-def serve():
-    """A worker of `--processes`, which leaves its number where the round will look."""
-    from pipeline.clusters import processes
-
+def dask_setup(worker):
+    """Dask calls this in a worker of `--processes`. It leaves its pid where the round will look."""
     Path(f"worker-{os.getpid()}.pid").touch()
     install()
-    processes.serve()

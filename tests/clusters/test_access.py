@@ -52,7 +52,7 @@ def test_no_port_of_the_processes_admits_a_stranger_and_no_key_shows(held, out, 
         processes = family(process.pid)
         addresses = listening(processes)
         assert admitted(addresses) == []
-        assert [host for host, _ in addresses] == ["127.0.0.1"] * 3  # A scheduler, two workers.
+        assert [host for host, _ in addresses] == ["127.0.0.1"] * 5  # Scheduler, workers, nannies.
         shown = [str((each.cmdline(), each.environ())) for each in processes]
         shown += [path.read_text() for path in temp.rglob("*") if path.is_file()]
         assert "PRIVATE KEY" not in "".join(shown)
@@ -61,7 +61,7 @@ def test_no_port_of_the_processes_admits_a_stranger_and_no_key_shows(held, out, 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("flags", "ports"), [([], 1), (["--processes"], 4)])
+@pytest.mark.parametrize(("flags", "ports"), [([], 1), (["--processes"], 6)])
 def test_the_dashboard_only_shows(held, out, script, flags, ports):
     pytest.importorskip("bokeh")
     theirs = {"DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": ["distributed.http.scheduler.api"]}

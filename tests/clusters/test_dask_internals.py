@@ -45,7 +45,6 @@ def test_the_scheduler_still_says_which_workers_are_paused(cluster, place):
             own.loop.add_callback(setattr, worker, "status", status)
             expected = {worker.address: threads}
             wait_until(lambda e=expected: dask_internals.worker_threads(client, 60) == e)
-    assert dask_internals.worker_names(own.cluster.scheduler) == {worker.name}
 
 
 def test_a_running_task_is_still_listed_and_still_learns_that_it_is_cancelled(cluster, tmp_path):

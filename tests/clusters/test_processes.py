@@ -1,14 +1,17 @@
 """The local cluster of `--processes`."""
 
+import dataclasses
+import multiprocessing
 import os
+import re
 import signal
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 import pytest
 
 import pipeline
-from pipeline.clusters import processes
 from tests.commands import SWEEP, assert_squares, ended, recorded, run, started, sweep, wait_until
 from tests.searches import Squares, last_pid, tries
 
@@ -36,11 +39,10 @@ def test_each_core_has_a_process_on_loopback_and_kill_9_leaves_none(job, out, sc
         children = psutil.Process(process.pid).children(recursive=True)
         pids = {last_pid(script, start) for start in tries(script)}
         sockets = [each for child in children for each in child.net_connections()]
-        if sys.platform == "linux":  # It can then no more run Python than one that holds the GIL.
-            children[0].suspend()
+        os.kill(min(pids), signal.SIGSTOP)  # It can no more run Python than one that holds the GIL.
         process.kill()
         wait_until(lambda: all_gone(children), patience=20)
-    assert pids == {child.pid for child in children} and len(pids) == 2
+    assert pids <= {child.pid for child in children} and len(pids) == 2
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
 
 
@@ -82,11 +84,48 @@ def test_a_shard_that_crashes_its_process_fails_alone(job, out, script):
     assert recorded(out) == 9
 
 
-def test_processes_that_cannot_start_end_the_command(job, out, monkeypatch):
-    monkeypatch.setattr(processes, "_COMMAND", ["sh", "-c", "exit 7"])
-    failed = sweep(*job, "--workers", 1)
-    assert failed.status == 1 and "keep failing to start: one ended with status 7" in failed.err
-    assert not recorded(out)
+@pytest.mark.slow
+@pytest.mark.parametrize(("failures", "status", "shards"), [(2, 0, 10), (99, 1, 0)])
+def test_a_process_that_dies_as_it_starts_gets_a_few_attempts(
+    job, out, script, failures, status, shards
+):
+    starts = script / "starts"
+    (script / "preload.py").write_text(
+        "import os\ndef dask_setup(worker):\n"
+        f"    with open({str(starts)!r}, 'a') as file: file.write('x')\n"
+        f"    if os.path.getsize(file.name) <= {failures}: os._exit(7)\n"
+    )
+    preload = {"DASK_DISTRIBUTED__WORKER__PRELOAD": [str(script / "preload.py")]}
+    done = run([*SWEEP, *job, "--workers", 1], **preload)
+    assert (done.status, recorded(out), starts.read_text()) == (status, shards, "xxx")
+    assert ("keep failing to start" in done.err) == bool(status) and "Traceback" not in done.err
+
+
+@pytest.mark.slow
+def test_sigterm_to_every_process_stops_the_command_quietly(job, script):
+    (script / "hold-0").touch()
+    with started([*SWEEP, *job, "--workers", 1]) as process:
+        wait_until(lambda: tries(script)[0], process)
+        children = psutil.Process(process.pid).children(recursive=True)
+        for each in (process, *children):
+            each.terminate()
+        stopped = ended(process)
+    wait_until(lambda: all_gone(children), patience=20)
+    assert stopped.status == 3 and not re.search("Traceback|leaked", stopped.err)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Parent(Squares):
+    def scan(self, shard):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            assert (pool.submit(abs, -7).result(), os.read(0, 1)) == (7, b"")
+        yield from super().scan(shard)
+
+
+@pytest.mark.slow
+def test_a_shard_may_start_processes_and_finds_stdin_empty(out):
+    pipeline.run(Parent(), out, shards=1, workers=1, processes=True)
+    assert_squares(out)
 
 
 def test_it_is_refused_with_any_other_cluster(job, out, cluster):
