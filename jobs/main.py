@@ -24,7 +24,7 @@ def _run_cli() -> None:
                 app(prog_name="sweep")
     except KeyboardInterrupt:
         with contextlib.suppress(OSError):
-            print("Stopped. To go on, repeat the command.", file=sys.stderr)
+            print("Stopped. To resume, run the same command again.", file=sys.stderr)
         sys.exit(WORK_LEFT)
 
 
@@ -51,7 +51,7 @@ def main() -> None:
 
 
 def _exit_at_once(status: int) -> NoReturn:
-    """Python's own way can crash beside a shard that was left, or wait for a frozen cluster."""
+    """A normal shutdown can crash beside an abandoned shard, or wait for a frozen cluster."""
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError, RuntimeError, ValueError):
             stream.flush()

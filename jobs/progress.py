@@ -12,18 +12,20 @@ from pipeline.runs.format import Totals
 from pipeline.wording import counted, time_text
 
 _SECONDS_BETWEEN_LINES = 10
-_FEWEST_ROWS_A_SHARD = 20  # With fewer, as in a count, rows are no measure of the work.
+_MIN_ROWS_PER_SHARD = 20  # With fewer, as in a count, rows are no measure of the work.
 
 
 @contextlib.contextmanager
 def progress(title: str) -> Iterator[OnProgress]:
-    pace = _Pace()
+    throughput = _Throughput()
     with (_bar if sys.stderr.isatty() else _lines)(title) as show:
-        yield lambda totals, shards: show(totals.shards, shards, pace.describe(totals, shards))
+        yield lambda totals, shards: show(
+            totals.shards, shards, throughput.describe(totals, shards)
+        )
 
 
-class _Pace:
-    """Rate and time left, from this command's own shards: a resume didn't earn the others."""
+class _Throughput:
+    """Rate and time left, from this command's own shards: not those that it resumed."""
 
     def __init__(self) -> None:
         self._before: Totals | None = None
@@ -38,7 +40,7 @@ class _Pace:
         if not done or (spent := now - self._began) <= 0:
             return text
         rate = f"{done / spent:,.2f} shards/s"
-        if rows > _FEWEST_ROWS_A_SHARD * done:
+        if rows > _MIN_ROWS_PER_SHARD * done:
             rate = f"{rows / spent:,.0f} rows/s"
         return f"{text}, {rate}, {time_text(spent * (shards - totals.shards) / done)} left"
 
@@ -52,24 +54,26 @@ def _bar(title: str) -> Iterator[Callable[[int, int, str], None]]:
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
         BarColumn(),
-        TextColumn("{task.fields[pace]}", markup=False),
+        TextColumn("{task.fields[status]}", markup=False),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
         refresh_per_second=5,
     ) as bar:
-        task = bar.add_task(title, total=None, pace="starting")
-        yield lambda done, total, pace: bar.update(task, completed=done, total=total, pace=pace)
+        task = bar.add_task(title, total=None, status="starting")
+        yield lambda done, total, status: bar.update(
+            task, completed=done, total=total, status=status
+        )
 
 
 @contextlib.contextmanager
 def _lines(title: str) -> Iterator[Callable[[int, int, str], None]]:
     last_shown = -float("inf")
 
-    def show(done: int, total: int, pace: str) -> None:
+    def show(done: int, total: int, status: str) -> None:
         nonlocal last_shown
         if done == total or time.monotonic() - last_shown >= _SECONDS_BETWEEN_LINES:
             last_shown = time.monotonic()
-            warn(f"{title}: {pace}")
+            warn(f"{title}: {status}")
 
     yield show

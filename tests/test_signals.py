@@ -10,7 +10,7 @@ import pytest
 from tests.commands import ROOT, SWEEP, ended, environment, recorded, run, started, wait_until
 from tests.searches import tries
 
-STOPPED = "Stopped. To go on, repeat the command.\n"
+STOPPED = "Stopped. To resume, run the same command again.\n"
 
 
 def under_the_handler(*lines):

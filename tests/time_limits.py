@@ -10,11 +10,13 @@ from tests.searches import Squares
 
 def stop_once(condition, cluster, monkeypatch):
     """Have `--stop-after` run out at a chosen point, however busy the machine. Gives its value."""
-    check_time = cluster.check_time
+    check_time, has_run_out = cluster.check_time, False
 
     def check():
-        if cluster._stop_at < float("inf") and condition():
-            cluster._stop_at = 0
+        nonlocal has_run_out
+        if not has_run_out and condition():
+            has_run_out = True
+            cluster.enter_context(cluster.time_limit(0))
         check_time()
 
     monkeypatch.setattr(cluster, "check_time", check)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
-_SHORTEST_TIMEOUT_SECONDS, _LONGEST_TIMEOUT_SECONDS = 3, 60
+_MIN_TIMEOUT_SECONDS, _MAX_TIMEOUT_SECONDS = 3, 60
 _CONNECT_TIMEOUT_SECONDS = 10
 _POLL_SECONDS = 0.1
 
@@ -86,8 +86,8 @@ class Cluster(contextlib.ExitStack):
         self.in_process = self._is_local and not options.processes
         """Whether the worker is this very process, and so needs no checking."""
         self._maintain_workers: Callable[[int], None] = lambda workers: None
-        """Replaces those of ours that have gone. Called often, with the number that are there."""
-        self._lost: SweepError | None = None
+        """Looks after the workers that we started. Called often, with their current number."""
+        self._failure: SweepError | None = None
         self._no_workers_since = self._stop_at = math.inf
 
     @contextlib.contextmanager
@@ -104,15 +104,15 @@ class Cluster(contextlib.ExitStack):
             raise TimeLimitError
 
     def client(self) -> "Client":
-        if self._lost:  # The next job need not wait to learn the same.
-            raise self._lost
+        if self._failure:  # The next job fails at once, without the same wait.
+            raise self._failure
         if self._client is None:
             self.check_time()
             try:
                 self._client = self._start()
             except SweepError as error:
                 self.check_time()
-                self._lost = error
+                self._failure = error
                 raise
             from pipeline.clusters.dask_internals import ignore_late_timeouts
 
@@ -135,7 +135,7 @@ class Cluster(contextlib.ExitStack):
             self._no_workers_since = now
             _log.info("Waiting up to %s for a worker.", time_text(wait))
         elif now - self._no_workers_since > wait:
-            state = "only workers that are paused for want of memory" if workers else "no worker"
+            state = "only paused workers, low on memory," if workers else "no worker"
             raise SweepError(f"the cluster has had {state} for {time_text(wait)} (see --wait)")
         return workers
 
@@ -152,18 +152,18 @@ class Cluster(contextlib.ExitStack):
             demand.release()
 
     def ask_workers(self, function: Callable[[], object]) -> dict[str, object]:
-        """Each worker's answer or error, by its address. Nothing, if one of them is frozen."""
+        """Each worker's result or error, by its address. Empty if one of them is frozen."""
         from pipeline.clusters.dask_internals import call_on_workers
 
         client, timeout = self.client(), self._timeout()
         try:
             answers = call_on_workers(client, timeout, pickle.loads, pickled_call(function))
         except TimeoutError:
-            _log.info("Not every worker answered in %s: going on without.", time_text(timeout))
+            _log.info("Not every worker answered in %s: continuing.", time_text(timeout))
             return {}
         except (OSError, RuntimeError, AttributeError):  # The scheduler has gone.
             return {}
-        # A worker that gives an OSError has just left.
+        # A worker that returns an OSError has just left.
         return {worker: each for worker, each in answers.items() if not isinstance(each, OSError)}
 
     def ask_scheduler(
@@ -176,11 +176,11 @@ class Cluster(contextlib.ExitStack):
             return function(client, self._timeout())
         except (OSError, RuntimeError) as error:
             self.check_time()
-            self._lost = SweepError("the scheduler has stopped answering")
-            raise self._lost from error
+            self._failure = SweepError("the scheduler has stopped answering")
+            raise self._failure from error
 
     def restart(self, workers: set[str]) -> None:
-        """Be rid of these workers, whose tasks can't be stopped in any other way."""
+        """Restart these workers, whose tasks can't be stopped in any other way."""
         from pipeline.clusters.dask_internals import kill_workers
 
         if self._is_local:
@@ -195,9 +195,9 @@ class Cluster(contextlib.ExitStack):
 
     def _timeout(self) -> float:
         """How long a scheduler or a worker may be silent."""
-        return min(max(self._longest_wait(), _SHORTEST_TIMEOUT_SECONDS), _LONGEST_TIMEOUT_SECONDS)
+        return min(max(self._max_wait(), _MIN_TIMEOUT_SECONDS), _MAX_TIMEOUT_SECONDS)
 
-    def _longest_wait(self) -> float:
+    def _max_wait(self) -> float:
         return max(0, min(self.options.wait, self._stop_at - time.monotonic()))
 
     def _start(self) -> "Client":
@@ -205,7 +205,7 @@ class Cluster(contextlib.ExitStack):
         if options.scheduler:
             from pipeline.clusters.existing import existing_client, scheduler_address
 
-            address = scheduler_address(options.scheduler, self._longest_wait())
+            address = scheduler_address(options.scheduler, self._max_wait())
             timeout = min(self._timeout(), _CONNECT_TIMEOUT_SECONDS)
             return self.enter_context(existing_client(address, timeout))
         if options.slurm is not None:

@@ -95,7 +95,7 @@ def call_on_workers(client: Client, timeout: float, *call: Any) -> dict[str, obj
 
 
 def kill_workers(client: Client, workers: set[str]) -> set[object]:
-    """Have nannies kill these workers, and start others. Gives the addresses of those killed.
+    """Have nannies kill these workers, and start others. Returns the addresses of those killed.
 
     `Client.restart_workers` would wait for the new ones, and restart none if one had no nanny.
     """

@@ -14,15 +14,15 @@ import distributed
 _logger = logging.getLogger(distributed.__name__)
 _lock = threading.Lock()
 _restore = contextlib.ExitStack()
-_users = 0
+_open_clusters = 0
 """Clusters in several threads may overlap, and only the last to close restores the level."""
 
 
 @contextlib.contextmanager
 def at_root_level() -> Iterator[None]:
-    global _users
+    global _open_clusters
     with _lock:
-        _users += 1
+        _open_clusters += 1
         if _logger.level == logging.INFO < logging.root.level:  # Any other is the user's choice.
             _logger.setLevel(logging.root.level)
             _restore.callback(_logger.setLevel, logging.INFO)
@@ -30,6 +30,6 @@ def at_root_level() -> Iterator[None]:
         yield
     finally:
         with _lock:
-            _users -= 1
-            if not _users:
+            _open_clusters -= 1
+            if not _open_clusters:
                 _restore.close()

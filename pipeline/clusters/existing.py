@@ -1,4 +1,4 @@
-"""Connects to a scheduler that is someone else's, and may be absent or frozen."""
+"""Connects to a scheduler that we didn't start, which may be down or frozen."""
 
 import concurrent.futures
 import contextlib
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 _CLOSE_TIMEOUT_SECONDS = 2
 _POLL_SECONDS = 0.2
-_LONGEST_FILE_BYTES = 2**24
+_MAX_FILE_BYTES = 2**24
 
 
 @contextlib.contextmanager
@@ -35,7 +35,7 @@ def existing_client(address: str, timeout: float) -> Iterator[Client]:
             )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             reason = str(error.__cause__ or error).rpartition(">: ")[2].strip()
-            reason = reason or f"it said nothing for {time_text(timeout)}"
+            reason = reason or f"timed out after {time_text(timeout)}"
             raise SweepError(f"the scheduler at {address} doesn't answer: {reason}") from None
         try:
             yield client
@@ -91,7 +91,7 @@ def _address_in(path: Path) -> str | None:
     """None if the scheduler has yet to write the file, or to finish writing it."""
     if not path.exists():
         return None
-    if not path.is_file() or path.stat().st_size > _LONGEST_FILE_BYTES:
+    if not path.is_file() or path.stat().st_size > _MAX_FILE_BYTES:
         raise ValueError
     text = path.read_text("utf-8-sig").strip()
     try:

@@ -62,7 +62,7 @@ def local_client(threads: int | None, *, dashboard: bool) -> Iterator[Client]:
 
 @contextlib.contextmanager
 def tls_client(security: Security, *, dashboard: bool) -> Iterator[Client]:
-    """A client of a new scheduler with no worker, which those that have these keys may join."""
+    """A client of a new scheduler with no worker, which workers with these keys may join."""
     with _client(0, security, dashboard=dashboard) as client:
         yield client
 
@@ -106,7 +106,7 @@ def _cluster(threads: int, security: Security | None, *, dashboard: bool) -> Spe
         "dashboard_address": "127.0.0.1:0",
         "extensions": extensions,
     }
-    if security:  # The first address is the client's, which is thus spared the cost of TLS.
+    if security:  # The first address is the client's, which so avoids the cost of TLS.
         scheduler |= {"protocol": ["inproc", "tls"], "host": [None, "127.0.0.1"]}
         scheduler |= {"port": [None, 0], "security": security}
     worker = {"protocol": "inproc", "nthreads": threads, "memory_limit": 0, "extensions": {}}

@@ -34,7 +34,7 @@ _POLL_SECONDS = 0.02
 def process_cluster(
     cores: int | None, check_time: Callable[[], None], *, dashboard: bool
 ) -> Iterator[tuple[Any, Callable[[int], None]]]:
-    """Gives a client, and a function that reports the processes that have died."""
+    """Yields a client, and a function that reports the processes that have died."""
     with contextlib.ExitStack() as stack:
         supervisor = _start_supervisor()  # First, so that it imports Dask while we do.
         stack.callback(_stop, supervisor)

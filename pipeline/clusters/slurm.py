@@ -1,6 +1,6 @@
 """A scheduler in this process, with workers in SLURM jobs that are replaced as they end.
 
-dask-jobqueue writes each job's script. Which jobs live is asked of SLURM itself, since
+dask-jobqueue writes each job's script. SLURM itself is asked which jobs are alive, since
 one that dies in the queue, or before its worker has joined, is never seen by Dask.
 """
 
@@ -31,9 +31,9 @@ from pipeline.wording import counted
 
 _log = logging.getLogger(__name__)
 
-_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 2, 60
+_MIN_POLL_SECONDS, _MAX_POLL_SECONDS = 2, 60
 _COMMAND_TIMEOUT_SECONDS = 60
-_TRIES = 3
+_START_ATTEMPTS = 3
 # `Submitted batch job 12 on cluster b`, or `12;b` if a directive asks for --parsable.
 _SUBMITTED = re.compile(r"(?m)^(?:Submitted batch job )?([0-9]+)(?:(?: on cluster |;)(\S+))?$")
 
@@ -42,7 +42,7 @@ _SUBMITTED = re.compile(r"(?m)^(?:Submitted batch job )?([0-9]+)(?:(?: on cluste
 def slurm_cluster(
     values: dict[str, Any], check_time: Callable[[], None]
 ) -> Iterator[tuple[Client, Callable[[int], None]]]:
-    """Gives a client, and a function that replaces the jobs that have ended."""
+    """Yields a client, and a function that replaces the jobs that have ended."""
     settings = Settings(values)
     with contextlib.ExitStack() as stack:
         stack.enter_context(at_root_level())
@@ -116,28 +116,28 @@ class _Jobs:
         self.wanted, self._script, self._check_time = wanted, script, check_time
         self._numbers = itertools.count()
         self._jobs: set[tuple[str, str]] = set()
-        """Each job's cluster, which is empty unless `sbatch` named one, and its number there."""
+        """Each job's cluster, which is empty unless `sbatch` named one, and its ID there."""
         self._ended: set[tuple[str, str]] = set()
         """Those that `squeue` no longer shows. They are cancelled too, in case it hid them."""
         # An interrupt must not cut `sbatch` short, or we would never learn which job to cancel.
         self._thread = ThreadPoolExecutor(1)
         self._workers = self._failed_starts = 0
-        self._pause, self._checked = _SHORTEST_PAUSE_SECONDS, time.monotonic()
+        self._poll_interval, self._checked = _MIN_POLL_SECONDS, time.monotonic()
 
     def maintain(self, workers: int) -> None:
-        """Replace the jobs that have ended. While nothing changes, SLURM is asked ever less."""
+        """Replace the jobs that have ended. While nothing changes, the polling backs off."""
         if workers != self._workers:
-            self._workers, self._pause = workers, _SHORTEST_PAUSE_SECONDS
+            self._workers, self._poll_interval = workers, _MIN_POLL_SECONDS
         if workers:
             self._failed_starts = 0
-        elif self._failed_starts >= _TRIES * self.wanted:
-            raise SweepError("SLURM's jobs keep ending with no worker started: see their logs")
-        if time.monotonic() - self._checked < self._pause:
+        elif self._failed_starts >= _START_ATTEMPTS * self.wanted:
+            raise SweepError("SLURM jobs keep ending with no worker started: see their logs")
+        if time.monotonic() - self._checked < self._poll_interval:
             return
-        self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+        self._poll_interval = min(2 * self._poll_interval, _MAX_POLL_SECONDS)
         try:
             self._forget_ended()
-            if self._failed_starts < _TRIES * self.wanted:
+            if self._failed_starts < _START_ATTEMPTS * self.wanted:
                 self.fill()
         except SweepError as error:  # The workers that we have go on, and we will ask again.
             _log.warning("%s", error)
@@ -159,7 +159,7 @@ class _Jobs:
             raise SweepError(f"the log directory for SLURM can't be made: {error}") from None
         answer = _run(["sbatch"], script)
         if not (found := _SUBMITTED.search(answer)):
-            raise SweepError(f"sbatch gave no job's number: {quoted(answer)}")
+            raise SweepError(f"sbatch printed no job ID: {quoted(answer)}")
         self._jobs.add((found[2] or "", found[1]))
 
     def _forget_ended(self) -> None:
@@ -173,18 +173,20 @@ class _Jobs:
             self._ended.add(job)
             self._jobs.remove(job)
             self._failed_starts += not self._workers
-            self._pause = _SHORTEST_PAUSE_SECONDS
+            self._poll_interval = _MIN_POLL_SECONDS
         self._ended = self._cancel(self._ended)
 
     def _cancel(self, jobs: set[tuple[str, str]]) -> set[tuple[str, str]]:
-        """Gives those for which `scancel` failed."""
+        """Returns those for which `scancel` failed."""
         failed = set()
         for cluster, group in itertools.groupby(sorted(jobs), key=lambda job: job[0]):
             numbers = [number for _, number in group]
             try:
                 _run(["scancel", *_on(cluster), "--quiet", *numbers])
             except SweepError as error:
-                _log.warning("SLURM's jobs %s may still be there: %s", " ".join(numbers), error)
+                _log.warning(
+                    "SLURM jobs %s may still be queued or running: %s", " ".join(numbers), error
+                )
                 failed |= {(cluster, number) for number in numbers}
         return failed
 

@@ -24,7 +24,7 @@ _OWN_KEYS = {"jobs", "scheduler_options", "security", "shared_temp_directory", "
 # We give the scheduler's address, and dask-jobqueue has deprecated the others.
 _EXCLUDED_KEYS = {"scheduler", "env_extra", "extra", "header_skip", "job_extra", "project"}
 _PATH_KEYS = ("log_directory", "shared_temp_directory")
-_LEAST_MEMORY_BYTES = 50e6
+_MIN_MEMORY_BYTES = 50e6
 _WALLTIME = re.compile(r"([0-9]+-)?[0-9]+(:[0-9]+){0,2}|infinite|unlimited|-1", re.IGNORECASE)
 
 
@@ -40,7 +40,7 @@ def _memory(value: Any) -> Any:
         size = parse_bytes(value)
     except (ValueError, TypeError, AttributeError, ArithmeticError):
         raise InputError(f'{quoted(value)} is not a size, such as "4GB"') from None
-    if size < _LEAST_MEMORY_BYTES:
+    if size < _MIN_MEMORY_BYTES:
         raise InputError(f'{quoted(value)} is only {size:,} bytes: give a size such as "4GB"')
     return value
 

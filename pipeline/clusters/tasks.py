@@ -1,7 +1,8 @@
 """Runs shards on a cluster's workers. Nothing here waits without a limit.
 
-A task publishes its start and its result as Dask events. They cost the client far less than to
-fetch each result, can't be held up by a frozen worker, and tell which tasks have yet to start.
+A task publishes its start and its result as Dask events. Futures don't say which tasks have
+started, and fetching their results costs more. `as_completed(with_results=True)` also never yields
+a future whose result was lost with its worker, if the task then fails.
 """
 
 import contextlib
@@ -27,7 +28,7 @@ _CHECK_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 _CANCEL_SECONDS = _INTERRUPT_SECONDS = 1.5
 _FIRST_NOTE_SECONDS = 60.0
-_FEWEST_IDLE_CHECKS = 30
+_MIN_IDLE_CHECKS = 30
 
 
 class TaskPool(Generic[_Result]):
@@ -58,7 +59,7 @@ class TaskPool(Generic[_Result]):
     def submit(self, tasks: Mapping[int, Task[_Result]]) -> None:
         if not tasks:
             return
-        # Equal keys would share a result, with another run or with an earlier try.
+        # Equal keys would share a result, with another run or with an earlier attempt.
         keys = [f"shard-{uuid.uuid4().hex}" for _ in tasks]
         calls = [
             pickled_call(functools.partial(run_task, self._topic, key, task))
@@ -67,16 +68,16 @@ class TaskPool(Generic[_Result]):
         try:
             futures = self._client.map(pickle.loads, calls, key=keys, fifo_timeout="0s")
         except Exception:
-            self._cluster.workers()  # If the scheduler is gone, that is the fault to report.
+            self._cluster.workers()  # If the scheduler is gone, that is the error to report.
             raise
         self._tasks.update(zip(keys, zip(tasks, futures, strict=True), strict=True))
 
-    def start_no_more(self) -> None:
+    def stop_starting(self) -> None:
         """Withdraw the tasks that have not started, and any whose worker dies from now on."""
         if self._may_start:
             self._may_start, self._next_check = False, 0.0
 
-    def ended(self) -> Iterator[tuple[int, _Result | Exception | None]]:
+    def completed(self) -> Iterator[tuple[int, _Result | Exception | None]]:
         """The tasks that have ended, after a short wait if there are none.
 
         Each comes with its result, or the cluster's error, or None if it was withdrawn.
@@ -117,9 +118,9 @@ class TaskPool(Generic[_Result]):
                 self._last_result, self._note_after = time.monotonic(), _FIRST_NOTE_SECONDS
                 self._idle_checks = 0
                 if key in self._tasks:
-                    yield self._forget(key), pickle.loads(result)
+                    yield self._release(key), pickle.loads(result)
 
-    def _forget(self, key: str) -> int:
+    def _release(self, key: str) -> int:
         number, future = self._tasks.pop(key)
         future.release()
         self._withdrawn.discard(key)
@@ -138,12 +139,12 @@ class TaskPool(Generic[_Result]):
         running = self._running()
         yield from self._take_results(0)
         for key in self._withdrawn - running.keys():
-            yield self._forget(key), None
+            yield self._release(key), None
         for key in (set(done) & self._tasks.keys()) - self._withdrawn:
             error = _error_of(self._tasks[key][1])
             self._started_on.pop(key, None)
             self._client.subscribe_topic(self._topic, self._on_event)  # If it has reconnected.
-            yield self._forget(key), error
+            yield self._release(key), error
         unwanted = self._on_paused_workers() if self._may_start else self._tasks.keys()
         withdrawn = (unwanted & self._tasks.keys()) - self._running().keys()
         for key in withdrawn:
@@ -166,7 +167,7 @@ class TaskPool(Generic[_Result]):
     def _watch_progress(self, running: dict[str, str]) -> None:
         # Counted in checks, so that the time for which this process was suspended doesn't count.
         self._idle_checks = self._idle_checks + 1 if self.cores and not running else 0
-        wait = max(self._cluster.options.wait, _FEWEST_IDLE_CHECKS * _CHECK_SECONDS)
+        wait = max(self._cluster.options.wait, _MIN_IDLE_CHECKS * _CHECK_SECONDS)
         if self._idle_checks * _CHECK_SECONDS > wait:
             raise SweepError(
                 f"the cluster's workers have started no shard for {time_text(wait)}: they are "
@@ -188,7 +189,7 @@ class TaskPool(Generic[_Result]):
             time.sleep(0.01)
 
     def _force_stop(self) -> None:
-        """Every worker is asked, since the news that a task has started may still be on its way."""
+        """Every worker is asked, since a start event may still be on its way."""
         self._interrupt()
         deadline = time.monotonic() + _INTERRUPT_SECONDS
         while stuck := self._interrupt():
@@ -198,7 +199,7 @@ class TaskPool(Generic[_Result]):
             time.sleep(_POLL_SECONDS)
 
     def _interrupt(self) -> set[str]:
-        """Gives the workers on which a task is still running."""
+        """Returns the workers on which a task is still running."""
         answers = self._cluster.ask_workers(functools.partial(interrupt, self._topic))
         if not answers:  # A task that holds the GIL keeps its worker from answering.
             return set(self._running().values())

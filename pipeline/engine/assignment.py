@@ -1,4 +1,4 @@
-"""What all the tasks of one command share, and the checks that a worker is fit to do them."""
+"""What all the tasks of one command share, and the checks that a worker can run them."""
 
 import dataclasses
 import hashlib

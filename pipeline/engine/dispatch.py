@@ -1,4 +1,4 @@
-"""Feeds shards to a cluster through a bounded window, and tries again those that fail."""
+"""Feeds shards to a cluster through a bounded window, and retries those that fail."""
 
 import functools
 import itertools
@@ -13,17 +13,17 @@ from pipeline.engine.task import sweep_shard
 from pipeline.errors import SweepError
 from pipeline.runs.format import Failure, Record
 
-TRIES = 3
+_MAX_ATTEMPTS = 3
 
 # Three shards a core are enough that it has its next before it ends this one. Short shards get
-# more: they are cheaper to submit in batches, and an adaptive cluster grows by the work in hand.
-_FEWEST_SHARDS_PER_CORE, _MAX_SHARDS_PER_CORE = 3, 32
-_SECONDS_IN_HAND = 15
+# more: they are cheaper to submit in batches, and an adaptive cluster grows with the queued work.
+_MIN_SHARDS_PER_CORE, _MAX_SHARDS_PER_CORE = 3, 32
+_QUEUED_SECONDS = 15
 _MAX_EXTRA_SHARDS = 2000
 
 
 def check_workers(cluster: Cluster, assignment: Assignment) -> None:
-    """Refuse a cluster with an unfit worker. Each task checks again, for those that join later."""
+    """Raise if a worker is incompatible. Each task checks again, for workers that join later."""
     check = functools.partial(worker_mismatch, assignment.pickled())
     for address, answer in sorted(cluster.ask_workers(check).items()):
         if answer is not None:
@@ -39,74 +39,78 @@ def dispatch(
     wanted: Iterator[int],
     deadline: float,
 ) -> Generator[Record | Failure, None, None]:
-    """Yield each wanted shard's record as it ends, or its failure once it has had all its tries.
+    """Yield each wanted shard's record as it ends, or its failure after its last attempt.
 
     No shard starts after the deadline, on the monotonic clock. Closing the iterator cancels the
-    shards under way.
+    running shards.
     """
     task = functools.partial(sweep_shard, assignment.pickled())
-    retries = _Retries()
-    shard_seconds = float(_SECONDS_IN_HAND)
+    retries = RetryQueue()
+    shard_seconds = float(_QUEUED_SECONDS)
     with TaskPool[Record | Failure | None](cluster) as pool:
         while True:
             window = _window(pool.cores, shard_seconds)
             if time.monotonic() >= deadline:
-                pool.start_no_more()
+                pool.stop_starting()
             elif (room := window - len(pool)) >= window / 4:
                 batch = retries.take(room)
                 batch += itertools.islice(wanted, room - len(batch))
                 pool.submit({n: functools.partial(task, n, dumps(shards[n])) for n in batch})
             if not len(pool):
                 return
-            for index, result in pool.ended():
+            for index, result in pool.completed():
                 if isinstance(result, Record):
                     shard_seconds = (shard_seconds + result.seconds) / 2
                 if final := retries.settle(index, result):
                     yield final
 
 
-class _Retries:
-    """The shards that are to be tried again.
+class RetryQueue:
+    """The shards that are to be retried.
 
     Dask blames a worker's death on every task that it held. So of the shards whose workers keep
-    dying, one at a time has its last try, or one that crashes would fail its neighbour too.
+    dying, one at a time has its last attempt, or one that crashes would fail its neighbour too.
     """
 
     def __init__(self) -> None:
         self._failures: Counter[int] = Counter()
         self._waiting: deque[int] = deque()
         self._suspects: deque[int] = deque()
-        self._suspect_under_way: int | None = None
+        self._running_suspect: int | None = None
 
-    def take(self, most: int) -> list[int]:
-        if self._suspects and self._suspect_under_way is None:
-            self._suspect_under_way = self._suspects.popleft()
-            self._waiting.appendleft(self._suspect_under_way)
-        return [self._waiting.popleft() for _ in range(min(most, len(self._waiting)))]
+    def take(self, limit: int) -> list[int]:
+        if self._suspects and self._running_suspect is None:
+            self._running_suspect = self._suspects.popleft()
+            self._waiting.appendleft(self._running_suspect)
+        return [self._waiting.popleft() for _ in range(min(limit, len(self._waiting)))]
 
     def settle(
         self, index: int, result: Record | Failure | Exception | None
     ) -> Record | Failure | None:
-        """What has become of a shard whose try has ended, or None if it is to have another."""
-        if result is None:  # It was withdrawn, which costs no try.
+        """A shard's final result after this attempt, or None if it is to be retried."""
+        if result is None:  # It was withdrawn, which costs no attempt.
             self._waiting.append(index)
             return None
-        if index == self._suspect_under_way:
-            self._suspect_under_way = None
+        if index == self._running_suspect:
+            self._running_suspect = None
         outcome = _failure(index, result) if isinstance(result, Exception) else result
-        if isinstance(outcome, Record) or outcome.fatal or self._failures[index] == TRIES - 1:
+        if (
+            isinstance(outcome, Record)
+            or outcome.fatal
+            or self._failures[index] == _MAX_ATTEMPTS - 1
+        ):
             return outcome
         self._failures[index] += 1
-        is_suspect = isinstance(result, Exception) and self._failures[index] == TRIES - 1
+        is_suspect = isinstance(result, Exception) and self._failures[index] == _MAX_ATTEMPTS - 1
         (self._suspects if is_suspect else self._waiting).append(index)
         return None
 
 
 def _window(cores: int, shard_seconds: float) -> int:
-    """How many shards the cluster should have in hand."""
+    """How many shards to keep queued or running on the cluster."""
     cores = max(cores, 1)
-    per_core = int(min(_SECONDS_IN_HAND / max(shard_seconds, 1e-3), _MAX_SHARDS_PER_CORE))
-    return max(cores * _FEWEST_SHARDS_PER_CORE, min(cores * per_core, _MAX_EXTRA_SHARDS))
+    per_core = int(min(_QUEUED_SECONDS / max(shard_seconds, 1e-3), _MAX_SHARDS_PER_CORE))
+    return max(cores * _MIN_SHARDS_PER_CORE, min(cores * per_core, _MAX_EXTRA_SHARDS))
 
 
 def _failure(index: int, error: Exception) -> Failure:
@@ -117,7 +121,7 @@ def _failure(index: int, error: Exception) -> Failure:
 
 
 def _missing_package(error: ImportError) -> str:
-    cure = "install the client's version there"
+    fix = "install the client's version there"
     if "'pipeline' is not a package" in str(error):
-        cure = "a file called pipeline.py hides it there, so start the worker in another folder"
-    return f"it can't import puzzle-sweep ({error}): {cure}"
+        fix = "a file called pipeline.py hides it there, so start the worker in another folder"
+    return f"it can't import puzzle-sweep ({error}): {fix}"

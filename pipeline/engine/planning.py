@@ -25,12 +25,12 @@ _log = logging.getLogger(__name__)
 MAX_SHARDS = 1_000_000
 _SHARDS_WITH_NO_ESTIMATE = 64
 _SHARDS_FOR_A_CLUSTER = 128
-_SHORTEST_SHARD_SECONDS, _LONGEST_SHARD_SECONDS = 0.5, 10.0
+_MIN_SHARD_SECONDS, _MAX_SHARD_SECONDS = 0.5, 10.0
 _PART_BYTES = 128e6
 
 
 class OtherRunError(InputError):
-    """The folder holds a run that this search can't go on with."""
+    """The folder holds a run that this search can't resume."""
 
     differences = ""
 
@@ -73,7 +73,7 @@ class Plan:
     is_job: bool = False
     """Nobody is there to see a job's summary, so it fails if most of its input is unreadable."""
 
-    def check_room(self, shards_left: int) -> None:
+    def check_space(self, shards_left: int) -> None:
         """Refuse a folder that can't be written, or can't hold what is left to write."""
         folder = self.store.folder
         try:
@@ -100,7 +100,7 @@ def make_plan(search: Search[Any], options: RunOptions) -> Plan:
     folder = folder_at(out)
     existing = Store.find(folder)
     if inside := [path for path in inputs_of(search) if path.is_inside(folder.location)]:
-        raise InputError(f"the input {inside[0]} lies in the run's folder: choose another --out")
+        raise InputError(f"the input {inside[0]} is inside the run's folder: choose another --out")
     if existing and not options.overwrite:
         shards = _resumed_shards(search, question, existing, out)
         return Plan(search, options, out, existing, shards, estimate, resumes=True, replaces=None)
@@ -144,7 +144,7 @@ def default_shards(estimate: Estimate | None) -> int:
     if not estimate.seconds_known:
         return max(_SHARDS_WITH_NO_ESTIMATE, estimate.min_shards)
     each = estimate.seconds / _SHARDS_FOR_A_CLUSTER
-    each = min(max(each, _SHORTEST_SHARD_SECONDS), _LONGEST_SHARD_SECONDS)
+    each = min(max(each, _MIN_SHARD_SECONDS), _MAX_SHARD_SECONDS)
     wanted = max(estimate.seconds / each, _known_bytes(estimate) / _PART_BYTES, estimate.min_shards)
     # A power of two leaves no core of a usual laptop idle at the end.
     return min(2 ** math.ceil(math.log2(wanted)), MAX_SHARDS)
@@ -166,10 +166,10 @@ def _resumed_shards(
         elif plan_digest(shards) != manifest.plan:
             began = manifest.versions.get("puzzle-sweep")
             by = f", by puzzle-sweep {began}" if began != versions()["puzzle-sweep"] else ""
-            differences = [f"it was cut into shards in another way{by}"]
+            differences = [f"it was split into shards differently{by}"]
         elif existing.was_left_by_old_release:
             differences = ["an earlier release left it unfinished"]
-        # A complete run is accepted even if this version would cut it differently.
+        # A complete run is accepted even if this version would split it differently.
         if not differences or (existing.inputs_are_checked and existing.survey().complete):
             return shards
     more = f"; and {len(differences) - 3} more" if len(differences) > 3 else ""
@@ -212,4 +212,6 @@ def _new_store(
 def _check_new_tables_are_free(new: Store, old: Store) -> None:
     present = {name for name, _ in old.folder.sizes()}
     if taken := present & set(new.table_names) - set(old.table_names):
-        raise InputError(f"{old.folder.location} holds {min(taken)}, which is no part of its run")
+        raise InputError(
+            f"{old.folder.location} holds {min(taken)}, which doesn't belong to its run"
+        )

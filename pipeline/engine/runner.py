@@ -1,4 +1,4 @@
-"""Carries out a plan: opens the run, has the cluster do the shards that are left, and sums up."""
+"""Executes a plan: opens the run, has the cluster run the remaining shards, and sums up."""
 
 import contextlib
 import dataclasses
@@ -27,9 +27,9 @@ from pipeline.wording import counted
 
 _log = logging.getLogger(__name__)
 
-_MAX_FAILURES_IN_A_ROW = 100
+_MAX_CONSECUTIVE_FAILURES = 100
 
-_Answer = TypeVar("_Answer")
+_Result = TypeVar("_Result")
 OnProgress = Callable[[Totals, int], None]
 """Called with what is done and the run's number of shards: at the start, and as each ends."""
 
@@ -89,7 +89,7 @@ def sweep(
     cluster: Cluster,
     on_progress: OnProgress = lambda totals, shards: None,
 ) -> Outcome:
-    """Begin or resume a run. Once it has begun, faults and interrupts go in the outcome."""
+    """Begin or resume a run. Once it has begun, errors and interrupts go in the outcome."""
     began = time.monotonic()
     outcome = carry_out(make_plan(search, options), cluster, on_progress, began)
     outcome.seconds = time.monotonic() - began
@@ -106,16 +106,16 @@ def carry_out(
         outcome = _survey(plan)
         if not outcome.survey.finished:
             needs_no_shard = outcome.survey.complete and plan.store.inputs_are_checked
-            plan.check_room(outcome.survey.done.count(False))
+            plan.check_space(outcome.survey.done.count(False))
             with cluster.time_limit(stop_at):
                 deadline = math.inf if needs_no_shard else _prepare_cluster(plan, cluster)
                 with _claimed(plan) as claimed:
                     outcome = outcome if claimed is plan else _survey(claimed)
-                    _work(outcome, cluster, deadline, on_progress)
+                    _run_and_finish(outcome, cluster, deadline, on_progress)
         else:
             outcome.fault = _unreadable_input(outcome)
         if outcome.finished:
-            outcome.findings = _ask(outcome, plan.search.findings)
+            outcome.findings = _call_search(outcome, plan.search.findings)
             outcome.plan.store.set_aside(outcome.survey.strays)
     except OSError as error:
         raise SweepError(f"{plan.out}: {error}") from error
@@ -123,8 +123,8 @@ def carry_out(
 
 
 def _unreadable_input(outcome: Outcome) -> str | None:
-    """Why the rows of a complete run are no answer, if too little of its input could be read."""
-    rows = _ask(outcome, outcome.plan.search.input_rows)
+    """Why a complete run has failed, if too little of its input could be read."""
+    rows = _call_search(outcome, outcome.plan.search.input_rows)
     if rows is None or rows.read >= max(1, rows.unreadable * outcome.plan.is_job):
         return None
     total = counted(rows.read + rows.unreadable, "row")
@@ -134,23 +134,23 @@ def _unreadable_input(outcome: Outcome) -> str | None:
     return f"{rows.unreadable:,} of the input's {total} can't be read.{first}"
 
 
-def _ask(outcome: Outcome, method: Callable[[Run], _Answer]) -> _Answer:
-    """What one of the search's methods makes of the run."""
+def _call_search(outcome: Outcome, method: Callable[[Run], _Result]) -> _Result:
+    """Call one of the search's methods on the run. If it fails, check for damage."""
     plan = outcome.plan
     try:
         return method(outcome.run)
     except (SweepError, InputError):
         raise
-    except Exception as error:  # A part can rot and keep its size, and then anything may fail.
+    except Exception as error:  # A corrupt part can keep its size, and then anything may fail.
         if not audit(plan.store).problems:
             raise
         raise SweepError(f"the run in {plan.out} is damaged: see `sweep verify`") from error
 
 
 def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:
-    """Have a cluster that is fit for the work, before an old run is deleted.
+    """Start and check the cluster, before an old run is deleted.
 
-    Gives the time on the monotonic clock after which no shard is to start.
+    Returns the time on the monotonic clock after which no shard is to start.
     """
     assignment = Assignment(plan.search, plan.store)
     assignment.pickled()  # A search that can't be sent is refused before a cluster starts.
@@ -200,7 +200,9 @@ def _claimed(plan: Plan) -> Iterator[Plan]:
         yield plan
 
 
-def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnProgress) -> None:
+def _run_and_finish(
+    outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnProgress
+) -> None:
     store = outcome.plan.store
     try:
         store.reopen()
@@ -211,7 +213,7 @@ def _work(outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnPr
         with unchecked.inputs_checked(store, inputs, outcome.survey.done):
             try:
                 if not outcome.survey.complete:
-                    _sweep_what_is_left(outcome, cluster, deadline, on_progress)
+                    _run_remaining_shards(outcome, cluster, deadline, on_progress)
             except KeyboardInterrupt:
                 outcome.interrupted = True
             except TimeLimitError:
@@ -239,7 +241,7 @@ def _reload_progress(outcome: Outcome) -> None:
         raise SweepError(f"the files of shard {lost} were removed or changed during the command")
 
 
-def _sweep_what_is_left(
+def _run_remaining_shards(
     outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnProgress
 ) -> None:
     plan, survey = outcome.plan, outcome.survey
@@ -258,7 +260,7 @@ def _sweep_what_is_left(
                 on_progress(survey.totals, len(plan.shards))
                 continue
             _record_failure(outcome, result, cluster)
-            if (failures_in_a_row := failures_in_a_row + 1) == _MAX_FAILURES_IN_A_ROW:
+            if (failures_in_a_row := failures_in_a_row + 1) == _MAX_CONSECUTIVE_FAILURES:
                 raise SweepError(f"{failures_in_a_row} shards in a row failed: no more were tried")
 
 

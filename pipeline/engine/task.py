@@ -49,7 +49,7 @@ def _write_shard(
     assignment: Assignment, index: int, shard: object, is_cancelled: Callable[[], bool]
 ) -> Record | None:
     store, began = assignment.store, _work_clock()
-    tally: Counter[str] = Counter()
+    counters: Counter[str] = Counter()
     with contextlib.ExitStack() as stack:
         writers = {}
         for table in assignment.search.tables():
@@ -60,7 +60,7 @@ def _write_shard(
             if is_cancelled():
                 return None
             if isinstance(item, Counter):
-                tally.update(item)
+                counters.update(item)
             else:
                 writers[item.table].add(item.rows)
         parts = {table: writer.finish() for table, writer in writers.items()}
@@ -68,7 +68,7 @@ def _write_shard(
         for table_name, writer in writers.items():
             store.folder.publish(writer.path, store.manifest.part_name(table_name, index))
     seconds = round(_work_clock() - began, 4)
-    record = Record(store.manifest.id, index, parts, dict(tally), seconds, _worker_name(), now())
+    record = Record(store.manifest.id, index, parts, dict(counters), seconds, _worker_name(), now())
     store.write(store.manifest.record_name(index), record)
     return record
 

@@ -1,6 +1,6 @@
 """The one check for changed input files, at paths or URLs.
 
-A run stores each input's fingerprint, and only a command that finds the same may go on with it.
+A run stores each input's fingerprint, and only a command that finds the same may resume it.
 A fingerprint can't show that a file was changed and changed back, so a command also notes each
 file's metadata, before its first shard. The two together are a `Version`.
 """

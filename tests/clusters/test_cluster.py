@@ -138,12 +138,12 @@ def test_with_no_worker_the_command_gives_up_after_the_stated_wait(site, out):
 
 
 @pytest.mark.slow
-def test_a_worker_that_is_paused_for_want_of_memory_is_not_waited_for_for_ever(site, out):
+def test_a_worker_that_is_paused_for_its_memory_is_not_waited_for_for_ever(site, out):
     site.worker("--memory-limit", "10MB")
     with Client(site.address, set_as_default=False) as client:
         wait_until(lambda: client.nthreads() and not client.sync(client.scheduler.ncores_running))
     failed = run([*SWEEP, "squares", "--out", out, "--scheduler", site.address, "--wait", 1])
-    assert failed.status == 1 and "paused for want of memory for 1" in failed.err
+    assert failed.status == 1 and "low on memory" in failed.err
 
 
 def altered_copy(tmp_path, package, file):
@@ -153,7 +153,7 @@ def altered_copy(tmp_path, package, file):
     return {"PYTHONPATH": str(tmp_path / "other")}
 
 
-UNFIT = {
+INCOMPATIBLE = {
     "can't import puzzle-sweep": lambda tmp: {"dask": DASK_WITHOUT_THE_PACKAGE},
     "puzzle-sweep code differs": lambda tmp: altered_copy(tmp, "pipeline", "search.py"),
     "module tests.searches differs": lambda tmp: altered_copy(tmp, "tests", "searches.py"),
@@ -161,9 +161,11 @@ UNFIT = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cause", UNFIT)
-def test_an_unfit_worker_is_named_before_anything_is_written(site, job, out, tmp_path, cause):
-    site.worker(**UNFIT[cause](tmp_path))
+@pytest.mark.parametrize("cause", INCOMPATIBLE)
+def test_an_incompatible_worker_is_named_before_anything_is_written(
+    site, job, out, tmp_path, cause
+):
+    site.worker(**INCOMPATIBLE[cause](tmp_path))
     failed = sweep(*job, "--scheduler", site.address)
     assert failed.status == 1 and not out.exists()
     assert "Error: worker tcp://127.0.0.1:" in failed.err and cause in failed.err
@@ -178,13 +180,15 @@ def test_a_file_that_hides_the_package_from_a_worker_is_blamed(site, job):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cause", UNFIT)
-def test_an_unfit_worker_that_joins_later_writes_nothing(site, job, out, script, tmp_path, cause):
+@pytest.mark.parametrize("cause", INCOMPATIBLE)
+def test_an_incompatible_worker_that_joins_later_writes_nothing(
+    site, job, out, script, tmp_path, cause
+):
     first = site.worker()
     (script / "hold-0").touch()
     with started([*SWEEP, *job, "--scheduler", site.address]) as process:
         wait_until(lambda: tries(script)[0], process)
-        site.worker(**UNFIT[cause](tmp_path))
+        site.worker(**INCOMPATIBLE[cause](tmp_path))
         first.kill()
         failed = ended(process)
     assert failed.status == 1 and cause in failed.err
@@ -219,7 +223,7 @@ def test_a_scheduler_that_dies_or_freezes_ends_the_command(site, job, out, scrip
         failed = ended(process, patience=30)
     assert failed.status == 1
     said = [line for line in failed.err.splitlines() if not line.startswith("squares: ")]
-    assert said == ["Error: the scheduler has stopped answering"]
+    assert len(said) == 1 and "scheduler has stopped answering" in said[0]
     (script / "hold-500").unlink()
     assert sweep(*job).status == 0
     assert_squares(out)

@@ -13,6 +13,7 @@ import pytest
 
 import pipeline
 from tests.commands import SWEEP, assert_squares, ended, recorded, run, started, sweep, wait_until
+from tests.processes import is_alive
 from tests.searches import Squares, last_pid, tries
 
 
@@ -22,13 +23,7 @@ def job(out, script):
 
 
 def all_gone(children):
-    def is_gone(child):
-        try:
-            return child.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(is_gone, children))
+    return not any(map(is_alive, children))
 
 
 def test_each_core_has_a_process_on_loopback_and_kill_9_leaves_none(job, out, script):

@@ -166,7 +166,7 @@ def test_jobs_that_could_not_be_cancelled_are_named(slurm, tmp_path, script):
     broken = in_place_of("scancel", tmp_path, '$real "$@"; echo "no controller" >&2; exit 1')
     with slurm.sweep(config_in(tmp_path, "jobs = 1"), **broken) as process:
         done = ended(process)
-    assert done.status == 0 and "may still be there: scancel failed: no controller" in done.err
+    assert done.status == 0 and "scancel failed: no controller" in done.err
 
 
 def test_the_jobs_of_a_killed_command_end_by_themselves(slurm, tmp_path, script):

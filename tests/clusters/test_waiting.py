@@ -81,7 +81,7 @@ def test_workers_that_are_busy_with_other_work_are_not_waited_for_for_ever(
         while (tmp_path / name).exists():
             time.sleep(0.01)
 
-    monkeypatch.setattr(tasks, "_FEWEST_IDLE_CHECKS", 1)
+    monkeypatch.setattr(tasks, "_MIN_IDLE_CHECKS", 1)
     client, names = cluster.client(), ["one", "two"]
     others = client.map(other_work, names)
     wait_until(lambda: all((tmp_path / name).exists() for name in names))

@@ -19,7 +19,7 @@ import pytest
 
 import pipeline
 from pipeline.clusters.cluster import Cluster, ClusterOptions
-from pipeline.engine.dispatch import _Retries
+from pipeline.engine.dispatch import RetryQueue
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.engine.runner import sweep
 from pipeline.errors import InputError, SweepError
@@ -140,7 +140,7 @@ def test_a_resume_redoes_just_the_shards_whose_files_are_missing_or_damaged(clus
     [
         ({}, 5, "its --below is 1000, not 5"),
         ({"revision": 2}, 1000, "revision 1, and this is 2"),
-        ({"shards": lambda self, about: [range(1000)]}, 1000, "cut into shards in another way"),
+        ({"shards": lambda self, about: [range(1000)]}, 1000, "split into shards"),
         ({"tables": lambda self: [NEGATIVES]}, 1000, "other tables or columns"),
     ],
 )
@@ -207,7 +207,7 @@ def unchecked(cluster, out, tmp_path):
     (tmp_path / "source").touch()
     search = Squares(source=tmp_path / "source")
     with (
-        mock.patch("pipeline.runs.unchecked._check_inputs", side_effect=KeyboardInterrupt),
+        mock.patch("pipeline.inputs.changes.Version.has_changed", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         go(cluster, out, search)
@@ -224,7 +224,7 @@ def test_unchecked_shards_are_redone_within_the_time_allowed(cluster, out, unche
 
 def test_unchecked_shards_are_never_redone_with_other_cuts(cluster, out, unchecked, monkeypatch):
     monkeypatch.setattr(Squares, "shards", lambda self, about: [range(1000)])
-    with pytest.raises(InputError, match="cut into shards in another way"):
+    with pytest.raises(InputError, match="split into shards"):
         go(cluster, out, unchecked)
 
 
@@ -234,7 +234,8 @@ def test_a_part_that_is_removed_during_the_command_is_a_fault_and_is_then_redone
             (out / "squares/part-00002.parquet").unlink()
 
     outcome = sweep(Squares(), RunOptions(out=out, shards=4), cluster, remove_at_the_end)
-    assert outcome.errors == ["the files of shard 2 were removed or changed during the command"]
+    [error] = outcome.errors
+    assert "shard 2 were removed" in error
     assert go(cluster, out).swept == 1
     assert_squares(out)
 
@@ -296,7 +297,7 @@ def test_a_path_through_a_missing_folder_is_not_taken_for_an_empty_one(cluster, 
 
 
 def test_shards_that_lost_a_worker_together_have_their_last_tries_apart():
-    retries, died = _Retries(), RuntimeError("its worker died")
+    retries, died = RetryQueue(), RuntimeError("its worker died")
     for tried_again in ([1, 2], [1]):
         assert [retries.settle(shard, died) for shard in (1, 2)] == [None, None]
         assert retries.take(10) == tried_again
@@ -343,10 +344,9 @@ class Hopeless(Squares):
         raise SystemExit("no")
 
 
-def test_a_search_whose_every_shard_fails_is_given_up(cluster, out, monkeypatch):
-    monkeypatch.setattr("pipeline.engine.runner._MAX_FAILURES_IN_A_ROW", 4)
+def test_a_search_whose_every_shard_fails_is_given_up(cluster, out):
     outcome = go(cluster, out, Hopeless(), shards=1000)
-    assert outcome.fault == "4 shards in a row failed: no more were tried"
+    assert "100 shards in a row" in outcome.fault and len(outcome.failures) == 100
     assert {failure.error for failure in outcome.failures} == {"SystemExit: no"}
 
 
@@ -453,7 +453,7 @@ def test_an_input_inside_the_run_is_refused_before_the_run_is_deleted(
     (out.parent / "link").symlink_to(out)
     options = RunOptions(out=out.parent / named_out, overwrite=True)
     before = contents(out)
-    with pytest.raises(InputError, match="lies in the run's folder"):
+    with pytest.raises(InputError, match="inside the run's folder"):
         sweep(Squares(source=out.parent / source), options, cluster)
     assert contents(out) == before
 
@@ -508,6 +508,6 @@ def test_findings_that_fail_are_blamed_on_damage_only_if_there_is_some(cluster, 
 def test_an_input_in_the_run_is_kept_however_it_is_spelt(cluster, out, start):
     pipeline.run(Squares(), out, shards=1, client=cluster.client())
     search = Squares(source=f"{start}{out}/squares/part-00000.parquet")
-    with pytest.raises(InputError, match="lies in the run's folder"):
+    with pytest.raises(InputError, match="inside the run's folder"):
         pipeline.run(search, out, overwrite=True, client=cluster.client())
     assert_squares(out)

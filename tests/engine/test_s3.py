@@ -172,7 +172,7 @@ def test_a_stopped_commands_shards_are_redone_if_its_input_in_s3_was_written_aga
     bucket.s3.put_object(Bucket=bucket.name, Key="source", Body=b"one")
     command = ["squares", "--out", f"{bucket.url}/run", "--shards", 4, "--script", script]
     command += ["--source", f"{bucket.url}/source"]
-    with mock.patch("pipeline.runs.unchecked._check_inputs", side_effect=KeyboardInterrupt):
+    with mock.patch("pipeline.inputs.changes.Version.has_changed", side_effect=KeyboardInterrupt):
         assert sweep(*command).status == 3
     if is_rewritten:
         time.sleep(1.1)  # S3 tells times to the second.

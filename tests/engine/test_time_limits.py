@@ -6,12 +6,13 @@ import logging
 import os
 import sys
 import time
+import types
 from collections import Counter
 
 import pytest
 
 import pipeline
-from jobs.progress import _Pace
+from jobs.progress import progress
 from pipeline.clusters import tasks
 from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.compile_time import compiling
@@ -139,13 +140,13 @@ def test_compiling_is_no_part_of_a_shards_time(cluster, out):
     assert 0 < outcome.survey.totals.seconds < outcome.seconds - compile_seconds
 
 
-def test_the_time_left_counts_from_the_first_shards_own_start(monkeypatch):
-    clock = itertools.chain([100, 132], itertools.repeat(134))
-    monkeypatch.setattr("jobs.progress.time", type("Time", (), {"monotonic": clock.__next__}))
-    pace = _Pace()
-    said = [pace.describe(Totals(shards=5 + done, seconds=9 + 2 * done), 16) for done in range(3)]
-    assert said == [
-        "5 of 16 shards",
-        "6 of 16 shards, 0.50 shards/s, 20 seconds left",
-        "7 of 16 shards, 0.50 shards/s, 18 seconds left",
+def test_the_time_left_counts_from_the_first_shards_own_start(monkeypatch, capsys):
+    monkeypatch.setattr("jobs.progress.time", types.SimpleNamespace(monotonic=lambda: now))
+    with progress("job") as on_progress:
+        for done, now in enumerate([100, 400, 420]):  # noqa: B007
+            on_progress(Totals(shards=5 + done, seconds=9 + 20 * done), 8)
+    assert capsys.readouterr().err.splitlines() == [
+        "job: 5 of 8 shards",
+        "job: 6 of 8 shards, 0.05 shards/s, 40 seconds left",
+        "job: 7 of 8 shards, 0.05 shards/s, 20 seconds left",
     ]
