@@ -13,6 +13,7 @@ import json
 import logging
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -91,8 +92,7 @@ def _stop(supervisor: "subprocess.Popen[bytes]") -> None:
 
 def supervise() -> None:
     """The supervisor process. Its arguments are the first line of its stdin."""
-    # This comes last, after multiprocessing's clean-up. To close the nannies would take seconds.
-    atexit.register(os._exit, 0)
+    atexit.register(_exit_now)  # It runs last, once multiprocessing has removed its semaphores.
     gc.disable()  # Imports make many objects, and no garbage.
     import dask.config
 
@@ -119,6 +119,13 @@ def supervise() -> None:
     loop.run_forever()
     for worker in multiprocessing.active_children():
         worker.kill()  # This works even while a shard holds the GIL, or the process is stopped.
+
+
+def _exit_now() -> None:
+    """Closing the nannies takes seconds. One may be spawning a worker, which must end too."""
+    if sys.platform != "win32":
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(0)
 
 
 async def _run_nanny(address: str, scratch: str, keys: tuple[str, str]) -> None:

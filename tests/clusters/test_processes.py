@@ -109,6 +109,14 @@ def test_sigterm_to_every_process_stops_the_command_quietly(job, script):
     assert stopped.status == 3 and not re.search("Traceback|leaked", stopped.err)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seconds", [0.1, 0.5, 1, 2])
+def test_a_stop_while_the_processes_start_is_quiet(job, script, seconds):
+    (script / "hold-0").touch()
+    stopped = run([*SWEEP, *job, "--workers", 3, "--stop-after", seconds])
+    assert stopped.status == 3 and not re.search("Traceback|leaked", stopped.err)
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Parent(Squares):
     def scan(self, shard):
