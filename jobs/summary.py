@@ -48,7 +48,7 @@ def summary_lines(outcome: Outcome) -> Iterator[str]:
 
 def how_to_go_on(*outcomes: Outcome | None) -> str:
     overwrites = any(outcome and outcome.plan.options.overwrite for outcome in outcomes)
-    return f"To resume, run the same command again{', without --overwrite' if overwrites else ''}."
+    return f"The same command{', without --overwrite,' if overwrites else ''} goes on from here."
 
 
 def table_lines(outcome: Outcome) -> Iterator[str]:

@@ -93,7 +93,7 @@ def test_a_signal_stops_a_shard_that_would_never_end(held, out, script, stop):
         process.send_signal(stop)
         stopped = ended(process, patience=15)
     assert stopped.status == 3
-    assert "To resume" in stopped.out and "Traceback" not in stopped.err
+    assert "same command" in stopped.out and "Traceback" not in stopped.err
     with pytest.raises(ProcessLookupError):
         os.killpg(process.pid, 0)
     assert not list(out.rglob("*.tmp"))

@@ -41,7 +41,7 @@ def test_max_time_finishes_the_shards_under_way_and_starts_no_more(tmp_path):
     command = ["squares", "--out", tmp_path, "--shards", 4, "--pause", 2.1]
     stopped = sweep(*command, "--workers", 1, "--max-time", "2s")
     assert (stopped.status, recorded(tmp_path)) == (3, 1)
-    assert "The same command goes on" in stopped.out
+    assert "same command" in stopped.out
     assert sweep(*command, "--workers", 3).status == 0
     assert_squares(tmp_path)
 
