@@ -17,7 +17,6 @@ import numpy as np
 from benchmarks.harness import Bench, command, in_process
 from pipeline.puzzles.sudoku import Solve, solvers
 from pipeline.puzzles.sudoku.alphabets import numbers
-from pipeline.puzzles.sudoku.reading.pages import pages
 from pipeline.puzzles.sudoku.shapes import SHAPES, Cells
 from tests.reference import sudoku as plain
 
@@ -53,8 +52,8 @@ def _sets() -> dict[str, Cells]:
 
 
 def _read(path: str) -> Cells:
-    ((piece,),) = Solve(sources=path).shards(1)
-    return np.concatenate([page.grids for page in pages(piece)])
+    [((piece,), _)] = Solve(sources=path).shards(1)
+    return np.concatenate([page.grids for page in piece.read()])
 
 
 def _disguised(puzzles: Cells, count: int, seed: int = 0) -> Cells:

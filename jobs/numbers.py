@@ -10,7 +10,7 @@ import typer
 from jobs.commands import command, only
 from jobs.terminal import AsJson, Status, say_result, warn
 from pipeline.errors import InputError
-from pipeline.inputs.files import File, NotTextError, decoded
+from pipeline.inputs.files import File
 from pipeline.inputs.stdin import STDIN
 from pipeline.locations import Location
 from pipeline.puzzles import numbers
@@ -97,11 +97,10 @@ def check(
 
 
 def _piped_text() -> str:
+    from pipeline.inputs.text import decode
+
     data = sys.stdin.buffer.read(4 * (MAX_TEXT_LENGTH + 2))  # A character has up to four bytes.
-    try:
-        return decoded(File(STDIN, Location(""), len(data)), data)
-    except NotTextError:  # A model may write anything: that is an answer, and not bad input.
-        return data.decode(errors="replace")
+    return decode(File(STDIN, Location(""), len(data)), data)
 
 
 def _answer_lines(answer: numbers.Answer) -> Iterator[str]:

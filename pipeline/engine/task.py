@@ -13,7 +13,6 @@ from collections.abc import Callable
 from pipeline.compile_time import compile_seconds
 from pipeline.engine.assignment import Assignment, PickledAssignment
 from pipeline.errors import SweepError
-from pipeline.inputs.pieces import unchanging_inputs
 from pipeline.locations import without_secrets
 from pipeline.runs.format import Failure, Record, now
 from pipeline.runs.writer import PartWriter
@@ -31,8 +30,7 @@ def sweep_shard(
         # Another command may have done it, or a worker that died before it could say so.
         if record := assignment.store.record_if_done(index):
             return record
-        with unchanging_inputs(assignment.id):
-            return _write_shard(assignment, index, pickle.loads(shard), is_cancelled)
+        return _write_shard(assignment, index, pickle.loads(shard), is_cancelled)
     except (Exception, SystemExit) as error:
         message, is_fatal = f"{type(error).__name__}: {error}", True
         if isinstance(error, SweepError):

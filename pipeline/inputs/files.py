@@ -1,35 +1,23 @@
-"""One file's bytes and text. Decompression and decoding happen here and nowhere else."""
+"""One file's bytes, as they are stored or decompressed."""
 
 import contextlib
 import io
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 from pipeline.errors import InputError
 from pipeline.inputs.downloads import open_download
 from pipeline.inputs.filesystems import as_os_errors, can_seek, file_system
 from pipeline.locations import Location
 
-SAMPLE_BYTES = 2**16
-"""How much of a file decides its encoding."""
-
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252"
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SMALL_BYTES = 2**16
 _DECOMPRESSORS = {
-    "zlib",
-    "zlib_ng",
-    "isal",
-    "isal_zlib",
-    "igzip_lib",
-    "lzma",
-    "backports",
-    "compression",
+    *("zlib", "zlib_ng", "isal", "isal_zlib", "igzip_lib"),
+    *("lzma", "backports", "compression"),
 }
 
 
 class File(NamedTuple):
-    """In a shard, send `tuple(file)`, which is a plain value."""
-
     name: str
     """What columns and messages call it: its path or URL, or `stdin`."""
     location: Location
@@ -39,10 +27,12 @@ class File(NamedTuple):
     """Whether a source named it, and it was not found through a folder or a glob."""
     content: bytes | None = None
     """All its bytes, if they travel with it."""
+    encoding: str | None = None
+    """That of `--encoding`, which is empty if it is not given. None where there is no such flag."""
 
 
-class NotTextError(InputError):
-    """The file is binary, or in an encoding that is not read."""
+class NotDataError(InputError):
+    """The file is of another kind, such as a picture. In a folder, it may be skipped."""
 
 
 class _Unnamed(io.BufferedReader):
@@ -75,65 +65,39 @@ def open_bytes(file: File) -> Iterator[IO[bytes]]:
 
 
 @contextlib.contextmanager
-def open_text(file: File, newline: str | None = None) -> Iterator[IO[str]]:
-    """The text. `newline` is as for `open`. A byte that its encoding lacks becomes U+FFFD."""
-    with open_bytes(file) as stream:
-        buffered: Any = _Unnamed(cast(Any, stream), SAMPLE_BYTES)
-        yield io.TextIOWrapper(buffered, encoding_of(file, buffered.peek()), "replace", newline)
+def open_seekable(file: File) -> Iterator[IO[bytes]]:
+    """The decompressed bytes, for a format that is read from its end."""
+    import shutil
+    import tempfile
+
+    if is_seekable(file):
+        with open_raw(file) as raw:
+            yield raw
+        return
+    with open_bytes(file) as stream, tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        yield copy
 
 
-def preloaded(file: File) -> File:
-    """A small file with its content, so that several looks at it cost one request."""
-    if file.content is not None or not 0 < file.size <= SAMPLE_BYTES:
-        return file
+def is_seekable(file: File) -> bool:
+    """Whether it is not compressed, and its server can send any part of it."""
     with open_raw(file) as raw:
-        return file._replace(content=raw.read())
+        return raw.seekable() and raw.read(16) == read_head(file, 16)
 
 
-def read_head(file: File, size: int = SAMPLE_BYTES) -> bytes:
+def read_head(file: File, size: int) -> bytes:
     """The first bytes, decompressed."""
     with open_bytes(file) as stream:
         return stream.read(size)
 
 
-def read_text(file: File, most_bytes: int) -> str:
-    """All of a small file, with `\\n` for every line end."""
-    data = read_head(file, most_bytes + 1)
-    if len(data) > most_bytes:
-        raise InputError(f"{file.name} is too large: it is over {most_bytes:,} bytes")
-    return decoded(file, data)
-
-
-def head_lines(file: File, most_bytes: int) -> list[str]:
-    """The lines in the first bytes, without a last one that is cut short, unless it is alone."""
-    data = read_head(file, most_bytes)
-    *lines, last = decoded(file, data).split("\n")
-    return [*lines, last] if last and (len(data) < most_bytes or not lines) else lines
-
-
-def encoding_of(file: File, head: bytes) -> str:
-    """The name of the codec for a file that begins with these bytes."""
-    # A sample may end inside a file's first UTF-8 character, and then passes for Windows-1252.
-    whole = head if len(head) < SAMPLE_BYTES else head[:-3]
-    if whole.isascii() and 0 not in head:
-        return "utf-8"  # As chardet would say, but only after a tenth of a second of loading.
-    import chardet
-
-    found = chardet.detect(head, include_encodings=_ENCODINGS.split(), max_bytes=len(head) + 1)
-    if not found["encoding"]:
-        raise NotTextError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252")
-    return found["encoding"].lower()
-
-
-def refuse_workbook(file: File, head: bytes) -> None:
-    if head.startswith(_WORKBOOK_MARKS):
-        raise NotTextError(
-            f"{file.name} is a workbook or a zip archive: save it as CSV, or unzip it"
-        )
-
-
-def decoded(file: File, data: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(data), encoding_of(file, data), "replace").read()
+def preloaded(file: File) -> File:
+    """A small file with its content, so that several looks at it cost one request."""
+    if file.content is not None or not 0 < file.size <= _SMALL_BYTES:
+        return file
+    with open_raw(file) as raw:
+        return file._replace(content=raw.read())
 
 
 @contextlib.contextmanager

@@ -8,7 +8,6 @@ import fnmatch
 import glob
 import itertools
 import logging
-import operator
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -34,14 +33,14 @@ _log = logging.getLogger(__name__)
 
 _Entry = dict[str, Any]
 """What fsspec tells of a file or a folder: `name`, `type` and `size`."""
-_name = operator.itemgetter("name")
+_DOCUMENTATION = re.compile(r"(?:^|/)(?:readme[^/]*|[^/]*\.md)$", re.IGNORECASE)
 _QUERY = re.compile(r"\?[\w.%-]+=")
 _PART = re.compile(rf"/(part-[0-9]{{5,}}\.parquet|{UNFINISHED})$")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class FileFilter:
-    """Which of a folder's files are taken. A name that begins with a dot never is."""
+    """Which of a folder's files are taken. Hidden ones, `README*` and `*.md` never are."""
 
     pattern: str = "[!_]*"
     """What the names of its files and folders match, in lower case."""
@@ -117,6 +116,7 @@ def files_of(source: str, wanted: FileFilter | None) -> list[File]:
     try:
         with as_os_errors():
             found, named = lister.find(path, given.path.endswith("/") and not given.has_query)
+            found = [each for each in found if named or not _DOCUMENTATION.search(each["name"])]
             ours = (each["name"] for each in found if _PART.search(each["name"]) and not named)
             for table in set(map(posixpath.dirname, ours)):
                 lister.check_whole(table)
@@ -126,6 +126,12 @@ def files_of(source: str, wanted: FileFilter | None) -> list[File]:
         raise InputError(f"{name} can't be read: {error.strerror or error}") from None
     urls = [(_url(given, system, path, each["name"]), _size(each)) for each in found]
     return [File(url.label, url, size, named) for url, size in urls]
+
+
+def _natural_order(entry: _Entry) -> tuple[list[str | int], str]:
+    """`part-2` comes before `part-10`."""
+    parts = enumerate(re.split("([0-9]+)", entry["name"]))
+    return [int(part) if place % 2 else part for place, part in parts], entry["name"]
 
 
 def _size(entry: _Entry) -> int:
@@ -165,7 +171,7 @@ class _Lister:
                 raise OSError("there is no such file")
             return found, False
         if entry["type"] == "directory" or is_a_folder:
-            return sorted(self._walk(path, is_top=True), key=_name), False
+            return sorted(self._walk(path, is_top=True), key=_natural_order), False
         if entry["type"] != "file":
             raise OSError("it is a pipe or a device, and a run must be able to read it again")
         return [{"name": path, "size": entry["size"] if can_seek(self.system, path) else 0}], True
@@ -193,11 +199,11 @@ class _Lister:
         given = ["", *filter(None, pattern[len(root) :].split("/"))]
         parts = [part for before, part in itertools.pairwise(given) if not before == part == "**"]
         found = {entry["name"]: entry for entry in self._glob(root, parts, is_top=True)}
-        for path, entry in sorted(found.items()):
+        for entry in sorted(found.values(), key=_natural_order):
             if entry["type"] == "file":
                 yield entry
             elif entry["type"] == "directory" and self.wanted.recursive:
-                yield from sorted(self._walk(path), key=_name)
+                yield from sorted(self._walk(entry["name"]), key=_natural_order)
 
     def _glob(self, folder: str, parts: list[str], is_top: bool = False) -> Iterator[_Entry]:
         """As in a shell, a name that begins with a dot matches only a pattern that does."""

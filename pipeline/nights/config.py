@@ -14,8 +14,8 @@ import msgspec
 from pipeline.clusters.cluster import ClusterOptions
 from pipeline.errors import InputError, errors_in
 from pipeline.inputs import toml
-from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import named_file
+from pipeline.inputs.text import read_text
 from pipeline.locations import Location
 from pipeline.nights.jobs import Job, JobTable, NightKeys, job_tables, selected
 from pipeline.nights.keys import CLUSTER_KEYS, Keys, Seconds, convert, known_keys

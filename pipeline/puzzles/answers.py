@@ -6,7 +6,10 @@ a line. Each step takes time in proportion to the text.
 """
 
 import re
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from pipeline.errors import InputError
+from pipeline.options import quoted
 
 
 def _last(pattern: str) -> re.Pattern[str]:
@@ -97,3 +100,30 @@ def _last_line(text: str) -> FinalAnswer | None:
     if not rest.strip() and (paragraph := _PARAGRAPH.match(after)):
         rest, line_break, after = paragraph[1], "", after[paragraph.end() :]
     return FinalAnswer(rest, "line", label[0], line_break + after)
+
+
+def answers_in(cell: object) -> list[object]:
+    """Those in a table's cell. A list holds several, but a list of chat messages is one."""
+    items = cell if isinstance(cell, list) and not _is_chat(cell) else [cell]
+    answers = [_last_message(item) if _is_chat(item) else item for item in items]
+    if not answers:
+        raise InputError("its list of answers is empty")
+    for answer in answers:
+        if isinstance(answer, list | dict | bool | bytes):
+            hint = ": --answer-column may lead into it, as completions.*.text does"
+            is_nested = isinstance(answer, list | dict)
+            raise InputError(f"the answer {quoted(answer)} is not text{hint * is_nested}")
+    return answers
+
+
+def _is_chat(value: object) -> bool:
+    messages = value if isinstance(value, list) else []
+    return bool(messages) and all(isinstance(m, dict) and "content" in m for m in messages)
+
+
+def _last_message(messages: Any) -> object:
+    """Its content may be a list of parts."""
+    content = messages[-1]["content"]
+    if isinstance(content, list) and all(isinstance(part, dict) for part in content):
+        return "\n".join(str(part["text"]) for part in content if part.get("text"))
+    return content

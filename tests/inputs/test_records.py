@@ -5,8 +5,8 @@ import io
 import json
 import lzma
 import tracemalloc
-from unittest import mock
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,17 +16,32 @@ from hypothesis import strategies as st
 from pipeline.errors import InputError
 from pipeline.inputs import records
 from pipeline.inputs.files import File
-from pipeline.inputs.records import json_rows
+from pipeline.inputs.records.delimited import find_header
+from pipeline.inputs.splitting import index_files, make_shards
 from pipeline.locations import Location
 
 
 def file_of(content):
+    if isinstance(content, File):
+        return content
     data = content.encode() if isinstance(content, str) else content
-    return File("some.data", "", len(data), content=data)
+    return File("some.data", Location(""), len(data), content=data)
 
 
-def header_of(content, *names):
-    return records.find_header(file_of(content), [[name] for name in names])
+def table_of(content, *names, rows=None):
+    wanted = [[name] for name in names]
+    return records.open_table(
+        file_of(content),
+        rows,
+        lambda head: find_header(head, wanted),
+        lambda table: any(map(table.find, names)),
+    )
+
+
+def index_of(content, *names, rows=None):
+    table = table_of(content, *names, rows=rows)
+    reader = table.reader([], [table.require(name, "--column") for name in names], {})
+    return index_files([(table.file, reader)])[0]
 
 
 def rows_in(shards):
@@ -35,15 +50,15 @@ def rows_in(shards):
         (batch.first_row + place, batch.problems.get(place, cells))
         for shard in shards
         for piece in shard
-        for batch in records.read(piece)
+        for batch in piece.read()
         for place, cells in enumerate(zip(*map(records.as_list, batch.columns), strict=True))
     ]
 
 
-def read(content, *names, shards=1):
-    rows = rows_in(records.cut([records.index(header_of(content, *names))], shards))
-    assert [number for number, _ in rows] == list(range(len(rows)))
-    return [row for _, row in rows]
+def read(content, *names, shards=1, rows=None):
+    found = rows_in(make_shards([index_of(content, *names, rows=rows)], shards))
+    assert [number for number, _ in found] == list(range(len(found)))
+    return [row for _, row in found]
 
 
 def as_csv(rows, **dialect):
@@ -58,6 +73,24 @@ def as_parquet(rows, **options):
     stream = io.BytesIO()
     table = pa.Table.from_pylist(rows) if isinstance(rows, list) else rows
     pq.write_table(table, stream, **options)
+    return stream.getvalue()
+
+
+def as_arrow(rows, new=pa.ipc.new_stream):
+    stream, table = io.BytesIO(), pa.Table.from_pylist(rows)
+    with new(stream, table.schema) as writer:
+        writer.write_table(table, max_chunksize=11)
+    return stream.getvalue()
+
+
+def as_workbook(rows, **cells):
+    stream, book = io.BytesIO(), openpyxl.Workbook()
+    for row in rows:
+        book.active.append(list(row))
+    for name, value in cells.items():
+        book.active[name] = value
+    book.create_sheet().append(["a", "second", "sheet"])
+    book.save(stream)
     return stream.getvalue()
 
 
@@ -81,9 +114,13 @@ WRITERS = {
     "fenced array": lambda rows: f"```json\n// Games\n{json.dumps(rows, indent=1)}\n```\n",
     "xz array": lambda rows: lzma.compress(json.dumps(rows).encode()),
     "parquet": lambda rows: as_parquet(rows, row_group_size=11),
+    "arrow stream": as_arrow,
+    "gzipped arrow file": lambda rows: gzip.compress(as_arrow(rows, pa.ipc.new_file)),
+    "wrapped": lambda rows: json.dumps({"n": [1], "results": rows}),
+    "unquoted csv": lambda rows: as_csv(rows, lineterminator="\n"),
     "gzipped parquet": lambda rows: gzip.compress(as_parquet(rows)),
 }
-_AWKWARD = st.sampled_from(["\n", "\r\n", "\n\n", '"', ",", ";", "]", "é×", "7,x\n", '\n{"a": 1}'])
+_AWKWARD = st.sampled_from(["\n", "# x", "\n\n", '"', ",", ";", "]", "é×", "7,x\n", '\n{"a": 1}'])
 
 
 @pytest.mark.parametrize("shape", WRITERS)
@@ -91,23 +128,22 @@ _AWKWARD = st.sampled_from(["\n", "\r\n", "\n\n", '"', ",", ";", "]", "é×", "7
 @given(st.lists(st.lists(_AWKWARD, max_size=4).map("".join), min_size=1, max_size=40), st.data())
 def test_any_sharding_gives_back_the_rows_that_were_written(shape, texts, data):
     rows = [{"id": f"n{place}", "text": each} for place, each in enumerate(texts)]
-    with mock.patch.object(json_rows, "_CHUNK", data.draw(st.sampled_from([1, 7, 100]))):
-        found = read(WRITERS[shape](rows), "text", "id", shards=data.draw(st.integers(1, 9)))
+    found = read(WRITERS[shape](rows), "text", "id", shards=data.draw(st.integers(1, 9)))
     assert found == [(row["text"], row["id"]) for row in rows]
 
 
 @pytest.mark.parametrize("shape", WRITERS)
 def test_a_large_file_is_cut_evenly(shape):
     rows = [{"id": f"n{place}", "text": "é\n" * 9} for place in range(2000)]
-    shards = records.cut([records.index(header_of(WRITERS[shape](rows), "id"))], 4)
-    assert [300 < len(span) < 800 for ((_, _, span, _),) in shards] == [True] * 4
+    shards = make_shards([index_of(WRITERS[shape](rows), "id")], 4)
+    assert [300 < piece.stop.row - piece.start.row < 800 for (piece,) in shards] == [True] * 4
     assert rows_in(shards) == [(place, (row["id"],)) for place, row in enumerate(rows)]
 
 
 def test_small_files_share_a_shard():
-    indexes = [records.index(header_of("a\n" + "1\n" * rows, "a")) for rows in (1, 0, 1, 2, 4)]
-    spans = [[piece[2] for piece in shard] for shard in records.cut(indexes, 2)]
-    assert spans == [[range(1), range(1), range(2)], [range(4)]]
+    indexes = [index_of("a\n" + "1\n" * rows, "a") for rows in (1, 0, 1, 2, 4)]
+    spans = [[piece.stop.row for piece in shard] for shard in make_shards(indexes, 2)]
+    assert spans == [[1, 1, 2], [4]]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +157,11 @@ def test_small_files_share_a_shard():
         'a,"Two\nlines",b\n1,,x y\n2,,z\n',
         'b|c|a\nx y|"3,4"|1\nz||2\n',
         'a, b\n1, "x y"\n2, "z"\n',
+        "a,b\n1,x y\n# more\n\ufeffa,b\n2,z\n",
+        "| a | b |\n|---|--:|\n| 1| x y|\n| 2| z|\n",
+        as_workbook([["Results"], [], [None, "a", "b"], [None, 1, "x y"], [], [None, 2.0, "z"]]),
     ],
+    ids=range(11),
 )
 def test_csv_is_read_as_people_save_it(content):
     assert read(content, "a", "b") == [("1", "x y"), ("2", "z")]
@@ -130,12 +170,15 @@ def test_csv_is_read_as_people_save_it(content):
 @pytest.mark.parametrize(
     ("content", "problem"),
     [
-        ("a,b\n1,2\n3,4,5\n6,7\n", "it has 3 fields, and the header has 2"),
-        ("a,b,\n1,2,\n3,4,5\n6,7,\n", "it has 3 fields, and the header has 2"),
-        ('a,b\n1,2\n"3,4\n5,"x"\n6,7\n', "2 lines count as this one row"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "it has 3 fields, and the first row has 2"),
+        ("a,b,\n1,2,\n3,4,5\n6,7,\n", "the column after b has a value and no heading"),
+        ('a,b\n1,2\n"3"3,4\n6,7\n', "a quote is out of place"),
         ('{"a": "1", "b": "2"}\n{"a": "3", \n{"A": "6", "b": "7"}', "it is not valid JSON"),
         ('{"a": "1", "b": "2"}\n' + "[" * 10**5 + '\n{"a": "6", "b": "7"}', "nested too deeply"),
-        ('{"a": "1", "b": "2"}\n' + "9" * 10**4 + '\n{"a": "6", "b": "7"}', "number is too long"),
+        (
+            '{"a": "1", "b": "2"}\n' + "9" * 10**4 + '\n{"a": "6", "b": "7"}',
+            "number in its JSON is too long",
+        ),
     ],
     ids=["fields", "no heading", "quote", "json", "deep", "long"],
 )
@@ -145,10 +188,14 @@ def test_a_broken_row_keeps_its_number_and_spoils_no_later_one(content, problem)
     assert problem in broken
 
 
-def test_a_column_that_runs_on_under_empty_headings_is_refused():
-    with pytest.raises(InputError, match="the column after a has values and no heading"):
-        read("a,,,b\n1,2,3,6\n", "a", "b")
-    assert read("a,,b,note,\n1,,2,x,y\n", "a", "b") == [("1", "2")]
+def test_a_field_that_begins_as_a_comment_is_data_in_a_whole_row():
+    assert read("a,b\n### 24,1\n# a remark\n", "a") == [("### 24",)]
+
+
+@pytest.mark.parametrize("later", ["", '8,"x"\n'])
+def test_an_open_quote_stops_the_command_at_its_line(later):
+    with pytest.raises(InputError, match=r"some\.data, line 302: a quote is left open"):
+        index_of("a,b\n" + "1,2\n" * 300 + '3,"4\n' + "6,7\n" * 300 + later, "a")
 
 
 def test_comments_and_fences_are_no_rows_of_json_lines():
@@ -156,12 +203,63 @@ def test_comments_and_fences_are_no_rows_of_json_lines():
     assert read(content, "a", shards=2) == [(1,), (2,)]
 
 
-@pytest.mark.parametrize("chunk", range(1, 9))
-def test_comments_and_fences_are_no_items_of_a_json_array(chunk, monkeypatch):
-    monkeypatch.setattr(json_rows, "_CHUNK", chunk)
-    stream = io.StringIO('```json\n[\n// one\n{"a":\n1}, # two\n\n22]\n```')
-    items = json_rows.JsonItems.from_the_top(stream)
-    assert [(items.line, item) for item in items] == [(4, {"a": 1}), (7, 22)]
+def test_the_end_of_a_block_may_fall_anywhere_in_a_json_array():
+    rest = '// one\n{"a":\n-Infinity}, # two\n\n{"a": "\\u00e9"}, 1.5e3,{"a": 22}]\n```'
+    for cut in range(len(rest)):
+        content = '```json\n[{"a": 0},'.ljust(2**20 - cut) + rest
+        [batch] = index_of(content, "a").whole.read()
+        assert batch.columns == [[0, -float("inf"), "é", None, 22]]
+        assert batch.lines == (2, 3, 6, 6, 6)
+
+
+def test_the_rows_inside_a_json_document_are_its_one_list_of_objects_or_are_named():
+    rows = [{"a": 1}, {"a": 2}]
+    assert read(json.dumps({"tags": ["x"], "results": rows}, indent=1), "a") == [(1,), (2,)]
+    assert read(json.dumps({"a": 7, "results": rows}), "a") == [(7,)]
+    document = json.dumps({"train": rows, "test": [{"a": 3}], "more": {"Rows": rows[:1]}})
+    with pytest.raises(InputError, match=r"train or test.* --rows"):
+        read(document, "a")
+    assert read(document, "a", rows="test") == [(3,)]
+    assert read(f"{document}\n{document}\n", "a", rows="more.rows") == [(1,), (1,)]
+    with pytest.raises(InputError, match=r"--rows: .* no valid. Its keys are train, test"):
+        read(document, "a", rows="valid")
+
+
+def test_folders_named_with_a_key_and_a_value_are_columns(tmp_path):
+    path = tmp_path / "a=x%2Fy/b=9/c=__HIVE_DEFAULT_PARTITION__/part-0.parquet"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(as_parquet([{"b": 1}, {"b": 2}]))
+    file = File(path.name, Location(path), path.stat().st_size)
+    assert read(file, "a", "b", "c") == [("x/y", 1, None), ("x/y", 2, None)]
+    assert read(file, "a") == [("x/y",)] * 2
+
+
+@pytest.mark.parametrize("save", [as_parquet, as_arrow])
+def test_a_time_that_python_cannot_hold_is_no_fault(save):
+    times = pa.array([2**58], pa.timestamp("us"))
+    nested = pa.StructArray.from_arrays([pa.ListArray.from_arrays([0, 1], times)], ["at"])
+    table, stream = pa.table({"a": [1], "when": times, "meta": nested}), io.BytesIO()
+    with (pq.ParquetWriter if save is as_parquet else pa.ipc.new_file)(stream, table.schema) as to:
+        to.write_table(table)
+    ((one, when, inner),) = read(stream.getvalue(), "a", "when", "meta.at.0")
+    assert (one, when[:5], inner) == (1, "11103", when)
+
+
+def test_a_workbook_keeps_errors_and_shows_that_a_long_number_was_rounded():
+    content = as_workbook([["a", "b"], ["#N/A", 1234567890123456789]])
+    assert read(content, "a", "b") == [("#N/A", "1.234568E+18")]
+
+
+@pytest.mark.parametrize("far", ["AZ200000", "XFD1048576"])
+def test_a_workbook_with_a_stray_far_cell_is_refused(far):
+    with pytest.raises(InputError, match="Save it as CSV"):
+        read(as_workbook([["a"], [1]], **{far: "x"}), "a")
+
+
+def test_a_json_value_past_the_limit_is_refused():
+    content = gzip.compress(b'[{"a": "' + b"x" * (2**26 + 2**22), 1)[:-9]  # Its end would fail.
+    with pytest.raises(InputError, match="over 64 MB"):
+        read(content, "a")
 
 
 def test_json_may_hold_what_python_writes():
@@ -192,16 +290,16 @@ def test_dots_lead_into_nested_values(content):
     assert read(content, "meta.game.n", "chat.-1.say") == [(1, "b"), (None, None), (3, "c")]
 
 
-def test_a_header_tells_which_names_were_found_and_what_there_is():
-    header = records.find_header(file_of(as_parquet(_NESTED)), [["x", "chat", "meta"], ["n"]])
-    assert header.found == [["chat", "meta"], []]
-    assert {"Meta.game.n", "Meta.other", "chat"} <= set(header.names)
-    assert header_of("My games\n\nid;hand;goal\n1;2 3;5\n", "x").names == ["id", "hand", "goal"]
+def test_a_missing_column_is_refused_with_those_that_there_are():
+    with pytest.raises(InputError, match=r"Meta\.game\.n, Meta\.other, chat"):
+        read(as_parquet(_NESTED), "n")
+    with pytest.raises(InputError, match="id, hand and goal"):
+        read("My games\n\nid;hand;goal\n1;2 3;5\n", "x")
 
 
 @pytest.mark.parametrize("content", ["", " \r\n", "[]", " [\n]\n"])
-def test_an_empty_file_has_no_header(content):
-    assert header_of(content, "a") is None
+def test_an_empty_file_is_no_table(content):
+    assert table_of(content, "a") is None
 
 
 @pytest.mark.parametrize(
@@ -211,12 +309,11 @@ def test_an_empty_file_has_no_header(content):
         (as_parquet(pa.table([[1], [2]], ["a", "a"])), "two columns are called a"),
         ('{"A": 1, " a": 2}', "could be a"),
         ('[{"a": 1}, {"a": 2}', "array is never closed"),
-        ('[{"a": 1}, {"a": 2]', "JSON is not valid"),
+        ('[{"a": 1}, {"a": 2]', "not valid JSON"),
         ('[{"a": 1}]\n[{"a": 2}]', "more follows"),
         ('{"a": {"0": 1, "1": 2}}', "orient='records'"),
-        ('{"n": 1, "results": [{"a": 1}]}', "under the key 'results'"),
         ("{'a': 1}\n", "not valid JSON"),
-        (b"PK\x03\x04\x00\x00", "save it as CSV"),
+        (b"PK\x03\x04\x00\x00", "unzip it"),
         (as_parquet([{"a": 1}])[:-9], "can't be read"),
         (gzip.compress(b"a\n1\n" * 9)[:-9], "can't be read"),
     ],
@@ -229,19 +326,19 @@ def test_a_file_that_is_broken_or_ambiguous_is_refused_by_name(content, cause):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("shape", ["csv", "lines", "array"])
+@pytest.mark.parametrize("shape", ["csv", "lines", "array", "arrow stream"])
 def test_memory_does_not_grow_with_the_file(shape, tmp_path):
     def peak(count):
         path = tmp_path / f"{count}.data"
-        path.write_text(WRITERS[shape]([{"id": "n", "text": "word " * 2000}] * count))
+        path.write_bytes(
+            file_of(WRITERS[shape]([{"id": "n", "text": "word " * 2000}] * count)).content
+        )
         tracemalloc.start()
         try:
             file = File(path.name, Location(path), path.stat().st_size)
-            index = records.index(records.find_header(file, [["text"]]))
-            ((piece,),) = records.cut([index], 1)
-            assert sum(len(batch.columns[0]) for batch in records.read(piece)) == count
+            assert sum(len(batch.lines) for batch in index_of(file, "text").whole.read()) == count
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    assert peak(8000) < 1.5 * peak(1000)
+    assert peak(10_000) < 1.5 * peak(1000)

@@ -16,8 +16,8 @@ from pyftpdlib.servers import FTPServer
 from pipeline.errors import InputError, NoInputError
 from pipeline.inputs import stdin
 from pipeline.inputs.changes import fingerprint
-from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import FileFilter, find_files, locations, read_sources
+from pipeline.inputs.text import read_text
 from pipeline.locations import Location
 from pipeline.puzzles.tiles import Tiles
 from tests.scanning import scan

@@ -134,7 +134,7 @@ def test_a_folder_with_toml_files_is_not_taken_for_a_table(tmp_path):
         ("across,down\n12 23,\n12,3\n", "bad.csv:1: the tiles have 3 cells"),
         ("across,down\n12 2x,\n", "bad.csv:0: '2x' is not a tile"),
         ("across,down\n12,23,4\n", "bad.csv:0: it has 3 fields"),
-        ("tiles,down\n12,23\n", "needs the columns across and down, and .* are tiles and down"),
+        ("tiles,down\n12,23\n", "no column across or down: .* are tiles and down"),
     ],
 )
 def test_a_bad_table_is_refused_by_its_row(tmp_path, content, message):

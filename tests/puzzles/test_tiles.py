@@ -113,7 +113,8 @@ def test_the_puzzles_in_data_have_the_solutions_that_they_claim():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     (tmp_path / "small [1].toml").write_text(SMALL, encoding, newline=newline)
-    boards = boards_of(files=tmp_path / "small [1].toml")
+    given = encoding if encoding == "cp1252" else None
+    boards = boards_of(files=tmp_path / "small [1].toml", encoding=given)
     assert rows_of(boards) == rows_of(boards_of(across="07 70"))
     assert set(boards["puzzle"]) == {"small [1].toml"}
 

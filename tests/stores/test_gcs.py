@@ -8,8 +8,8 @@ import fsspec
 import pytest
 
 import pipeline
-from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import find_files
+from pipeline.inputs.text import read_text
 from tests.commands import sweep
 from tests.servers import http_server, only_by_proxy, ranged
 

@@ -11,8 +11,8 @@ import pytest
 import pipeline
 from pipeline.errors import InputError
 from pipeline.inputs.changes import fingerprint
-from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import find_files
+from pipeline.inputs.text import read_text
 from pipeline.locations import Location
 from pipeline.puzzles.numbers import Grade
 from pipeline.puzzles.sudoku import Solve

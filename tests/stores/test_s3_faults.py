@@ -7,8 +7,8 @@ import uuid
 
 import pytest
 
-from pipeline.inputs.files import read_text
 from pipeline.inputs.sources import find_files
+from pipeline.inputs.text import read_text
 from pipeline.runs.folders import folder_at
 from tests.commands import sweep
 from tests.servers import s3_at, serving, silent_server

@@ -20,10 +20,10 @@ from paramiko import SFTPAttributes, SFTPServer
 import pipeline
 from pipeline.errors import InputError
 from pipeline.inputs.changes import fingerprint
-from pipeline.inputs.files import read_text
 from pipeline.inputs.filesystems import server_settings
 from pipeline.inputs.sftp import SftpFileSystem
 from pipeline.inputs.sources import find_files, named_file
+from pipeline.inputs.text import read_text
 from pipeline.locations import Location
 from pipeline.runs.folders import folder_at
 from tests.commands import assert_squares, contents, sweep, wait_until

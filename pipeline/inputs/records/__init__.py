@@ -1,33 +1,11 @@
-"""The records of CSV, JSON Lines, JSON and Parquet files, streamed, and shared among workers.
+"""The records of CSV, JSON Lines, JSON, Parquet and Arrow files, and of workbooks.
 
-`find_header` looks for columns in the start of a file. `index` then goes through the file once, to
-count its rows and note where a worker may begin. `cut` makes shards of pieces from some indexes,
-and `read` gives a piece's cells. Rows count from 0, and an empty line of text is no row.
+A file's content decides its format, and its name has no say. `open_table` finds the format and
+the first records. `Table.reader` then makes the `splitting.Reader` of some columns. Rows count
+from 0, and an empty line of text is no row.
 """
 
-from pipeline.inputs.records.headers import Header, find_header
-from pipeline.inputs.records.pieces import (
-    ColumnValues,
-    Records,
-    RowIndex,
-    RowRange,
-    as_list,
-    cut,
-    index,
-    read,
-)
-from pipeline.inputs.records.text import Unparsed
+from pipeline.inputs.records.base import Records, Values, as_list
+from pipeline.inputs.records.tables import ColumnReader, Table, open_table
 
-__all__ = [
-    "ColumnValues",
-    "Header",
-    "Records",
-    "RowIndex",
-    "RowRange",
-    "Unparsed",
-    "as_list",
-    "cut",
-    "find_header",
-    "index",
-    "read",
-]
+__all__ = ["ColumnReader", "Records", "Table", "Values", "as_list", "open_table"]

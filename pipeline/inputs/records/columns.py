@@ -2,20 +2,28 @@
 
 A name matches a heading in any case. Dots lead into nested values: `metadata.numbers` is a key of
 an object, also of one that is stored as JSON text, and `messages.-1.content` counts into a list.
+A `*` goes through all of a list or an object, and gives a list.
 """
 
 import contextlib
+import itertools
 import json
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from pipeline.errors import InputError
+from pipeline.options import quoted
+from pipeline.wording import listed
 
 Path: TypeAlias = tuple[str | int, ...]
 """The keys and list indexes that lead to a value."""
 
-_DEEPEST_NAMED = 4
+EACH = "*"
+MISSING = object()
+"""What is picked from a record that lacks a key. A null is None."""
+
+_DEEPEST_NAMED, _NAMES_SHOWN = 4, 30
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 
 
@@ -28,27 +36,43 @@ def may_hold(heading: str, name: str) -> bool:
     return f"{folded(name)}.".startswith(f"{folded(heading)}.")
 
 
+def find_paths(sample: Iterable[Any], name: str) -> list[Path]:
+    """Each column of these records that has the name."""
+    return list(dict.fromkeys(path for record in sample for path in _paths(record, name.strip())))
+
+
 def find_path(sample: Iterable[Any], name: str) -> Path | None:
-    """The path of the column with this name, if one of the records has it."""
-    paths = list(dict.fromkeys(path for record in sample for path in _paths(record, name.strip())))
+    """Of several that differ only in their case, the name must be exactly one."""
+    paths = find_paths(sample, name)
     exact = [path for path in paths if dotted(path) == name]
     if len(paths) > 1 and not exact:
         raise InputError(f"both {dotted(paths[0])} and {dotted(paths[1])} could be {name}")
     return next(iter(exact or paths), None)
 
 
-def pick(record: Any, path: Path, absent: Any = None) -> Any:
-    """The value at the end of a path. None if it leads nowhere, but `absent` for a missing key."""
-    for key in path:
+def pick(record: Any, path: Path) -> Any:
+    """The value at the end of a path: `MISSING` for want of a key, or None if it leads nowhere."""
+    for depth, key in enumerate(path):
+        if isinstance(record, str):
+            record = _opened(record)
+        if key == EACH and isinstance(record, list | dict):
+            return _pick_each(record, path[depth + 1 :])
         try:
-            record = record[key] if not isinstance(record, str) else _opened(record)[key]
+            record = record[key]
         except KeyError:
-            if (name := key_like(_opened(record), [folded(str(key))])) is None:
-                return absent
-            record = _opened(record)[name]
+            if (name := key_like(record, [folded(str(key))])) is None:
+                return MISSING
+            record = record[name]
         except (IndexError, TypeError):
             return None
     return record
+
+
+def _pick_each(holder: list[Any] | dict[str, Any], rest: Path) -> Any:
+    values = [pick(item, rest) for item in _items(holder)]
+    if any(value is MISSING for value in values):
+        return MISSING
+    return [*itertools.chain(*(each or [] for each in values))] if EACH in rest else values
 
 
 def key_like(record: dict[str, Any], names: Container[str]) -> str | None:
@@ -56,9 +80,15 @@ def key_like(record: dict[str, Any], names: Container[str]) -> str | None:
     return next((key for key in record if folded(key) in names), None)
 
 
-def names_in(sample: Iterable[Any]) -> list[str]:
-    """The name of every column, with nested ones in full."""
-    return list(dict.fromkeys(name for record in sample for name in _names(record, ())))
+def leaves(sample: Iterable[Any]) -> list[Path]:
+    """Every column, with nested ones in full."""
+    return list(dict.fromkeys(path for record in sample for path in _leaves(record, ())))
+
+
+def describe_columns(sample: Iterable[Any]) -> str:
+    names = filter(str.strip, map(dotted, leaves(sample)))
+    shown = [name if name.isprintable() and len(name) < 60 else quoted(name) for name in names]
+    return f"Its columns are {listed(shown, _NAMES_SHOWN)}" if shown else "It has none"
 
 
 def dotted(path: Sequence[str | int]) -> str:
@@ -66,24 +96,30 @@ def dotted(path: Sequence[str | int]) -> str:
 
 
 def _paths(value: Any, name: str) -> Iterator[Path]:
-    value = _opened(value)
-    keys: list[tuple[str | int, int]] = []  # Each with the number of the name's parts that it is.
-    parts = name.split(".")
-    if isinstance(value, dict):
-        keys = [(key, key.count(".") + 1) for key in value if may_hold(key, name)]
+    value, parts = _opened(value), name.split(".")
+    steps: list[tuple[str | int, Any, int]] = []  # A key, its value, and how many parts it takes.
+    if parts[0] == EACH and isinstance(value, list | dict):
+        steps = [(EACH, item, 1) for item in _items(value)]
+    elif isinstance(value, dict):
+        steps = [(key, value[key], key.count(".") + 1) for key in value if may_hold(key, name)]
     elif isinstance(value, list) and _INDEX.fullmatch(parts[0]):
-        keys = [(int(parts[0]), 1)] if -len(value) <= int(parts[0]) < len(value) else []
-    for key, length in keys:
-        rests = _paths(value[key], ".".join(parts[length:])) if parts[length:] else [()]
+        place = int(parts[0])
+        steps = [(place, value[place], 1)] if -len(value) <= place < len(value) else []
+    for key, inner, length in steps:
+        rests = _paths(inner, ".".join(parts[length:])) if parts[length:] else [()]
         yield from ((key, *rest) for rest in rests)
 
 
-def _names(value: Any, path: Path) -> Iterator[str]:
+def _leaves(value: Any, path: Path) -> Iterator[Path]:
     if isinstance(inner := _opened(value), dict) and inner and len(path) < _DEEPEST_NAMED:
         for key, item in inner.items():
-            yield from _names(item, (*path, key))
-    elif name := dotted(path).strip():
-        yield name
+            yield from _leaves(item, (*path, key))
+    else:
+        yield path
+
+
+def _items(holder: list[Any] | dict[str, Any]) -> Iterable[Any]:
+    return holder.values() if isinstance(holder, dict) else holder
 
 
 def _opened(value: Any) -> Any:

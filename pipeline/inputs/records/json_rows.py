@@ -1,125 +1,209 @@
-"""The rows of JSON Lines and of a JSON array. Comments and Markdown's fences may lie between."""
+"""JSON Lines, and JSON. Comments and Markdown's fences may lie between their records.
 
+The standard parser takes what Python writes and faster ones refuse: NaN, or half an emoji.
+"""
+
+import dataclasses
+import itertools
 import json
 import re
-from collections.abc import Iterator
-from typing import IO, Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from pipeline.errors import InputError
-from pipeline.inputs.records.text import LONGEST_ROW, Position, Rows, Unparsed
+from pipeline.inputs.files import File
+from pipeline.inputs.records.base import SAMPLE_ROWS, Format, Parsed, Records, Unparsed, batched
+from pipeline.inputs.records.columns import EACH, Path, dotted, folded, key_like, pick
+from pipeline.inputs.splitting import (
+    MAX_REREADS,
+    SplitPoint,
+    chunks_between,
+    line_points,
+    row_points,
+)
+from pipeline.inputs.text import Chunk, read_chunks, text_blocks
 
-_CHUNK = 2**18
+MAX_VALUE_CHARACTERS = 2**26
+
 _NOT_DATA = ("#", "//", "```")
-COMMENT = rf"(?:{'|'.join(_NOT_DATA)})[^\r\n]*+"
-_GAP = re.compile(rf"(?:[\s,]++|{COMMENT})*+")
+_BLANK = rf"(?:\s++|(?:{'|'.join(_NOT_DATA)})[^\r\n]*+)*+"
+_GAP = re.compile(rf"{_BLANK}(?:,{_BLANK})*+")
+_DOCUMENT = re.compile(rf'{_BLANK}(?:\[{_BLANK}(?:[\[\]{{"]|null|$)|\{{[ \t]*+\n)')
+_ONE_LINE = re.compile(rf"{_BLANK}\{{[^\n]*+{_BLANK}")
+# Within a field of CSV the quotes would be doubled.
+_OBJECT_LINE = re.compile(r'\A\s*+\{|^[ \t]*+\{[ \t]*+"[^"\n]++"[ \t]*+:', re.MULTILINE)
 _DECODER = json.JSONDecoder(strict=False)  # People type tabs into strings.
 
 
-class JsonLines(Rows):
-    def __iter__(self) -> Iterator[str]:
-        return filter(None, map(json_row, self._lines))
+@dataclasses.dataclass(frozen=True)
+class JsonFormat(Format):
+    refused: tuple[tuple[str, str], ...] = ()
+    """The lower-case keys that no record may have, however late it comes, each with the reason."""
 
-    def size(self, row: str) -> int:
-        return len(row)
-
-    def record(self, row: str) -> Any:
-        return json_record(row)
-
-
-def json_row(line: str) -> str:
-    """The JSON on a line, which is empty for a comment or a fence."""
-    # Files that were joined end to end may each have begun with a byte order mark.
-    row = line.lstrip("\ufeff").strip().removesuffix(",")
-    return "" if row.startswith(_NOT_DATA) else row
+    def _check_keys(self, file: File, parsed: Parsed) -> None:
+        reasons = dict(self.refused)
+        if isinstance(parsed.record, dict) and (key := key_like(parsed.record, reasons)):
+            raise InputError(f"{file.name}, line {parsed.line}: {reasons[folded(key)]}")
 
 
-def json_record(row: str) -> Any:
-    """The standard parser takes what Python writes and faster ones refuse: NaN, half an emoji."""
+@dataclasses.dataclass(frozen=True)
+class JsonLines(JsonFormat):
+    def sample(self, file: File) -> list[Any]:
+        rows = itertools.islice(_rows(read_chunks(file, 2**16)), SAMPLE_ROWS)
+        parsed = list(itertools.starmap(_parsed, rows))
+        records = [each.record for each in parsed if not isinstance(each.record, Unparsed)]
+        if parsed and not records:
+            raise InputError(f"{file.name}, line {parsed[0].line}: {parsed[0].record.problem}")
+        return records
+
+    def split_points(self, file: File, step: int) -> list[SplitPoint]:
+        # To parse every line would double the work of a run.
+        may_be_refused = re.compile(f'"(?i:{"|".join(key for key, _ in self.refused)})"').search
+
+        def records(chunks: Iterator[Chunk]) -> Iterator[tuple[int, int]]:
+            for line, row in _rows(chunks):
+                if self.refused and may_be_refused(row):
+                    self._check_keys(file, _parsed(line, row))
+                yield line, 1
+
+        return line_points(file, step, records)
+
+    def batches(
+        self, file: File, start: SplitPoint, stop: SplitPoint, paths: Sequence[Path]
+    ) -> Iterator[Records]:
+        return batched(itertools.starmap(_parsed, _rows(chunks_between(file, start, stop))), paths)
+
+
+@dataclasses.dataclass(frozen=True)
+class Json(JsonFormat):
+    """The items of an array, or values that follow each other, as jq prints them."""
+
+    rows: Path = ()
+    """Where each of those holds the records, if it is not one itself."""
+
+    def sample(self, file: File) -> list[Any]:
+        return [each.record for each in itertools.islice(self._records(file), SAMPLE_ROWS)]
+
+    def split_points(self, file: File, step: int) -> list[SplitPoint]:
+        count = 0
+        for parsed in self._records(file):
+            self._check_keys(file, parsed)
+            count += 1
+        return row_points(count, MAX_REREADS)
+
+    def batches(
+        self, file: File, start: SplitPoint, stop: SplitPoint, paths: Sequence[Path]
+    ) -> Iterator[Records]:
+        return batched(itertools.islice(self._records(file), start.row, stop.row), paths)
+
+    def _records(self, file: File) -> Iterator[Parsed]:
+        if not self.rows:
+            yield from _Values(file)
+            return
+        places = itertools.count(1)
+        for line, value, size in _Values(file):
+            rows = pick(value, self.rows if self.rows[-1] == EACH else (*self.rows, EACH))
+            if not isinstance(rows, list):
+                raise InputError(f"{file.name}, line {line}: it has no list {dotted(self.rows)}")
+            yield from (Parsed(next(places), each, size // len(rows)) for each in rows)
+
+
+def json_format(head: str) -> JsonFormat | None:
+    """That of a file that begins with this text, if it is JSON."""
+    if _DOCUMENT.match(head) or _ONE_LINE.fullmatch(head):
+        return Json()
+    return JsonLines() if _OBJECT_LINE.search(head) else None
+
+
+def _rows(chunks: Iterable[Chunk]) -> Iterator[tuple[int, str]]:
+    for chunk in chunks:
+        for line, text in chunk.lines():
+            if (row := text.strip().removesuffix(",")) and not row.startswith(_NOT_DATA):
+                yield line, row
+
+
+def _parsed(line: int, row: str) -> Parsed:
     try:
-        return _DECODER.decode(row)
+        return Parsed(line, _DECODER.decode(row), len(row))
     except (ValueError, RecursionError) as error:
-        return Unparsed(f"it is not valid JSON: {_cause(error)}")
+        return Parsed(line, Unparsed(_problem(error)), 0)
 
 
-class JsonItems(Rows):
-    """The items of an array, from after its `[`; or values that follow each other, as jq prints."""
+class _Values:
+    """Feeds the parser one top-level value or item at a time, so that memory stays flat."""
 
-    def __init__(self, stream: IO[str], position: Position, *, in_array: bool) -> None:
-        super().__init__(stream, (position[0], 0))
-        self._in_array, self._last_size = in_array, 0
-        self._chunk_at, self._chunk_start = position[0], 0
-        self._text, self._place = stream.read(position[1] + _CHUNK), position[1]
-        self._counted = 0
-        self.line = 1
-        """On which the last item began, or a fault lies, in a stream that is read from its top."""
+    def __init__(self, file: File) -> None:
+        self._name, self._blocks = file.name, text_blocks(file)
+        self._text, self._place, self._line = "", 0, 1
 
-    @classmethod
-    def from_the_top(cls, stream: IO[str]) -> "JsonItems":
-        items = cls(stream, (0, 0), in_array=False)
-        items._in_array = items._next_character() == "["
-        items._place += items._in_array
-        return items
-
-    def __iter__(self) -> Iterator[Any]:
-        while (first := self._next_character()) and not (first == "]" and self._in_array):
-            yield self._item()
-        if self._in_array:
-            self._place += 1
-            if not first:
-                raise InputError("its JSON array is never closed")
-            if self._next_character():
-                raise InputError("more follows its JSON array: give each row as an object")
-
-    def size(self, row: Any) -> int:
-        return self._last_size
-
-    def position(self) -> Position:
-        return self._chunk_at, self._place - self._chunk_start
+    def __iter__(self) -> Iterator[Parsed]:
+        is_array = self._next_character() == "["
+        self._place += is_array
+        while self._next_character() not in ("", "]"):
+            yield self._value()
+        if is_array and not self._next_character():
+            raise self._error("the JSON array is never closed")
+        self._place += is_array
+        if self._next_character():
+            raise self._error("more follows the end of the JSON")
 
     def _next_character(self) -> str:
-        while True:
-            end = _GAP.match(self._text, self._place).end()  # type: ignore[union-attr]
-            # What is in hand may end inside a comment, or inside the mark that begins one.
-            if end + len("```") < len(self._text) or not self._read_on():
-                self._place = end
-                self._count_lines()
-                return self._text[end : end + 1]
+        """Moves to it. A comment's mark may be cut by a block's end, so it looks past that."""
+        while (end := self._gap_end()) + 3 > len(self._text) and self._read_more():
+            pass
+        self._move_to(end)
+        return self._text[self._place : self._place + 1]
 
-    def _item(self) -> Any:
+    def _gap_end(self) -> int:
+        gap = _GAP.match(self._text, self._place)
+        return gap.end() if gap else self._place
+
+    def _value(self) -> Parsed:
         while True:
             try:
-                item, end = _DECODER.raw_decode(self._text, self._place)
+                value, end = _DECODER.raw_decode(self._text, self._place)
             except (ValueError, RecursionError) as error:
-                if not self._read_on():
-                    raise InputError(f"its JSON is not valid: {_cause(error)}") from None
-            else:
-                if end < len(self._text) or not self._read_on():  # A number may go on.
-                    self._last_size, self._place = end - self._place, end
-                    return item
+                if _may_be_cut(error) and self._read_more():
+                    continue
+                self._move_to(getattr(error, "pos", self._place))
+                raise self._error(_problem(error)) from None
+            if end + 3 < len(self._text) or not self._read_more():  # A number may go on.
+                parsed = Parsed(self._line, value, end - self._place)
+                self._move_to(end)
+                return parsed
 
-    def _read_on(self) -> bool:
-        """Double what is in hand, so that a long item is parsed only a few times."""
-        at = self._stream.tell() if self._stream.seekable() else 0
-        rest = self._text[self._place :]
-        if len(rest) > LONGEST_ROW:
-            raise InputError(
-                f"its JSON is not valid, or has a row of over {LONGEST_ROW:,} characters"
-            )
-        if chunk := self._stream.read(max(_CHUNK, len(rest))):
-            self._count_lines()
-            self._chunk_at, self._chunk_start = at, len(rest)
-            self._text, self._place, self._counted = rest + chunk, 0, 0
-        return bool(chunk)
+    def _read_more(self) -> bool:
+        """It doubles what is held, so that a long value is not parsed often."""
+        held = [self._text[self._place :]]
+        if len(held[0]) > MAX_VALUE_CHARACTERS:
+            limit = f"{MAX_VALUE_CHARACTERS >> 20} MB"
+            raise self._error(f"a JSON value is over {limit}: write its rows as JSON Lines")
+        size, wanted = len(held[0]), min(2 * len(held[0]), MAX_VALUE_CHARACTERS)
+        while size <= wanted and (block := next(self._blocks, "")):
+            held.append(block)
+            size += len(block)
+        if len(held) > 1:
+            self._text, self._place = "".join(held), 0
+        return len(held) > 1
 
-    def _count_lines(self) -> None:
-        self.line += self._text.count("\n", self._counted, self._place)
-        self._counted = self._place
+    def _move_to(self, place: int) -> None:
+        self._line += self._text.count("\n", self._place, place)
+        self._place = place
+
+    def _error(self, problem: str) -> InputError:
+        return InputError(f"{self._name}, line {self._line}: {problem}")
 
 
-def _cause(error: Exception) -> str:
+def _may_be_cut(error: Exception) -> bool:
+    """Whether more text could cure it. The longest token that isn't a string has 12 characters."""
+    return isinstance(error, json.JSONDecodeError) and (
+        error.msg.startswith("Unterminated") or len(error.doc) - error.pos <= 12
+    )
+
+
+def _problem(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         near = error.doc[max(error.pos - 20, 0) : error.pos + 20]
-        return f"{error.msg.removesuffix(' at').lower()} at {near!r}"
-    return (
-        "it is nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
-    )
+        return f"it is not valid JSON: {error.msg.removesuffix(' at').lower()} at {near!r}"
+    is_deep = isinstance(error, RecursionError)
+    return "its JSON is nested too deeply" if is_deep else "a number in its JSON is too long"

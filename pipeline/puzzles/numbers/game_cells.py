@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.errors import InputError
-from pipeline.inputs.records import ColumnValues, as_list
+from pipeline.inputs.records import Values, as_list
 from pipeline.options import between, integer, quoted
 from pipeline.puzzles.numbers.rounds import EXACT_FLOATS, MAX_TARGET, int_if_whole
 from pipeline.puzzles.numbers.selections import Tiles, read_tiles
@@ -30,6 +30,7 @@ _SEPARATORS = re.compile(r"[\s,;|]+")
 _NUMPY_SCALAR = re.compile(r"np\.\w{1,9}\(([^()]{1,40})\)")
 # Not `1.000` or `1,000`, which may be a thousand.
 _WHOLE_DECIMAL = re.compile(r"([-+]?[0-9]++)[.,](?!000$)0*+")
+_FULL_WIDTH = {0xFF10 + digit: str(digit) for digit in range(10)}
 # No tile is written 000. And where spaces separate the tiles, the comma in `25 1,500` does not.
 _THOUSANDS = re.compile(r"[0-9],0[0-9]{2}\b|^(?=.*[0-9],? +[0-9]).*[0-9],[0-9]{3}\b")
 
@@ -40,7 +41,7 @@ class GameLimits(NamedTuple):
 
 
 def read_games(
-    tile_cells: ColumnValues, target_cells: ColumnValues | int | None, limits: GameLimits
+    tile_cells: Values, target_cells: Values | int | None, limits: GameLimits
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], dict[int, str]]:
     """Each row's tiles (ascending, then -1), their number and its target; and problems by place.
 
@@ -117,6 +118,8 @@ def _items(cell: object) -> list[Any]:
 
 def _whole(value: Any) -> int:
     """Also from `24.0`, as pandas and spreadsheets write 24 in a column that has gaps."""
+    if isinstance(value, str) and not value.isascii():
+        value = value.translate(_FULL_WIDTH)
     decimal = isinstance(value, str) and _WHOLE_DECIMAL.fullmatch(value.strip())
     return integer(decimal[1] if decimal else int_if_whole(value))
 
@@ -130,7 +133,7 @@ def _zero_hint(values: list[Any], limits: GameLimits) -> str:
     return " (--zero allows 0)" if limits.min_number and has_zero else ""
 
 
-def _lists_in_bulk(cells: ColumnValues) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _lists_in_bulk(cells: Values) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """All the rows' numbers end to end, and how many each row has: 0 if it isn't plain."""
     if isinstance(cells, pa.ListArray | pa.LargeListArray) and not cells.null_count:
         offsets = np.from_dlpack(cells.offsets).astype(np.int64)
@@ -145,7 +148,7 @@ def _plain_list(cell: object) -> list[str]:
     return found[1].replace(",", " ").split() if found else []
 
 
-def _numbers_in_bulk(cells: ColumnValues) -> NDArray[np.int64]:
+def _numbers_in_bulk(cells: Values) -> NDArray[np.int64]:
     if isinstance(cells, pa.Array) and pa.types.is_integer(cells.type) and not cells.null_count:
         # `to_numpy` would import pandas. A number of 2^63 or more wraps, and so is in doubt.
         return np.from_dlpack(cells).astype(np.int64)

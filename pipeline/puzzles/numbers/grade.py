@@ -36,6 +36,7 @@ ANSWERS = Table(
     (
         SOURCE,
         ROW,
+        Column("sample", "int64", "its place among the answers of that row, from 0", "dictionary"),
         TILES,
         Column("target", "int64", "the number to make"),
         Column("right", "bool", "whether the answer is legal and makes the target"),
@@ -59,7 +60,7 @@ class Grade(GameFileSearch):
     """
 
     name = "numbers grade"
-    revision = 2
+    revision = 3
     _max_tiles = MAX_TILES
 
     target: int | None = option(None, between(0, MAX_TARGET), "The target of every game.")
@@ -77,7 +78,7 @@ class Grade(GameFileSearch):
             raise InputError("--target: 0 is a target only with --zero")
 
     def tables(self) -> Sequence[Table]:
-        return [ANSWERS, UNREAD]
+        return [self._with_kept(ANSWERS), UNREAD]
 
     def estimate(self) -> Estimate:
         rows, size = self._row_count, sum(index.file.size for index in self._indexes)
@@ -110,9 +111,11 @@ class Grade(GameFileSearch):
         selections = [tiles[:size] for tiles, size in padded]
         judgements = map(self._judge, games.answers, selections, games.targets.tolist())
         faults, reasons, expressions, values = zip(*(each[:4] for each in judgements), strict=True)
-        yield ANSWERS.batch(
+        table = self._with_kept(ANSWERS)
+        yield table.batch(
             source=repeated(games.source, len(faults)),
             row=games.rows,
+            sample=games.samples,
             tiles=map(tiles_text, selections),
             target=games.targets,
             right=np.array([fault is None for fault in faults]),
@@ -120,6 +123,7 @@ class Grade(GameFileSearch):
             reason=reasons,
             expression=expressions,
             value=np.array([math.nan if value is None else float(value) for value in values]),
+            **self._kept_arrays(table, games.kept),
         )
         yield Counter(fault or "right" for fault in faults)
 

@@ -71,11 +71,12 @@ class _Hands(NamedTuple):
     """Where each hand's games begin in `rows` and `targets`, and where the last one's end."""
     rows: _Array
     targets: _Array
+    kept: Sequence[list[Any]] = ()
 
     def part(self, first: int, end: int) -> "_Hands":
         hands, games = slice(first, end), slice(self.starts[first], self.starts[end])
         starts = self.starts[first : end + 1] - games.start
-        of_games = self.rows[games], self.targets[games]
+        of_games = self.rows[games], self.targets[games], [each[games] for each in self.kept]
         return _Hands(self.source, self.tiles[hands], self.weights[hands], starts, *of_games)
 
 
@@ -91,7 +92,7 @@ class Label(GameFileSearch, NumbersSearch):
     """
 
     name = "numbers label"
-    revision = 2
+    revision = 3
     _warm_ups: ClassVar = ({"tiles": "1 2"}, {"tiles": "1 2", "zero": True})
 
     fractions: bool = rule_option("fractions")
@@ -115,7 +116,7 @@ class Label(GameFileSearch, NumbersSearch):
             raise InputError(f"--sample: {self.sample:,} is more than the {games} to draw from")
 
     def tables(self) -> Sequence[Table]:
-        return [GAMES, UNREAD]
+        return [self._with_kept(GAMES), UNREAD]
 
     def shards(self, about: int) -> Sequence[Any]:
         return super().shards(about) if self.sources else NumbersSearch.shards(self, about)
@@ -139,14 +140,14 @@ class Label(GameFileSearch, NumbersSearch):
     def scan(self, shard: Any) -> Iterator[Batch | Counter[str]]:
         from pipeline.puzzles.numbers.kernels.label import Labeller
 
-        labeller = Labeller(self._rules)
+        labeller, table = Labeller(self._rules), self._with_kept(GAMES)
         for item in self._read(shard) if self.sources else self._deal(shard):
             if isinstance(item, Batch):
                 yield item
                 continue
             for hands in self._in_short_parts(_hands_of(item) if isinstance(item, Games) else item):
                 found = labeller.label(hands.tiles, hands.starts, hands.targets)
-                yield _rows(hands, found)
+                yield _rows(table, hands, found | self._kept_arrays(table, hands.kept))
                 yield Counter(
                     solved=int(np.count_nonzero(found["distance"] == 0)),
                     one_solution=int(np.count_nonzero(found["solutions"] == 1)),
@@ -238,16 +239,18 @@ def _hands_of(games: Games) -> _Hands:
     tiles, targets = games.tiles, games.targets
     starts = _starts((tiles[1:] != tiles[:-1]).any(axis=1) | (targets[1:] <= targets[:-1]))
     weights = np.ones(len(starts) - 1, np.int64)
-    return _Hands(games.source, tiles[starts[:-1]], weights, starts, games.rows, targets)
+    return _Hands(
+        games.source, tiles[starts[:-1]], weights, starts, games.rows, targets, games.kept
+    )
 
 
-def _rows(hands: _Hands, found: dict[str, Any]) -> Batch:
+def _rows(table: Table, hands: _Hands, found: dict[str, Any]) -> Batch:
     games = np.diff(hands.starts)
     places: dict[tuple[int, ...], int] = {}
     names = [places.setdefault(tiles, len(places)) for tiles in map(tuple, hands.tiles.tolist())]
     texts = [tiles_text(tile for tile in tiles if tile >= 0) for tiles in places]
     large = (hands.tiles > MAX_SMALL_TILE).sum(axis=1, dtype=np.int32)
-    return GAMES.batch(
+    return table.batch(
         source=repeated(hands.source, len(hands.rows)),
         row=hands.rows,
         tiles=labels(np.array(names, np.int32).repeat(games), texts),

@@ -1,36 +1,50 @@
-"""Roughly how many solutions puzzles have, and what it costs to list them."""
+"""Roughly what puzzles cost to solve, and how many solutions they have."""
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
+from pipeline.inputs.splitting import Index
 from pipeline.puzzles.sudoku import marks
-from pipeline.puzzles.sudoku.reading.survey import Surveyed
+from pipeline.puzzles.sudoku.notations.files import PuzzleReader
 from pipeline.puzzles.sudoku.shapes import shape_of
 
 SECONDS_FOR_A_CELL = 2e-8
 BYTES_FOR_A_GRID = 8
 """One that follows a grid much like it."""
 
+# Rough costs on one core, writing included. They only set the number of shards.
+_SECONDS_TO_SOLVE = {4: 1e-6, 6: 4e-6, 8: 1e-5, 9: 2.5e-6, 10: 3e-5, 12: 1e-4, 16: 2e-3, 25: 2e-2}
+_SECONDS_TO_READ_A_BLOCK, _SECONDS_TO_OPEN = 1e-4, 2e-3
+
 _FILES_SAMPLED, _PAGES_SAMPLED, _CELLS_SAMPLED = 8, 8, 2**13
 _GUESSES, _DESCENTS = 1000, 64
 
 
-def mean_solutions(files: Sequence[Surveyed], most: int, box: str | None) -> float:
+def side_of(index: Index) -> int:
+    return cast(PuzzleReader, index.reader).side
+
+
+def seconds_for_a_puzzle(index: Index) -> float:
+    reading = 0 if cast(PuzzleReader, index.reader).is_quick else _SECONDS_TO_READ_A_BLOCK
+    return _SECONDS_TO_SOLVE[side_of(index)] + reading + _SECONDS_TO_OPEN / max(index.rows, 1)
+
+
+def mean_solutions(files: Sequence[Index], most: int, box: str | None) -> float:
     """For a puzzle, counting up to `most`, and at least 1. It goes by the first in some files."""
-    files = [file for file in files if file.layout]
+    files = [file for file in files if file.rows]
     sampled = files[:: -(-len(files) // _FILES_SAMPLED)]
     means = [np.mean([*_sampled_counts(file, most, box)] or [1]) for file in sampled]
-    return float(np.average(means, weights=[file.puzzles for file in sampled]))
+    return float(np.average(means, weights=[file.rows for file in sampled]))
 
 
-def _sampled_counts(file: Surveyed, most: int, box: str | None) -> Iterator[float]:
-    from pipeline.puzzles.sudoku.reading.pages import pages
+def _sampled_counts(file: Index, most: int, box: str | None) -> Iterator[float]:
     from pipeline.puzzles.sudoku.solvers import estimate_solutions, finished, solve
 
     cells = 0
-    for page in itertools.islice(pages(file.pieces(1)[0], box), _PAGES_SAMPLED):
+    for page in itertools.islice(file.whole.read(), _PAGES_SAMPLED):
         shape = shape_of(page.alphabet.side, box)
         count = min(len(page.lines), -(-(_CELLS_SAMPLED - cells) // shape.area))
         rows = [row for row in range(count) if row not in page.broken]

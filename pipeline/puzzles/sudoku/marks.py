@@ -32,6 +32,20 @@ def marks_of_word(word: str) -> str:
     return word if re.fullmatch(_CELL, word) else ""
 
 
+def of_row(words: Sequence[str]) -> str:
+    """The marks of nine cells that are each written as their candidates. Empty if they aren't."""
+    marks = "".join(map(marks_of_word, words)) if len(words) == SIDE and all(words) else ""
+    return marks if len(marks) == SIDE**2 else ""
+
+
+def is_row(words: Sequence[str]) -> bool:
+    """Whether these are meant for such a row, and are more than a row of clues."""
+    if len(words) != SIDE or max(map(len, words)) == 1:
+        return False
+    is_spoilt = all(re.fullmatch("[1-9]{1,9}", word) for word in words)
+    return is_spoilt or bool(of_row(words))
+
+
 def struck_marks(grid: bytes, struck: Iterable[str]) -> str:
     """The marks of a grid without some candidates, each given as its digit, row and column."""
     cells = [marks_of_word(str(clue)) if clue else _OPEN for clue in grid]

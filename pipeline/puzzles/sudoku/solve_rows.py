@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from pipeline.puzzles.sudoku import marks, verdicts
 from pipeline.puzzles.sudoku.kernels.task import Task, new_task
-from pipeline.puzzles.sudoku.reading.pages import Page
+from pipeline.puzzles.sudoku.notations.pages import Page
 from pipeline.puzzles.sudoku.shapes import Cells, Shape, shape_of
-from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS, STATUSES
+from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, SOLUTIONS, STATUSES
 from pipeline.puzzles.sudoku.solvers import Masks, Working, list_solutions, solve
-from pipeline.tables import Batch, labels, repeated, strings
+from pipeline.tables import Batch, Table, labels, repeated, strings
 
 _Rows = NDArray[np.intp]
 _UNIQUE, _MULTIPLE, _UNSOLVABLE, _INVALID, _GAVE_UP, _SOLVED = range(len(STATUSES))
@@ -29,7 +29,10 @@ class Effort(NamedTuple):
     box: str | None
 
 
-def page_rows(source: str, page: Page, effort: Effort) -> Iterator[Batch | Counter[str]]:
+def page_rows(
+    source: str, page: Page, effort: Effort, table: Table, kept: Mapping[str, pa.Array]
+) -> Iterator[Batch | Counter[str]]:
+    """`table` is that of the puzzles, which ends with the columns that are `kept`."""
     shape = shape_of(page.alphabet.side, effort.box)
     readable = np.ones(len(page.lines), np.bool_)
     readable[list(page.broken)] = False
@@ -44,7 +47,7 @@ def page_rows(source: str, page: Page, effort: Effort) -> Iterator[Batch | Count
     if effort.finds_near_misses:
         hopeless = readable & ((status == _UNSOLVABLE) | (status == _INVALID))
         yield from _near_misses(source, shape, page, np.flatnonzero(hopeless), effort.max_guesses)
-    yield PUZZLES.batch(
+    yield table.batch(
         **_where(source, page.lines),
         puzzle=_puzzle_texts(page, readable),
         side=readable * np.int32(shape.side),
@@ -54,6 +57,7 @@ def page_rows(source: str, page: Page, effort: Effort) -> Iterator[Batch | Count
         solution=page.alphabet.column(task.first_solution, task.solutions > 0),
         guesses=task.guesses,
         problem=_sparse_strings(len(status), problems),
+        **kept,
     )
     yield Counter(
         {STATUSES[kind]: count for kind, count in enumerate(np.bincount(status).tolist())}

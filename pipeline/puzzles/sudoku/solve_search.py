@@ -4,17 +4,28 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from pipeline.errors import InputError
-from pipeline.inputs.sources import locations
+from pipeline.inputs.files import File, NotDataError
+from pipeline.inputs.sources import find_files, labels, locations
+from pipeline.inputs.splitting import Index, Piece, index_files, make_shards
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import between, option, switch
+from pipeline.puzzles.file_search import FileSearch, read_column_name
 from pipeline.puzzles.sudoku import verdicts
-from pipeline.puzzles.sudoku.estimates import BYTES_FOR_A_GRID, SECONDS_FOR_A_CELL, mean_solutions
-from pipeline.puzzles.sudoku.reading.survey import Piece, Surveyed, cut, survey
-from pipeline.puzzles.sudoku.reading.typed import (
+from pipeline.puzzles.sudoku.estimates import (
+    BYTES_FOR_A_GRID,
+    SECONDS_FOR_A_CELL,
+    mean_solutions,
+    seconds_for_a_puzzle,
+    side_of,
+)
+from pipeline.puzzles.sudoku.notations.files import PuzzleReader, find_reader
+from pipeline.puzzles.sudoku.notations.tables import PuzzleColumn
+from pipeline.puzzles.sudoku.notations.typed import (
     TYPED,
+    Listed,
     is_typed,
     looks_typed,
     read_puzzle,
@@ -22,14 +33,17 @@ from pipeline.puzzles.sudoku.reading.typed import (
 )
 from pipeline.puzzles.sudoku.shapes import box_option, box_side, check_box, read_side
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS
-from pipeline.search import Batch, Estimate, Findings, InputRows, Results, Search, Table
+from pipeline.search import Batch, Estimate, Findings, InputRows, Results, Table
 
 _LIMIT, _LIMIT_FOR_ALL = 2, 1000
 _BYTES_FOR_A_CELL = 0.8
 
+_Shard: TypeAlias = tuple[tuple[Piece, ...], tuple[str, ...]]
+"""Some pieces, and the names of files that hold no puzzle, for the summary."""
+
 
 @dataclass(frozen=True, kw_only=True)
-class Solve(Search[tuple[Piece, ...]]):
+class Solve(FileSearch):
     """Solve sudoku puzzles of side 4 to 25, and find the wrong clue in any that has no solution.
 
     sweep sudoku solve puzzles.txt
@@ -37,7 +51,7 @@ class Solve(Search[tuple[Piece, ...]]):
     """
 
     name: ClassVar[str] = "sudoku solve"
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
     _warm_ups: ClassVar = (
         {"sources": {"puzzles.txt": "1" + "." * 80}, "all": True, "limit": 2000},
     )
@@ -50,6 +64,13 @@ class Solve(Search[tuple[Piece, ...]]):
         positional=True,
         paths=True,
         is_inline=looks_typed,
+    )
+    puzzle_column: str | None = option(
+        None,
+        read_column_name,
+        "A table's column of puzzles. By default one with a usual name, or the only one of grids "
+        "with blanks.",
+        metavar="NAME",
     )
     limit: int | None = option(
         None,
@@ -72,28 +93,29 @@ class Solve(Search[tuple[Piece, ...]]):
                 "no source is given: name a file, a folder or a glob, or type a puzzle"
             )
         check_box(self.box, self.side)
+        self._check_file_options(not all(map(is_typed, self.sources)), "puzzle_column")
         if self.limit is None:
             object.__setattr__(self, "limit", _LIMIT_FOR_ALL if self.all else _LIMIT)
 
     def tables(self) -> Sequence[Table]:
-        return (PUZZLES, NEAR_MISSES, SOLUTIONS) if self.all else (PUZZLES, NEAR_MISSES)
+        return [self._with_kept(PUZZLES), NEAR_MISSES, *[SOLUTIONS] * self.all]
 
     def inputs(self) -> Sequence[str]:
-        return locations(each.file for each in self._files if each.layout)
+        return locations(index.file for index in self._indexes)
 
     def _skipped_files(self) -> Sequence[str]:
-        return locations(each.file for each in self._files if not each.layout)
+        return locations(file for file, reader in self._readers if not reader)
 
     def options(self) -> dict[str, Any]:
         return super().options() | {"sources": pin_stdin(self.sources)}
 
     def estimate(self) -> Estimate:
-        puzzles = sum(each.puzzles for each in self._files)
-        cells = sum(each.puzzles * each.layout.side**2 for each in self._files if each.layout)
+        puzzles = sum(index.rows for index in self._indexes)
+        cells = sum(index.rows * side_of(index) ** 2 for index in self._indexes)
         assert self.limit is not None
         # Each solution after the first takes a guess.
         most = min(self.limit, self.max_guesses + 1)
-        each = mean_solutions(self._files, most, self.box) if most > _LIMIT else 1
+        each = mean_solutions(self._indexes, most, self.box) if most > _LIMIT else 1
         listed = each if self.all else 0
         return Estimate(
             size=puzzles,
@@ -101,26 +123,27 @@ class Solve(Search[tuple[Piece, ...]]):
             rows=round(puzzles * (1 + listed)),
             bytes=round(cells * _BYTES_FOR_A_CELL * (1 + self.all / 2))
             + round(puzzles * max(listed - 1, 0) * BYTES_FOR_A_GRID),
-            seconds=sum(file.seconds for file in self._files)
+            seconds=sum(index.rows * seconds_for_a_puzzle(index) for index in self._indexes)
             + cells * (each - 1) * SECONDS_FOR_A_CELL * (1 + self.all),
         )
 
-    def shards(self, about: int) -> Sequence[tuple[Piece, ...]]:
-        return cut(self._files, about)
+    def shards(self, about: int) -> Sequence[_Shard]:
+        costs = list(map(seconds_for_a_puzzle, self._indexes))
+        first, *others = make_shards(self._indexes, about, costs)
+        skipped = tuple(file.name for file, reader in self._readers if not reader)
+        return [(first, skipped), *((pieces, ()) for pieces in others)]
 
-    def scan(self, shard: tuple[Piece, ...]) -> Iterator[Batch | Counter[str]]:
-        from pipeline.puzzles.sudoku.reading.pages import pages
+    def scan(self, shard: _Shard) -> Iterator[Batch | Counter[str]]:
         from pipeline.puzzles.sudoku.solve_rows import Effort, page_rows
 
         assert self.limit is not None
         effort = Effort(self.limit, self.max_guesses, bool(self.near), self.all, self.box)
-        for piece in shard:
-            (name, *_), layout, _, _ = piece
-            if layout is None:
-                yield Counter([verdicts.PASSED_OVER + name])
-                continue
-            for page in pages(piece, self.box):
-                yield from page_rows(name, page, effort)
+        (pieces, skipped), table = shard, self._with_kept(PUZZLES)
+        yield Counter(verdicts.PASSED_OVER + name for name in skipped)
+        for piece in pieces:
+            for page in piece.read():
+                kept = self._kept_arrays(table, page.kept)
+                yield from page_rows(piece.file.name, page, effort, table, kept)
 
     def findings(self, results: Results) -> Findings:
         return verdicts.findings(results, self.limit, self.all)
@@ -132,13 +155,39 @@ class Solve(Search[tuple[Piece, ...]]):
         return verdicts.describe(findings, self.box)
 
     @cached_property
-    def _files(self) -> list[Surveyed]:
-        if not self.box:
-            return survey(self.sources, self.side)
-        side = box_side(self.box)
-        files = survey(self.sources, side)
+    def _indexes(self) -> list[Index]:
+        indexes = index_files([(file, reader) for file, reader in self._readers if reader])
+        if not any(index.rows for index in indexes):
+            raise InputError(f"no file in {labels(self.sources)} holds a puzzle")
         typed = [read_puzzle(source).side for source in self.sources if is_typed(source)]
-        found = [each.layout.side for each in files if each.layout and each.file.name != TYPED]
-        if side not in (sides := typed + found):
+        sides = typed + list(map(side_of, indexes))
+        if self.box and (side := box_side(self.box)) not in sides:
             raise InputError(f"--box {self.box} makes side {side}, and the puzzles have {sides[0]}")
-        return files
+        return indexes
+
+    @cached_property
+    def _readers(self) -> list[tuple[File, PuzzleReader | None]]:
+        """None for a file with no puzzle that a folder or a glob found. A named one is refused."""
+        typed = dict.fromkeys(filter(is_typed, self.sources), TYPED)
+        files = map(self._opened, find_files(self.sources, given=typed))
+        return [(file, self._reader(file)) for file in files]
+
+    def _reader(self, file: File) -> PuzzleReader | None:
+        side = box_side(self.box) if self.box else self.side
+        try:
+            reader = (
+                find_reader(file, side, self.puzzle_column, self.rows, self._kept_paths)
+                if file.location
+                else Listed(tuple(filter(is_typed, self.sources)))
+            )
+        except NotDataError:
+            if file.named:
+                raise
+            return None
+        if not isinstance(reader, PuzzleColumn):
+            self._check_none_kept(file.name)
+        return reader
+
+    def _kept_batches(self, index: Index) -> Iterator[Sequence[Any]]:
+        assert isinstance(index.reader, PuzzleColumn)
+        return super()._kept_batches(index._replace(reader=index.reader.columns))

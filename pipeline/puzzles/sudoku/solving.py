@@ -5,10 +5,12 @@ from collections import Counter
 from typing import Any
 
 from pipeline.errors import InputError
-from pipeline.puzzles.sudoku.reading.formats import entries, find_layout
-from pipeline.puzzles.sudoku.reading.notation import Broken, Puzzle, read_text
-from pipeline.puzzles.sudoku.reading.survey import typed_file
-from pipeline.puzzles.sudoku.reading.typed import read_puzzle
+from pipeline.inputs.files import File, NotDataError
+from pipeline.inputs.splitting import index_files, make_shards
+from pipeline.locations import Location
+from pipeline.puzzles.sudoku.notations.cells import Broken, Puzzle, read_text
+from pipeline.puzzles.sudoku.notations.files import find_reader
+from pipeline.puzzles.sudoku.notations.typed import TYPED, Listed, read_puzzle
 from pipeline.puzzles.sudoku.shapes import box_side, read_box
 from pipeline.puzzles.sudoku.solve_search import Solve
 from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES
@@ -49,7 +51,8 @@ def solve(
         )
     search = Solve(sources=puzzle.text, limit=limit, max_guesses=max_guesses, box=box)
     rows: dict[str, list[dict[str, Any]]] = {table.name: [] for table in search.tables()}
-    for item in search.scan(tuple(typed_file([puzzle.text]).pieces(1))):
+    [pieces] = make_shards(index_files([(TYPED, Listed((puzzle.text,)))]), 1)
+    for item in search.scan((pieces, ())):
         if not isinstance(item, Counter):
             rows[item.table] += item.rows.to_pylist()
     (row,) = rows[PUZZLES.name]
@@ -63,17 +66,33 @@ def only_puzzle(value: Any, box: str | None) -> Puzzle:
     text = value if isinstance(value, str) else ""
     if len(text) > _MAX_CHARACTERS:
         raise InputError(f"the text is too long: the limit is {_MAX_CHARACTERS:,} characters")
-    lines = text.splitlines()
-    layout = find_layout(lines, box_side(box) if box else None)
-    layout = layout and layout._replace(box=box)
-    match [content for _, content in entries(enumerate(lines, 1), layout)] if layout else []:
+    whole = read_text(text)
+    if isinstance(whole, Puzzle) and "\n" not in text.strip() and "{" not in text:
+        return whole
+    match _puzzles_in(text, box_side(box) if box else None):
         case [Puzzle() as puzzle]:
             return puzzle
-        case [Broken() as content] if isinstance(read_text(text), Broken):
+        case [Broken() as content] if isinstance(whole, Broken):
             raise InputError(f"the text is not a puzzle: {content.problem}")
         case [_, _, *_] as found if _are_apart(found, text):
             raise InputError(f"the text holds {len(found)} puzzles: give one")
     return read_puzzle(value)
+
+
+def _puzzles_in(text: str, side: int | None) -> list[Puzzle | Broken]:
+    data = text.encode(errors="replace")
+    file = File("the text", Location(""), len(data), content=data)
+    try:
+        [index] = index_files([(file, find_reader(file, side))])
+    except NotDataError:
+        return []
+    return [
+        page.broken.get(row)
+        or Puzzle(page.alphabet, bytes(grid), "".join(page.marks[row : row + 1]))
+        for piece in make_shards([index], 1)[0]
+        for page in piece.read()
+        for row, grid in enumerate(page.grids)
+    ]
 
 
 def _are_apart(found: list[Puzzle | Broken], text: str) -> bool:

@@ -1,22 +1,25 @@
 """Files of tile puzzles: TOML with the lists `across` and `down`, or a table with those columns."""
 
-from collections import Counter
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 from pipeline.errors import InputError, errors_in
 from pipeline.inputs import records, sources, toml
-from pipeline.inputs.files import File, read_text
-from pipeline.inputs.records.headers import CSV
+from pipeline.inputs.files import File
+from pipeline.inputs.records.delimited import Csv, find_header
+from pipeline.inputs.splitting import Index
+from pipeline.inputs.text import read_text
 from pipeline.locations import Location
 from pipeline.options import quoted
 from pipeline.output_names import MANIFEST
+from pipeline.puzzles.file_search import cell_text
 from pipeline.puzzles.tiles.rules import Puzzle, read_puzzle
-from pipeline.wording import listed
 
-_MAX_TOML_BYTES = 2**16
-_KEYS = ("across", "down")
+KEYS = ("across", "down")
 MAX_PUZZLES = 200_000
 """Each is in the plan, and has its own counts in the findings."""
+
+_MAX_TOML_BYTES = 2**16
 
 
 def read_sources(value: object) -> tuple[str, ...]:
@@ -41,55 +44,42 @@ def _matching(source: str, pattern: str) -> list[File]:
     return sources.files_of(source, wanted)
 
 
-def read_puzzles(files: Sequence[File]) -> list[Puzzle]:
-    """Each is named for its file, or for the whole path if another file has that name."""
-    names, puzzles = Counter(map(_base_name, files)), list[Puzzle]()
-    for file in files:
-        name = _base_name(file) if names[_base_name(file)] == 1 else file.name
-        table = _as_table(file)
-        if len(puzzles) + (table.rows if table else 1) > MAX_PUZZLES:
-            raise InputError(f"{file.name}: a run can solve at most {MAX_PUZZLES:,} puzzles")
-        puzzles += _read_table(table, name) if table else [_read_toml(file, name)]
-    if not puzzles:
-        raise InputError(f"there is no puzzle in {listed(file.name for file in files)}")
-    return puzzles
-
-
-def _base_name(file: File) -> str:
-    return file.name.rpartition("/")[2]
-
-
-def _as_table(file: File) -> records.RowIndex | None:
+def open_table(file: File, rows: str | None) -> records.Table | None:
     """None for a file that is to be read as TOML."""
     name = file.name.lower()
-    header = (
-        None if name.endswith(".toml") else records.find_header(file, [(key,) for key in _KEYS])
-    )
-    if header and all(header.found):
-        return records.index(header)
-    if header and (header.layout.format != CSV or name.endswith((".csv", ".tsv"))):
-        raise InputError(
-            f"{file.name}: a table of puzzles needs the columns across and down, "
-            f"and its columns are {listed(header.names)}"
-        )
-    return None
+    if name.endswith(".toml"):
+        return None
+    wanted = [[key] for key in KEYS]
+    table = records.open_table(file, rows, lambda head: find_header(head, wanted), _has_tiles)
+    if table is None or _has_tiles(table):
+        return table
+    if isinstance(table.format, Csv) and not name.endswith((".csv", ".tsv", ".xlsx", ".ods")):
+        return None
+    raise table.no_column("across or down", "a table of puzzles needs both")
 
 
-def _read_table(table: records.RowIndex, name: str) -> Iterator[Puzzle]:
-    [pieces] = records.cut([table], 1)
-    for batch in (batch for piece in pieces for batch in records.read(piece)):
-        for offset, cells in enumerate(zip(*map(records.as_list, batch.columns), strict=True)):
-            row = batch.first_row + offset
-            with errors_in(f"{table.file.name}:{row}"):
-                if offset in batch.problems:
-                    raise InputError(batch.problems[offset])
-                yield read_puzzle(cells[0], cells[1], f"{name}:{row}")
+def _has_tiles(table: records.Table) -> bool:
+    return all(map(table.find, KEYS))
 
 
-def _read_toml(file: File, name: str) -> Puzzle:
+def read_table(index: Index, name: str) -> Iterator[Puzzle]:
+    """The index reads `KEYS`, and then the columns that are kept."""
+    for batch in index.whole.read():
+        rows = zip(*map(records.as_list, batch.columns), strict=True)
+        for place, (across, down, *kept) in enumerate(rows):
+            row = batch.first_row + place
+            with errors_in(f"{index.file.name}:{row}"):
+                if place in batch.problems:
+                    raise InputError(batch.problems[place])
+                puzzle = read_puzzle(across, down, f"{name}:{row}")
+            plain = (each if isinstance(each, int | float) else cell_text(each) for each in kept)
+            yield dataclasses.replace(puzzle, kept=tuple(plain))
+
+
+def read_toml(file: File, name: str) -> Puzzle:
     text = read_text(file, _MAX_TOML_BYTES)
     with errors_in(file.name):
         content = toml.parse(text, example='across = ["07", "70"]')
-        if unknown := [key for key in content if key not in _KEYS]:
+        if unknown := [key for key in content if key not in KEYS]:
             raise InputError(f"{quoted(unknown[0])} is not a key: the keys are across and down")
         return read_puzzle(content.get("across"), content.get("down"), name)

@@ -29,6 +29,8 @@ class Puzzle:
     across: tuple[str, ...]
     down: tuple[str, ...]
     name: str | None = None
+    kept: tuple[object, ...] = ()
+    """Its values of `--keep-columns`."""
 
     def __post_init__(self) -> None:
         if self.cells != self.side**2 or self.side not in SIDES:

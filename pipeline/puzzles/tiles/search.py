@@ -13,18 +13,29 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.inputs.files import File
 from pipeline.inputs.sources import locations
+from pipeline.inputs.splitting import Index, index_files
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import between, option
 from pipeline.puzzles.distances import describe_distances, distance_findings, tally_distances
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL, example_count, in_rows
+from pipeline.puzzles.file_search import FileSearch
 from pipeline.puzzles.spaces import Cost, overlaps
 from pipeline.puzzles.tiles.drawing import draw
-from pipeline.puzzles.tiles.files import find_files, read_puzzles, read_sources
+from pipeline.puzzles.tiles.files import (
+    KEYS,
+    MAX_PUZZLES,
+    find_files,
+    open_table,
+    read_sources,
+    read_table,
+    read_toml,
+)
 from pipeline.puzzles.tiles.kernels.bitboards import SLASH, bitboards
 from pipeline.puzzles.tiles.rules import SIDES, Puzzle, read_puzzle, read_tiles
 from pipeline.puzzles.tiles.sampling import sampled_cost
-from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table, split
+from pipeline.search import Batch, Column, Estimate, Findings, Results, Table, split
 from pipeline.tables import fixed_strings, repeated
+from pipeline.wording import listed
 
 _Shard: TypeAlias = tuple[tuple[Puzzle, range], ...]
 """Some puzzles, each with its part of `range(_SLICES)`."""
@@ -56,7 +67,7 @@ _BOARDS = Table(
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Tiles(Search[_Shard]):
+class Tiles(FileSearch):
     """Every way to fill a square with strips of digits so that each row reads as its column.
 
     sweep tiles --across "328 267 16" --down "28 14 704 543 467 19 92"
@@ -64,7 +75,7 @@ class Tiles(Search[_Shard]):
     """
 
     name: ClassVar[str] = "tiles"
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
     _warm_ups: ClassVar = ({"across": "07 70"},)
 
     files: str | Sequence[str] = option(
@@ -84,11 +95,12 @@ class Tiles(Search[_Shard]):
             raise InputError("tiles come from files or from --across and --down, not from both")
         if not (self.files or self.across or self.down):
             raise InputError('there are no tiles: name a file, or give --across "07 70" or --down')
+        self._check_file_options(bool(self.files))
         if not self.files:
             self._cost  # noqa: B018 (working it out refuses bad tiles, and too many placements)
 
     def tables(self) -> Sequence[Table]:
-        return [_BOARDS]
+        return [self._with_kept(_BOARDS)]
 
     def inputs(self) -> Sequence[str]:
         return locations(self._files)
@@ -114,6 +126,7 @@ class Tiles(Search[_Shard]):
         from pipeline.kernels.prefixes import prefix_range
         from pipeline.puzzles.tiles.kernels.placing import place_tiles
 
+        table = self._with_kept(_BOARDS)
         for puzzle, part in shard:
             name = puzzle.name
             yield _named(name, {"shards": 1})  # So that the tally names even one with no board.
@@ -121,11 +134,13 @@ class Tiles(Search[_Shard]):
             vocabulary, slash, kinds = Vocabulary(words), words.index(SLASH), masks.counts
             share = prefix_range(part, _SLICES, choices=len(kinds), levels=kinds.sum())
             for boards in place_tiles(masks, self._near, share):
-                yield _BOARDS.batch(
+                kept = ([value] * len(boards.distances) for value in puzzle.kept)
+                yield table.batch(
                     puzzle=repeated(name, len(boards.distances)),
                     rows=fixed_strings(boards.text),
                     placement=vocabulary.join(np.sort(np.insert(boards.words, 0, slash, axis=1))),
                     distance=boards.distances,
+                    **self._kept_arrays(table, kept),
                 )
                 yield _named(name, tally_distances(boards.distances))
 
@@ -166,11 +181,44 @@ class Tiles(Search[_Shard]):
 
     @functools.cached_property
     def _files(self) -> list[File]:
-        return find_files(self.files)
+        return list(map(self._opened, find_files(self.files)))
+
+    @functools.cached_property
+    def _indexes(self) -> list[Index]:
+        """Of the files that are tables."""
+        tables = filter(None, (open_table(file, self.rows) for file in self._files))
+        return index_files(
+            [
+                (
+                    each.file,
+                    each.reader(
+                        [], [*filter(None, map(each.find, KEYS)), *self._kept_paths(each)], {}
+                    ),
+                )
+                for each in tables
+            ]
+        )
 
     @functools.cached_property
     def _puzzles(self) -> list[Puzzle]:
-        return read_puzzles(self._files) if self.files else [read_puzzle(self.across, self.down)]
+        """Each is named for its file, or for the whole path if another file has that name."""
+        if not self.files:
+            return [read_puzzle(self.across, self.down)]
+        tables = {index.file.location: index for index in self._indexes}
+        if len(self._files) + sum(index.rows - 1 for index in self._indexes) > MAX_PUZZLES:
+            raise InputError(f"a run can solve at most {MAX_PUZZLES:,} puzzles")
+        names = [file.name.rpartition("/")[2] for file in self._files]
+        counts, puzzles = Counter(names), list[Puzzle]()
+        for file, name in zip(self._files, names, strict=True):
+            name = name if counts[name] == 1 else file.name
+            if file.location in tables:
+                puzzles += read_table(tables[file.location], name)
+            else:
+                self._check_none_kept(file.name)
+                puzzles.append(read_toml(file, name))
+        if not puzzles:
+            raise InputError(f"there is no puzzle in {listed(file.name for file in self._files)}")
+        return puzzles
 
     @functools.cached_property
     def _cost(self) -> Cost:

@@ -48,7 +48,10 @@ _SAVERS = {
     "semicolons.csv": lambda frame, path: frame.rename(columns=str.title).to_csv(
         path, sep=";", encoding="utf-8-sig", lineterminator="\r\n", decimal=","
     ),
-    "windows.csv.gz": lambda frame, path: frame.to_csv(path, encoding="cp1252"),
+    "wide.csv.gz": lambda frame, path: frame.to_csv(path, encoding="utf-16"),
+    "book.xlsx": lambda frame, path: frame.to_excel(path, startrow=2, startcol=1),
+    "book.ods": lambda frame, path: frame.to_excel(path, index=False),
+    "table.feather": lambda frame, path: frame.to_feather(path, chunksize=5),
     "array.json.bz2": lambda frame, path: frame.to_json(path, orient="records", indent=2),
     "lines.jsonl.xz": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "table.parquet": lambda frame, path: frame.to_parquet(path, row_group_size=5),
@@ -68,7 +71,7 @@ def test_a_file_as_pandas_saves_it_gives_the_same_rows(name, tmp_path):
     [
         *("8,73,96", "96 8  73", "[8, 73, 96]", "[ 8 73 96]", "(8; 73; 96)", "['8', '73', '96']"),
         *("[ 8. 73. 96.]", "[np.int64(8), np.int64(73), np.int64(96)]", "08|73|96", "{8,73,96}"),
-        *([96, 8, 73], [8.0, "73", 96]),
+        *([96, 8, 73], [8.0, "73", 96], "\uff18 73 96"),
     ],
     ids=str,
 )
@@ -98,7 +101,8 @@ def test_tiles_are_a_list_or_text(graded, tiles):
         ({"target": "1.000"}, "its target: '1.000' is not a whole number"),
         ({"target": 0}, "--zero allows 0"),
         ({"target": 1e17}, "not a whole number"),
-        ({"answer": [{"content": "4 * 6"}]}, "is not text"),
+        ({"answer": [{"text": "4 * 6"}]}, "is not text"),
+        ({"answer": []}, "list of answers is empty"),
     ],
     ids=str,
 )
@@ -191,7 +195,7 @@ def test_a_missing_column_is_refused_with_the_flag_to_give(graded, options, caus
 def test_two_default_names_of_a_column_are_refused_with_the_flag(name, extra, option, tmp_path):
     row = {"nums": "4 6", "target": 24, "completion": "4 + 6"}
     _SAVERS[name](pd.DataFrame([row | {extra: "24"}]), tmp_path / name)
-    with pytest.raises(InputError, match=f"{extra.lower()}.*--{option.replace('_', '-')}"):
+    with pytest.raises(InputError, match=f"(?i){extra}.*--{option.replace('_', '-')}"):
         scan(Grade(sources=tmp_path))
     chosen = {"answer_column": "completion", "tiles_column": "nums"}[option]
     rows = scan(Grade(sources=tmp_path, **{option: chosen}))["answers"]
@@ -202,7 +206,7 @@ def test_two_default_names_of_a_column_are_refused_with_the_flag(name, extra, op
 def test_a_second_default_name_is_refused_however_late_it_comes(graded, as_array):
     row = {"tiles": [4, 6], "target": 24, "answer": "4 * 6", "meta": {"response": "completion"}}
     rows = [row] * 150 + [row | {"Completion": "4 + 6"}]
-    with pytest.raises(InputError, match=r"row 150: .*answer and completion.*--answer-column"):
+    with pytest.raises(InputError, match=r"line (1|151): .*answer and completion.*--answer-column"):
         graded(json.dumps(rows) if as_array else rows)
     assert len(graded(rows, answer_column="answer")["answers"]) == 151
 
@@ -217,7 +221,7 @@ def test_a_row_that_lacks_the_answer_column_is_unread_and_a_null_is_no_answer(gr
     replies = [{"out": {"text": "4 * 6"}}, {"out": {"text": None}}, {"out": None}, {"out": {}}, {}]
     tables = graded([game | reply for reply in replies], answer_column="out.text")
     assert tables["answers"]["fault"].fillna("").tolist() == ["", "no_answer", "no_answer"]
-    assert tables["unread"]["problem"].tolist() == ["it has no answer column"] * 2
+    assert tables["unread"]["problem"].tolist() == ["it has no out.text"] * 2
 
 
 @pytest.mark.parametrize("search", [Grade, Label])
@@ -231,7 +235,7 @@ def test_a_run_tells_how_many_rows_it_could_read(search, tmp_path):
 @pytest.mark.parametrize("search", [Grade, Label])
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("a.csv", ""), ("a.csv", "tiles,target,answer\n"), ("a.jsonl", "# Soon\n"), ("a.md", "Hi")],
+    [("a.csv", ""), ("a.csv", "tiles,target,answer\n"), ("a.jsonl", "# Soon\n"), ("a.txt", "Hi")],
 )
 def test_only_sources_with_no_file_are_an_empty_inbox(search, name, content, tmp_path):
     with pytest.raises(NoInputError):
@@ -247,7 +251,7 @@ def test_broken_json_in_a_folder_is_not_skipped_as_its_metadata_is(tmp_path):
     (tmp_path / "info.json").write_text('{"licence": "MIT"}')
     assert len(scan(Grade(sources=tmp_path))["answers"]) == 14
     (tmp_path / "b.json").write_text('[{"nums": [4, 6], "target": 24, "answer": "4 + 6"}, {"nu')
-    with pytest.raises(InputError, match=r"b\.json: .*JSON is not valid"):
+    with pytest.raises(InputError, match=r"b\.json, line 1: .*not valid JSON"):
         scan(Grade(sources=tmp_path))
 
 
@@ -264,7 +268,7 @@ def test_a_folder_may_hold_other_files_but_no_other_table(tmp_path, caplog):
     (tmp_path / "logo.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     (tmp_path / "test.jsonl.gz").write_bytes(gzip.compress(SAMPLE.read_bytes()))
     assert len(scan(Grade(sources=tmp_path))["answers"]) == 14
-    assert "README.md" in caplog.text
+    assert "logo.png" in caplog.text
     (tmp_path / "train.csv").write_text("input,output\n1 2,3\n")
     with pytest.raises(InputError, match=r"train\.csv has no column"):
         scan(Grade(sources=tmp_path))
@@ -290,3 +294,33 @@ def test_the_summary_and_statistics_count_by_size_and_fault(tmp_path):
     pipeline.report(run)
     page = (tmp_path / "run/_report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;4*6" in page
+
+
+def test_a_list_of_answers_gives_a_row_for_each_and_a_chat_is_one_answer(graded):
+    chat = [{"role": "user", "content": "4 + 6"}, {"role": "assistant", "content": "4 * 6"}]
+    parts = [{"role": "assistant", "content": [{"type": "text", "text": "6 * 4"}]}]
+    answers = [["4 + 6", None, "4 * 6"], chat, [chat, parts], "4 * 6"]
+    rows = graded([{"tiles": "4 6", "answer": each} for each in answers], target=24)["answers"]
+    assert rows["row"].tolist() == [0, 0, 0, 1, 2, 2, 3]
+    assert rows["sample"].tolist() == [0, 1, 2, 0, 0, 1, 0]
+    assert rows["right"].tolist() == [False, False, *[True] * 5]
+
+
+@pytest.mark.parametrize("name", ["lines.jsonl.xz", "table.parquet", "table.feather"])
+def test_a_star_goes_through_a_list_also_in_a_kept_column(name, tmp_path):
+    outs = [[{"text": "4 * 6", "by": "a"}, {"text": "4", "by": "b"}], [{"text": "6", "by": "c"}]]
+    _SAVERS[name](pd.DataFrame({"nums": "4 6", "id": ["x", "y"], "outs": outs}), tmp_path / name)
+    options = {"answer_column": "outs.*.text", "keep_columns": "id, outs.*.by"}
+    rows = scan(Grade(sources=tmp_path, target=24, **options), 2)["answers"]
+    assert rows[["id", "by", "sample", "right"]].to_numpy().tolist() == [
+        ["x", "a", 0, True],
+        ["x", "b", 1, False],
+        ["y", "c", 0, False],
+    ]
+
+
+def test_names_that_differ_only_in_their_case_must_be_chosen_between(graded):
+    content = "tiles,answer,Answer\n4 6,4+6,4*6\n"
+    with pytest.raises(InputError, match="--answer-column"):
+        graded(content, target=24)
+    assert graded(content, target=24, answer_column="Answer")["answers"]["right"].tolist() == [True]

@@ -192,7 +192,7 @@ def test_games_of_a_file_keep_its_order_and_bad_rows_are_set_aside(tmp_path):
         ({"sources": "a.csv", "sample": 5}, "from files, so --sample can"),
         ({"sources": "a.csv", "targets": "1-5"}, "with files it is one number"),
         ({"sources": "a.csv", "targets": 0}, "unless you give --zero"),
-        ({"tiles_column": "nums"}, "is for files of games"),
+        ({"tiles_column": "nums"}, "is for files"),
         ({"seed": 3}, "no --sample is given"),
         ({"tiles": "1 2", "sample": 901}, "901 is more than the 900 games"),
         ({"count": 8}, "the limit is 7"),

@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 
 from pipeline.errors import InputError
-from pipeline.inputs.records import json_rows
 from pipeline.puzzles.sudoku.drawing import drawn
 from tests.reference import sudoku as plain
 from tests.sudoku_samples import FULL, PUZZLES, THREE, A, B, C
@@ -42,6 +41,10 @@ def played(puzzle, version, notes):
 FRAME = pd.DataFrame(CELLS[:3])
 EXPORTS = {
     "an index and 81 columns": FRAME.to_csv(),
+    "a title over an index": f"May's{',' * 81}\n{',' * 81}\n{FRAME.to_csv()}",
+    "titles over indexed grids": "".join(
+        f"Grid{',' * 9}\n{',' * 9}\n{pd.DataFrame(grid).to_csv()}" for grid in GRIDS
+    ),
     "a shuffled, named index": FRAME.set_axis([7, 2, 40]).add_prefix("c").to_csv(index_label="id"),
     "an index and no header": FRAME.to_csv(header=False),
     "an index and missing values": FRAME.where(FRAME > 0).to_csv(sep=";"),
@@ -90,12 +93,6 @@ EXPORTS = {
     "an array with nulls": json.dumps(GRIDS.tolist()).replace("0", "null"),
     "an array of objects": json.dumps([{"puzzle": p, "solution": FULL} for p in THREE], indent=2),
     "an object with a list": json.dumps({"name": "May", "puzzles": GRIDS.tolist()}, indent=2),
-    "an object of named puzzles": json.dumps({"easy": A, "solved": FULL, "fair": B, "hard": C}),
-    "an object of named lists": json.dumps({"easy": [A, B], "n": 3, "hard": [C]}, indent=1),
-    "an object of named grids": json.dumps(
-        {"puzzles": dict(zip("abc", GRIDS.tolist(), strict=True))}
-    ),
-    "a frame by columns": pd.DataFrame({"id": [1, 2, 3], "puzzle": THREE, "full": FULL}).to_json(),
     "games as elements": "".join(f"<game><puzzle>{puzzle}</puzzle></game>\n" for puzzle in THREE),
     "played games": "<opensudoku version='2'>\n"
     + played(A, "version: 1&#10;", "1,2,")
@@ -163,12 +160,20 @@ def test_an_array_that_holds_no_puzzles_is_refused(data, message, read):
         read(data)
 
 
-def test_among_named_puzzles_a_broken_one_is_reported_and_a_title_is_not(read):
-    rows = read(json.dumps({"title": "May 2026", "easy": A, "fair": B[1:], "hard": C}))
-    assert rows.status.tolist() == ["unique", "invalid", "unique"]
-    assert read(pd.DataFrame({"id": [7], "puzzle": A, "full": FULL}).to_json()).puzzle.tolist() == [
-        A
-    ]
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"easy": A, "fair": B, "hard": C}),
+        json.dumps({"easy": [A, B], "hard": [C]}, indent=1),
+        json.dumps({"n": 3, "puzzles": dict(zip("abc", GRIDS.tolist(), strict=True))}),
+    ],
+    ids=["named puzzles", "named lists", "named grids"],
+)
+def test_puzzles_under_several_keys_are_read_with_the_option_that_the_error_gives(text, read):
+    with pytest.raises(InputError, match="--rows") as refusal:
+        read(text)
+    rows = re.search("--rows '(.*)'", str(refusal.value))[1]
+    assert read(text, rows=rows).puzzle.tolist() == THREE
 
 
 def test_a_bad_json_line_costs_only_itself(read):
@@ -176,27 +181,24 @@ def test_a_bad_json_line_costs_only_itself(read):
     rows = read("\n".join([lines[0], lines[0][:-9], "", '{"id": 3}', *lines[1:]]))
     assert rows.line.tolist() == [1, 2, 4, 5, 6]
     assert rows.status.tolist() == ["unique", *["invalid"] * 3, "unique"]
-    assert rows.problem[1:3].tolist() == ["it is not JSON", "it has no key 'grid'"]
+    assert "not valid JSON" in rows.problem[1] and "no grid" in rows.problem[2]
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_json_array_is_streamed_and_says_where_it_breaks_off(seed, read, monkeypatch):
+def test_a_json_array_gives_lines_and_is_refused_if_it_breaks_off(seed, read):
     dice = random.Random(seed)
-    monkeypatch.setattr(json_rows, "_CHUNK", dice.randint(5, 500))
     items = [{"note": '[{"\n' * dice.randrange(9), "puzzle": cells} for cells in CELLS.tolist()]
     text = json.dumps(items, indent=dice.choice([None, 1]))
-    rows = read(text)
+    rows = read(text, shards=3)
     assert rows.puzzle.tolist() == PUZZLES
     assert all("{" in text.split("\n")[line - 1] for line in rows.line)
-    *whole, last = read(text[: dice.randrange(len(text) // 2, len(text) - 9)]).itertuples()
-    assert [row.puzzle for row in whole] == PUZZLES[: len(whole)]
-    assert re.search("from here on.*JSON (is not valid|array is never closed)", last.problem)
+    with pytest.raises(InputError, match=r"line [0-9]+: .*JSON"):
+        read(text[: dice.randrange(len(text) // 2, len(text) - 9)])
 
 
 def test_a_json_array_that_is_cut_off_between_two_items_says_so(read):
-    *whole, last = read(json.dumps(GRIDS.tolist(), indent=1)[:-1]).itertuples()
-    assert [row.puzzle for row in whole] == THREE
-    assert "never closed" in last.problem
+    with pytest.raises(InputError, match="never closed"):
+        read(json.dumps(GRIDS.tolist(), indent=1)[:-1])
 
 
 def test_a_line_break_in_a_field_may_come_late_in_a_table(read):

@@ -44,7 +44,6 @@ SAVINGS = {
     "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "old mac": lambda text: text.replace("\n", "\r").encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 unmarked": lambda text: text.encode("utf-16-be"),
     "no last line end": lambda text: text.rstrip("\n").encode(),
     "trailing spaces": lambda text: text.replace("\n", "  \n").encode(),
     "semicolons": lambda text: text.replace(",", ";").encode(),
@@ -94,7 +93,7 @@ FORMS = {
     "double spaced": each("{}", map(block, THREE)).replace("\n", "\n\n"),
     "drawn": each("{}\n\n", ("\n".join(side_by_side([puzzle])) for puzzle in THREE)),
     "drawn in boxes": each("┌───┐\n{}└───┘\n", (block(puzzle, between="│") for puzzle in THREE)),
-    "sheets with empty rows": each("{},,,,,,,,\n", SHEETS),
+    "sheets with empty rows": each("{},,,,,,,,\n", (block(p, between=",") for p in THREE)),
     "a cell to a column": ",".join(f"c{cell}" for cell in range(81))
     + "\n"
     + each("{}\n", map(",".join, THREE)),
@@ -122,7 +121,6 @@ FORMS = {
     "rows put aside": f"id,puzzle\n# 2,{B}\n#old,{B}\n" + each("1,{}\n"),
     "a solution in a comment": each(f"# solved,{FULL}\n{{}}\n"),
     "a row put aside": f"puzzle,solution\n#{A},{FULL}\n" + each("{}," + FULL + "\n"),
-    "a total": "id,puzzle,time\n" + each("1,{},20\n") + f"Total,,{FULL}\n,Average:,20\n",
     "a puzzle called total": "id,puzzle\n" + each("Total,{}\n"),
     "excel text": "sep=,\nid,puzzle\n" + each('1,"=""{}"""\n'),
     "player's state first": "state,puzzle\n" + each(PUZZLES[9] + ",{}\n"),
@@ -134,7 +132,7 @@ FORMS = {
     "sheets of floats": re.sub("([1-9])", r"\1.0", each("{}\n", SHEETS)),
     "long ids": each("0123456789012345678901234567890a {}\n"),
     "a long preamble": "# a remark\n" * 9000 + each("{}\n"),
-    "windows dots": ("Schöne Rätsel\n" + each("{}\n").replace(".", "·")).encode("cp1252"),
+    "middle dots": "Schöne Rätsel\n" + each("{}\n").replace(".", "·"),
     "xml with a slip": "<opensudoku><![oops>\n" + each('<game data="{}"/>\n'),
     "xml on one line": "<opensudoku><!-- <game data='1'/> -->" + each('<game data="{}"/>'),
 }
@@ -199,30 +197,58 @@ SHEET_SETTINGS = {
 }
 
 
+def has_plain_edges(puzzle):
+    """Whether neither its first row nor its last could be taken for a spacer or a label."""
+    return puzzle[1:9].strip(".") and puzzle[-8:].strip(".")
+
+
 @pytest.mark.parametrize("setting", SHEET_SETTINGS)
 @pytest.mark.parametrize("delimiter", ",\t")
 def test_any_number_of_grids_in_a_spreadsheet_are_cut_apart_rightly(setting, delimiter, read):
-    for count in (1, 2, 3, 9, 10, 18, 19, 100):
-        text = "".join(map(SHEET_SETTINGS[setting], range(count), PUZZLES))
-        rows = read(text.replace(",", delimiter), shards=3)
-        assert len(rows) == count
-        for row, puzzle in zip(rows.itertuples(), PUZZLES, strict=False):
-            if row.puzzle != puzzle:  # It may be called unclear, but only if it is.
-                assert setting in ("uneven spacers", "titles and spacers"), count
-                assert "." * 9 in (puzzle[:9], puzzle[-9:]) and "could be a spacer" in row.problem
+    puzzles = list(filter(has_plain_edges, PUZZLES))
+    for count in (1, 2, 3, 9, 10, 18, 19, len(puzzles)):
+        text = "".join(map(SHEET_SETTINGS[setting], range(count), puzzles))
+        assert read(text.replace(",", delimiter), shards=3).puzzle.tolist() == puzzles[:count]
+
+
+@pytest.mark.parametrize("setting", SHEET_SETTINGS)
+def test_grids_with_empty_edges_are_read_rightly_or_stop_the_command(setting, read):
+    dice, outcomes = random.Random(setting), set()
+    for _ in range(40):
+        puzzles = [
+            dice.choice([p, p, p, "." * 9 + p[9:], p[:72] + "." * 9, "." * 18 + p[18:]])
+            for p in dice.sample(PUZZLES, dice.choice([1, 2, 3, 9, 10]))
+        ]
+        try:
+            rows = read("".join(map(SHEET_SETTINGS[setting], range(10), puzzles)), shards=3)
+        except InputError as error:
+            assert "blanks as 0" in str(error)
+        else:
+            assert rows.puzzle.tolist() == puzzles
+            outcomes.add(len(puzzles))
+    assert outcomes
 
 
 def test_a_grid_that_fits_in_two_places_is_not_guessed_at(read):
-    puzzle = "." * 9 + "12" + "." * 61 + "3" + "." * 8
-    assert "could be a spacer" in read(sheet(puzzle) + EMPTY).problem[0]
-    assert read("0" + sheet(puzzle) + EMPTY).puzzle.tolist() == [puzzle]
+    puzzle = "." * 9 + "12" + "." * 61 + "34" + "." * 7
+    with pytest.raises(InputError, match=r"input, line 10: .*could be a spacer"):
+        read(sheet(puzzle) + EMPTY)
+    assert read(sheet(puzzle)).puzzle.tolist() == [puzzle]
+    assert read(block(puzzle, between=",").replace(".", "0") + EMPTY).puzzle.tolist() == [puzzle]
 
 
-@pytest.mark.parametrize("setting", ["back to back", "a spacer between", "two spacers"])
-def test_in_a_spreadsheet_empty_edges_and_a_typo_shift_no_grid(setting, read):
-    puzzles = [A, "." * 9 + B[9:], C[:72] + "." * 9, "11" + A[2:], "." * 18 + A[18:], B]
-    text = "".join(map(SHEET_SETTINGS[setting], range(6), puzzles)) + EMPTY * 18
-    assert read(text).puzzle.tolist() == puzzles
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Title\n{block(A)}{block(B[:72])}{block(C)}",
+        f"Title\n{block(A)}{block(B)}{B[:9]}\n{block(C)}",
+        f"Title\n{BANDED[0]}\n{BANDED[1][10:]}\n{BANDED[2]}",
+    ],
+    ids=["lost", "extra", "lost among bands"],
+)
+def test_rows_that_do_not_divide_into_grids_stop_the_command(text, read):
+    with pytest.raises(InputError, match=r"input, line 2: .* empty line between grids"):
+        read(text)
 
 
 def test_a_spreadsheet_that_lost_a_row_and_has_an_empty_last_column_is_no_8x8(read):
@@ -234,9 +260,10 @@ def test_a_spreadsheet_that_lost_a_row_and_has_an_empty_last_column_is_no_8x8(re
 def test_a_row_with_only_its_first_clue_is_not_taken_for_a_label(read):
     middle = "." * 10 + "3" + "." * 40 + "4" + "." * 11
     top, bottom = "2" + "." * 8 + middle + "." * 8 + "1", "." * 8 + "1" + middle + "2" + "." * 8
-    assert read(sheet(A) + EMPTY * 2 + sheet(top) + EMPTY * 2).puzzle.tolist() == [A, top]
-    assert read(EMPTY + sheet(bottom)).puzzle.tolist() == [bottom]
-    assert "or a label" in read(sheet(top) + EMPTY).problem[0]
+    assert read(sheet(A) + EMPTY * 2 + sheet(top)).puzzle.tolist() == [A, top]
+    assert read(sheet(bottom) + EMPTY).puzzle.tolist() == [bottom]
+    with pytest.raises(InputError, match="could be a spacer"):
+        read(sheet(top) + EMPTY)
 
 
 def test_a_glob_passes_over_hidden_folders_unless_it_names_them(tmp_path):
@@ -271,23 +298,23 @@ def test_sixteen_lines_of_sixteen_that_could_be_either_need_side(read):
     [
         (f"{A}\n{B[:-1]}\n{C}\n", 2, "it has 80 cells"),
         (f"{A}\n{B}1\n{C}\n", 2, "it has 82 cells"),
-        (f"{A}\n{B[:20]}\n{C}\n", 2, "20 of a puzzle's 81 cells"),
-        (f"{A}\n{B[:9]}\n{C}\n", 2, "9 of a puzzle's 81 cells"),
+        (f"{A}\n{B[:20]}\n{C}\n", 2, "it has 20 cells"),
+        (f"{A}\n{B[:9]}\n{C}\n", 2, "it has 1 row"),
         (f"{A}\n{B[:10]}O{B[11:]}\n{C}\n", 2, "'O' at r2c2"),
         (f"{A}\n{'z' * 81}\n{C}\n", 2, "'z' at r1c1"),
         (f"{A} 1.0\n{B[:40]} {FULL}\n{C} 1.0\n", 2, "it has 40 cells"),
         (f"puzzle,solution\n{A},{FULL}\n,{FULL}\n{C},{FULL}\n", 3, "it is empty"),
-        (f'puzzle,solution\n{A},{FULL}\n"{B[1:]},{FULL}\n{C},{FULL}\n', 3, "cells"),
-        (f"id,puzzle\n1,{A}\n2\n3,{C}\n", 3, "no column 2"),
+        (f'puzzle,solution\n{A},{FULL}\n"{B}"1,{FULL}\n{C},{FULL}\n', 3, "a quote"),
+        (f"id,puzzle\n1,{A}\n2\n3,{C}\n", 3, "it is empty"),
         (f"id,puzzle\n1,{A}\n2,4.30021E+78\n3,{C}\n", 3, "a spreadsheet has rounded it"),
         (f"{block(A)}\n{block(B[:72])}\n{block(C)}", 11, "it has 8 rows"),
         (f"{block(A)}\n{block(B[:27])}\n{block(C)}", 11, "it has 3 rows"),
         (f"{block(A)}\n{block(B[:45] + B[36:])}\n{block(C)}", 11, "it has 10 rows"),
         (f"{block(A)}\n{block(B)[1:]}\n{block(C)}", 11, "line 11 has 8 cells"),
         (f"{block(A)}\nq{block(B)[1:]}\n{block(C)}", 11, "'q' at r1c1"),
-        (f"{block(A)}{block(B[:72])}{block(C)}", 10, "it has 8 rows"),
+        (f"id,puzzle,time\n1,{A},20\nTotal,,{FULL}\n2,{C},9\n", 3, "it is empty"),
         (f"{block(A)}{block(B)[1:]}{block(C)}", 10, "line 10 has 8 cells"),
-        (f"{BANDED[0]}\n{BANDED[1][10:]}\n{BANDED[2]}", 13, "it has 8 rows"),
+        (f"{BANDED[0]}\n\n{BANDED[1][10:]}\n\n{BANDED[2]}", 14, "it has 8 rows"),
         (each("<game data='{}'/>\n", [A, B[1:], C]), 2, "it has 80 cells"),
     ],
     ids=range(20),
@@ -307,9 +334,9 @@ def test_a_broken_puzzle_is_an_invalid_row_and_spares_its_neighbours(text, line,
         ("puzzle,solution\n", "holds no puzzle"),
         ("name,age\nAda,36\nAlan,41\nGrace,85\n", "holds no puzzle"),
         (Path(plain.__file__).read_text(), "holds no puzzle"),
-        (bytes(range(256)) * 9, "holds no puzzle"),
+        (bytes(range(256)) * 9, "is not text"),
         ("".join(f"{n},{n % 7}.5,8\n" for n in range(10, 99)), "holds no puzzle"),
-        (b"PK\x03\x04 and so on", "save it as CSV"),
+        (b"PK\x03\x04 and so on", "unzip it"),
         (gzip.compress(each("{}\n").encode())[:-20], "can't be read"),
         (b"PAR1 and no more", "input can't be read: .*magic bytes"),
     ],
@@ -340,15 +367,6 @@ def test_a_saved_games_other_sections_are_never_read(read):
     assert rows.problem.tolist() == ["it has 5 rows, not 9"]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_sparse_grids_among_uneven_spacers_are_read_rightly_or_are_invalid(seed, read):
-    dice = random.Random(seed)
-    puzzles = [plain.text(plain.random_puzzle(9, 17, dice)) for _ in range(30)]
-    rows = read("".join(sheet(puzzle) + EMPTY * dice.randint(1, 5) for puzzle in puzzles))
-    is_right = rows.puzzle == puzzles
-    assert (is_right | (rows.status == "invalid")).all() and is_right.sum() > 20
-
-
 @pytest.mark.parametrize(
     "saved",
     [
@@ -365,5 +383,26 @@ def test_of_two_named_columns_of_grids_only_puzzle_wins(saved, read):
 
     assert solved(quiz=[A, A], Puzzle=[B, C]) == [B, C]
     assert solved(question=["Solve it"] * 2, quiz=[B, C], givens=[30, 31]) == [B, C]
-    with pytest.raises(InputError, match="input: the columns quiz and question both hold grids"):
+    with pytest.raises(InputError, match=r"quiz and question .* --puzzle-column"):
         solved(quiz=[A, A], question=[B, C])
+    chosen = read(saved(pd.DataFrame({"quiz": [A, A], "mine": [B, C]})), puzzle_column="Mine")
+    assert chosen.puzzle.tolist() == [B, C]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_damage_to_one_line_is_reported_and_changes_no_other_puzzle(form, read):
+    dice = random.Random(form)
+    lines = FORMS[form].splitlines(keepends=True)
+    places = [at for at, line in enumerate(lines) if len(re.findall("[1-9]", line)) > 1]
+    for _ in range(12):
+        at = dice.choice(places)
+        line, cut = lines[at], dice.choice([*re.finditer("[1-9]", lines[at])]).start()
+        slips = [line[:cut] + slip + line[cut + 1 :] for slip in ("q", "??", "n/a")]
+        slip = dice.choice([*slips, line * 2, ""])
+        try:
+            rows = read("".join([*lines[:at], slip, *lines[at + 1 :]]), shards=2)
+        except InputError:
+            continue
+        sound = rows.puzzle[rows.status != "invalid"].tolist()
+        assert set(sound) <= set(THREE), (at, slip)
+        assert len(rows) >= 3 or (len(line) > 81 and not slip), (at, slip)

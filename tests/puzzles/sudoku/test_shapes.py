@@ -90,7 +90,8 @@ def test_among_nines_a_line_of_64_cells_is_a_broken_nine(tmp_path):
     assert scan(Solve(sources=tmp_path / "input"))["puzzles"].side.tolist() == [0, 9]
 
 
-def test_a_list_of_dates_is_no_grid(tmp_path):
-    (tmp_path / "input").write_text("".join(f"2026010{day}\n" for day in range(1, 9)))
+@pytest.mark.parametrize("date", ["2026-01-0{}", "0{}/01/2026"])
+def test_a_list_of_dates_is_no_grid(date, tmp_path):
+    (tmp_path / "input").write_text("".join(date.format(day) + "\n" for day in range(1, 9)))
     with pytest.raises(InputError, match="holds no puzzle"):
         Solve(sources=tmp_path / "input").shards(1)

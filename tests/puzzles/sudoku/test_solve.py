@@ -158,7 +158,8 @@ def test_folders_and_globs_give_their_files_once_each_in_order(tmp_path):
     (tmp_path / "deep").mkdir()
     for name in ("b.txt", "a[1].txt", "deep/c.txt", ".hidden.txt"):
         (tmp_path / name).write_text(SMALL)
-    (tmp_path / "notes.md").write_text("Puzzles from the paper.")
+    (tmp_path / "notes").write_text("Puzzles from the paper.")
+    (tmp_path / "examples.md").write_text(SMALL)
 
     def names(*given):
         found = scan(Solve(sources=[tmp_path / each for each in given]), 2)["puzzles"].source
@@ -168,11 +169,12 @@ def test_folders_and_globs_give_their_files_once_each_in_order(tmp_path):
     assert names("b.txt", "*.txt") == ["b.txt", "a[1].txt"]
     assert names("a[1].txt", "**/c.txt") == ["a[1].txt", "deep/c.txt"]
     assert names("*") == names(".")
-    with pytest.raises(InputError, match=r"notes\.md holds no puzzle"):
-        names("b.txt", "notes.md")
+    with pytest.raises(InputError, match="notes holds no puzzle"):
+        names("b.txt", "notes")
+    assert names("examples.md") == ["examples.md"]
     assert names("*.csv", "b.*") == ["b.txt"]
     with pytest.raises(InputError, match=r"no file in .* holds a puzzle"):
-        names("*.md")
+        names("n*")
 
 
 @pytest.mark.parametrize("source", [".", "**/*"])
@@ -215,10 +217,10 @@ def test_a_run_tells_how_many_of_its_files_puzzles_it_could_read(tmp_path):
 
 
 def test_a_typed_puzzle_is_no_row_of_a_file(tmp_path):
-    (tmp_path / "notes.md").write_text("Some words.")
+    (tmp_path / "notes.log").write_text("Some words.")
     assert pipeline.run(Solve(sources=[SMALL, tmp_path / "*.txt"]), tmp_path / "a").finished
     with pytest.raises(pipeline.SweepError, match="files hold no row"):
-        pipeline.run(Solve(sources=[SMALL, tmp_path / "*.md"]), tmp_path / "b")
+        pipeline.run(Solve(sources=[SMALL, tmp_path / "*.log"]), tmp_path / "b")
 
 
 def test_a_url_is_read_in_pieces_through_its_file_system():

@@ -89,6 +89,8 @@ def test_damaged_text_is_a_puzzle_or_a_clear_error(path):
         try:
             puzzle = only_puzzle(text[:at] + slip * dice.choice([1, 9]) + text[at + 1 :], None)
         except InputError as error:
-            assert re.search("not a puzzle: |holds [0-9]+ puzzles", str(error))
+            assert re.search(
+                "not a puzzle: |holds [0-9]+ puzzles|both hold grids|line [0-9]+: ", str(error)
+            )
         else:
             assert only_puzzle(puzzle.text, None) == puzzle

@@ -18,22 +18,19 @@ from pipeline.kernels import Array, kernel, step
 
 FOREIGN, SEPARATOR = 64, 128
 """In a table of what each byte means, beside the digits and 0 for a blank."""
-NO_DELIMITER, LONE_FIELD = -1, -2
-"""In place of a delimiter: the puzzle is a word in free text, or is the whole line."""
+ALONE = 0
+"""In place of a long word's length: the puzzle is the whole line, as in a table's cell."""
 
-_NOWHERE = -1
 _LAST_ASCII = 127
-_QUOTE, _SPACE, _TAB, _RETURN = b'" \t\r'
+_QUOTE, _SPACE, _TAB = b'" \t'
 _SPECIAL_STARTS = tuple(b"#/%`:")
 """Those of a comment, and of HoDoKu's lines, which may strike candidates."""
 
 
 class LineSyntax(NamedTuple):
     meanings: Array
-    delimiter: int
-    column: int
     long_word: int
-    """With no delimiter, shorter words are passed over on the way to the puzzle."""
+    """Shorter words are passed over on the way to the puzzle."""
 
 
 @kernel
@@ -46,10 +43,10 @@ def pick(
         start, end = starts[line], ends[line]
         if end - start < grids.shape[1] or _may_be_special(text[start:end]):
             taken[line] = False
-        elif form.delimiter == NO_DELIMITER:
+        elif form.long_word != ALONE:
             taken[line] = _read_word(text[start:end], form, grids[count])
-        else:
-            taken[line] = _read_field(text[start:end], form, grids[count])
+        elif end - start == grids.shape[1]:
+            taken[line] = _read_cells(text[start:end], form, grids[count])
         count += taken[line]
     return count
 
@@ -81,46 +78,6 @@ def _read_word(line: Array, form: LineSyntax, grid: Array) -> bool:
             return False
         start = end + 1
     return False
-
-
-@step
-def _read_field(line: Array, form: LineSyntax, grid: Array) -> bool:
-    start = _field_start(line, form)
-    if start == _NOWHERE or _has_an_open_quote(line):
-        return False
-    quotes = int(line[start] == _QUOTE)
-    end = start + len(grid) + 2 * quotes
-    if end > len(line) or (quotes and line[end - 1] != _QUOTE):
-        return False
-    ends_line = end == len(line) or (end == len(line) - 1 and line[end] == _RETURN)
-    if not ends_line and line[end] != form.delimiter:
-        return False
-    return _read_cells(line[start + quotes : end - quotes], form, grid)
-
-
-@step
-def _has_an_open_quote(line: Array) -> bool:
-    quotes = np.uint8(0)
-    for at in range(len(line)):
-        quotes = np.uint8(quotes + (line[at] == _QUOTE))
-    return bool(quotes & 1)
-
-
-@step
-def _field_start(line: Array, form: LineSyntax) -> int:
-    """Where the puzzle's field begins, past any spaces."""
-    column, at_start, was_quoted, in_quotes = 0, True, False, False
-    for at in range(len(line)):
-        character = line[at]
-        if at_start and character == _SPACE:
-            continue
-        if column == form.column:
-            return at
-        was_quoted = character == _QUOTE if at_start else was_quoted
-        in_quotes ^= was_quoted and character == _QUOTE
-        at_start = character == form.delimiter and not in_quotes
-        column += at_start
-    return _NOWHERE
 
 
 @step

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pipeline.options import quoted
 from pipeline.puzzles.sudoku import marks
@@ -12,18 +12,19 @@ from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, sides_beside
 from pipeline.wording import counted, either
 
 SEPARATORS = " \t\r\n,;|:=+!#/\"'`<>[](){}"
-SHEET_DELIMITERS = ",;\t"
+NUMBERS = BLANKS | {f"{number:0{width}}" for number in range(100) for width in (1, 2)}
+"""The cells that have no letter."""
 
 _WORD = re.compile(rf"[^\s{re.escape(SEPARATORS)}\u2500-\u257f¦\u2018-\u201d]+")
-DELIMITER = re.compile(f"[{SHEET_DELIMITERS}]")
-FLOAT = re.compile(r"[0-9]{1,2}\.0+(?![0-9eE])|[0-9](?:\.[0-9]+)?[eE]\+0[01]|nan|NaN|null|None")
+_DELIMITER = re.compile("[,;\t]")
+_FLOAT = re.compile(r"[0-9]{1,2}\.0+(?![0-9eE])|[0-9](?:\.[0-9]+)?[eE]\+0[01]|nan|NaN|null|None")
 """As programs and spreadsheets may write a cell: `8.0`, `8.000e+00`, `8E+00`, or `NaN` for none."""
+_FLOAT_OR_WORD = re.compile(rf"[0-9.]+[eE]\+0[01]|{_WORD.pattern}")
 _CODE = re.compile(r"^\s*\w+\s*=\s*(?:[\w.]+\()?(?=\[)|\[/?code\]", re.IGNORECASE)
 """What is pasted with a grid from a program or a forum: `board = ` and `[code]`."""
 HODOKU = re.compile(r"\s*:[0-9]{4}[^:]*:[^:]*:([^:]*)(?::([^:]*))?")
 """A line of HoDoKu's library: a technique, its digits, the grid, and the candidates struck."""
-_NUMBER_LIKE = BLANKS | {f"{number:0{width}}" for number in range(100) for width in (1, 2)}
-_FEWEST_NUMBERS = 12
+_FEWEST_NUMBERS = 10
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+", re.IGNORECASE)
 _LONGEST_TEXT = 2000
 _PLAIN_FORMS = {**dict.fromkeys(map(ord, "–—−"), "-"), **dict.fromkeys([0xFEFF, 0x200B, 0x1A])}
@@ -52,6 +53,11 @@ class Broken(NamedTuple):
     problem: str
 
 
+class Entry(NamedTuple):
+    line: int
+    content: Puzzle | Broken
+
+
 def broken(text: str, problem: str) -> Broken:
     return Broken(" ".join(text[:_LONGEST_TEXT].split()), problem)
 
@@ -68,55 +74,61 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
-def cells_of(text: str, side: int = 9) -> Sequence[str]:
-    """The cells that the text would hold, if it were a row or a puzzle in a file of this side."""
+def cells_of(text: str) -> Sequence[str]:
+    """The cells that the text would hold, if it were a row or a puzzle."""
     if text.isdigit() or _WORD.fullmatch(text):
         return text
-    text = _with_whole_numbers(text)
-    words = words_of(text)
-    if all(len(word) <= 2 for word in words):
-        fields = _fields(text, side)
-        if fields is not None:
-            return fields
-        if len(words) >= _FEWEST_NUMBERS or len(words) == side == 10:
-            return words
-    return "".join(words)
+    fields = fields_of(text)
+    if len(fields) in (*SHAPES, *SIDE_OF_AREA) and all(len(field) <= 2 for field in fields):
+        return fields
+    words = _whole_numbers(_FLOAT_OR_WORD.findall(text))
+    # `1.0 2.0 3.0` is nine cells, and `12 34` is four.
+    if len(words) <= 3 or not NUMBERS.issuperset(words):
+        words = words_of(text)
+    longest = max(map(len, words), default=0)
+    return (
+        words
+        if longest == 1 or (longest == 2 and len(words) >= _FEWEST_NUMBERS)
+        else "".join(words)
+    )
 
 
-def _with_whole_numbers(text: str) -> str:
-    """Only if it is all numbers, and more than three: `1.0 2.0 3.0` is nine cells."""
-    whole = FLOAT.sub(lambda cell: "0" if cell[0].isalpha() else f"{float(cell[0]):g}", text)
-    if whole == text:
-        return text
-    words = words_of(whole)
-    has_four = len(words) > 3 or len(DELIMITER.findall(text)) >= 3
-    return whole if has_four and all(word.isdigit() and len(word) <= 2 for word in words) else text
+def fields_of(text: str, by_spaces: bool = False) -> list[str]:
+    """Those of a spreadsheet's row, where a blank may be an empty field."""
+    if "[" in text or not (by_spaces or _DELIMITER.search(text)):
+        return []
+    fields = _DELIMITER.split(text) if _DELIMITER.search(text) else text.split()
+    return _whole_numbers([field.strip(" \"'|()") for field in fields])
 
 
-def _fields(text: str, side: int) -> list[str] | None:
-    """The cells of a spreadsheet's row, where a blank may be an empty field."""
-    if "[" in text or not DELIMITER.search(text):
-        return None
-    fields = [words_of(field) for field in DELIMITER.split(text)]
-    sizes = {*sides_beside(side), *SIDE_OF_AREA}
-    if len(fields) - 1 in sizes and len(fields) != side and not fields[-1]:
-        fields.pop()
-    if len(fields) not in sizes or any(len(field) > 1 for field in fields):
-        return None
-    return ["".join(field) for field in fields]
+def _whole_numbers(fields: list[str]) -> list[str]:
+    """Beside another kind of blank, `NaN` is a clue that was lost."""
+    if NUMBERS.issuperset(fields):
+        return fields
+    blank = "0" if BLANKS.isdisjoint(fields[1:-1]) else ""
+    return [
+        (blank or field if field.isalpha() else f"{float(field):g}")
+        if _FLOAT.fullmatch(field)
+        else field
+        for field in fields
+    ]
+
+
+def as_text(value: Any, depth: int = 0) -> str:
+    """A table's cell, which may be a list of cells or of rows, with null for a blank."""
+    if isinstance(value, list) and depth < 2:
+        return " ".join(as_text(item, depth + 1).strip() or "." for item in value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None or value != value else str(value)
 
 
 def are_numbers(cells: Sequence[str]) -> bool:
     """Whether there are cells, and each is a number or a blank."""
-    return bool(cells) and _NUMBER_LIKE.issuperset(cells)
+    return bool(cells) and NUMBERS.issuperset(cells)
 
 
-def are_mostly_numbers(cells: Sequence[str], share: float = 0.7) -> bool:
-    """Tells cells that have a typo among them from prose."""
-    return sum(map(_NUMBER_LIKE.__contains__, cells)) > share * len(cells)
-
-
-def is_lettered(text: str, cells: Sequence[str]) -> bool:
+def are_lettered(text: str, cells: Sequence[str]) -> bool:
     """Whether these are cells with letters among them, as on a large grid, and not prose."""
     written = "".join(cell for cell in cells if cell not in BLANKS)
     evenly_spaced = len(set(map(len, words_of(text)))) == 1
@@ -169,12 +181,6 @@ def _read_hodoku(grid: str, struck: list[str], text: str) -> Puzzle | Broken:
 def is_rule(text: str) -> bool:
     """Whether a line could be a border drawn round or between the boxes."""
     return not any(map(str.isalnum, text)) and bool(re.search("[-=~\u2500\u2501\u2550]", text))
-
-
-def numbers_the_columns(cells: Sequence[str]) -> bool:
-    """Whether these count up from 0, as pandas heads columns, or from 1."""
-    first = int(cells[0] == "1")
-    return cells[0] in ("0", "1") and all(cell == str(at) for at, cell in enumerate(cells, first))
 
 
 def is_rounded(text: str) -> bool:

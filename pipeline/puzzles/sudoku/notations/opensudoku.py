@@ -1,16 +1,33 @@
 """OpenSudoku's XML: each `<game>` tag holds a puzzle in its `data`."""
 
+import dataclasses
 import html.parser
-import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from pipeline.puzzles.sudoku.reading.layout import Entry, Layout, Lines
-from pipeline.puzzles.sudoku.reading.notation import broken, read_text
+from pipeline.inputs.files import File
+from pipeline.inputs.splitting import SplitPoint
+from pipeline.inputs.text import read_chunks
+from pipeline.puzzles.sudoku.notations.cells import Entry, broken, read_text
+from pipeline.puzzles.sudoku.notations.pages import Page, paged
 
-_LINES_AT_ONCE = 16
+TAG = re.compile(r"<opensudoku\b|<game\b[^<>]*\bdata\s*=")
+
 _BAD_SECTION = re.compile(r"<!\[(?!CDATA\[)")
 """The one slip at which the HTML parser raises."""
+
+
+@dataclasses.dataclass(frozen=True)
+class OpenSudoku:
+    side = 9
+    is_quick = False
+
+    def split_points(self, file: File, step: int) -> list[SplitPoint]:
+        count = sum(chunk.data.lower().count(b"<game") for chunk in read_chunks(file))
+        return [SplitPoint(0), SplitPoint(count)]
+
+    def read(self, file: File, start: SplitPoint, stop: SplitPoint) -> Iterator[Page]:
+        return paged(_entries(file), self.side)
 
 
 class _Games(html.parser.HTMLParser):
@@ -39,16 +56,10 @@ def _clues(data: str) -> str:
     return " ".join(value if editable == "0" else "0" for value, editable in cells)
 
 
-def recognize(head: Sequence[str], side: int | None) -> Layout | None:
-    has_tag = re.search(r"<opensudoku\b|<game\b[^<>]*\bdata\s*=", "\n".join(head))
-    return Layout("opensudoku") if has_tag else None
-
-
-def entries(lines: Lines, layout: Layout) -> Iterator[Entry]:
+def _entries(file: File) -> Iterator[Entry]:
     games = _Games()
-    texts = (text + "\n" for _, text in lines)
-    while some := "".join(itertools.islice(texts, _LINES_AT_ONCE)):
-        games.feed(_BAD_SECTION.sub("", some))
+    for chunk in read_chunks(file):
+        games.feed(_BAD_SECTION.sub("", chunk.data.decode()))
         yield from games.found
         games.found.clear()
     if "<game" in games.rawdata:

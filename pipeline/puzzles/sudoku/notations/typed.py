@@ -3,27 +3,51 @@
 Among the canonical sources, such a puzzle is one line of cells, and a path is absolute.
 """
 
+import dataclasses
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pipeline.errors import InputError
 from pipeline.inputs import sources
+from pipeline.inputs.files import File
+from pipeline.inputs.splitting import SplitPoint, row_points
 from pipeline.inputs.stdin import is_stdin
 from pipeline.locations import Location
 from pipeline.options import location, quoted
-from pipeline.puzzles.sudoku.reading.notation import (
+from pipeline.puzzles.sudoku.notations.cells import (
+    NUMBERS,
     Broken,
+    Entry,
     Puzzle,
-    are_mostly_numbers,
     cells_of,
     read_text,
 )
+from pipeline.puzzles.sudoku.notations.pages import Page, paged
 
-TYPED = "typed"
+TYPED = File("typed", Location(""), 0)
 
 _exists = os.path.exists  # `Path.exists` fails on a name that is too long.
+
+
+@dataclasses.dataclass(frozen=True)
+class Listed:
+    """The reader of puzzles that planning has read already."""
+
+    puzzles: tuple[str, ...]
+    is_quick = False
+
+    @property
+    def side(self) -> int:
+        return read_puzzle(self.puzzles[0]).side
+
+    def split_points(self, file: File, step: int) -> list[SplitPoint]:
+        return row_points(len(self.puzzles), 1)
+
+    def read(self, file: File, start: SplitPoint, stop: SplitPoint) -> Iterator[Page]:
+        entries = (Entry(line, read_text(text)) for line, text in enumerate(self.puzzles, 1))
+        return paged(entries, self.side)
 
 
 def read_sources(value: object) -> list[str]:
@@ -55,11 +79,8 @@ def looks_typed(source: str) -> bool:
         return True
     cells = cells_of(source)
     is_file_name = re.search(r"\.[a-wyzA-WYZ][a-zA-Z]+$|/\*|\*$", source)
-    return (
-        len(cells) >= 12
-        and (are_mostly_numbers(cells, 0.8) or len(cells) > 200)
-        and not is_file_name
-    )
+    typos = sum(cell not in NUMBERS for cell in cells)
+    return len(cells) >= 12 and (typos <= 2 or len(cells) > 200) and not is_file_name
 
 
 def is_typed(source: str) -> bool:
