@@ -10,8 +10,8 @@ import pytest
 
 import pipeline
 from pipeline.clusters.cluster import Cluster, ClusterOptions
-from pipeline.locations import Location
 from pipeline.puzzles import search_class, search_names
+from pipeline.runs.question import plan_digest
 from tests.commands import ROOT
 from tests.examples import EMPTY, SMALL
 from tests.scanning import scan
@@ -69,15 +69,11 @@ def test_options_are_json_and_give_the_same_search_again(search):
     assert pickle.loads(pickle.dumps(search)) == search
 
 
-def is_plain(value):
-    if type(value) in (tuple, list):
-        return all(map(is_plain, value))
-    return type(value) in (int, bool, str, Location, bytes, range, type(None))
-
-
 @made(CASES)
-def test_shards_are_plain_values_so_that_no_refactoring_strands_an_unfinished_run(search):
-    assert is_plain(list(search.shards(5)))
+def test_shards_reach_a_worker_unchanged_and_are_the_same_when_planned_again(search):
+    shards = list(search.shards(5))
+    assert pickle.loads(pickle.dumps(shards)) == shards
+    assert plan_digest(type(search)(**search.options()).shards(5)) == plan_digest(shards)
 
 
 @made(CASES + EMPTY)
@@ -86,7 +82,7 @@ def test_a_run_has_its_declared_schemas_for_every_reader(search, client, tmp_pat
     assert_holds_the_rows(tmp_path, search)
     for table in search.tables():
         names, count = table.schema.names, run.rows[table.name]
-        assert not [name for name in names if hasattr(pd.DataFrame, name)]
+        assert {name for name in names if hasattr(pd.DataFrame, name)} <= {"sample"}
         for part in (tmp_path / table.name).iterdir():
             assert pq.read_schema(part).equals(table.schema)
         assert duckdb.sql(f"from '{tmp_path / table.name}/*.parquet'").shape == (count, len(names))

@@ -161,7 +161,7 @@ def _decoded(file: File, blocks: Iterable[bytes]) -> Iterator[str]:
         texts, codec = webencodings.iter_decode(blocks, name, errors="strict")
         name = codec.name
         for text in texts:
-            if line == 1 and "\0" in text[:4]:
+            if line == 1 and "\0" in text[:2]:
                 raise binary
             yield text
             line += text.count("\n")

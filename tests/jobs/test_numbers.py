@@ -122,10 +122,11 @@ def test_check_gives_its_verdict_in_the_exit_status(answer, status, words):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_check_reads_stdin_however_it_was_saved(encoding):
+def test_check_reads_stdin_as_utf8_or_by_its_byte_order_mark(encoding):
     command = [sys.executable, "-m", "jobs", "numbers", "check", "-", "--tiles=4 6", "--target=24"]
     done = subprocess.run(command, input="Answer: 4 × 6\r\n".encode(encoding), capture_output=True)
-    assert done.returncode == 0, done.stdout
+    is_refused = encoding == "cp1252"
+    assert (done.returncode, b"not UTF-8" in done.stderr) == (2 * is_refused, is_refused)
 
 
 def test_a_piped_answer_that_is_not_text_is_just_wrong():

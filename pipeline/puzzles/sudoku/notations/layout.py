@@ -51,6 +51,7 @@ def _may_be_cells(line: str) -> bool:
 
 def _first_puzzle(head: Sequence[str], layout: Layout) -> tuple[list[Line], bool]:
     """The lines of the first puzzle, if it has this side; or else of one that is nearly whole."""
+    block: list[Line] = []
     nearest: list[Line] = []
     side, area = layout.side, layout.side**2
     try:
@@ -62,7 +63,7 @@ def _first_puzzle(head: Sequence[str], layout: Layout) -> tuple[list[Line], bool
             if is_near and (block[0].kind is Kind.PUZZLE or side == len(block[0].cells) > 6):
                 nearest = nearest or block
     except UnclearRowsError as error:
-        if len(error.row.cells) == side > 6:
+        if not block and len(error.row.cells) == side > 6:
             return [error.row], True  # Planning will report it.
     return nearest, False
 
