@@ -14,8 +14,8 @@ from benchmarks.harness import Bench, Lap, command
 from benchmarks.scans import kernel
 from pipeline.puzzles.shuffling import shuffled, stream_seeds
 from pipeline.puzzles.sudoku import MakeSudoku, solvers
-from pipeline.puzzles.sudoku.generating import full_grids, minimize
-from pipeline.puzzles.sudoku.numbering import capacity
+from pipeline.puzzles.sudoku.searches.generating import full_grids, minimize
+from pipeline.puzzles.sudoku.searches.numbering import capacity
 from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.puzzles.tiles import MakeTiles
 from tests.reference import sudoku as plain

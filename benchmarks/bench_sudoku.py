@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.harness import Bench, command, in_process
 from pipeline.puzzles.sudoku import Solve, solvers
-from pipeline.puzzles.sudoku.alphabets import numbers
+from pipeline.puzzles.sudoku.notations.alphabets import numbers
 from pipeline.puzzles.sudoku.shapes import SHAPES, Cells
 from tests.reference import sudoku as plain
 

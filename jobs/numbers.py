@@ -14,9 +14,9 @@ from pipeline.inputs.files import File
 from pipeline.inputs.stdin import STDIN
 from pipeline.locations import Location
 from pipeline.puzzles import numbers
-from pipeline.puzzles.numbers.checking import MAX_TEXT_LENGTH
+from pipeline.puzzles.numbers.grading.checking import MAX_TEXT_LENGTH
 from pipeline.puzzles.numbers.rules import RULE_HELP
-from pipeline.puzzles.numbers.solving import answer_json
+from pipeline.puzzles.numbers.solving.solver import Answer, answer_json
 from pipeline.wording import counted
 
 # So that `-5` and `-3+35` reach us as a tile and an answer, to be refused for what they are.
@@ -103,7 +103,7 @@ def _piped_text() -> str:
     return decode(File(STDIN, Location(""), len(data)), data)
 
 
-def _answer_lines(answer: numbers.Answer) -> Iterator[str]:
+def _answer_lines(answer: Answer) -> Iterator[str]:
     if answer.distance:
         closest = f"The closest is {answer.closest}, {answer.distance} away."
         yield f"{answer.target} can't be made. {closest}"

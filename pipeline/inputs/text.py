@@ -80,7 +80,7 @@ def decode(file: File, data: bytes) -> str:
 
 
 def head_text(file: File, size: int) -> str:
-    """The first lines, and about this many characters. The last is whole unless it is most of them."""
+    """The lines in about this many bytes. The last is whole, unless it is most of them."""
     with contextlib.closing(text_blocks(file, size)) as blocks:
         text = io.StringIO(next(blocks, ""), newline=None).read().replace("\n\ufeff", "\n")
         end = text.rfind("\n") + 1

@@ -13,11 +13,17 @@ from fastapi import APIRouter, Response
 from pipeline.errors import InputError, errors_in
 from pipeline.options import integer
 from pipeline.puzzles import numbers
-from pipeline.puzzles.numbers.brute import CLOSE, closer_rows
-from pipeline.puzzles.numbers.rounds import ROUND_TILES, TARGETS, points
 from pipeline.puzzles.numbers.rules import RULE_HELP
-from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, STANDARD_DECK, read_deck
-from pipeline.puzzles.numbers.solving import answer_json
+from pipeline.puzzles.numbers.searches.brute import CLOSE, closer_rows
+from pipeline.puzzles.numbers.selections import (
+    MAX_SMALL_TILE,
+    ROUND_TILES,
+    STANDARD_DECK,
+    TARGETS,
+    points,
+    read_deck,
+)
+from pipeline.puzzles.numbers.solving.solver import answer_json
 from pipeline.web.responses import Body, json_response, page, streamed
 from pipeline.web.workers import in_worker, workers
 

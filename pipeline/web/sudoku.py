@@ -9,9 +9,9 @@ from fastapi import APIRouter, Response
 import pipeline
 from pipeline.errors import InputError
 from pipeline.puzzles import sudoku
-from pipeline.puzzles.sudoku.alphabets import numbers
-from pipeline.puzzles.sudoku.make import SIDES as SIDES_MADE
+from pipeline.puzzles.sudoku.notations.alphabets import numbers
 from pipeline.puzzles.sudoku.notations.cells import Puzzle
+from pipeline.puzzles.sudoku.searches.make import SIDES as SIDES_MADE
 from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, read_side
 from pipeline.puzzles.sudoku.solving import only_puzzle
 from pipeline.web.responses import Body, json_response, page

@@ -78,6 +78,11 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding, line_e
     assert (config.out, config.jobs[0].search.disks) == (str(tmp_path / "café"), 5)
 
 
+def test_a_config_that_is_not_utf8_is_refused_with_the_line(tmp_path):
+    with pytest.raises(InputError, match=r"line 1: .*Save it as UTF-8$"):
+        read(tmp_path, f'out = "café"\n{JOB}', "cp1252")
+
+
 @pytest.mark.parametrize(
     ("text", "ending"),
     [

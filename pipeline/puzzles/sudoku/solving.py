@@ -11,9 +11,9 @@ from pipeline.locations import Location
 from pipeline.puzzles.sudoku.notations.cells import Broken, Puzzle, read_text
 from pipeline.puzzles.sudoku.notations.files import find_reader
 from pipeline.puzzles.sudoku.notations.typed import TYPED, Listed, read_puzzle
+from pipeline.puzzles.sudoku.searches.solve import Solve
+from pipeline.puzzles.sudoku.searches.solve_results import NEAR_MISSES, PUZZLES
 from pipeline.puzzles.sudoku.shapes import box_side, read_box
-from pipeline.puzzles.sudoku.solve_search import Solve
-from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES
 
 _MAX_CHARACTERS = 2**16
 

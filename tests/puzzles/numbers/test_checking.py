@@ -263,7 +263,7 @@ def test_a_megabyte_of_one_mark_is_no_answer(unit):
 def test_check_loads_no_heavy_library():
     code = "import sys; from pipeline.puzzles.numbers import check; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "pipeline.puzzles.numbers.checking" in loaded
+    assert "pipeline.puzzles.numbers.grading.checking" in loaded
     assert not set(loaded) & {"numpy", "pyarrow", "pandas", "numba", "dask"}
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import pipeline
 from pipeline.errors import InputError, NoInputError
 from pipeline.puzzles.numbers import Grade, Label, check
-from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
+from pipeline.puzzles.numbers.searches.game_cells import GameLimits, read_games
 from tests.commands import ROOT
 from tests.scanning import scan
 

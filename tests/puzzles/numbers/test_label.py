@@ -132,8 +132,8 @@ def test_rows_do_not_depend_on_the_size_of_buffers(monkeypatch):
     options = {"tiles": ["4 9 75", "1 3 7 10 25 50", "2 5 8 9 75"]}
     roomy = games(**options)
     monkeypatch.setattr(kernel, "_INITIAL_POOL_ENTRIES", 64)
-    monkeypatch.setattr("pipeline.puzzles.numbers.label._BATCH_ROWS", 700)
-    monkeypatch.setattr("pipeline.puzzles.numbers.label._BATCH_SECONDS", 1e-9)
+    monkeypatch.setattr("pipeline.puzzles.numbers.searches.label._BATCH_ROWS", 700)
+    monkeypatch.setattr("pipeline.puzzles.numbers.searches.label._BATCH_SECONDS", 1e-9)
     assert games(**options).equals(roomy)
 
 

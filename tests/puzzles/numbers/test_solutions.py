@@ -83,7 +83,7 @@ def test_rows_do_not_depend_on_the_size_of_buffers(monkeypatch):
     search = Solutions(tiles=["4 9 75", "1 3 7 10 25 50", "2 5 8 9 75", "1 2 4 9 75"])
     roomy = scan(search)["solutions"]
     monkeypatch.setattr(kernel, "_INITIAL_POOL_ENTRIES", 64)
-    monkeypatch.setattr("pipeline.puzzles.numbers.solutions._BATCH_ROWS", 1000)
+    monkeypatch.setattr("pipeline.puzzles.numbers.searches.solutions._BATCH_ROWS", 1000)
     assert scan(search)["solutions"].equals(roomy)
 
 

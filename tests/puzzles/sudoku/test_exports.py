@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from pipeline.errors import InputError
-from pipeline.puzzles.sudoku.drawing import drawn
+from pipeline.puzzles.sudoku.notations.drawing import drawn
 from tests.reference import sudoku as plain
 from tests.sudoku_samples import FULL, PUZZLES, THREE, A, B, C
 

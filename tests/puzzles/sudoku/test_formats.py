@@ -12,7 +12,7 @@ import pytest
 
 from pipeline.errors import InputError
 from pipeline.puzzles.sudoku import Solve
-from pipeline.puzzles.sudoku.drawing import side_by_side
+from pipeline.puzzles.sudoku.notations.drawing import side_by_side
 from tests.reference import sudoku as plain
 from tests.scanning import scan
 from tests.sudoku_samples import DATA, FULL, PUZZLES, THREE, A, B, C

@@ -7,8 +7,8 @@ import pytest
 
 from pipeline.puzzles.shuffling import stream_seeds
 from pipeline.puzzles.sudoku import MakeSudoku, Solve
-from pipeline.puzzles.sudoku.generating import full_grids, standard_grids
-from pipeline.puzzles.sudoku.numbering import capacity, numbered_cells
+from pipeline.puzzles.sudoku.searches.generating import full_grids, standard_grids
+from pipeline.puzzles.sudoku.searches.numbering import capacity, numbered_cells
 from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.search import InputError
 from tests.commands import sweep

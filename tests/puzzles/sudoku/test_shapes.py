@@ -4,7 +4,7 @@ import pytest
 
 from pipeline.errors import InputError
 from pipeline.puzzles.sudoku import Grids, Solve, solve
-from pipeline.puzzles.sudoku.drawing import drawn
+from pipeline.puzzles.sudoku.notations.drawing import drawn
 from tests.reference import sudoku as plain
 from tests.scanning import scan
 

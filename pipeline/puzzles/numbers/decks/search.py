@@ -15,9 +15,9 @@ from pipeline.errors import InputError
 from pipeline.options import INT64_MAX, Numbers, between, expanded, number_set, option
 from pipeline.puzzles.numbers.decks.choices import choice_blocks
 from pipeline.puzzles.numbers.decks.counters import TargetCounter, fits_bitmaps, new_counter
-from pipeline.puzzles.numbers.game import solved_text, space_text, targets_option
-from pipeline.puzzles.numbers.rounds import MAX_TILES
+from pipeline.puzzles.numbers.searches.base import solved_text, space_text, targets_option
 from pipeline.puzzles.numbers.selections import (
+    MAX_TILES,
     Dealt,
     Selection,
     Tiles,

@@ -22,7 +22,6 @@ import numpy as np
 
 from pipeline.kernels import Array, kernel, routine, step
 from pipeline.kernels.machine import lowest_bit
-from pipeline.puzzles.numbers.candidates import Span, candidates_each, templates
 from pipeline.puzzles.numbers.kernels.arithmetic import (
     ADD,
     DIVIDE,
@@ -33,6 +32,7 @@ from pipeline.puzzles.numbers.kernels.arithmetic import (
     nearest_target,
     unsigned,
 )
+from pipeline.puzzles.numbers.kernels.candidates import Span, candidates_each, templates
 from pipeline.puzzles.numbers.kernels.pools import new_pool, new_texts
 from pipeline.puzzles.numbers.kernels.postfix import Hits, render_hits
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pipeline.analysis.base import Frames, statistic
 from pipeline.analysis.figures import Bars, Figure, Listing
-from pipeline.puzzles.numbers.checking import FAULTS
+from pipeline.puzzles.numbers.grading.checking import FAULTS
 from pipeline.puzzles.numbers.statistics.base import TILE_COUNT, NumbersAnalysis
 from pipeline.wording import counted
 

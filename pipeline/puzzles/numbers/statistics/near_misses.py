@@ -5,8 +5,7 @@ import pyarrow.compute as pc
 
 from pipeline.errors import InputError, errors_in
 from pipeline.options import Numbers, between, merged, ranges
-from pipeline.puzzles.numbers.rounds import MAX_TARGET, MAX_TILES
-from pipeline.puzzles.numbers.selections import read_tiles, tiles_text
+from pipeline.puzzles.numbers.selections import MAX_TARGET, MAX_TILES, read_tiles, tiles_text
 from pipeline.runs.run import Run, RunOrPath, check_finished, chunks, opened
 
 _SELECTIONS_IN = {"numbers solutions": "counts", "numbers brute": "subtotals"}

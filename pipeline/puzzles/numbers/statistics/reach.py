@@ -9,8 +9,7 @@ import pandas as pd
 
 from pipeline.analysis.base import Frames, row_counts, statistic
 from pipeline.analysis.figures import Bars, Columns, Figure, Listing, Plot
-from pipeline.puzzles.numbers.rounds import MAX_TILES, points
-from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, read_deck
+from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, MAX_TILES, points, read_deck
 from pipeline.puzzles.numbers.statistics.base import EXTREMES
 from pipeline.puzzles.numbers.statistics.games import (
     Block,

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from pipeline.errors import InputError
-from pipeline.puzzles.sudoku import marks
+from pipeline.puzzles.sudoku.notations import marks
 from pipeline.puzzles.sudoku.notations.cells import Entry, broken, read_cells, read_text
 from pipeline.puzzles.sudoku.notations.lines import Kind, Layout, Line, classify
 from pipeline.puzzles.sudoku.shapes import SHAPES, sides_beside

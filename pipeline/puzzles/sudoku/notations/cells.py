@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pipeline.options import quoted
-from pipeline.puzzles.sudoku import marks
-from pipeline.puzzles.sudoku.alphabets import BLANKS, Alphabet, alphabet_of, numbers
+from pipeline.puzzles.sudoku.notations import marks
+from pipeline.puzzles.sudoku.notations.alphabets import BLANKS, Alphabet, alphabet_of, numbers
 from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, sides_beside
 from pipeline.wording import counted, either
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pipeline.errors import InputError
-from pipeline.puzzles.sudoku.alphabets import BLANKS
+from pipeline.puzzles.sudoku.notations.alphabets import BLANKS
 from pipeline.puzzles.sudoku.notations.blocks import UnclearRowsError, blocks, read_block
 from pipeline.puzzles.sudoku.notations.cells import NUMBERS, Puzzle, cells_of, fields_of, plain
 from pipeline.puzzles.sudoku.notations.lines import (

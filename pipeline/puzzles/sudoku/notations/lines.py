@@ -16,8 +16,8 @@ import string
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipeline.puzzles.sudoku import marks
-from pipeline.puzzles.sudoku.alphabets import BLANKS
+from pipeline.puzzles.sudoku.notations import marks
+from pipeline.puzzles.sudoku.notations.alphabets import BLANKS
 from pipeline.puzzles.sudoku.notations.cells import (
     HODOKU,
     NUMBERS,

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError
 from pipeline.inputs.files import File, NotDataError, is_seekable, open_bytes
 from pipeline.inputs.splitting import MAX_REREADS, SplitPoint, row_points
-from pipeline.puzzles.sudoku.alphabets import numbers
+from pipeline.puzzles.sudoku.notations.alphabets import numbers
 from pipeline.puzzles.sudoku.notations.cells import Entry, Puzzle, read_cells, read_text
 from pipeline.puzzles.sudoku.notations.pages import Page, paged
 from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA

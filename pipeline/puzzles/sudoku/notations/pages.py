@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.puzzles.sudoku.alphabets import Alphabet, numbers
+from pipeline.puzzles.sudoku.notations.alphabets import Alphabet, numbers
 from pipeline.puzzles.sudoku.notations.cells import SEPARATORS, Broken, Entry, Puzzle
 from pipeline.puzzles.sudoku.notations.lines import long_word
 from pipeline.puzzles.sudoku.shapes import Cells

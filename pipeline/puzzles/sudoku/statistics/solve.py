@@ -9,8 +9,8 @@ import pandas as pd
 from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import MAX_BARS, Bars, Board, Boards, Figure, Listing, Plot, square
-from pipeline.puzzles.sudoku.drawing import side_by_side
-from pipeline.puzzles.sudoku.marks import clue_text
+from pipeline.puzzles.sudoku.notations.drawing import side_by_side
+from pipeline.puzzles.sudoku.notations.marks import clue_text
 from pipeline.puzzles.sudoku.shapes import shape_of
 from pipeline.wording import counted, percent
 

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, between, expanded, number_set, option, ranges, words
-from pipeline.puzzles.numbers.rounds import MAX_TARGET, MAX_TILES
 from pipeline.puzzles.numbers.rules import Rules, rule_option
 from pipeline.puzzles.numbers.selections import (
     MAX_SMALL_TILE,
+    MAX_TARGET,
+    MAX_TILES,
     STANDARD_DECK,
     Dealt,
     Listed,

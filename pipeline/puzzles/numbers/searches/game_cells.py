@@ -15,8 +15,13 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError
 from pipeline.inputs.records import Values, as_list
 from pipeline.options import between, integer, quoted
-from pipeline.puzzles.numbers.rounds import EXACT_FLOATS, MAX_TARGET, int_if_whole
-from pipeline.puzzles.numbers.selections import Tiles, read_tiles
+from pipeline.puzzles.numbers.selections import (
+    EXACT_FLOATS,
+    MAX_TARGET,
+    Tiles,
+    int_if_whole,
+    read_tiles,
+)
 
 _PADDING = -1
 _DOUBTFUL = -2

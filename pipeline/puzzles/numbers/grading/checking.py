@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 from pipeline.errors import InputError
 from pipeline.options import Numbers, quoted
 from pipeline.puzzles.answers import final_answer
-from pipeline.puzzles.numbers import completions
-from pipeline.puzzles.numbers.parsing import (
+from pipeline.puzzles.numbers.grading import completions
+from pipeline.puzzles.numbers.grading.parsing import (
     MAX_ANSWER_LENGTH,
     NEGATE,
     AnswerLimitError,
@@ -21,9 +21,8 @@ from pipeline.puzzles.numbers.parsing import (
     parse,
     strip_wrappers,
 )
-from pipeline.puzzles.numbers.rounds import MAX_TILES, read_round
 from pipeline.puzzles.numbers.rules import Rules, Step, Value, operation_text, step_text
-from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.puzzles.numbers.selections import MAX_TILES, read_round, tiles_text
 from pipeline.wording import counted
 
 MAX_TEXT_LENGTH = 2**20

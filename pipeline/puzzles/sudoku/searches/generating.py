@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from pipeline.puzzles.sudoku import solvers
 from pipeline.puzzles.sudoku.kernels import making
-from pipeline.puzzles.sudoku.numbering import numbered_cells, place_digits
+from pipeline.puzzles.sudoku.searches.numbering import numbered_cells, place_digits
 from pipeline.puzzles.sudoku.shapes import Cells, Shape
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pipeline.options import between, merged, option, ranges
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
-from pipeline.puzzles.numbers.game import TILES, NumbersSearch
+from pipeline.puzzles.numbers.searches.base import TILES, NumbersSearch
 from pipeline.search import Column, Findings, Results
 from pipeline.wording import counted
 

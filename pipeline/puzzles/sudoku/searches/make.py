@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError
 from pipeline.options import integer, option, switch
 from pipeline.puzzles.making import Maker
-from pipeline.puzzles.sudoku import alphabets
-from pipeline.puzzles.sudoku.drawing import side_by_side
-from pipeline.puzzles.sudoku.numbering import capacity
+from pipeline.puzzles.sudoku.notations import alphabets
+from pipeline.puzzles.sudoku.notations.drawing import side_by_side
+from pipeline.puzzles.sudoku.searches.numbering import capacity
 from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.search import Batch, Column, Findings, Results, Table
 from pipeline.wording import counted, either
@@ -87,7 +87,7 @@ class MakeSudoku(Maker):
     def _make(
         self, numbers: NDArray[np.int64], streams: NDArray[np.uint64]
     ) -> Iterator[Batch | Counter[str]]:
-        from pipeline.puzzles.sudoku.generating import generate
+        from pipeline.puzzles.sudoku.searches.generating import generate
         from pipeline.puzzles.sudoku.solvers import solve
 
         shape, alphabet = SHAPES[self.side], alphabets.numbers(self.side)

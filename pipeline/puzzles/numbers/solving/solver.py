@@ -13,11 +13,10 @@ from typing import Any, TypeAlias
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers
-from pipeline.puzzles.numbers.expressions import Form, PeakOrderer, is_padded
-from pipeline.puzzles.numbers.rounds import read_round, why_not_countdown
 from pipeline.puzzles.numbers.rules import Rules, Value, step_text
-from pipeline.puzzles.numbers.selections import Tiles, tiles_text
-from pipeline.puzzles.numbers.value_sets import ValueSets, splits
+from pipeline.puzzles.numbers.selections import Tiles, read_round, tiles_text, why_not_countdown
+from pipeline.puzzles.numbers.solving.expressions import Form, PeakOrderer, is_padded
+from pipeline.puzzles.numbers.solving.value_sets import ValueSets, splits
 
 _MAX_TILES_SOLVED = 7
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from pipeline.puzzles.answers import FinalAnswer
-from pipeline.puzzles.numbers.parsing import (
+from pipeline.puzzles.numbers.grading.parsing import (
     MAX_ANSWER_LENGTH,
     SPELLINGS,
     fold_fullwidth,

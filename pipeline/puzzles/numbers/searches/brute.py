@@ -9,9 +9,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from pipeline.puzzles.numbers.candidates import Span, space_size, spans_from
-from pipeline.puzzles.numbers.game import TILES, tiles_column
-from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch, describe_hits
+from pipeline.puzzles.numbers.kernels.candidates import Span, space_size, spans_from
+from pipeline.puzzles.numbers.searches.base import TILES, tiles_column
+from pipeline.puzzles.numbers.searches.hits import (
+    HIT_COLUMNS,
+    NEAR_MISS_NOTE,
+    HitsSearch,
+    describe_hits,
+)
 from pipeline.puzzles.numbers.selections import Selection, tiles_text
 from pipeline.puzzles.spaces import overlaps
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table, split

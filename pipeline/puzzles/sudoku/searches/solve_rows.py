@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline.puzzles.sudoku import marks, verdicts
 from pipeline.puzzles.sudoku.kernels.task import Task, new_task
+from pipeline.puzzles.sudoku.notations import marks
 from pipeline.puzzles.sudoku.notations.pages import Page
+from pipeline.puzzles.sudoku.searches import solve_results
+from pipeline.puzzles.sudoku.searches.solve_results import NEAR_MISSES, SOLUTIONS, STATUSES
 from pipeline.puzzles.sudoku.shapes import Cells, Shape, shape_of
-from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, SOLUTIONS, STATUSES
 from pipeline.puzzles.sudoku.solvers import Masks, Working, list_solutions, solve
 from pipeline.tables import Batch, Table, labels, repeated, strings
 
@@ -61,7 +62,7 @@ def page_rows(
     )
     yield Counter(
         {STATUSES[kind]: count for kind, count in enumerate(np.bincount(status).tolist())}
-        | {verdicts.UNREADABLE: len(page.broken)}
+        | {solve_results.UNREADABLE: len(page.broken)}
     )
 
 
@@ -137,7 +138,7 @@ def _near_misses(
             solution=page.alphabet.column(task.first_solution[works]),
             distance=np.ones(np.count_nonzero(works), np.int32),
         )
-        yield Counter({verdicts.UNDECIDED: int(task.gave_up.sum())})
+        yield Counter({solve_results.UNDECIDED: int(task.gave_up.sum())})
 
 
 def _where(source: str, lines: NDArray[np.int64]) -> dict[str, Any]:

@@ -13,8 +13,19 @@ from typing import ClassVar
 import numpy as np
 
 from pipeline.options import switch
-from pipeline.puzzles.numbers.game import TILES, WEIGHT, solved_text, space_text, tiles_column
-from pipeline.puzzles.numbers.hits import HIT_COLUMNS, NEAR_MISS_NOTE, HitsSearch, describe_hits
+from pipeline.puzzles.numbers.searches.base import (
+    TILES,
+    WEIGHT,
+    solved_text,
+    space_text,
+    tiles_column,
+)
+from pipeline.puzzles.numbers.searches.hits import (
+    HIT_COLUMNS,
+    NEAR_MISS_NOTE,
+    HitsSearch,
+    describe_hits,
+)
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 
 SOLUTIONS = Table(

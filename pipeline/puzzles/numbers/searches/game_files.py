@@ -22,8 +22,8 @@ from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import flag, option, switch
 from pipeline.puzzles.answers import answers_in
 from pipeline.puzzles.file_search import FileSearch, read_column_name
-from pipeline.puzzles.numbers.game_cells import GameLimits, read_games
 from pipeline.puzzles.numbers.rules import Rules
+from pipeline.puzzles.numbers.searches.game_cells import GameLimits, read_games
 from pipeline.search import Batch, Column, Findings, InputRows, Results, Table
 from pipeline.tables import repeated
 from pipeline.wording import counted, either

@@ -11,9 +11,10 @@ import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.options import between, option
-from pipeline.puzzles.numbers.checking import FAULTS, Judgement, answer_text, judge
-from pipeline.puzzles.numbers.game import TILES
-from pipeline.puzzles.numbers.game_files import (
+from pipeline.puzzles.numbers.grading.checking import FAULTS, Judgement, answer_text, judge
+from pipeline.puzzles.numbers.rules import Rules, rule_option
+from pipeline.puzzles.numbers.searches.base import TILES
+from pipeline.puzzles.numbers.searches.game_files import (
     ROW,
     SOURCE,
     UNREAD,
@@ -23,9 +24,7 @@ from pipeline.puzzles.numbers.game_files import (
     describe_unread,
     unread_findings,
 )
-from pipeline.puzzles.numbers.rounds import MAX_TARGET, MAX_TILES
-from pipeline.puzzles.numbers.rules import Rules, rule_option
-from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.puzzles.numbers.selections import MAX_TARGET, MAX_TILES, tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import repeated
 from pipeline.wording import counted, percent

@@ -10,11 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
-from pipeline.puzzles.numbers.game import TILES, WEIGHT, NumbersSearch, solved_text, space_text
-from pipeline.puzzles.numbers.reach_costs import EASY, OUT_OF_REACH, hardness, selection_seconds
-from pipeline.puzzles.numbers.rounds import MAX_TARGET, MAX_TILES
-from pipeline.puzzles.numbers.rules import rule_option
-from pipeline.puzzles.numbers.selections import STANDARD_DECK, tiles_text
+from pipeline.puzzles.numbers.rules import Rules, rule_option
+from pipeline.puzzles.numbers.searches.base import (
+    TILES,
+    WEIGHT,
+    NumbersSearch,
+    solved_text,
+    space_text,
+)
+from pipeline.puzzles.numbers.selections import MAX_TARGET, MAX_TILES, STANDARD_DECK, tiles_text
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import labels
 from pipeline.wording import percent
@@ -40,6 +44,27 @@ _ROW_SECONDS, _ROW_BYTES = 2e-7, 6
 _BATCH_ROWS, _BATCH_SECONDS = 2**17, 0.2
 _SHARD_SECONDS = 10
 _MAX_TILES_PREDICTED, _MAX_TARGET_PREDICTED, _MAX_ERROR = 6, 999, 5
+
+EASY, _COUNTDOWN, OUT_OF_REACH = 1.5, 3.74, 5.5
+"""The `hardness` of a target of 24, of 100-999, and of targets that leave nothing unsearched."""
+
+# By the number of tiles, the seconds at each of those.
+_WHOLE_SECONDS = {
+    4: (1e-5, 1e-5, 1e-5),
+    5: (1e-5, 2e-5, 4e-5),
+    6: (2e-5, 6e-5, 2e-4),
+    7: (7e-5, 8e-4, 2e-3),
+    8: (2e-4, 4e-3, 5e-2),
+}
+_FRACTION_SECONDS = {
+    4: (1e-5, 2e-5, 2e-5),
+    5: (3e-5, 3e-4, 3e-4),
+    6: (1e-4, 4e-3, 5e-3),
+    7: (3e-4, 1.3e-2, 0.15),
+    8: (6e-4, 3e-2, 3.0),
+}
+_FEW_TILES_SECONDS = 5e-6
+_EVEN_CUTS_SHARE = 0.07
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -172,3 +197,18 @@ def _tally(solved: NDArray[Any], weights: NDArray[Any], targets: int) -> Counter
         weighted_solved=exact_weights @ solved.astype(object),
         perfect_selections=int((solved == targets).sum()),
     )
+
+
+def hardness(max_target: int, targets: int) -> float:
+    return math.log10(max_target + 1) + math.log10(targets) / 4
+
+
+def selection_seconds(tiles: int, rules: Rules, hardness: float) -> float:
+    seconds = (_FRACTION_SECONDS if rules.fractions else _WHOLE_SECONDS).get(tiles)
+    if seconds is None:
+        return _FEW_TILES_SECONDS
+    usual = math.exp(np.interp(hardness, (EASY, _COUNTDOWN, OUT_OF_REACH), np.log(seconds)))
+    if not rules.use_all:
+        return usual
+    # No smaller size can end the search. With fractions, the first cuts of the last size can.
+    return max(usual, seconds[-1] * (_EVEN_CUTS_SHARE if rules.fractions else 0.7))

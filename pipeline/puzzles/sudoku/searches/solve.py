@@ -13,14 +13,6 @@ from pipeline.inputs.splitting import Index, Piece, index_files, make_shards
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import between, option, switch
 from pipeline.puzzles.file_search import FileSearch, read_column_name
-from pipeline.puzzles.sudoku import verdicts
-from pipeline.puzzles.sudoku.estimates import (
-    BYTES_FOR_A_GRID,
-    SECONDS_FOR_A_CELL,
-    mean_solutions,
-    seconds_for_a_puzzle,
-    side_of,
-)
 from pipeline.puzzles.sudoku.notations.files import PuzzleReader, find_reader
 from pipeline.puzzles.sudoku.notations.tables import PuzzleColumn
 from pipeline.puzzles.sudoku.notations.typed import (
@@ -31,8 +23,16 @@ from pipeline.puzzles.sudoku.notations.typed import (
     read_puzzle,
     read_sources,
 )
+from pipeline.puzzles.sudoku.searches import solve_results
+from pipeline.puzzles.sudoku.searches.estimates import (
+    BYTES_FOR_A_GRID,
+    SECONDS_FOR_A_CELL,
+    mean_solutions,
+    seconds_for_a_puzzle,
+    side_of,
+)
+from pipeline.puzzles.sudoku.searches.solve_results import NEAR_MISSES, PUZZLES, SOLUTIONS
 from pipeline.puzzles.sudoku.shapes import box_option, box_side, check_box, read_side
-from pipeline.puzzles.sudoku.solve_tables import NEAR_MISSES, PUZZLES, SOLUTIONS
 from pipeline.search import Batch, Estimate, Findings, InputRows, Results, Table
 
 _LIMIT, _LIMIT_FOR_ALL = 2, 1000
@@ -134,25 +134,25 @@ class Solve(FileSearch):
         return [(first, skipped), *((pieces, ()) for pieces in others)]
 
     def scan(self, shard: _Shard) -> Iterator[Batch | Counter[str]]:
-        from pipeline.puzzles.sudoku.solve_rows import Effort, page_rows
+        from pipeline.puzzles.sudoku.searches.solve_rows import Effort, page_rows
 
         assert self.limit is not None
         effort = Effort(self.limit, self.max_guesses, bool(self.near), self.all, self.box)
         (pieces, skipped), table = shard, self._with_kept(PUZZLES)
-        yield Counter(verdicts.PASSED_OVER + name for name in skipped)
+        yield Counter(solve_results.PASSED_OVER + name for name in skipped)
         for piece in pieces:
             for page in piece.read():
                 kept = self._kept_arrays(table, page.kept)
                 yield from page_rows(piece.file.name, page, effort, table, kept)
 
     def findings(self, results: Results) -> Findings:
-        return verdicts.findings(results, self.limit, self.all)
+        return solve_results.findings(results, self.limit, self.all)
 
     def input_rows(self, results: Results) -> InputRows | None:
-        return verdicts.input_rows(results, typed=sum(map(is_typed, self.sources)))
+        return solve_results.input_rows(results, typed=sum(map(is_typed, self.sources)))
 
     def describe(self, findings: Findings) -> Iterable[str]:
-        return verdicts.describe(findings, self.box)
+        return solve_results.describe(findings, self.box)
 
     @cached_property
     def _indexes(self) -> list[Index]:

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from pipeline.inputs.splitting import Index
-from pipeline.puzzles.sudoku import marks
+from pipeline.puzzles.sudoku.notations import marks
 from pipeline.puzzles.sudoku.notations.files import PuzzleReader
 from pipeline.puzzles.sudoku.shapes import shape_of
 

@@ -19,11 +19,11 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError
 from pipeline.options import option, switch
 from pipeline.puzzles.examples import example_count, in_rows
-from pipeline.puzzles.sudoku.alphabets import numbers
-from pipeline.puzzles.sudoku.drawing import drawn
-from pipeline.puzzles.sudoku.estimates import BYTES_FOR_A_GRID, SECONDS_FOR_A_CELL
+from pipeline.puzzles.sudoku.notations.alphabets import numbers
 from pipeline.puzzles.sudoku.notations.cells import Puzzle
+from pipeline.puzzles.sudoku.notations.drawing import drawn
 from pipeline.puzzles.sudoku.notations.typed import read_puzzle
+from pipeline.puzzles.sudoku.searches.estimates import BYTES_FOR_A_GRID, SECONDS_FOR_A_CELL
 from pipeline.puzzles.sudoku.shapes import (
     SHAPES,
     Cells,

@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError
 from pipeline.options import between, flag, merged, option
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
-from pipeline.puzzles.numbers.game import NumbersSearch, describe_one_solution
-from pipeline.puzzles.numbers.game_files import (
+from pipeline.puzzles.numbers.rules import rule_option
+from pipeline.puzzles.numbers.searches.base import NumbersSearch, describe_one_solution
+from pipeline.puzzles.numbers.searches.game_files import (
     UNREAD,
     GameFileSearch,
     Games,
     describe_unread,
     unread_findings,
 )
-from pipeline.puzzles.numbers.reach import REACH, describe_game
-from pipeline.puzzles.numbers.rules import rule_option
+from pipeline.puzzles.numbers.searches.reach import REACH, describe_game
 from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, tiles_text
 from pipeline.puzzles.shuffling import shuffled
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table

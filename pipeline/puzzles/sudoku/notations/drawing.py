@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pipeline.puzzles.sudoku.marks import clue_text
+from pipeline.puzzles.sudoku.notations.marks import clue_text
 from pipeline.puzzles.sudoku.shapes import SIDE_OF_AREA, shape_of
 
 _WIDEST = 100

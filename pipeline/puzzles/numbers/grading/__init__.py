@@ -1,0 +1,1 @@
+"""Finds the answer in a text, parses it and judges it."""

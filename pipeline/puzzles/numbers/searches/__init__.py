@@ -1,0 +1,1 @@
+"""The searches of the numbers game, and the files of games that two of them read."""

@@ -1,0 +1,1 @@
+"""The searches of sudoku: `solve`, `grids` and `make`."""
