@@ -229,6 +229,8 @@ def _run_and_finish(
         outcome.survey, outcome.swept, outcome.fault = store.survey(), 0, str(error)
     except (SweepError, OSError) as error:
         outcome.fault = str(error)
+    if outcome.fault:
+        store.write_error(outcome.fault)
 
 
 def _reload_progress(outcome: Outcome) -> None:

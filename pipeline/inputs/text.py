@@ -3,9 +3,10 @@
 import codecs
 import contextlib
 import io
+import itertools
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from typing import IO, TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import webencodings
 
@@ -76,7 +77,7 @@ def read_text(file: File, most_bytes: int) -> str:
 
 
 def decode(file: File, data: bytes) -> str:
-    return io.StringIO("".join(_decoded(file, [data])), newline=None).read()
+    return io.StringIO("".join(_decoded(file, lambda: [data])), newline=None).read()
 
 
 def head_text(file: File, size: int) -> str:
@@ -89,13 +90,14 @@ def head_text(file: File, size: int) -> str:
 
 def text_blocks(file: File, size: int = BLOCK_BYTES) -> Generator[str, None, None]:
     """All the text, cut anywhere. A workbook's text is its first sheet, as CSV."""
-    with contextlib.ExitStack() as stack:
-        stream: IO[bytes]
-        if read_head(file, 4) in workbooks.MARKS:
-            stream, file = io.BytesIO(workbooks.as_csv(file)), file._replace(encoding="utf-8")
-        else:
-            stream = stack.enter_context(open_bytes(file))
-        yield from _decoded(file, iter(lambda: stream.read(size), b""))
+    if read_head(file, 4) in workbooks.MARKS:
+        file = file._replace(content=workbooks.as_csv(file), encoding="utf-8")
+
+    def blocks() -> Iterator[bytes]:
+        with open_bytes(file) as stream:
+            yield from iter(lambda: stream.read(size), b"")
+
+    return _decoded(file, blocks)
 
 
 def is_plain_utf8(file: File) -> bool:
@@ -154,20 +156,23 @@ def _chunk(data: bytes, line: int, offset: int) -> Chunk:
     return Chunk(data, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")), line, offset)
 
 
-def _decoded(file: File, blocks: Iterable[bytes]) -> Iterator[str]:
-    line, name = 1, file.encoding or "utf-8"
+def _decoded(file: File, blocks: Callable[[], Iterable[bytes]]) -> Generator[str, None, None]:
+    done, name = 0, file.encoding or "utf-8"
     binary = NotDataError(f"{file.name} is not text in {name.upper()}. {_cure(file, 'utf-16le')}")
     try:
-        texts, codec = webencodings.iter_decode(blocks, name, errors="strict")
+        texts, codec = webencodings.iter_decode(blocks(), name, errors="strict")
         name = codec.name
         for text in texts:
-            if line == 1 and "\0" in text[:2]:
+            if not done and "\0" in text[:2]:
                 raise binary
             yield text
-            line += text.count("\n")
+            done += 1
     except UnicodeDecodeError as error:
-        if line == 1 and name == "utf-8" and b"\0" in error.object:
+        if not done and name == "utf-8" and b"\0" in error.object:
             raise binary from None
+        # Only now are lines counted, since that takes longer than decoding does.
+        before = itertools.islice(webencodings.iter_decode(blocks(), name)[0], done)
+        line = 1 + sum(text.count("\n") for text in before)
         line += error.object[: error.start].count(b"\n")
         byte = f"the byte 0x{error.object[error.start]:02X} is not {name.upper()}"
         raise InputError(f"{file.name}, line {line}: {byte}. {_cure(file, 'cp1252')}") from None

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Literal
@@ -53,9 +54,9 @@ class FileSearch(Search[Any]):
     )
 
     @property
+    @abstractmethod
     def _indexes(self) -> Sequence[Index]:
         """Those of its files. A reader of records has the kept columns last."""
-        raise NotImplementedError
 
     def __getstate__(self) -> dict[str, Any]:
         # To find the types, a worker would have to read every file.

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import random
 import tracemalloc
 
 import openpyxl
@@ -342,3 +343,14 @@ def test_memory_does_not_grow_with_the_file(shape, tmp_path):
             tracemalloc.stop()
 
     assert peak(10_000) < 1.5 * peak(1000)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_csv_reads_as_the_standard_parser_does_whether_or_not_arrow_takes_it(seed):
+    dice = random.Random(seed)
+    fields = ["x", "x y", "", '"x"', '""', '"x,y"', '"x""y"', '"x\ny"', 'x"y', " x", ' "x,"', "NA"]
+    chosen = dice.sample(fields, 3)
+    body = "".join(f"n{at},{dice.choice(chosen)},{dice.choice(chosen)}\n" for at in range(60))
+    expected = [(b, c) for _, b, c in csv.reader(io.StringIO(body), skipinitialspace=True)]
+    for shards in (1, 50):
+        assert read(f"a,b,c\n{body}", "b", "c", shards=shards) == expected

@@ -53,6 +53,19 @@ def test_a_finished_run_that_lost_a_file_is_damaged_and_names_it(finished, out, 
     assert state(out) == ("stopped", None)
 
 
+def test_a_run_whose_rows_are_unreadable_has_failed_and_says_why(config, tmp_path):
+    (tmp_path / "answers.csv").write_text("nums,target,answer\ntwo three,6,2*3\n")
+    path = config(j={"search": "numbers grade", "sources": "answers.csv"})
+    for _ in ("new", "resumed"):
+        [job] = sweep("run", path, "--json").json["jobs"]
+        assert state(job["out"]) == ("failed", *job["errors"])
+        assert "can't be read" in job["errors"][0]
+    (tmp_path / "answers.csv").write_text("nums,target,answer\n2 3,6,2*3\n")
+    assert sweep("run", path, "--overwrite").status == 0
+    assert state(job["out"]) == ("finished", None)
+    assert not list(tmp_path.rglob("run.txt"))
+
+
 def test_a_run_is_only_unfinished_where_its_lock_cannot_be_seen(out):
     for run in (out, f"memory://{out}"):
         assert sweep("squares", "--out", run, "--max-time", 0).status == 3

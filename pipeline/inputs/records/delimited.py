@@ -22,6 +22,7 @@ from pipeline.inputs.text import MAX_LINE_BYTES, Chunk, read_lines
 DELIMITERS = ",;\t|"
 
 _MAX_ROWS_ABOVE_A_HEADER = 50
+_QUOTE = ord('"')
 _RULE = "-=:+ \t\n"
 _COMMENT = re.compile(r"\s*(?:%|//|```|#(?![0-9]{1,12}(?![0-9.])|N/A$|[A-Z/0]+[!?]$))")
 """But for a name such as `#12`, and a spreadsheet's error."""
@@ -93,12 +94,23 @@ class Csv(Format):
         return [None] * len(self.headings)
 
     def _is_plain(self, chunk: Chunk) -> bool:
-        """Whether each line is surely one record: it has no quote, and begins as only data does."""
+        """Whether each line is surely one record, which Arrow reads just as `csv` does."""
+        data = np.frombuffer(chunk.data, np.uint8)
         is_doubtful = np.zeros(256, np.bool_)
         heading = self.headings[0][:1] * self.has_header
-        is_doubtful[list(f"{_RULE}{self.delimiter}#%/`{heading}".encode())] = True
-        firsts = np.frombuffer(chunk.data, np.uint8)[chunk.starts]
-        return b'"' not in chunk.data and not is_doubtful[firsts].any()
+        is_doubtful[list(f'{_RULE}{self.delimiter}"#%/`{heading}'.encode())] = True
+        starts = chunk.starts
+        if is_doubtful[data[starts + (data[starts] == _QUOTE)]].any():
+            return False
+        if b" " in chunk.data and f"{self.delimiter} ".encode() in chunk.data:
+            return False
+        if b'"' not in chunk.data:
+            return True
+        # Quotes must pair up within each line, and stand only at the ends of fields.
+        quotes = np.flatnonzero(data == _QUOTE)
+        outside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
+        are_at_ends = np.isin(outside, list(f'{self.delimiter}\n"'.encode())).all()
+        return bool(are_at_ends and not (quotes.searchsorted(chunk.ends) % 2).any())
 
     def _in_bulk(self, chunk: Chunk, places: list[int]) -> Records | None:
         """Arrow is many times as quick as `csv`, but only takes rows that have all their fields."""
@@ -110,7 +122,7 @@ class Csv(Format):
             table = pc.read_csv(
                 pa.BufferReader(chunk.data),
                 pc.ReadOptions(use_threads=False, block_size=len(chunk.data), column_names=names),
-                pc.ParseOptions(delimiter=self.delimiter, quote_char=False),
+                pc.ParseOptions(delimiter=self.delimiter),
                 pc.ConvertOptions(column_types=wanted, include_columns=list(wanted)),
             )
             columns = [table[names[place]].chunk(0) for place in places]

@@ -79,7 +79,8 @@ def find_reader(
     if reader := _free_text(file, head, side):
         return reader
     raise NotDataError(
-        f"{file.name} holds no puzzle: none is on a line, in a block of rows or in a table's column"
+        f"{file.name} holds no puzzle: in its first 1 MB, none is on a line, in a block of rows "
+        "or in a table's column"
     )
 
 

@@ -22,11 +22,12 @@ from pipeline.puzzles.sudoku.shapes import COMMON_SIDES, SHAPES
 
 _SIDES = list(dict.fromkeys([9, *COMMON_SIDES, *SHAPES]))
 _INDEX_HEADING = re.compile(r"|#|id|idx|index|name|no\.?|number|row|unnamed: 0", re.IGNORECASE)
-_MAX_BROKEN, _ROWS_SEEN = 50, 500
+_MAX_BROKEN, _ROWS_SEEN, _LONGEST_LINE = 50, 500, 2**15
 
 
 def find_layout(head: Sequence[str], side: int | None) -> Layout | None:
     """None if no puzzle is in these lines, not even a broken one. `side` is tried first."""
+    head = [line[:_LONGEST_LINE] for line in head]
     is_saved_game = any(line.strip().lower() == "[puzzle]" for line in head)
     filled = list(itertools.islice((line for line in head if _may_be_cells(line)), _ROWS_SEEN))
     fallback = None

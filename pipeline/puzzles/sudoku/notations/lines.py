@@ -39,13 +39,15 @@ BORDER_CELLS = frozenset(["-", "_", "*", ""])
 _COMMENT = re.compile(r"[ \t\"]*(?:%|#|//|```)")
 _REMARK = re.compile(r"(?:#|//).*", re.DOTALL)
 _USUAL_PUZZLE = re.compile(r"(?=\.*+[0-9])([0-9.]{81}) *")
-_USUAL_ROW = re.compile(r"([0-9.]{9}) *")
+_USUAL_ROW = re.compile(r"(?!0 1 2 3|1 2 3 4)([0-9.](?: ?[0-9.]){8}) *")
+_USUAL_FIELDS = re.compile(r"(?:[0-9]?[,;\t]){8}[0-9]?")
 # With dots or dashes, which are also blanks, a date must be longer than a row.
 _DAY = r"(?:19|20)\d\d[-.]\d\d[-.]\d\d|\d\d[-.]\d\d[-.](?:19|20)\d\d"
 _SLASHED_DAY = r"(?:19|20)\d\d/\d\d?/\d\d?|\d\d?/\d\d?/(?:19|20)?\d\d"
 _TIME = r"[ T]\d\d?:\d\d[\d:.+-]* ?(?:[AP]M|Z|UTC)?"
 _DATE = re.compile(rf'[\s"]*(?:{_DAY}|{_SLASHED_DAY})(?:{_TIME})?[\s",;:]*')
 _RUN_OF_CELLS = re.compile(r"[0-9._*xX?·-]{20}")
+_HEADINGS = [[*map(str, run)] for run in (range(625), range(1, 626), string.ascii_uppercase)]
 _LONGEST_ROW = 29
 
 
@@ -95,17 +97,18 @@ def fits_side_four(cells: Sequence[str]) -> bool:
 
 def are_headings(cells: Sequence[str]) -> bool:
     """Whether these count up from 0, as pandas heads columns, or from 1, or from A."""
-    runs = (range(len(cells)), range(1, len(cells) + 1), string.ascii_uppercase[: len(cells)])
-    return any(list(cells) == list(map(str, run)) for run in runs)
+    return any(list(cells) == run[: len(cells)] for run in _HEADINGS)
 
 
 def classify(number: int, text: str, layout: Layout) -> Line:
     if not text.strip(" ") or _COMMENT.match(text):
         return Line(number, Kind.GAP)
-    if puzzle := _USUAL_PUZZLE.fullmatch(text):  # Two short cuts: what follows would agree.
+    if puzzle := _USUAL_PUZZLE.fullmatch(text):  # Three short cuts: what follows would agree.
         return Line(number, Kind.PUZZLE, puzzle[1], puzzle[1], [puzzle[1]])
     if row := _USUAL_ROW.fullmatch(text):
-        return Line(number, Kind.ROW, row[1], row[1])
+        return Line(number, Kind.ROW, row[1], row[1].replace(" ", ""))
+    if layout.side == 9 and not layout.margin and _USUAL_FIELDS.fullmatch(text):
+        return _line_of_fields(number, text, ["", *fields_of(text)], layout)
     text = plain(text)
     if _DATE.fullmatch(text):
         return Line(number, Kind.TITLE)
