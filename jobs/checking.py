@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from jobs.commands import command
-from jobs.terminal import AsJson, RunPath, Status, say_result
+from jobs.terminal import AsJson, RunPath, Status, echo_result
 from pipeline.nights.status import Overview, status_of
-from pipeline.runs.finding import open_store
 from pipeline.runs.format import STRAYS
+from pipeline.runs.lookup import open_store
 from pipeline.runs.status import RunStatus, failure_lines
-from pipeline.runs.verify import Audit, audit, repair
+from pipeline.runs.verify import VerifyResult, repair, verify_run
 from pipeline.wording import counted, size_text, time_text
 
 _ERRORS_SHOWN = 3
@@ -40,7 +40,7 @@ def status(location: _Location, as_json: AsJson = False) -> None:
     sweep status configs/nightly.toml
     """
     facts: Any = status_of(location)
-    say_result(facts, _overview_lines(facts) if "runs" in facts else _status_lines(facts), as_json)
+    echo_result(facts, _overview_lines(facts) if "runs" in facts else _status_lines(facts), as_json)
 
 
 @command()
@@ -51,7 +51,7 @@ def verify(run: RunPath, repairs: _Repair = False, as_json: AsJson = False) -> S
     sweep verify runs/game --repair
     """
     store = open_store(run)
-    found = repair(store) if repairs else audit(store)
+    found = repair(store) if repairs else verify_run(store)
     facts = {
         "out": store.folder.location,
         "sound": not found.problems,
@@ -59,7 +59,7 @@ def verify(run: RunPath, repairs: _Repair = False, as_json: AsJson = False) -> S
         "shards": store.manifest.shards,
         **dataclasses.asdict(found),
     }
-    say_result(facts, _audit_lines(found, store.manifest.shards, repairs), as_json)
+    echo_result(facts, _audit_lines(found, store.manifest.shards, repairs), as_json)
     if found.problems and not repairs:
         return Status.FAILED
     return Status.DONE if found.finished else Status.WORK_LEFT
@@ -117,7 +117,7 @@ def _time_since(moment: str) -> str:
     return time_text(max(0, round(elapsed.total_seconds())))
 
 
-def _audit_lines(found: Audit, shards: int, repaired: bool) -> Iterator[str]:
+def _audit_lines(found: VerifyResult, shards: int, repaired: bool) -> Iterator[str]:
     yield from (f"{problem.kind}: {problem.file}" for problem in found.problems)
     sound = f"{found.shards_sound:,} of {counted(shards, 'shard')} done and intact"
     if found.problems and not repaired:

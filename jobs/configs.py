@@ -12,7 +12,7 @@ import typer
 from jobs import summary
 from jobs.commands import command
 from jobs.progress import progress
-from jobs.terminal import AsJson, ConfigPath, DryRun, Status, say, say_json, say_result, warn
+from jobs.terminal import AsJson, ConfigPath, DryRun, Status, echo, echo_err, echo_json, echo_result
 from pipeline.engine.runner import OnProgress
 from pipeline.errors import InputError, NoInputError
 from pipeline.nights.config import Config, Overrides
@@ -49,8 +49,8 @@ def run(
     if dry_run:
         return _dry_run(queue, as_json)
     queue.run(progress)
-    warn(*_error_lines(queue))
-    say_result(queue.summary(), _result_lines(queue), as_json)
+    echo_err(*_error_lines(queue))
+    echo_result(queue.summary(), _result_lines(queue), as_json)
     return _status(queue)
 
 
@@ -71,12 +71,12 @@ def nightly(
     night = Night(Config(config, overrides))
     with _output_only_if(night.needs_attention) if quiet else contextlib.nullcontext():
         night.run(_no_progress if quiet else progress)
-        warn(*_error_lines(night.queue))
-        say(() if as_json else _result_lines(night.queue))
+        echo_err(*_error_lines(night.queue))
+        echo(() if as_json else _result_lines(night.queue))
         if night.failures() and night.log.location:
-            warn(*night.stalled_jobs(), f"Log: {night.log.location}")
+            echo_err(*night.stalled_jobs(), f"Log: {night.log.location}")
     if as_json:
-        say_json(night.summary())
+        echo_json(night.summary())
     return _status(night.queue)
 
 
@@ -127,7 +127,7 @@ def _result_lines(queue: JobQueue) -> Iterator[str]:
             yield from (f"  {line}".rstrip() for line in findings)
             yield from summary.table_lines(result.outcome)
     if any(result.state == "unfinished" for result in queue.results):
-        yield summary.how_to_go_on(*(result.outcome for result in queue.results))
+        yield summary.resume_hint(*(result.outcome for result in queue.results))
 
 
 def _dry_run(queue: JobQueue, as_json: bool) -> Status:
@@ -143,5 +143,5 @@ def _dry_run(queue: JobQueue, as_json: bool) -> Status:
             raise InputError(f"{job.name}: {error}") from None
         jobs.append({"job": job.name, **facts})
         lines += [f"{job.name}:", *(f"  {line}" for line in said)]
-    say_result({"config": str(queue.config.path), "jobs": jobs}, lines, as_json)
+    echo_result({"config": str(queue.config.path), "jobs": jobs}, lines, as_json)
     return Status.DONE

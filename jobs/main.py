@@ -7,7 +7,6 @@ import sys
 import threading
 from typing import NoReturn
 
-from jobs.signals import WORK_LEFT
 from pipeline import signals
 
 _OBJECTS_BEFORE_FIRST_COLLECTION, _OBJECTS_BETWEEN_COLLECTIONS = 300_000, 50_000
@@ -25,7 +24,7 @@ def _run_cli() -> None:
     except KeyboardInterrupt:
         with contextlib.suppress(OSError):
             print("Stopped. To resume, run the same command again.", file=sys.stderr)
-        sys.exit(WORK_LEFT)
+        sys.exit(signals.EXIT_STATUS)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from jobs.commands import command, only
-from jobs.terminal import AsJson, Status, say_result, warn
+from jobs.terminal import AsJson, Status, echo_err, echo_result
 from pipeline.errors import InputError
 from pipeline.inputs.files import File
 from pipeline.inputs.stdin import STDIN
@@ -58,8 +58,8 @@ def solve(
         hand, goal, use_all=use_all, fractions=fractions, zero=zero, strict=strict
     )
     if answer.note:
-        warn(f"Note: {answer.note}.")
-    say_result(answer_json(answer), _answer_lines(answer), as_json)
+        echo_err(f"Note: {answer.note}.")
+    echo_result(answer_json(answer), _answer_lines(answer), as_json)
 
 
 @command(**_DASHES_ARE_TEXT)
@@ -92,7 +92,7 @@ def check(
         f"Wrong: {verdict.reason}." if verdict.reason else f"Right: it makes {verdict.value}."
     )
     lines = [*(f"  {step}" for step in verdict.steps), conclusion]
-    say_result(dataclasses.asdict(verdict), lines, as_json)
+    echo_result(dataclasses.asdict(verdict), lines, as_json)
     return Status.DONE if verdict.right else Status.FAILED
 
 

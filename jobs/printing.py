@@ -31,14 +31,14 @@ def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, output_for
         drawn, requested = drawing.columns.split(), rows.columns
         rows.columns = list(dict.fromkeys(requested + drawn))
         named = [name for name in requested if name not in drawn]
-        terminal.say(_drawn(pieces(), drawing, named, analysis.run.options))
+        terminal.echo(_drawn(pieces(), drawing, named, analysis.run.options))
     else:
         _print_table(pieces(), dict.fromkeys(rows.columns, str), output_format)
     sys.stdout.flush()
     if limit and seen > limit:
-        terminal.warn(f"More rows follow: raise --limit, which is {limit:,}.")
+        terminal.echo_err(f"More rows follow: raise --limit, which is {limit:,}.")
     elif not seen and output_format in ("text", "draw"):
-        terminal.warn("No row.")
+        terminal.echo_err("No row.")
 
 
 def _drawn(
@@ -67,7 +67,7 @@ def print_statistics(
     if table is None and others:
         pieces = sorted_frames([side_by_side.overview(analyses)], sort, limit)
         _print_table(pieces, first.formats, output_format)
-        terminal.say(["", f"For --table: {names}."] if output_format == "text" else [])
+        terminal.echo(["", f"For --table: {names}."] if output_format == "text" else [])
     elif table in first.statistics:
         rows = side_by_side.stacked(analyses, table) if others else first.statistics[table].pieces()
         _print_table(sorted_frames(rows, sort, limit), first.formats, output_format)
@@ -79,17 +79,17 @@ def print_statistics(
         flag = "--sort" if sort else "--limit" if limit else "--csv"
         raise InputError(f"{flag} needs a --table: one of {names}")
     elif output_format == "json":
-        terminal.say_json(summary(first))
+        terminal.echo_json(summary(first))
     else:
-        terminal.say(summary_lines(first))
+        terminal.echo(summary_lines(first))
 
 
 def _print_table(pieces: Frames, formats: display.Formats, output_format: str) -> None:
     if output_format == "json":
         sys.stdout.writelines(display.json_text(pieces))
     elif output_format == "text":
-        terminal.say(display.table_lines(pieces, formats))
+        terminal.echo(display.table_lines(pieces, formats))
     elif sys.stdout.isatty():
-        terminal.say(text.removesuffix("\n") for text in display.csv_text(pieces))
+        terminal.echo(text.removesuffix("\n") for text in display.csv_text(pieces))
     else:
         sys.stdout.writelines(display.csv_text(pieces))

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from jobs.terminal import warn
+from jobs.terminal import echo_err
 from pipeline.engine.runner import OnProgress
 from pipeline.runs.format import Totals
 from pipeline.wording import counted, time_text
@@ -74,6 +74,6 @@ def _lines(title: str) -> Iterator[Callable[[int, int, str], None]]:
         nonlocal last_shown
         if done == total or time.monotonic() - last_shown >= _SECONDS_BETWEEN_LINES:
             last_shown = time.monotonic()
-            warn(f"{title}: {status}")
+            echo_err(f"{title}: {status}")
 
     yield show

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jobs.commands import command
-from jobs.terminal import RUN_HELP, AsJson, RunPath, Status, say, say_result
+from jobs.terminal import RUN_HELP, AsJson, RunPath, Status, echo, echo_result
 from pipeline.errors import InputError
 from pipeline.options import between
 
@@ -111,7 +111,7 @@ def report(
     """
     from pipeline.api import report as write_report
 
-    say([write_report(_open(run, partial), out)])
+    echo([write_report(_open(run, partial), out)])
 
 
 @command()
@@ -130,7 +130,7 @@ def diff(
     from pipeline.analysis.diff import diff as compare
 
     comparison = compare(first, second, show=show)
-    say_result(comparison.summary(), comparison.lines(), as_json)
+    echo_result(comparison.summary(), comparison.lines(), as_json)
     return Status.DONE if comparison.same else Status.FAILED
 
 

@@ -28,17 +28,17 @@ def error_lines(errors: list[str]) -> Iterator[str]:
 
 
 def summary_lines(outcome: Outcome) -> Iterator[str]:
-    plan, totals = outcome.plan, outcome.survey.totals
-    shards = counted(len(outcome.survey.done), "shard")
-    if outcome.survey.complete and outcome.fault:  # To repeat the command would do no more.
+    plan, totals = outcome.plan, outcome.progress.totals
+    shards = counted(len(outcome.progress.done), "shard")
+    if outcome.progress.complete and outcome.fault:  # To repeat the command would do no more.
         yield f"The run in {plan.out} is not finished: `sweep show --partial` shows its rows."
         return
     if not outcome.finished:
         yield f"Stopped with {totals.shards:,} of {shards} done, in {plan.out}."
-        yield how_to_go_on(outcome)
+        yield resume_hint(outcome)
         return
     yield from plan.search.describe(outcome.findings)
-    earlier = totals.shards - outcome.swept
+    earlier = totals.shards - outcome.shards_run
     resumed = f" ({earlier:,} done before)" if earlier else ""
     yield ""
     cost = f"{size_text(totals.bytes)}, {time_text(outcome.seconds)}"
@@ -46,9 +46,9 @@ def summary_lines(outcome: Outcome) -> Iterator[str]:
     yield from table_lines(outcome)
 
 
-def how_to_go_on(*outcomes: Outcome | None) -> str:
+def resume_hint(*outcomes: Outcome | None) -> str:
     overwrites = any(outcome and outcome.plan.options.overwrite for outcome in outcomes)
-    return f"The same command{', without --overwrite,' if overwrites else ''} goes on from here."
+    return f"To resume, run the same command again{', without --overwrite' if overwrites else ''}."
 
 
 def table_lines(outcome: Outcome) -> Iterator[str]:
@@ -74,7 +74,7 @@ def dry_run_lines(plan: Plan) -> Iterator[str]:
         unit = re.sub(r"s\b", "", estimate.unit, count=1) if estimate.size == 1 else estimate.unit
         yield f"{plan.search.name}: {estimate.size:,} {unit}, in {shards}."
         yield _cost(estimate)
-    if plan.resumes and plan.store.survey().finished:
+    if plan.resumes and plan.store.read_progress().finished:
         yield f"The run in {plan.out} is finished already."
         return
     verb = "resume" if plan.resumes else "replace" if plan.replaces else "make"

@@ -7,7 +7,7 @@ import typer
 from jobs import summary
 from jobs.commands import command, flags_of
 from jobs.progress import progress
-from jobs.terminal import AsJson, DryRun, Status, say_result, warn
+from jobs.terminal import AsJson, DryRun, Status, echo_err, echo_result
 from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.engine.runner import sweep
@@ -38,12 +38,12 @@ def search_command(cls: type[Search[Any]]) -> Any:
         if dry_run:
             with no_copy_kept():
                 plan = make_plan(search, options)
-            say_result(summary.dry_run_summary(plan), summary.dry_run_lines(plan), as_json)
+            echo_result(summary.dry_run_summary(plan), summary.dry_run_lines(plan), as_json)
             return Status.DONE
         with Cluster(cluster_options) as cluster, progress(search.name) as on_progress:
             outcome = sweep(search, options, cluster, on_progress)
-        warn(*summary.error_lines(outcome.errors))
-        say_result(outcome.summary(), summary.summary_lines(outcome), as_json)
+        echo_err(*summary.error_lines(outcome.errors))
+        echo_result(outcome.summary(), summary.summary_lines(outcome), as_json)
         return summary.status(outcome)
 
     run.__name__, run.__doc__ = cls.name.rpartition(" ")[2], cls.__doc__

@@ -12,7 +12,7 @@ from typing import Annotated, TextIO
 
 import typer
 
-from jobs import signals
+from pipeline import signals
 from pipeline.errors import InputError, SweepError
 from pipeline.locations import without_secrets
 from pipeline.logs import attach_log_handler
@@ -33,28 +33,28 @@ class Status(enum.IntEnum):
     DONE = 0
     FAILED = 1
     BAD_INPUT = 2
-    WORK_LEFT = signals.WORK_LEFT
+    WORK_LEFT = signals.EXIT_STATUS
 
 
-def say(lines: Iterable[str], file: TextIO | None = None) -> None:
+def echo(lines: Iterable[str], file: TextIO | None = None) -> None:
     """Print lines. A control character from a user's file is escaped."""
     for line in lines:
         print(_CONTROL_CHARACTERS.sub(lambda found: repr(found[0])[1:-1], line), file=file)
 
 
-def warn(*lines: str) -> None:
-    say(lines, sys.stderr)
+def echo_err(*lines: str) -> None:
+    echo(lines, sys.stderr)
 
 
-def say_json(value: object) -> None:
+def echo_json(value: object) -> None:
     print(json.dumps(value))
 
 
-def say_result(facts: object, lines: Iterable[str], as_json: bool) -> None:
+def echo_result(facts: object, lines: Iterable[str], as_json: bool) -> None:
     if as_json:
-        say_json(facts)
+        echo_json(facts)
     else:
-        say(lines)
+        echo(lines)
 
 
 @contextlib.contextmanager
@@ -67,10 +67,10 @@ def attached() -> Iterator[None]:
         with attach_log_handler(_StderrHandler(logging.INFO)):
             yield
     except (InputError, SweepError) as error:
-        warn(f"Error: {error}")
+        echo_err(f"Error: {error}")
         sys.exit(Status.BAD_INPUT if isinstance(error, InputError) else Status.FAILED)
     except OSError as error:  # It may be from a user's own search.
-        warn(f"Error: {without_secrets(str(error))}")
+        echo_err(f"Error: {without_secrets(str(error))}")
         sys.exit(Status.FAILED)
     except SystemExit as stop:
         if stop.code == _TYPER_INTERRUPT_STATUS:
@@ -80,4 +80,4 @@ def attached() -> Iterator[None]:
 
 class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        warn(record.getMessage())  # Whatever stderr is now: a progress bar stands in for it.
+        echo_err(record.getMessage())  # Whatever stderr is now: a progress bar stands in for it.

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jobs.commands import command
-from jobs.terminal import AsJson, ConfigPath, say, say_result
+from jobs.terminal import AsJson, ConfigPath, echo, echo_result
 from pipeline.errors import InputError, errors_in
 from pipeline.nights import cleaning, warming
 from pipeline.nights.config import Config
@@ -37,9 +37,9 @@ def clean(
     for each in cleaning.clean(Config(config), age, delete=yes):
         found.append(each)
         if not as_json:  # At once, so that what was deleted is known even after an error.
-            say([f"{each.path}: {size_text(each.bytes)}, {each.reason}"])
+            echo([f"{each.path}: {size_text(each.bytes)}, {each.reason}"])
     facts = {"deleted": yes, "leftovers": list(map(dataclasses.asdict, found))}
-    say_result(facts, [_total_line(found, deleted=yes)], as_json)
+    echo_result(facts, [_total_line(found, deleted=yes)], as_json)
 
 
 @command()
@@ -50,7 +50,7 @@ def warm(searches: _Searches = None) -> None:
     sweep warm "numbers reach" sudoku
     """
     for name in warming.warm(warming.searches_named(searches or [])):
-        say([f"{name}: ready"])
+        echo([f"{name}: ready"])
 
 
 def _total_line(found: list[cleaning.Leftover], *, deleted: bool) -> str:

@@ -77,7 +77,7 @@ def run(
         raise KeyboardInterrupt
     if outcome.errors:
         raise _error(outcome)
-    return Run(outcome.plan.store, outcome.survey, _canonical)
+    return Run(outcome.plan.store, outcome.progress, _canonical)
 
 
 def open_run(out: str | os.PathLike[str], *, partial: bool = False) -> Run:
@@ -131,7 +131,7 @@ def analysis_of(run: Run) -> "Analysis":
     """The first of its puzzle's analyses that suits a run, or else the general one."""
     from pipeline.analysis.general import GeneralAnalysis
 
-    if run.search in puzzles.search_names() and not store_of(run).manifest.question.own_class:
+    if run.search in puzzles.search_names() and not store_of(run).manifest.spec.own_class:
         package = importlib.import_module(puzzles.package_of(run.search))
         if hasattr(package, "__path__") and find_spec(name := f"{package.__name__}.statistics"):
             for cls in importlib.import_module(name).ANALYSES.get(run.search, []):

@@ -15,6 +15,9 @@ import traceback
 from collections.abc import Callable, Iterator
 from types import FrameType
 
+EXIT_STATUS = 3
+"""That of a command that a signal has stopped: work is left."""
+
 _ALWAYS = ("SIGINT", "SIGTERM")
 # Each of these would kill the process. One that is ignored, as under `nohup`, stays so.
 _UNLESS_IGNORED = ("SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGALRM")

@@ -168,7 +168,7 @@ def test_a_run_is_unfinished_until_its_inputs_have_been_checked(tmp_path):
     (tmp_path / "source").touch()
     search = Squares(source=tmp_path / "source")
     with (
-        mock.patch("pipeline.runs.unchecked._check_inputs", side_effect=KeyboardInterrupt),
+        mock.patch("pipeline.inputs.changes.Version.has_changed", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         pipeline.run(search, tmp_path / "run")

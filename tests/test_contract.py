@@ -11,7 +11,7 @@ import pytest
 import pipeline
 from pipeline.clusters.cluster import Cluster, ClusterOptions
 from pipeline.puzzles import search_class, search_names
-from pipeline.runs.question import plan_digest
+from pipeline.runs.spec import plan_digest
 from tests.commands import ROOT
 from tests.examples import EMPTY, SMALL
 from tests.scanning import scan

@@ -39,12 +39,12 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.path", [*sys.path, str(tmp_path)])
     monkeypatch.setattr("sys.dont_write_bytecode", True)
 
-    def forget():
+    def reset_shards():
         for name in [name for name in sys.modules if name.startswith(("own_", "_own_search"))]:
             del sys.modules[name]
 
     def write(files):
-        forget()
+        reset_shards()
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
@@ -52,7 +52,7 @@ def project(tmp_path, monkeypatch):
         importlib.invalidate_caches()
 
     yield write
-    forget()
+    reset_shards()
 
 
 def values(search, cluster, **options):

@@ -13,7 +13,7 @@ import pytest
 import pipeline
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.puzzles.sudoku import Solve
-from pipeline.runs.question import default_out
+from pipeline.runs.spec import default_out
 from pipeline.web import runs
 from tests.commands import contents, sweep
 from tests.searches import Squares
@@ -133,8 +133,8 @@ def test_a_users_search_may_have_one_in_its_options_and_its_errors(site, out, cl
 def test_its_runs_are_told_apart_by_user_and_query_but_not_by_password():
     def folder(login, query):
         search = Fetching(url=f"see postgres://{login}@host/db?key={SECRET}{query}")
-        question = make_plan(search, RunOptions()).store.manifest.question
-        assert SECRET not in str(question)
+        spec = make_plan(search, RunOptions()).store.manifest.spec
+        assert SECRET not in str(spec)
         return default_out(search)
 
     first = folder(f"ann:{SECRET}", 1)

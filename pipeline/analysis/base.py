@@ -139,7 +139,7 @@ class Analysis(ABC):
         """The figures by which to compare runs. By default, the findings that are numbers."""
         return {name: value for name, value in self.findings.items() if type(value) in (int, float)}
 
-    def options_in_force(self) -> dict[str, Any]:
+    def effective_options(self) -> dict[str, Any]:
         """The run's options, but for those that are off, empty or unused."""
         return {
             name: value

@@ -157,7 +157,7 @@ def _sums(run: Run, table: Table) -> Iterator[pa.Table]:
 
 
 def _spec_differences(first: Run, second: Run) -> Iterator[str]:
-    ours, theirs = (store_of(run).manifest.question for run in (first, second))
+    ours, theirs = (store_of(run).manifest.spec for run in (first, second))
     if ours.search != theirs.search:
         yield f"They are runs of {ours.search} and of {theirs.search}."
         return

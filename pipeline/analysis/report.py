@@ -64,7 +64,7 @@ def report_page(analysis: Analysis) -> str:
     return environment.get_template("report.html").render(
         run=run,
         name=store.name,
-        options=display.option_texts(analysis.options_in_force()),
+        options=display.option_texts(analysis.effective_options()),
         findings=Stats(analysis).lines(),
         figures=analysis.figures() if run.shards_done else (),
         timings=RunTimings(run),

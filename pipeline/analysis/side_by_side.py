@@ -40,7 +40,7 @@ def overview(analyses: Mapping[str, Analysis]) -> pd.DataFrame:
     frame = pd.DataFrame(columns, index=range(len(rows)))
     if not all(finished := [each.run.finished for each in analyses.values()]):
         frame = _with_first_column(frame, "finished", finished)
-    options = [each.options_in_force() for each in analyses.values()]
+    options = [each.effective_options() for each in analyses.values()]
     frame = _with_first_column(frame, "options", [_differences(each, options) for each in options])
     return _with_first_column(frame, "run", [Location(name).label for name in analyses])
 

@@ -8,10 +8,10 @@ from collections.abc import Generator, Iterator, Sequence
 
 from pipeline.clusters.cluster import Cluster
 from pipeline.clusters.tasks import TaskPool
-from pipeline.engine.assignment import Assignment, dumps, worker_mismatch
+from pipeline.engine.context import TaskContext, dumps, worker_mismatch
 from pipeline.engine.task import sweep_shard
 from pipeline.errors import SweepError
-from pipeline.runs.format import Failure, Record
+from pipeline.runs.format import Failure, ShardResult
 
 _MAX_ATTEMPTS = 3
 
@@ -22,9 +22,9 @@ _QUEUED_SECONDS = 15
 _MAX_EXTRA_SHARDS = 2000
 
 
-def check_workers(cluster: Cluster, assignment: Assignment) -> None:
+def check_workers(cluster: Cluster, context: TaskContext) -> None:
     """Raise if a worker is incompatible. Each task checks again, for workers that join later."""
-    check = functools.partial(worker_mismatch, assignment.pickled())
+    check = functools.partial(worker_mismatch, context.pickled())
     for address, answer in sorted(cluster.ask_workers(check).items()):
         if answer is not None:
             reason = _missing_package(answer) if isinstance(answer, ImportError) else answer
@@ -34,20 +34,20 @@ def check_workers(cluster: Cluster, assignment: Assignment) -> None:
 
 def dispatch(
     cluster: Cluster,
-    assignment: Assignment,
+    context: TaskContext,
     shards: Sequence[object],
     wanted: Iterator[int],
     deadline: float,
-) -> Generator[Record | Failure, None, None]:
+) -> Generator[ShardResult | Failure, None, None]:
     """Yield each wanted shard's record as it ends, or its failure after its last attempt.
 
     No shard starts after the deadline, on the monotonic clock. Closing the iterator cancels the
     running shards.
     """
-    task = functools.partial(sweep_shard, assignment.pickled())
+    task = functools.partial(sweep_shard, context.pickled())
     retries = RetryQueue()
     shard_seconds = float(_QUEUED_SECONDS)
-    with TaskPool[Record | Failure | None](cluster) as pool:
+    with TaskPool[ShardResult | Failure | None](cluster) as pool:
         while True:
             window = _window(pool.cores, shard_seconds)
             if time.monotonic() >= deadline:
@@ -59,7 +59,7 @@ def dispatch(
             if not len(pool):
                 return
             for index, result in pool.completed():
-                if isinstance(result, Record):
+                if isinstance(result, ShardResult):
                     shard_seconds = (shard_seconds + result.seconds) / 2
                 if final := retries.settle(index, result):
                     yield final
@@ -85,8 +85,8 @@ class RetryQueue:
         return [self._waiting.popleft() for _ in range(min(limit, len(self._waiting)))]
 
     def settle(
-        self, index: int, result: Record | Failure | Exception | None
-    ) -> Record | Failure | None:
+        self, index: int, result: ShardResult | Failure | Exception | None
+    ) -> ShardResult | Failure | None:
         """A shard's final result after this attempt, or None if it is to be retried."""
         if result is None:  # It was withdrawn, which costs no attempt.
             self._waiting.append(index)
@@ -95,7 +95,7 @@ class RetryQueue:
             self._running_suspect = None
         outcome = _failure(index, result) if isinstance(result, Exception) else result
         if (
-            isinstance(outcome, Record)
+            isinstance(outcome, ShardResult)
             or outcome.fatal
             or self._failures[index] == _MAX_ATTEMPTS - 1
         ):

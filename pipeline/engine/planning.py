@@ -15,7 +15,7 @@ from pipeline.locations import Location
 from pipeline.options import between, duration, location, option, read_fields, switch
 from pipeline.runs.folders import Folder, folder_at
 from pipeline.runs.format import Manifest, now, versions
-from pipeline.runs.question import Question, default_out, inputs_of, plan_digest
+from pipeline.runs.spec import RunSpec, default_out, inputs_of, plan_digest
 from pipeline.runs.store import Store
 from pipeline.search import Estimate, Search, Table
 from pipeline.wording import size_text
@@ -85,7 +85,7 @@ class Plan:
             return
         needed = _known_bytes(self.estimate) * shards_left // len(self.shards)
         if needed > free and self.replaces:
-            free += self.replaces.survey().totals.bytes
+            free += self.replaces.read_progress().totals.bytes
         if needed > free:
             raise InputError(
                 f"this run needs about {size_text(needed)}, and {self.out} has "
@@ -95,25 +95,25 @@ class Plan:
 
 def make_plan(search: Search[Any], options: RunOptions) -> Plan:
     search = copy.copy(search)  # Only its options: what it has read of its inputs may be stale.
-    question, estimate = Question.of(search), search.estimate()
-    out = Location(options.out or _default_folder(search, question, overwrite=options.overwrite))
+    spec, estimate = RunSpec.of(search), search.estimate()
+    out = Location(options.out or _default_folder(search, spec, overwrite=options.overwrite))
     folder = folder_at(out)
     existing = Store.find(folder)
     if inside := [path for path in inputs_of(search) if path.is_inside(folder.location)]:
         raise InputError(f"the input {inside[0]} is inside the run's folder: choose another --out")
     if existing and not options.overwrite:
-        shards = _resumed_shards(search, question, existing, out)
+        shards = _resumed_shards(search, spec, existing, out)
         return Plan(search, options, out, existing, shards, estimate, resumes=True, replaces=None)
     asked = options.shards or default_shards(estimate)
     shards = search.shards(asked)
-    store = _new_store(folder, search, question, shards, asked)
+    store = _new_store(folder, search, spec, shards, asked)
     if existing:
         _check_new_tables_are_free(store, existing)
     return Plan(search, options, out, store, shards, estimate, resumes=False, replaces=existing)
 
 
-def _default_folder(search: Search[Any], question: Question, *, overwrite: bool) -> str:
-    """The run of this question among `runs/NAME`, `runs/NAME-2` and so on, or else a new one."""
+def _default_folder(search: Search[Any], spec: RunSpec, *, overwrite: bool) -> str:
+    """The run of this spec among `runs/NAME`, `runs/NAME-2` and so on, or else a new one."""
     first = Location(default_out(search))
     outs, outdated = {1: first}, {}
     with contextlib.suppress(OSError):  # Opening the first says what is wrong.
@@ -123,7 +123,7 @@ def _default_folder(search: Search[Any], question: Question, *, overwrite: bool)
     for number in sorted(outs, reverse=True):
         if existing := Store.find(folder_at(outs[number])):
             try:
-                _resumed_shards(search, question, existing, outs[number])
+                _resumed_shards(search, spec, existing, outs[number])
             except OtherRunError as error:
                 outdated[number] = error.differences
             else:
@@ -155,10 +155,10 @@ def _known_bytes(estimate: Estimate | None) -> int:
 
 
 def _resumed_shards(
-    search: Search[Any], question: Question, existing: Store, out: str
+    search: Search[Any], spec: RunSpec, existing: Store, out: str
 ) -> Sequence[object]:
     manifest = existing.manifest
-    differences = list(question.differences(manifest.question, search))
+    differences = list(spec.differences(manifest.spec, search))
     if not differences:
         shards = search.shards(manifest.shards_asked)
         if _schemas(search.tables()) != _schemas(manifest.tables):
@@ -170,7 +170,7 @@ def _resumed_shards(
         elif existing.was_left_by_old_release:
             differences = ["an earlier release left it unfinished"]
         # A complete run is accepted even if this version would split it differently.
-        if not differences or (existing.inputs_are_checked and existing.survey().complete):
+        if not differences or (existing.inputs_are_checked and existing.read_progress().complete):
             return shards
     more = f"; and {len(differences) - 3} more" if len(differences) > 3 else ""
     reason = "; ".join(differences[:3]) + more
@@ -187,7 +187,7 @@ def _schemas(tables: Sequence[Table]) -> dict[str, object]:
 
 
 def _new_store(
-    folder: Folder, search: Search[Any], question: Question, shards: Sequence[object], asked: int
+    folder: Folder, search: Search[Any], spec: RunSpec, shards: Sequence[object], asked: int
 ) -> Store:
     tables = search.tables()
     if isinstance(shards, Set) or not (isinstance(shards, Sized) and len(shards)):
@@ -198,7 +198,7 @@ def _new_store(
         raise InputError(f"{search.name}: two of its tables have the same name")
     manifest = Manifest(
         id=uuid.uuid4().hex,
-        question=question,
+        spec=spec,
         tables=tuple(tables),
         shards=len(shards),
         shards_asked=asked,

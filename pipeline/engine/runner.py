@@ -11,17 +11,16 @@ from typing import Any, TypeVar
 import msgspec
 
 from pipeline.clusters.cluster import Cluster, TimeLimitError
-from pipeline.engine.assignment import Assignment
+from pipeline.engine.context import TaskContext
 from pipeline.engine.dispatch import check_workers, dispatch
 from pipeline.engine.planning import Plan, RunOptions, make_plan
 from pipeline.errors import InputError, SweepError
 from pipeline.inputs.changes import versions_of
-from pipeline.runs import unchecked
-from pipeline.runs.format import FAILURES, Failure, Record, Survey, Totals
-from pipeline.runs.question import inputs_of
+from pipeline.runs import journal as unchecked
+from pipeline.runs.format import FAILURES, Failure, Progress, ShardResult, Totals
 from pipeline.runs.run import Run
+from pipeline.runs.spec import inputs_of
 from pipeline.runs.status import failure_lines
-from pipeline.runs.verify import audit
 from pipeline.search import Findings, Search
 from pipeline.wording import counted
 
@@ -39,8 +38,8 @@ class Outcome:
     """How a command left its run."""
 
     plan: Plan
-    survey: Survey
-    swept: int = 0
+    progress: Progress
+    shards_run: int = 0
     """The shards that this command did."""
     seconds: float = 0.0
     findings: Findings = dataclasses.field(default_factory=dict)
@@ -51,7 +50,7 @@ class Outcome:
 
     @property
     def finished(self) -> bool:
-        return self.survey.finished and not self.fault
+        return self.progress.finished and not self.fault
 
     @property
     def errors(self) -> list[str]:
@@ -61,7 +60,7 @@ class Outcome:
 
     @property
     def run(self) -> Run:
-        return Run(self.plan.store, self.survey)
+        return Run(self.plan.store, self.progress)
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -69,8 +68,8 @@ class Outcome:
             "search": self.plan.search.name,
             "out": self.plan.out,
             "finished": self.finished,
-            "shards": len(self.survey.done),
-            "shards_done": self.survey.totals.shards,
+            "shards": len(self.progress.done),
+            "shards_done": self.progress.totals.shards,
             "seconds": round(self.seconds, 3),
             "rows": self.run.rows,
             "findings": msgspec.to_builtins(self.findings, enc_hook=_plain),
@@ -91,32 +90,32 @@ def sweep(
 ) -> Outcome:
     """Begin or resume a run. Once it has begun, errors and interrupts go in the outcome."""
     began = time.monotonic()
-    outcome = carry_out(make_plan(search, options), cluster, on_progress, began)
+    outcome = execute(make_plan(search, options), cluster, on_progress, began)
     outcome.seconds = time.monotonic() - began
     return outcome
 
 
-def carry_out(
+def execute(
     plan: Plan, cluster: Cluster, on_progress: OnProgress, began: float | None = None
 ) -> Outcome:
     """`--stop-after` counts from `began`, on the monotonic clock, or else from now."""
     stop_after = math.inf if plan.options.stop_after is None else plan.options.stop_after
     stop_at = (time.monotonic() if began is None else began) + stop_after
     try:
-        outcome = _survey(plan)
-        if not outcome.survey.finished:
-            needs_no_shard = outcome.survey.complete and plan.store.inputs_are_checked
-            plan.check_space(outcome.survey.done.count(False))
+        outcome = _progress(plan)
+        if not outcome.progress.finished:
+            needs_no_shard = outcome.progress.complete and plan.store.inputs_are_checked
+            plan.check_space(outcome.progress.done.count(False))
             with cluster.time_limit(stop_at):
                 deadline = math.inf if needs_no_shard else _prepare_cluster(plan, cluster)
                 with _claimed(plan) as claimed:
-                    outcome = outcome if claimed is plan else _survey(claimed)
+                    outcome = outcome if claimed is plan else _progress(claimed)
                     _run_and_finish(outcome, cluster, deadline, on_progress)
         else:
             outcome.fault = _unreadable_input(outcome)
         if outcome.finished:
             outcome.findings = _call_search(outcome, plan.search.findings)
-            outcome.plan.store.set_aside(outcome.survey.strays)
+            outcome.plan.store.quarantine(outcome.progress.unexpected_files)
     except OSError as error:
         raise SweepError(f"{plan.out}: {error}") from error
     return outcome
@@ -142,7 +141,7 @@ def _call_search(outcome: Outcome, method: Callable[[Run], _Result]) -> _Result:
     except (SweepError, InputError):
         raise
     except Exception as error:  # A corrupt part can keep its size, and then anything may fail.
-        if not audit(plan.store).problems:
+        if not verify_run(plan.store).problems:
             raise
         raise SweepError(f"the run in {plan.out} is damaged: see `sweep verify`") from error
 
@@ -152,8 +151,8 @@ def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:
 
     Returns the time on the monotonic clock after which no shard is to start.
     """
-    assignment = Assignment(plan.search, plan.store)
-    assignment.pickled()  # A search that can't be sent is refused before a cluster starts.
+    context = TaskContext(plan.search, plan.store)
+    context.pickled()  # A search that can't be sent is refused before a cluster starts.
     max_time, deadline = plan.options.max_time, math.inf
     try:
         cluster.client()
@@ -161,7 +160,7 @@ def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:
         if not cluster.in_process:
             cluster.await_worker(math.inf if plan.replaces else deadline)
             trial = dataclasses.replace(
-                assignment.with_versions(),
+                context.with_versions(),
                 store=plan.replaces or plan.store,
                 run_exists=plan.resumes or plan.replaces is not None,
             )
@@ -174,10 +173,10 @@ def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:
     return deadline
 
 
-def _survey(plan: Plan) -> Outcome:
+def _progress(plan: Plan) -> Outcome:
     if plan.resumes:
-        return Outcome(plan, plan.store.survey())
-    return Outcome(plan, Survey(bytearray(len(plan.shards))))
+        return Outcome(plan, plan.store.read_progress())
+    return Outcome(plan, Progress(bytearray(len(plan.shards))))
 
 
 @contextlib.contextmanager
@@ -206,27 +205,27 @@ def _run_and_finish(
     store = outcome.plan.store
     try:
         store.reopen()
-        outcome.survey.marked_finished = False
-        inputs = versions_of(inputs_of(outcome.plan.search), store.manifest.question.inputs)
+        outcome.progress.marked_finished = False
+        inputs = versions_of(inputs_of(outcome.plan.search), store.manifest.spec.inputs)
         if unchecked.recover(store, inputs):
-            outcome.survey = store.survey()
-        with unchecked.inputs_checked(store, inputs, outcome.survey.done):
+            outcome.progress = store.read_progress()
+        with unchecked.inputs_checked(store, inputs, outcome.progress.done):
             try:
-                if not outcome.survey.complete:
+                if not outcome.progress.complete:
                     _run_remaining_shards(outcome, cluster, deadline, on_progress)
             except KeyboardInterrupt:
                 outcome.interrupted = True
             except TimeLimitError:
                 _log.info("The time of --stop-after has run out.")
-        if outcome.survey.complete or not outcome.interrupted:
+        if outcome.progress.complete or not outcome.interrupted:
             _reload_progress(outcome)
-        if outcome.survey.complete:
+        if outcome.progress.complete:
             if reason := _unreadable_input(outcome):
                 raise SweepError(reason)
             store.finish()
-            outcome.survey.marked_finished = True
+            outcome.progress.marked_finished = True
     except unchecked.InputChangedError as error:
-        outcome.survey, outcome.swept, outcome.fault = store.survey(), 0, str(error)
+        outcome.progress, outcome.shards_run, outcome.fault = store.read_progress(), 0, str(error)
     except (SweepError, OSError) as error:
         outcome.fault = str(error)
     if outcome.fault:
@@ -235,31 +234,31 @@ def _run_and_finish(
 
 def _reload_progress(outcome: Outcome) -> None:
     """What the folder holds counts, and not what the workers said."""
-    store, seemed_complete = outcome.plan.store, outcome.survey.complete
+    store, seemed_complete = outcome.plan.store, outcome.progress.complete
     store.check_current()
-    outcome.survey = store.survey()
-    if seemed_complete and not outcome.survey.complete:
-        lost = next(outcome.survey.left())
+    outcome.progress = store.read_progress()
+    if seemed_complete and not outcome.progress.complete:
+        lost = next(outcome.progress.left())
         raise SweepError(f"the files of shard {lost} were removed or changed during the command")
 
 
 def _run_remaining_shards(
     outcome: Outcome, cluster: Cluster, deadline: float, on_progress: OnProgress
 ) -> None:
-    plan, survey = outcome.plan, outcome.survey
-    assignment = Assignment(plan.search, plan.store)
+    plan, progress = outcome.plan, outcome.progress
+    context = TaskContext(plan.search, plan.store)
     if not cluster.in_process:
-        assignment = assignment.with_versions()
-        check_workers(cluster, assignment)
-    on_progress(survey.totals, len(plan.shards))
+        context = context.with_versions()
+        check_workers(cluster, context)
+    on_progress(progress.totals, len(plan.shards))
     failures_in_a_row = 0
-    results = dispatch(cluster, assignment, plan.shards, survey.left(), deadline)
+    results = dispatch(cluster, context, plan.shards, progress.left(), deadline)
     with contextlib.closing(results):
         for result in results:
-            if isinstance(result, Record):
-                survey.add(result)
-                outcome.swept, failures_in_a_row = outcome.swept + 1, 0
-                on_progress(survey.totals, len(plan.shards))
+            if isinstance(result, ShardResult):
+                progress.add(result)
+                outcome.shards_run, failures_in_a_row = outcome.shards_run + 1, 0
+                on_progress(progress.totals, len(plan.shards))
                 continue
             _record_failure(outcome, result, cluster)
             if (failures_in_a_row := failures_in_a_row + 1) == _MAX_CONSECUTIVE_FAILURES:

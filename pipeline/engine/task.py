@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Callable
 
 from pipeline.compile_time import compile_seconds
-from pipeline.engine.assignment import Assignment, PickledAssignment
+from pipeline.engine.context import PickledContext, TaskContext
 from pipeline.errors import SweepError
 from pipeline.locations import without_secrets
-from pipeline.runs.format import Failure, Record, now
+from pipeline.runs.format import Failure, ShardResult, now
 from pipeline.runs.writer import PartWriter
 from pipeline.search import checked_scan
 
@@ -22,15 +22,15 @@ _DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def sweep_shard(
-    pickled: PickledAssignment, index: int, shard: bytes, is_cancelled: Callable[[], bool]
-) -> Record | Failure | None:
+    pickled: PickledContext, index: int, shard: bytes, is_cancelled: Callable[[], bool]
+) -> ShardResult | Failure | None:
     """The task. None means that its command has stopped, or that this worker is leaving."""
     try:
-        assignment = Assignment.unpickled(pickled)
+        context = TaskContext.unpickled(pickled)
         # Another command may have done it, or a worker that died before it could say so.
-        if record := assignment.store.record_if_done(index):
+        if record := context.store.record_if_done(index):
             return record
-        return _write_shard(assignment, index, pickle.loads(shard), is_cancelled)
+        return _write_shard(context, index, pickle.loads(shard), is_cancelled)
     except (Exception, SystemExit) as error:
         message, is_fatal = f"{type(error).__name__}: {error}", True
         if isinstance(error, SweepError):
@@ -44,17 +44,19 @@ def sweep_shard(
 
 
 def _write_shard(
-    assignment: Assignment, index: int, shard: object, is_cancelled: Callable[[], bool]
-) -> Record | None:
-    store, began = assignment.store, _work_clock()
+    context: TaskContext, index: int, shard: object, is_cancelled: Callable[[], bool]
+) -> ShardResult | None:
+    store, began = context.store, _work_clock()
     counters: Counter[str] = Counter()
     with contextlib.ExitStack() as stack:
         writers = {}
-        for table in assignment.search.tables():
+        for table in context.search.tables():
             name = store.manifest.part_name(table.name, index)
-            draft = stack.enter_context(store.folder.draft(name, store.drafts))
-            writers[table.name] = stack.enter_context(contextlib.closing(PartWriter(draft, table)))
-        for item in checked_scan(assignment.search, shard):
+            temp_file = stack.enter_context(store.folder.temp_file(name, store.temp_folder))
+            writers[table.name] = stack.enter_context(
+                contextlib.closing(PartWriter(temp_file, table))
+            )
+        for item in checked_scan(context.search, shard):
             if is_cancelled():
                 return None
             if isinstance(item, Counter):
@@ -66,7 +68,9 @@ def _write_shard(
         for table_name, writer in writers.items():
             store.folder.publish(writer.path, store.manifest.part_name(table_name, index))
     seconds = round(_work_clock() - began, 4)
-    record = Record(store.manifest.id, index, parts, dict(counters), seconds, _worker_name(), now())
+    record = ShardResult(
+        store.manifest.id, index, parts, dict(counters), seconds, _worker_name(), now()
+    )
     store.write(store.manifest.record_name(index), record)
     return record
 

@@ -18,10 +18,10 @@ from pipeline.nights.config import Config
 from pipeline.nights.jobs import JobTable, NightKeys
 from pipeline.nights.logs import is_log_of, log_files, summaries
 from pipeline.output_names import LOGS
-from pipeline.runs.finding import dated_runs
 from pipeline.runs.folders import Folder
 from pipeline.runs.format import REPORT, SUCCESS
 from pipeline.runs.locks import BusyError
+from pipeline.runs.lookup import dated_runs
 from pipeline.runs.status import run_status
 from pipeline.runs.store import Store
 

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from pipeline.clusters.cluster import Cluster
 from pipeline.engine.planning import Plan, make_plan
-from pipeline.engine.runner import OnProgress, Outcome, carry_out
+from pipeline.engine.runner import OnProgress, Outcome, execute
 from pipeline.errors import InputError, NoInputError, SweepError
 from pipeline.locations import without_secrets
 from pipeline.nights.config import Config
@@ -57,8 +57,8 @@ class JobResult:
     def line(self) -> str:
         words = f"{self.job.name}: {self.state}"
         if self.outcome:
-            survey = self.outcome.survey
-            words += f", {survey.totals.shards:,} of {counted(len(survey.done), 'shard')}"
+            progress = self.outcome.progress
+            words += f", {progress.totals.shards:,} of {counted(len(progress.done), 'shard')}"
             words += f" in {self.outcome.plan.out}, {time_text(self.seconds)}"
         return f"{words} ({self.note})" if self.note else words
 
@@ -124,12 +124,12 @@ class JobQueue:
         try:
             plan = self._next_plan(result, share, began)
             with progress(result.job.name) as on_progress:
-                outcome = result.outcome = carry_out(plan, cluster, on_progress)
+                outcome = result.outcome = execute(plan, cluster, on_progress)
             result.errors += outcome.errors
-            result.shards_gained += outcome.swept
+            result.shards_gained += outcome.shards_run
             if outcome.finished:
                 self.finalize(result, outcome)
-                result.state = "finished" if outcome.swept or result.seconds else "skipped"
+                result.state = "finished" if outcome.shards_run or result.seconds else "skipped"
             if outcome.interrupted:
                 raise KeyboardInterrupt
         except NoInputError as error:

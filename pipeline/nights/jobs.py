@@ -22,7 +22,7 @@ from pipeline.nights.keys import Keys, convert, known_keys
 from pipeline.options import Option, build, options_of, quoted
 from pipeline.output_names import NIGHTS
 from pipeline.own_searches import find_search
-from pipeline.runs.question import map_strings
+from pipeline.runs.spec import map_strings
 from pipeline.search import Search
 from pipeline.wording import suggestion
 

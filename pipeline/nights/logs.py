@@ -11,9 +11,9 @@ from typing import Any, NotRequired, TypedDict
 import msgspec
 
 from pipeline.output_names import LOGS
-from pipeline.runs.finding import next_time_name, time_of
 from pipeline.runs.folders import TRIES, Folder
 from pipeline.runs.format import now
+from pipeline.runs.lookup import next_time_name, time_of
 
 FIRST_LINE = "The night of %s begins."
 """With the config's path."""

@@ -18,10 +18,10 @@ from pipeline.nights.jobs import Job
 from pipeline.nights.logs import FIRST_LINE, NightLog
 from pipeline.nights.notifications import notify
 from pipeline.output_names import NIGHTS
-from pipeline.runs.finding import LATEST, dated_runs, next_time_name, time_names
 from pipeline.runs.folders import Folder
 from pipeline.runs.format import REPORT, now
 from pipeline.runs.locks import BusyError
+from pipeline.runs.lookup import LATEST, dated_runs, next_time_name, time_names
 from pipeline.runs.status import run_status
 from pipeline.runs.store import Store
 from pipeline.wording import listed
@@ -189,7 +189,7 @@ def _recording_errors(result: JobResult, failure: str) -> Iterator[None]:
 
 def _check_skipped_files(plan: Plan, last_good: Store) -> None:
     """A skipped file is usually a README. But one that used to be read is now corrupt."""
-    old, new = last_good.manifest.question, plan.store.manifest.question
+    old, new = last_good.manifest.spec, plan.store.manifest.spec
     if (old.search, old.revision) != (new.search, new.revision):
         return
     if lost := [each for each in plan.search._skipped_files() if each in old.inputs]:
@@ -199,7 +199,7 @@ def _check_skipped_files(plan: Plan, last_good: Store) -> None:
 
 
 def _have_same_spec(last: Store, new: Store, job: Job) -> bool:
-    return not any(new.manifest.question.differences(last.manifest.question, job.search))
+    return not any(new.manifest.spec.differences(last.manifest.spec, job.search))
 
 
 def _expired(runs: list[Store], kept: int) -> Iterator[Store]:

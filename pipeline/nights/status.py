@@ -12,9 +12,9 @@ from pipeline.errors import InputError
 from pipeline.nights.config import Config
 from pipeline.nights.logs import is_log_of, log_files, summaries
 from pipeline.output_names import LOGS
-from pipeline.runs.finding import open_store
 from pipeline.runs.folders import EntryKind, Folder, folder_at
 from pipeline.runs.format import FAILURES, MANIFEST, RECORDS, SUCCESS, UNCHECKED, decode_manifest
+from pipeline.runs.lookup import open_store
 from pipeline.runs.status import RunStatus, run_status
 from pipeline.runs.store import Store
 

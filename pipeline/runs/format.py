@@ -1,10 +1,10 @@
 """The run format: the files' names, the JSON in them, and what "finished" means.
 
-    README.md                          the question and the tables, for people
+    README.md                          the request and the tables, for people
     _run.json                          Manifest
     <table>/0-unfinished-run.parquet   makes plain readers fail, until every shard is done
     <table>/part-00017.parquet         shard 17's rows
-    _shards/00017.json                 Record, written after the parts
+    _shards/00017.json                 ShardResult, written after the parts
     _failures/00017.json               Failure
     _failures/run.txt                  why the last command failed as a whole
     _unchecked.json                    Unchecked, while a command reads input files
@@ -32,7 +32,7 @@ from pipeline.output_names import MANIFEST as MANIFEST
 from pipeline.output_names import RECORDS as RECORDS
 from pipeline.output_names import SUCCESS as SUCCESS
 from pipeline.output_names import UNFINISHED as UNFINISHED
-from pipeline.runs.question import Question, map_strings
+from pipeline.runs.spec import RunSpec, map_strings
 from pipeline.tables import Table
 
 FORMAT = 2
@@ -52,7 +52,7 @@ _SHARD_FILE = re.compile(r"_[a-z]+/([0-9]+)\.json|[^_][^/]*/part-([0-9]+)\.parqu
 class Manifest:
     id: Annotated[str, msgspec.Meta(pattern=r"^[0-9A-Za-z]+\Z")]
     """Tells this run from any other that was, or will be, in the same folder."""
-    question: Question
+    spec: RunSpec
     """In the file, its fields stand beside the others."""
     tables: tuple[Table, ...]
     shards: Annotated[int, msgspec.Meta(ge=1, le=10**9)]
@@ -94,7 +94,7 @@ class Part:
 
 
 @dataclasses.dataclass(frozen=True)
-class Record:
+class ShardResult:
     """Proof that a shard is done."""
 
     run: str
@@ -144,14 +144,14 @@ class Totals:
 
 
 @dataclasses.dataclass
-class Survey:
+class Progress:
     """How far a run has come."""
 
     done: bytearray
     """For each shard, whether it has a record and parts of the recorded size."""
     marked_finished: bool = False
     """`_SUCCESS` is there, and neither `_unchecked.json` nor a table's unfinished marker is."""
-    strays: list[str] = dataclasses.field(default_factory=list)
+    unexpected_files: list[str] = dataclasses.field(default_factory=list)
     """Unexpected files in a table's folder, which readers would take for rows."""
     totals: Totals = dataclasses.field(default_factory=Totals)
 
@@ -168,7 +168,7 @@ class Survey:
     def left(self) -> Iterator[int]:
         return (shard for shard, done in enumerate(self.done) if not done)
 
-    def add(self, record: Record) -> None:
+    def add(self, record: ShardResult) -> None:
         self.done[record.shard] = True
         self.totals.shards += 1
         self.totals.seconds += record.seconds
@@ -181,7 +181,7 @@ class Survey:
 # The text goes through `json`, since msgspec's own JSON refuses a file's name that isn't UTF-8.
 
 
-def encode(value: Record | Failure | Unchecked) -> str:
+def encode(value: ShardResult | Failure | Unchecked) -> str:
     return json.dumps(msgspec.to_builtins(value)) + "\n"
 
 
@@ -195,9 +195,7 @@ def decode(content: bytes | None, cls: type[_Stored]) -> _Stored | None:
 
 def encode_manifest(manifest: Manifest) -> str:
     fields = dataclasses.asdict(manifest)
-    return (
-        json.dumps({"format": manifest.format, **fields.pop("question"), **fields}, indent=2) + "\n"
-    )
+    return json.dumps({"format": manifest.format, **fields.pop("spec"), **fields}, indent=2) + "\n"
 
 
 def decode_manifest(content: bytes, location: str) -> Manifest:
@@ -205,7 +203,7 @@ def decode_manifest(content: bytes, location: str) -> Manifest:
         fields = json.loads(content)
         if fields["format"] <= FORMAT:
             fields = _migrate(fields)
-            return msgspec.convert(fields | {"question": fields}, Manifest)
+            return msgspec.convert(fields | {"spec": fields}, Manifest)
     except (ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
         raise InputError(f"{location} has a damaged or foreign {MANIFEST}: {error}") from None
     raise InputError(

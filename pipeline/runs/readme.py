@@ -8,10 +8,10 @@ from pipeline.tables import Table
 
 
 def readme(manifest: Manifest) -> str:
-    question = manifest.question
-    options = json.dumps(question.options, indent=2, ensure_ascii=False)
+    spec = manifest.spec
+    options = json.dumps(spec.options, indent=2, ensure_ascii=False)
     sections = [
-        f"# {question.search}",
+        f"# {spec.search}",
         f"A run of puzzle-sweep, begun {manifest.began}, with these options:",
         textwrap.indent(options, "    "),
         "It is whole once the file `_SUCCESS` is here. Until then its tables can't be read, and "

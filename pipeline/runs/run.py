@@ -12,8 +12,8 @@ import pyarrow as pa
 from pipeline.errors import InputError
 from pipeline.options import location, quoted
 from pipeline.runs import reader
-from pipeline.runs.finding import open_store
-from pipeline.runs.format import Record, Survey
+from pipeline.runs.format import Progress, ShardResult
+from pipeline.runs.lookup import open_store
 from pipeline.runs.store import Store
 from pipeline.tables import Table
 from pipeline.wording import counted
@@ -34,9 +34,9 @@ class Run:
     """
 
     def __init__(
-        self, store: Store, survey: Survey, canonicalizer: Canonicalizer | None = None
+        self, store: Store, progress: Progress, canonicalizer: Canonicalizer | None = None
     ) -> None:
-        self._store, self._survey, self._manifest = store, survey, store.manifest
+        self._store, self._progress, self._manifest = store, progress, store.manifest
         self._canonicalizer = canonicalizer
 
     @property
@@ -47,12 +47,12 @@ class Run:
     @property
     def search(self) -> str:
         """The name of the search, such as `numbers reach`."""
-        return self._manifest.question.search
+        return self._manifest.spec.search
 
     @property
     def options(self) -> dict[str, Any]:
         """The search's options, as `_run.json` has them."""
-        return copy.deepcopy(self._manifest.question.options)
+        return copy.deepcopy(self._manifest.spec.options)
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -62,12 +62,12 @@ class Run:
     @property
     def rows(self) -> dict[str, int]:
         """The number of rows in each table."""
-        return {name: self._survey.totals.rows[name] for name in self.tables}
+        return {name: self._progress.totals.rows[name] for name in self.tables}
 
     @property
     def tally(self) -> Counter[str]:
         """The sum of the counters that the shards yielded."""
-        return self._survey.totals.tally.copy()
+        return self._progress.totals.tally.copy()
 
     @property
     def shards(self) -> int:
@@ -75,11 +75,11 @@ class Run:
 
     @property
     def shards_done(self) -> int:
-        return self._survey.totals.shards
+        return self._progress.totals.shards
 
     @property
     def finished(self) -> bool:
-        return self._survey.finished
+        return self._progress.finished
 
     def read(
         self,
@@ -151,7 +151,7 @@ class Run:
         names = declared.schema.names if columns is None else columns
         names = [names] if isinstance(names, str) else names
         has_parts = every_part or self.rows[declared.name]
-        shards = itertools.compress(itertools.count(), self._survey.done) if has_parts else ()
+        shards = itertools.compress(itertools.count(), self._progress.done) if has_parts else ()
         return reader.TableReader(
             self._store,
             declared,
@@ -172,7 +172,7 @@ def opened(
     if isinstance(run, Run):
         return run
     store = open_store(location(run))
-    found = Run(store, store.survey(), canonicalizer)
+    found = Run(store, store.read_progress(), canonicalizer)
     if not partial:
         check_finished(found, hint)
     return found
@@ -217,6 +217,6 @@ def chunks(
     return run._reader(table, columns).chunks(coded=coded)
 
 
-def records(run: Run) -> Iterator[Record]:
+def records(run: Run) -> Iterator[ShardResult]:
     """The record of each shard that is done."""
-    return store_of(run).records(run._survey.done)
+    return store_of(run).records(run._progress.done)

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 from pipeline.locations import Location
 from pipeline.options import merged, ranges_text
-from pipeline.runs.format import Failure, Record, Survey
+from pipeline.runs.format import Failure, Progress, ShardResult
 from pipeline.runs.store import Store
 from pipeline.wording import counted, listed
 
@@ -43,30 +43,30 @@ def run_status(store: Store) -> RunStatus:
     """It writes nothing, and keeps no command out."""
     latest: list[tuple[float, float]] = []
 
-    def track(record: Record) -> None:
+    def track(record: ShardResult) -> None:
         keep = heapq.heappush if len(latest) < _RATE_WINDOW_SHARDS else heapq.heappushpop
         keep(latest, (datetime.fromisoformat(record.ended).timestamp(), record.seconds))
 
     was_locked = store.folder.is_locked()
-    survey = store.survey(track)
+    progress = store.read_progress(track)
     failures = [
         each
         for each in store.failures()
-        if 0 <= each.shard < len(survey.done) and not survey.done[each.shard]
+        if 0 <= each.shard < len(progress.done) and not progress.done[each.shard]
     ]
     # A command may have ended, or begun, while the files were being read.
-    state, reason = _state(store, survey, failures, was_locked or store.folder.is_locked())
-    totals, busy = survey.totals, busy_seconds(latest)
-    left, rate = len(survey.done) - totals.shards, len(latest) / busy if busy else None
+    state, reason = _state(store, progress, failures, was_locked or store.folder.is_locked())
+    totals, busy = progress.totals, busy_seconds(latest)
+    left, rate = len(progress.done) - totals.shards, len(latest) / busy if busy else None
     last_ended = datetime.fromtimestamp(max(latest)[0], UTC) if latest else None
     return {
-        "search": store.manifest.question.search,
+        "search": store.manifest.spec.search,
         "out": store.folder.location,
         "state": state,
         "reason": reason,
-        "finished": survey.finished,
+        "finished": progress.finished,
         "began": store.manifest.began,
-        "shards": len(survey.done),
+        "shards": len(progress.done),
         "shards_done": totals.shards,
         "shards_left": left,
         "rows": {table: totals.rows[table] for table in store.table_names},
@@ -81,16 +81,16 @@ def run_status(store: Store) -> RunStatus:
 
 
 def _state(
-    store: Store, survey: Survey, failures: list[Failure], is_locked: bool | None
+    store: Store, progress: Progress, failures: list[Failure], is_locked: bool | None
 ) -> tuple[State, str | None]:
-    if survey.finished:
+    if progress.finished:
         return "finished", None
     if is_locked:
         return "running", None
-    if survey.marked_finished:
-        others = survey.done.count(False) - 1
+    if progress.marked_finished:
+        others = progress.done.count(False) - 1
         more = f", and files of {counted(others, 'more shard')} are damaged" if others else ""
-        return "damaged", _damaged_file(store, next(survey.left())) + more
+        return "damaged", _damaged_file(store, next(progress.left())) + more
     if error := store.error():
         return "failed", error
     if failures:

@@ -16,7 +16,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 
 from pipeline.errors import InputError, SweepError
-from pipeline.runs.folders import LOCK, Folder, draft_name, is_draft
+from pipeline.runs.folders import LOCK, Folder, is_temp_name, temp_name
 from pipeline.runs.format import (
     FAILURES,
     FORMAT,
@@ -31,8 +31,8 @@ from pipeline.runs.format import (
     UNFINISHED,
     Failure,
     Manifest,
-    Record,
-    Survey,
+    Progress,
+    ShardResult,
     Unchecked,
     decode,
     decode_manifest,
@@ -84,7 +84,7 @@ class Store:
         return self.folder.location.name
 
     @property
-    def drafts(self) -> str:
+    def temp_folder(self) -> str:
         return f".drafts-{self.manifest.id}"
 
     @property
@@ -99,20 +99,20 @@ class Store:
                 present[shard] = True
         return present
 
-    def records(self, wanted: bytearray | None = None) -> Iterator[Record]:
+    def records(self, wanted: bytearray | None = None) -> Iterator[ShardResult]:
         """The records of this run, in shard order: all, or those of the shards that are flagged."""
         flags = self.recorded() if wanted is None else wanted
         return filter(None, self.read_records(itertools.compress(itertools.count(), flags)))
 
-    def read_records(self, shards: Iterable[int]) -> Iterator[Record | None]:
+    def read_records(self, shards: Iterable[int]) -> Iterator[ShardResult | None]:
         """None for one that is missing, damaged or of another run."""
         shards, same = itertools.tee(shards)
         contents = self.folder.read_each(map(self.manifest.record_name, same))
         for shard, content in zip(shards, contents, strict=True):
-            record, own = decode(content, Record), (self.manifest.id, shard, self.table_names)
+            record, own = decode(content, ShardResult), (self.manifest.id, shard, self.table_names)
             yield record if record and (record.run, record.shard, [*record.parts]) == own else None
 
-    def record_if_done(self, shard: int) -> Record | None:
+    def record_if_done(self, shard: int) -> ShardResult | None:
         """A shard's record, if the parts that it lists are there, at their sizes."""
         [record] = self.read_records([shard])
         is_done = record and all(
@@ -123,25 +123,27 @@ class Store:
 
     def part_sizes(self) -> tuple[dict[str, "array.array[int]"], list[str]]:
         """By table, the size of each shard's part, or `ABSENT`; and the unexpected files."""
-        sizes, strays = {}, []
+        sizes, unexpected_files = {}, []
         for table in self.table_names:
             sizes[table] = array.array("q", [ABSENT]) * self.manifest.shards
             for name, size in self.folder.sizes(table):
                 if (shard := self.manifest.shard_of(f"{table}/{name}")) is not None:
                     sizes[table][shard] = size
                 elif name != UNFINISHED and (name.endswith(".parquet") or name[0] not in "._"):
-                    strays.append(f"{table}/{name}")
-        return sizes, sorted(strays)
+                    unexpected_files.append(f"{table}/{name}")
+        return sizes, sorted(unexpected_files)
 
-    def survey(self, on_done: Callable[[Record], None] = lambda record: None) -> Survey:
+    def read_progress(
+        self, on_done: Callable[[ShardResult], None] = lambda record: None
+    ) -> Progress:
         marked_finished = self.marked_finished  # First, since it is written last.
-        sizes, strays = self.part_sizes()
-        survey = Survey(bytearray(self.manifest.shards), marked_finished, strays)
+        sizes, unexpected_files = self.part_sizes()
+        progress = Progress(bytearray(self.manifest.shards), marked_finished, unexpected_files)
         for record in self.records():
             if all(sizes[name][record.shard] == part.bytes for name, part in record.parts.items()):
-                survey.add(record)
+                progress.add(record)
                 on_done(record)
-        return survey
+        return progress
 
     def failures(self) -> list[Failure]:
         """The shards that the last command gave up on."""
@@ -160,11 +162,11 @@ class Store:
         with contextlib.suppress(OSError):
             if self.is_current:
                 self.folder.make(FAILURES)
-                self.folder.write(RUN_ERROR, f"{error}\n", drafts=self.drafts)
+                self.folder.write(RUN_ERROR, f"{error}\n", temp_folder=self.temp_folder)
 
     @property
     def marked_finished(self) -> bool:
-        """Whether a command ended the run. Only a survey tells if it has been damaged since."""
+        """Whether a command ended the run. It may have been damaged since."""
         return (
             self.folder.size(SUCCESS) is not None
             and self.inputs_are_checked
@@ -214,16 +216,16 @@ class Store:
         for name in (SUCCESS, REPORT):
             self.folder.remove(name)
         self._remove_subfolder(FAILURES)
-        for name in (self.drafts, RECORDS):
+        for name in (self.temp_folder, RECORDS):
             self.folder.make(name)
-        for name, _ in list(self.folder.sizes(self.drafts)):
-            self.folder.remove(f"{self.drafts}/{name}")
+        for name, _ in list(self.folder.sizes(self.temp_folder)):
+            self.folder.remove(f"{self.temp_folder}/{name}")
         self.folder.write(README, readme(self.manifest))
 
-    def write(self, name: str, value: Record | Failure | Unchecked) -> None:
-        self.folder.write(name, encode(value), drafts=self.drafts)
+    def write(self, name: str, value: ShardResult | Failure | Unchecked) -> None:
+        self.folder.write(name, encode(value), temp_folder=self.temp_folder)
 
-    def forget(self, *shards: int) -> None:
+    def reset_shards(self, *shards: int) -> None:
         """Undo shards, so that the next command does them again."""
         if not shards:
             return
@@ -248,10 +250,10 @@ class Store:
 
         What someone has added to a table is moved away, or it would be read as the next run's rows.
         """
-        self.set_aside(self._unexpected_files())
+        self.quarantine(self._unexpected_files())
         self._delete_results()
 
-    def set_aside(self, names: list[str]) -> None:
+    def quarantine(self, names: list[str]) -> None:
         """Move files out of the run's folders. Each may be someone's only copy."""
         aside = f"{STRAYS}/{uuid.uuid4().hex[:8]}"
         for name in names:
@@ -284,7 +286,7 @@ class Store:
     def _mark_unfinished(self, table: str) -> None:
         """pandas takes an empty folder for an empty table, so a new one comes with its marker."""
         if self.folder.has_folders and self.folder.size(table) is None:
-            hidden = draft_name(table)
+            hidden = temp_name(table)
             self.folder.make(hidden)
             with contextlib.suppress(FileNotFoundError):  # Another command has deleted it.
                 self.folder.write(_marker(hidden), _UNFINISHED_TEXT)
@@ -305,7 +307,7 @@ class Store:
         own = [name for name in names if self._belongs_to_run(name)]
         if own == names and self.folder.has_folders:  # It writes no marker: the disk may be full.
             with contextlib.suppress(FileNotFoundError):
-                self.folder.move(inner, hidden := draft_name(inner))
+                self.folder.move(inner, hidden := temp_name(inner))
                 self.folder.remove(hidden)
             return
         if own and inner in self.table_names:
@@ -348,4 +350,4 @@ def _is_ignorable(name: str) -> bool:
 
 
 def _is_temporary(name: str) -> bool:
-    return is_draft(name) or name == LOCK or bool(re.fullmatch(r"\.drafts-[0-9a-f]{32}", name))
+    return is_temp_name(name) or name == LOCK or bool(re.fullmatch(r"\.drafts-[0-9a-f]{32}", name))

@@ -5,7 +5,7 @@ import itertools
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-from pipeline.runs.format import Record, Survey
+from pipeline.runs.format import Progress, ShardResult
 from pipeline.runs.store import ABSENT, Store
 
 _THREADS = 8
@@ -20,18 +20,18 @@ class Problem:
 
 
 @dataclasses.dataclass(frozen=True)
-class Audit:
+class VerifyResult:
     shards_sound: int
     finished: bool
     problems: list[Problem]
 
 
-def audit(store: Store) -> Audit:
+def verify_run(store: Store) -> VerifyResult:
     # Read in the reverse of the order of writing, so that a running command causes no problem.
     marked, recorded = store.marked_finished, store.recorded()
-    sizes, strays = store.part_sizes()
+    sizes, unexpected_files = store.part_sizes()
 
-    def problems_of(shard: int, record: Record | None) -> list[Problem]:
+    def problems_of(shard: int, record: ShardResult | None) -> list[Problem]:
         if record is None:
             name = store.manifest.record_name(shard)
             return [Problem(name, "altered" if recorded[shard] else "missing", shard)]
@@ -44,7 +44,7 @@ def audit(store: Store) -> Audit:
                 found.append(Problem(name, "altered", shard))
         return found
 
-    problems, sound = [], Survey(bytearray(len(recorded)), marked)
+    problems, sound = [], Progress(bytearray(len(recorded)), marked)
     expected = (shard for shard, is_recorded in enumerate(recorded) if is_recorded or marked)
     with ThreadPoolExecutor(_THREADS) as pool:
         while shards := list(itertools.islice(expected, _SHARDS_PER_BATCH)):
@@ -52,14 +52,14 @@ def audit(store: Store) -> Audit:
             for shard, found in zip(shards, checked, strict=True):
                 sound.done[shard] = not found
                 problems += found
-    problems += [Problem(name, "stray") for name in strays]
-    return Audit(sum(sound.done), sound.finished, problems)
+    problems += [Problem(name, "stray") for name in unexpected_files]
+    return VerifyResult(sum(sound.done), sound.finished, problems)
 
 
-def repair(store: Store) -> Audit:
+def repair(store: Store) -> VerifyResult:
     """Undo each damaged shard, and move each unexpected file away."""
     with store.locked():
-        found = audit(store)
-        store.set_aside([each.file for each in found.problems if each.shard is None])
-        store.forget(*(each.shard for each in found.problems if each.shard is not None))
+        found = verify_run(store)
+        store.quarantine([each.file for each in found.problems if each.shard is None])
+        store.reset_shards(*(each.shard for each in found.problems if each.shard is not None))
     return found

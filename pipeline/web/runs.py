@@ -114,7 +114,7 @@ def runs_page(folder: Served) -> Response:
 @router.get("/runs/question")
 @_reading
 def question_page(view: Asked) -> Response:
-    options = display.option_texts(view.analysis.options_in_force())
+    options = display.option_texts(view.analysis.effective_options())
     return page("run_question.html", options=options, **_heading(view))
 
 

@@ -10,7 +10,7 @@ from tests.runs import search_for
 
 
 @pytest.fixture(scope="module")
-def swept(tmp_path_factory):
+def shards_run(tmp_path_factory):
     """Sweeps a search into a new folder. One cluster serves a whole file of tests."""
     folder, numbers = tmp_path_factory.mktemp("runs"), itertools.count()
     with local_client(2, dashboard=False) as client:
@@ -20,9 +20,9 @@ def swept(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def run_of(swept):
+def run_of(shards_run):
     """The run of one of `tests.runs.SEARCHES`, which must not be changed."""
-    return functools.cache(lambda name, shards=3: swept(search_for(name), shards))
+    return functools.cache(lambda name, shards=3: shards_run(search_for(name), shards))
 
 
 @pytest.fixture

@@ -77,9 +77,9 @@ def test_every_search_is_the_same_however_it_is_sharded(run_of, tiny_chunks, nam
     assert "another order" not in str(comparison)
 
 
-def test_a_changed_value_is_shown_on_both_sides(swept):
+def test_a_changed_value_is_shown_on_both_sides(shards_run):
     changed = [*ROWS[:17], (None, 17, False), *ROWS[18:]]
-    comparison = pipeline.diff(swept(Given(rows=ROWS)), swept(Given(rows=changed), 7))
+    comparison = pipeline.diff(shards_run(Given(rows=ROWS)), shards_run(Given(rows=changed), 7))
     assert not comparison.same
     assert comparison.lines()[-3:] == [
         "things: 30 rows and 30. The first that differ:",
@@ -88,22 +88,24 @@ def test_a_changed_value_is_shown_on_both_sides(swept):
     ]
 
 
-def test_a_missing_row_does_not_make_the_later_ones_differ(swept):
-    comparison = pipeline.diff(swept(Given(rows=ROWS)), swept(Given(rows=ROWS[:3] + ROWS[4:])))
+def test_a_missing_row_does_not_make_the_later_ones_differ(shards_run):
+    comparison = pipeline.diff(
+        shards_run(Given(rows=ROWS)), shards_run(Given(rows=ROWS[:3] + ROWS[4:]))
+    )
     things = comparison.summary()["tables"]["things"]
     assert things["only_in_first"] == [{"text": "thing 3", "number": 3, "flag": False}]
     assert things["only_in_second"] == []
 
 
-def test_rows_in_another_order_are_the_same_rows(swept):
-    runs = [swept(Reach(tiles=tiles)) for tiles in (["1 2", "3 50"], ["3 50", "1 2"])]
+def test_rows_in_another_order_are_the_same_rows(shards_run):
+    runs = [shards_run(Reach(tiles=tiles)) for tiles in (["1 2", "3 50"], ["3 50", "1 2"])]
     comparison = pipeline.diff(*runs)
     assert comparison.same
     assert comparison.lines()[-1] == "reach: the same 1,800 rows, in another order."
 
 
-def test_subtotals_are_compared_by_their_sums(swept):
-    first, second = (swept(Magic(near=near, count_only=True), 2 + near) for near in (1, 2))
+def test_subtotals_are_compared_by_their_sums(shards_run):
+    first, second = (shards_run(Magic(near=near, count_only=True), 2 + near) for near in (1, 2))
     assert pipeline.diff(first, second).lines()[-3:] == [
         "Their --near is 1 and 2.",
         "subtotals: other sums:",
@@ -111,43 +113,43 @@ def test_subtotals_are_compared_by_their_sums(swept):
     ]
 
 
-def test_a_nan_equals_a_nan_and_every_digit_of_a_float_counts(swept):
-    first = swept(Floats(values=["nan", "0", "0.25", "inf"]), 1)
+def test_a_nan_equals_a_nan_and_every_digit_of_a_float_counts(shards_run):
+    first = shards_run(Floats(values=["nan", "0", "0.25", "inf"]), 1)
     for same in (["nan", "0", "0.25", "inf"], ["inf", "-nan", "0.25", "-0"]):
-        assert pipeline.diff(first, swept(Floats(values=same))).same
-    other = swept(Floats(values=["1", "0", "0.25000000000000006", "inf"]))
+        assert pipeline.diff(first, shards_run(Floats(values=same))).same
+    other = shards_run(Floats(values=["1", "0", "0.25000000000000006", "inf"]))
     found = pipeline.diff(first, other).summary()["tables"]["floats"]
     assert [row[Floats.COLUMN] for row in found["only_in_first"]] == [None, 0.25]
     assert [row[Floats.COLUMN] for row in found["only_in_second"]] == [1, 0.25000000000000006]
 
 
-def test_subtotals_of_floats_agree_but_for_rounding(swept):
+def test_subtotals_of_floats_agree_but_for_rounding(shards_run):
     parts, whole, more = (
-        swept(Floats(values=values, table="subtotals"))
+        shards_run(Floats(values=values, table="subtotals"))
         for values in (["0.1", "0.2"], ["0.3"], ["0.3000001"])
     )
     assert pipeline.diff(parts, whole).same
     assert not pipeline.diff(parts, more).same
 
 
-def test_other_tables_or_columns_are_a_difference(swept):
-    moves, namesake = swept(Hanoi()), swept(Given(rows=[], table="moves"))
+def test_other_tables_or_columns_are_a_difference(shards_run):
+    moves, namesake = shards_run(Hanoi()), shards_run(Given(rows=[], table="moves"))
     assert "moves: only one run has the column disk (int32)" in str(pipeline.diff(moves, namesake))
-    comparison = pipeline.diff(namesake, swept(Given(rows=[])))
+    comparison = pipeline.diff(namesake, shards_run(Given(rows=[])))
     assert not comparison.same
     assert comparison.lines()[-1] == "things: only the second run has this table."
 
 
-def test_a_part_that_was_damaged_after_its_record_is_not_called_the_same(swept):
-    first, second = swept(Hanoi()), swept(Hanoi())
+def test_a_part_that_was_damaged_after_its_record_is_not_called_the_same(shards_run):
+    first, second = shards_run(Hanoi()), shards_run(Hanoi())
     part = Path(second.out, "moves/part-00001.parquet")
     part.write_bytes(bytes(part.stat().st_size))
     with pytest.raises(pipeline.SweepError, match=r"part-00001.parquet can't be read.*verify"):
         pipeline.diff(first, second)
 
 
-def test_an_unfinished_run_is_refused(swept):
-    run = swept(Hanoi())
+def test_an_unfinished_run_is_refused(shards_run):
+    run = shards_run(Hanoi())
     Path(run.out, "_shards/00000.json").unlink()
     with pytest.raises(pipeline.InputError, match="unfinished, with 2 of 3 shards"):
         pipeline.diff(run, pipeline.open_run(run.out, partial=True))

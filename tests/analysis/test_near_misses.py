@@ -18,17 +18,17 @@ def in_order(rows):
     [(20, None), (31, None), (100, None), (44, None), (17, 1), (104, 0), (30, 14)],
 )
 def test_near_gives_just_what_a_sweep_of_that_one_target_gives(
-    swept, run_of, name, cls, target, within
+    shards_run, run_of, name, cls, target, within
 ):
     rows = pipeline.near(run_of(name), target, within=within)
-    alone = swept(cls(**DECK, targets=target, near=4 if within is None else within), 1).read()
+    alone = shards_run(cls(**DECK, targets=target, near=4 if within is None else within), 1).read()
     assert len(rows)
     assert rows["distance"].is_monotonic_increasing
     pd.testing.assert_frame_equal(in_order(rows), in_order(alone))
 
 
-def test_near_takes_tiles_in_any_order_and_gives_the_known_counts(swept):
-    run = swept(Solutions(tiles=["3 6 25 50 75 100", "1 3 7 10 25 50", "1 1"]))
+def test_near_takes_tiles_in_any_order_and_gives_the_known_counts(shards_run):
+    run = shards_run(Solutions(tiles=["3 6 25 50 75 100", "1 3 7 10 25 50", "1 1"]))
     distances = pipeline.near(run.out, 952, tiles="25 50 75 100 3 6")["distance"]
     assert ((distances == 0).sum(), (distances > 0).sum()) == (2, 143)
     assert len(pipeline.near(run, 765, tiles=[50, 25, 10, 7, 3, 1])) == 12 + 168
@@ -51,10 +51,10 @@ def test_near_refuses_what_the_run_cannot_answer_in_full(run_of, target, details
         pipeline.near(run_of("solutions"), target, **details)
 
 
-def test_near_refuses_another_search_and_an_unfinished_run(swept, run_of):
+def test_near_refuses_another_search_and_an_unfinished_run(shards_run, run_of):
     with pytest.raises(pipeline.InputError, match="is a run of numbers reach"):
         pipeline.near(run_of("reach"), 100)
-    out = swept(Solutions(**DECK, targets=24)).out
+    out = shards_run(Solutions(**DECK, targets=24)).out
     Path(out, "_shards/00000.json").unlink()
     with pytest.raises(pipeline.InputError, match="unfinished"):
         pipeline.near(pipeline.open_run(out, partial=True), 24)

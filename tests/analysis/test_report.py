@@ -125,8 +125,8 @@ def test_the_heat_map_names_each_target_on_a_phone(visit, run_of):
     assert float(style(spots, "fontSize").removesuffix("px")) > 11
 
 
-def test_a_game_of_cards_lists_its_unsolvable_hands_and_has_no_large_tiles(visit, swept):
-    run = swept(Reach(deck="1-13x4", count=4, targets=24, use_all=True))
+def test_a_game_of_cards_lists_its_unsolvable_hands_and_has_no_large_tiles(visit, shards_run):
+    run = shards_run(Reach(deck="1-13x4", count=4, targets=24, use_all=True))
     page, hands = visit(run, PHONE), run.read().query("distance > 0")["tiles"].tolist()
     assert (
         figure(page, "The selections that can't make 24").locator("li").all_inner_texts() == hands
@@ -135,9 +135,9 @@ def test_a_game_of_cards_lists_its_unsolvable_hands_and_has_no_large_tiles(visit
     assert overflow(page) == 0
 
 
-def test_bars_that_compare_nothing_are_a_sentence_and_tiny_ones_get_a_log_scale(visit, swept):
+def test_bars_that_compare_nothing_are_a_sentence_and_tiny_ones_get_a_log_scale(visit, shards_run):
     rows = [("common", 1, True)] * 999 + [("rare", 1, True)] * 9
-    page = visit(swept(Given(rows=rows)))
+    page = visit(shards_run(Given(rows=rows)))
     assert figure(page, "Rows by flag").locator(".level").inner_text() == "1,008 rows (flag: True)."
     assert not figure(page, "Rows by flag").locator(".track").count()
     assert "log scale" in figure(page, "Rows by text").inner_text()
@@ -145,7 +145,7 @@ def test_bars_that_compare_nothing_are_a_sentence_and_tiny_ones_get_a_log_scale(
     assert rare.bounding_box()["width"] / common.bounding_box()["width"] == pytest.approx(
         1 / 3, 0.01
     )
-    equal = figure(visit(swept(Given(rows=[("a", 1, True), (None, 1, True)]))), "Rows by text")
+    equal = figure(visit(shards_run(Given(rows=[("a", 1, True), (None, 1, True)]))), "Rows by text")
     assert equal.locator(".level").inner_text() == "1 row for each of these:"
     assert equal.locator("li").all_inner_texts() == ["(none)", "a"]
 
@@ -183,27 +183,27 @@ def test_boards_are_drawn_with_their_clues_and_their_faults(visit, run_of):
 
 
 @pytest.mark.slow
-def test_the_largest_grid_does_not_widen_a_phones_page(visit, swept):
-    page = visit(swept(Solve(sources=[str(ROOT / "data/sudoku/25x25.txt")])), PHONE)
+def test_the_largest_grid_does_not_widen_a_phones_page(visit, shards_run):
+    page = visit(shards_run(Solve(sources=[str(ROOT / "data/sudoku/25x25.txt")])), PHONE)
     assert page.locator(".board td").count() == 625
     assert overflow(page) == 0
 
 
-def test_a_files_name_stays_text(visit, swept, tmp_path):
+def test_a_files_name_stays_text(visit, shards_run, tmp_path):
     source = tmp_path / f"{MARKUP}.txt"
     shutil.copy(ROOT / "data/sudoku/typo.txt", source)
-    page = visit(swept(Solve(sources=[str(source)])), PHONE)
+    page = visit(shards_run(Solve(sources=[str(source)])), PHONE)
     assert source.name in figure(page, "Clues that may be wrong").inner_text()
     assert source.name in figure(page, "The hardest puzzles").inner_text()
     assert page.locator("img, script").count() == overflow(page) == 0
 
 
-def test_a_users_own_search_has_a_report_in_which_its_text_stays_text(visit, swept):
+def test_a_users_own_search_has_a_report_in_which_its_text_stays_text(visit, shards_run):
     class Marked(Given):
         name = f"</title>{MARKUP}"
 
     page = visit(
-        swept(Marked(rows=[(MARKUP, 1, True), ("x" * 500, 2, True), (None, 3, False)])), PHONE
+        shards_run(Marked(rows=[(MARKUP, 1, True), ("x" * 500, 2, True), (None, 3, False)])), PHONE
     )
     assert page.inner_text("h1") == Marked.name
     assert MARKUP in figure(page, "Rows by text").inner_text()
@@ -212,8 +212,8 @@ def test_a_users_own_search_has_a_report_in_which_its_text_stays_text(visit, swe
 
 
 @pytest.mark.slow
-def test_an_unfinished_run_says_so_first(visit, swept):
-    out = Path(swept(Hanoi()).out)
+def test_an_unfinished_run_says_so_first(visit, shards_run):
+    out = Path(shards_run(Hanoi()).out)
     for done in (2, 1, 0):
         (out / f"_shards/0000{done}.json").unlink()
         page = visit(pipeline.open_run(out, partial=True))

@@ -44,10 +44,10 @@ def found(run, limit=None, offset=0, **request):
 
 
 @pytest.fixture(scope="module")
-def things(swept):
+def things(shards_run):
     chance = random.Random(0)
     rows = [(chance.choice(TEXTS), n // 4 + chance.randint(-2, 2), n % 3 == 0) for n in range(60)]
-    return swept(Given(rows=rows), 9)
+    return shards_run(Given(rows=rows), 9)
 
 
 def meets(cell, symbol, value):
@@ -86,8 +86,8 @@ def test_rows_are_those_that_plain_python_picks(things, monkeypatch, most_held):
     assert kept > 25
 
 
-def test_a_nan_is_a_null_and_sorts_last_either_way(swept):
-    run, name = swept(Floats(values=["2.5", "nan", "-inf", "0.1"])), Floats.COLUMN
+def test_a_nan_is_a_null_and_sorts_last_either_way(shards_run):
+    run, name = shards_run(Floats(values=["2.5", "nan", "-inf", "0.1"])), Floats.COLUMN
 
     def values(**request):
         return [row[name] for row in found(run, 9, **request)]
@@ -104,9 +104,9 @@ def test_a_nan_is_a_null_and_sorts_last_either_way(swept):
     [({"offset": 31}, 1), ({"where": ["move=32"]}, 5), ({"sort": ["-disk"]}, 9)],
 )
 def test_no_more_is_read_than_a_row_needs_and_no_part_is_hashed_twice(
-    swept, monkeypatch, request_, parts
+    shards_run, monkeypatch, request_, parts
 ):
-    run = swept(Hanoi(disks=6), 9)
+    run = shards_run(Hanoi(disks=6), 9)
     hashed = mock.Mock(wraps=hashlib.file_digest)
     monkeypatch.setattr(hashlib, "file_digest", hashed)
     read = pq.ParquetFile.read_row_group
@@ -117,16 +117,16 @@ def test_no_more_is_read_than_a_row_needs_and_no_part_is_hashed_twice(
 
 
 @pytest.mark.parametrize("limit", [None, 5, 10**30])
-def test_rows_are_found_across_the_row_groups_of_a_part(swept, limit):
-    run = swept(Hanoi(disks=19), 1)
+def test_rows_are_found_across_the_row_groups_of_a_part(shards_run, limit):
+    run = shards_run(Hanoi(disks=19), 1)
     assert pq.read_metadata(Path(run.out, "moves/part-00000.parquet")).num_row_groups > 1
     moves = [row["move"] for row in found(run, limit, 1, where=["disk>=17"])]
     assert moves == [n * 2**16 for n in range(2, 8)][:limit]
     assert [row["move"] for row in found(run, 2, 2**18 - 1)] == [2**18, 2**18 + 1]
 
 
-def test_a_part_that_is_damaged_behind_a_sound_footer_is_named(swept):
-    run = swept(Hanoi())
+def test_a_part_that_is_damaged_behind_a_sound_footer_is_named(shards_run):
+    run = shards_run(Hanoi())
     part = Path(run.out, "moves/part-00001.parquet")
     part.write_bytes(b"PAR1" + bytes(40) + part.read_bytes()[44:])
     for request in ({}, {"sort": ["move"]}):
@@ -200,8 +200,8 @@ print(*(line.split()[1] for line in open("/proc/self/status") if line.startswith
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads its peak memory from /proc")
 @pytest.mark.parametrize(("rows", "width"), [(200_000, 2000), (50_000, 20_000)])
-def test_wide_rows_are_sorted_and_counted_in_bounded_memory(swept, tmp_path, rows, width):
-    run = swept(Wide(rows=rows, width=width), 4)
+def test_wide_rows_are_sorted_and_counted_in_bounded_memory(shards_run, tmp_path, rows, width):
+    run = shards_run(Wide(rows=rows, width=width), 4)
     starts = [text[:9] for batch in run.batches() for text in batch["text"].to_pylist()]
     command, env = [sys.executable, "-c", SORT_AND_COUNT, run.out], {"TMPDIR": str(tmp_path)}
     printed = subprocess.check_output(command, env=os.environ | env, text=True)

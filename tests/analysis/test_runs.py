@@ -83,13 +83,13 @@ def test_tiles_may_be_given_in_any_order(run_of, tiles):
         assert run.head(tiles="no tiles") == []
 
 
-def test_head_finds_nulls(swept):
-    run = swept(Cubes(show="7,70", near=1))
+def test_head_finds_nulls(shards_run):
+    run = shards_run(Cubes(show="7,70", near=1))
     assert [row["missing"] for row in run.head(count=2, missing=None)] == [None, None]
 
 
-def test_only_parts_with_a_record_are_read(swept):
-    out = Path(swept(Squares(below=9)).out)
+def test_only_parts_with_a_record_are_read(shards_run):
+    out = Path(shards_run(Squares(below=9)).out)
     shutil.copy(out / "squares/part-00000.parquet", out / "squares/copy.parquet")
     (out / "_shards/00001.json").unlink()
     with pytest.raises(pipeline.InputError, match=r"2 of 3 shards done.*partial=True"):
@@ -100,8 +100,8 @@ def test_only_parts_with_a_record_are_read(swept):
         assert rows["number"].tolist() == [0, 1, 2, 6, 7, 8]
 
 
-def test_a_rotten_part_is_named_however_it_is_read(swept):
-    run = swept(Hanoi())
+def test_a_rotten_part_is_named_however_it_is_read(shards_run):
+    run = shards_run(Hanoi())
     part = Path(run.out, "moves/part-00000.parquet")
     part.write_bytes(bytes(part.stat().st_size))
     for read in (run.read, run.head, lambda: list(run.batches()), lambda: pipeline.report(run)):
@@ -115,8 +115,8 @@ def test_a_run_with_no_shard_done_has_empty_tables_with_their_columns(tmp_path):
         assert (len(rows), list(rows)) == (0, ["move", "disk", "from_rod", "to_rod"])
 
 
-def test_a_folders_name_is_never_taken_for_a_pattern_or_a_partition(swept, tmp_path):
-    out = shutil.copytree(swept(Hanoi()).out, tmp_path / "disk=9" / "run [1]*")
+def test_a_folders_name_is_never_taken_for_a_pattern_or_a_partition(shards_run, tmp_path):
+    out = shutil.copytree(shards_run(Hanoi()).out, tmp_path / "disk=9" / "run [1]*")
     run = pipeline.open_run(out)
     for rows in (run.read(), run.read_dask().compute()):
         assert rows["disk"].tolist() == [1, 2, 1, 3, 1, 2, 1]

@@ -344,8 +344,8 @@ def test_stats_extend_the_searchs_own_findings_and_words(run_of, name):
         ("hanoi", "by_disk", "moves"),
     ],
 )
-def test_the_findings_of_an_unfinished_run_are_those_of_its_rows(swept, name, statistic, keys):
-    out = Path(swept(search_for(name)).out)
+def test_the_findings_of_an_unfinished_run_are_those_of_its_rows(shards_run, name, statistic, keys):
+    out = Path(shards_run(search_for(name)).out)
     (out / "_shards/00000.json").unlink()
     stats = pipeline.stats(pipeline.open_run(out, partial=True))
     sums = stats[statistic][keys.split()].sum().to_dict()
@@ -353,8 +353,8 @@ def test_the_findings_of_an_unfinished_run_are_those_of_its_rows(swept, name, st
     assert sums.items() <= stats.findings.items()
 
 
-def test_a_run_has_findings_even_if_its_options_would_now_be_refused(swept):
-    path = Path(swept(Hanoi()).out, "_run.json")
+def test_a_run_has_findings_even_if_its_options_would_now_be_refused(shards_run):
+    path = Path(shards_run(Hanoi()).out, "_run.json")
     manifest = json.loads(path.read_text())
     manifest["options"] |= {"to_rod": "A", "since_removed": True}
     path.write_text(json.dumps(manifest))
@@ -373,35 +373,35 @@ def rewrite(run, table, change):
     return pipeline.open_run(run.out)
 
 
-def test_a_selection_may_straddle_chunks(swept, tiny_chunks):
-    run = swept(Reach(deck="1-5,25", count=3, targets="1-10"))
+def test_a_selection_may_straddle_chunks(shards_run, tiny_chunks):
+    run = shards_run(Reach(deck="1-5,25", count=3, targets="1-10"))
     assert_as_pandas(rewrite(run, "reach", lambda rows: rows))
 
 
-def test_games_out_of_order_are_refused_and_not_miscounted(swept):
-    run = swept(Reach(deck="1-5,25", count=3, targets="1-10"))
+def test_games_out_of_order_are_refused_and_not_miscounted(shards_run):
+    run = shards_run(Reach(deck="1-5,25", count=3, targets="1-10"))
     with pytest.raises(pipeline.SweepError, match="a row for each selection and target"):
         pipeline.stats(rewrite(run, "reach", lambda rows: rows.sort_by("target")))["by_target"]
 
 
 @pytest.mark.slow
-def test_weights_may_add_up_to_more_than_a_column_holds(swept):
-    run = swept(Reach(deck="1-3x100", count=8, targets="1-20000"))
+def test_weights_may_add_up_to_more_than_a_column_holds(shards_run):
+    run = shards_run(Reach(deck="1-3x100", count=8, targets="1-20000"))
     found = pipeline.stats(run).findings
     assert found["weighted_games"] == math.comb(300, 8) * 20_000 > 2**63
     assert found["weighted_solved"] == run.tally["weighted_solved"]
 
 
-def test_the_games_missed_are_all_accounted_for(swept):
-    lines = pipeline.stats(swept(Reach(tiles="1", targets="1-13"))).lines()
+def test_the_games_missed_are_all_accounted_for(shards_run):
+    lines = pipeline.stats(shards_run(Reach(tiles="1", targets="1-13"))).lines()
     each = "1 by 1, 1 by 2, 1 by 3, 7 by 4 to 10 and 2 by more than 10"
     assert f"Games missed: 12, of which {each}." in lines
 
 
-def test_a_puzzle_with_no_board_is_still_listed(swept, tmp_path):
+def test_a_puzzle_with_no_board_is_still_listed(shards_run, tmp_path):
     (tmp_path / "none.toml").write_text('across = ["12", "34"]')
     (tmp_path / "two.toml").write_text('across = ["07", "70"]')
-    run = swept(Tiles(files=[tmp_path], near=0))
+    run = shards_run(Tiles(files=[tmp_path], near=0))
     for path in tmp_path.iterdir():
         path.unlink()
     assert pipeline.stats(run)["by_puzzle"].to_numpy().tolist() == [
@@ -410,9 +410,9 @@ def test_a_puzzle_with_no_board_is_still_listed(swept, tmp_path):
     ]
 
 
-def test_a_users_own_search_gets_statistics_from_its_declared_tables(swept, tiny_chunks):
+def test_a_users_own_search_gets_statistics_from_its_declared_tables(shards_run, tiny_chunks):
     big = 2**62 + 1
-    run = swept(Given(rows=[("b", big, True), (None, big, False), ("b", -5, True)]))
+    run = shards_run(Given(rows=[("b", big, True), (None, big, False), ("b", -5, True)]))
     stats = pipeline.stats(run)
     assert list(stats) == ["columns", "by_text", "by_number", "by_flag"]
     columns = stats["columns"].set_index("column")
@@ -423,8 +423,8 @@ def test_a_users_own_search_gets_statistics_from_its_declared_tables(swept, tiny
     assert stats["by_flag"].to_numpy().tolist() == [[False, 1], [True, 2]]
 
 
-def test_a_nan_is_a_null_in_the_statistics_of_a_float(swept):
-    stats = pipeline.stats(swept(Floats(values=["nan", "2.5", "-0.5", "nan", "2.5"])))
+def test_a_nan_is_a_null_in_the_statistics_of_a_float(shards_run):
+    stats = pipeline.stats(shards_run(Floats(values=["nan", "2.5", "-0.5", "nan", "2.5"])))
     (summary,) = stats["columns"].itertuples()
     assert (summary.nulls, summary.least, summary.greatest, summary.average) == (2, -0.5, 2.5, 1.5)
     assert stats[f"by_{Floats.COLUMN}"].fillna(9).to_numpy().tolist() == [
@@ -434,22 +434,22 @@ def test_a_nan_is_a_null_in_the_statistics_of_a_float(swept):
     ]
 
 
-def test_a_users_search_with_a_built_in_name_is_not_taken_for_it(swept):
+def test_a_users_search_with_a_built_in_name_is_not_taken_for_it(shards_run):
     class Namesake(Squares):
         name = "hanoi"
 
-    stats = pipeline.stats(swept(Namesake(below=10)))
+    stats = pipeline.stats(shards_run(Namesake(below=10)))
     assert stats.findings == {"rows": {"squares": 10, "negatives": 0}, "tally": {"total": 285}}
 
     class Subclass(Hanoi):
         pass
 
-    assert pipeline.stats(swept(Subclass())).findings == {"rows": {"moves": 7}, "tally": {}}
+    assert pipeline.stats(shards_run(Subclass())).findings == {"rows": {"moves": 7}, "tally": {}}
 
 
 @pytest.mark.parametrize("name", ["reach", "solutions", "brute", "sudoku", "magic count", "cubes"])
-def test_an_unfinished_run_has_the_statistics_of_the_shards_that_are_done(swept, name):
-    out = Path(swept(search_for(name)).out)
+def test_an_unfinished_run_has_the_statistics_of_the_shards_that_are_done(shards_run, name):
+    out = Path(shards_run(search_for(name)).out)
     for path in out.glob("*/*00001.*"):
         path.unlink()
     run = pipeline.open_run(out, partial=True)
@@ -463,8 +463,8 @@ def test_an_unfinished_run_has_the_statistics_of_the_shards_that_are_done(swept,
     assert all(len(stats[table].columns) for table in stats)
 
 
-def test_a_table_can_be_changed_without_changing_the_next_answer(swept):
-    stats = pipeline.stats(swept(Hanoi()))
+def test_a_table_can_be_changed_without_changing_the_next_answer(shards_run):
+    stats = pipeline.stats(shards_run(Hanoi()))
     changed = stats["by_disk"]
     changed["moves"] = 0
     assert stats["by_disk"]["moves"].tolist() == [4, 2, 1]
@@ -473,8 +473,8 @@ def test_a_table_can_be_changed_without_changing_the_next_answer(swept):
 
 
 @pytest.mark.slow
-def test_the_whole_game_has_its_published_figures(swept):
-    stats = pipeline.stats(swept(Reach(), 10))
+def test_the_whole_game_has_its_published_figures(shards_run):
+    stats = pipeline.stats(shards_run(Reach(), 10))
     found, by_large = stats.findings, stats["by_large"]
     assert (found["solved"], found["games"]) == (10_871_986, 11_918_700)
     assert (found["weighted_solved"], found["weighted_games"]) == (113_554_259, 121_136_400)

@@ -6,8 +6,8 @@ from pipeline.analysis.timings import RunTimings
 from pipeline.puzzles.hanoi import Hanoi
 
 
-def test_time_at_work_counts_an_overlap_once_and_leaves_out_a_pause(swept):
-    out = swept(Hanoi()).out
+def test_time_at_work_counts_an_overlap_once_and_leaves_out_a_pause(shards_run):
+    out = shards_run(Hanoi()).out
     shards = [("01T00:00:10", 10, "a:1"), ("01T00:00:12", 4, "b:2"), ("09T00:00:00", 30, "a:1")]
     for path, (ended, seconds, worker) in zip(
         sorted(Path(out).glob("_shards/*")), shards, strict=True

@@ -23,7 +23,7 @@ from pipeline.engine.dispatch import RetryQueue
 from pipeline.engine.planning import RunOptions, make_plan
 from pipeline.engine.runner import sweep
 from pipeline.errors import InputError, SweepError
-from pipeline.runs.finding import open_store
+from pipeline.runs.lookup import open_store
 from tests import commands
 from tests.commands import assert_squares, contents, recorded, wait_until
 from tests.searches import NEGATIVES, Squares, tries
@@ -38,7 +38,7 @@ def test_the_rows_are_the_same_for_any_workers_and_shards(out, workers, shards):
     with Cluster(ClusterOptions(workers=workers)) as own:
         outcome = go(own, out, shards=shards)
     assert_squares(out)
-    assert outcome.swept == shards
+    assert outcome.shards_run == shards
     assert outcome.findings == {"total": 332_833_500}
 
 
@@ -112,7 +112,7 @@ def test_a_finished_run_needs_no_cluster_and_is_not_touched(cluster, out):
     before = contents(out)
     with Cluster(ClusterOptions(scheduler="not even an address")) as unusable:
         outcome = go(unusable, out, shards=3)
-    assert (outcome.finished, outcome.swept, contents(out)) == (True, 0, before)
+    assert (outcome.finished, outcome.shards_run, contents(out)) == (True, 0, before)
 
 
 def test_a_resume_redoes_just_the_shards_whose_files_are_missing_or_damaged(cluster, out, script):
@@ -124,7 +124,7 @@ def test_a_resume_redoes_just_the_shards_whose_files_are_missing_or_damaged(clus
     os.truncate(out / "squares/part-00004.parquet", 100)
     record = out / "_shards/00005.json"
     record.write_text(record.read_text().replace('"rows": 100', '"rows": "many"'))
-    assert go(cluster, out, search, shards=99).swept == 5
+    assert go(cluster, out, search, shards=99).shards_run == 5
     assert sorted(start for start, count in tries(script).items() if count == 2) == [
         100,
         200,
@@ -163,7 +163,7 @@ def test_with_no_out_an_outdated_run_leads_to_a_new_one_beside_it(cluster, tmp_p
     def folder_for(text, **options):
         source.write_text(text)
         outcome = go(cluster, None, Squares(source=source), shards=1, **options)
-        return outcome.plan.out, outcome.swept
+        return outcome.plan.out, outcome.shards_run
 
     first, _ = folder_for("one")
     before = contents(tmp_path / first)
@@ -197,7 +197,7 @@ def test_rows_from_an_input_that_changed_meanwhile_are_not_kept(cluster, out, tm
     source.write_text("one")
     outcome = sweep(Squares(source=source), RunOptions(out=out, shards=4), cluster, change)
     assert "changed while it was being read" in outcome.fault
-    assert outcome.survey.totals.shards == recorded(out) == 0
+    assert outcome.progress.totals.shards == recorded(out) == 0
     assert not list(out.glob("squares/part-*"))
 
 
@@ -217,8 +217,8 @@ def unchecked(cluster, out, tmp_path):
 
 def test_unchecked_shards_are_redone_within_the_time_allowed(cluster, out, unchecked):
     (out / "_SUCCESS").touch()  # As by a rival command, where locks don't work.
-    assert go(cluster, out, unchecked, max_time=0).survey.totals.shards == 0
-    assert go(cluster, out, unchecked).swept == 10
+    assert go(cluster, out, unchecked, max_time=0).progress.totals.shards == 0
+    assert go(cluster, out, unchecked).shards_run == 10
     assert_squares(out)
 
 
@@ -236,7 +236,7 @@ def test_a_part_that_is_removed_during_the_command_is_a_fault_and_is_then_redone
     outcome = sweep(Squares(), RunOptions(out=out, shards=4), cluster, remove_at_the_end)
     [error] = outcome.errors
     assert "shard 2 were removed" in error
-    assert go(cluster, out).swept == 1
+    assert go(cluster, out).shards_run == 1
     assert_squares(out)
 
 
@@ -319,10 +319,10 @@ def test_a_shard_that_keeps_failing_leaves_no_short_part_and_the_others_finish(
     (script / "fail-250").write_text("3")
     outcome = go(cluster, out, Squares(script=script))
     assert outcome.errors == ["shard 2 failed: ArithmeticError: a scripted failure"]
-    assert list(outcome.survey.left()) == [2]
+    assert list(outcome.progress.left()) == [2]
     assert not [path for path in out.rglob("*") if "part-00002" in path.name]
     assert "_follow_script" in open_store(str(out)).failures()[0].traceback
-    assert go(cluster, out, Squares(script=script)).swept == 1
+    assert go(cluster, out, Squares(script=script)).shards_run == 1
     assert_squares(out)
 
 
@@ -459,7 +459,7 @@ def test_an_input_inside_the_run_is_refused_before_the_run_is_deleted(
 
 
 def test_a_report_does_not_outlive_the_rows_that_it_told_of(cluster, out):
-    sweep(Squares(), RunOptions(out=out, shards=2), cluster).plan.store.forget(0)
+    sweep(Squares(), RunOptions(out=out, shards=2), cluster).plan.store.reset_shards(0)
     (out / "_report.html").write_text("1 of 2 shards")
     assert sweep(Squares(), RunOptions(out=out), cluster).finished
     assert not (out / "_report.html").exists()

@@ -10,8 +10,8 @@ from unittest import mock
 
 import pytest
 
-from pipeline.runs.finding import open_store
 from pipeline.runs.folders import folder_at
+from pipeline.runs.lookup import open_store
 from tests.commands import ROOT, SWEEP, assert_squares, ended, run, started, sweep, wait_until
 from tests.searches import tries
 from tests.servers import s3_at

@@ -29,7 +29,7 @@ def test_max_time_lets_the_shards_under_way_end_and_starts_no_other(out, script)
     with Cluster(ClusterOptions(workers=1)) as own:
         options = RunOptions(out=out, shards=10, max_time=1.5)
         outcome = sweep(Squares(script=script, pause=2.5), options, own)
-    assert (outcome.swept, recorded(out), tries(script), outcome.errors) == (1, 1, {0: 1}, [])
+    assert (outcome.shards_run, recorded(out), tries(script), outcome.errors) == (1, 1, {0: 1}, [])
 
 
 def test_max_time_ignores_a_clock_that_is_set_back(cluster, out, monkeypatch):
@@ -40,7 +40,7 @@ def test_max_time_ignores_a_clock_that_is_set_back(cluster, out, monkeypatch):
         monkeypatch.setattr(time, "time", clock)
 
     real, options = time.time, RunOptions(out=out, shards=200, max_time=0.3)
-    assert sweep(Squares(pause=0.1), options, cluster, set_back).swept < 100
+    assert sweep(Squares(pause=0.1), options, cluster, set_back).shards_run < 100
 
 
 def test_stop_after_cancels_the_shards_under_way_and_the_same_command_goes_on(out, script):
@@ -137,7 +137,7 @@ class Compiling(Squares):
 def test_compiling_is_no_part_of_a_shards_time(cluster, out):
     outcome = sweep(Compiling(), RunOptions(out=out, shards=1), cluster)
     compile_seconds = outcome.findings["compiling_ms"] / 1000
-    assert 0 < outcome.survey.totals.seconds < outcome.seconds - compile_seconds
+    assert 0 < outcome.progress.totals.seconds < outcome.seconds - compile_seconds
 
 
 def test_the_time_left_counts_from_the_first_shards_own_start(monkeypatch, capsys):

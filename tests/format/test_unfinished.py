@@ -13,7 +13,7 @@ import pytest
 
 import pipeline
 from pipeline.puzzles.numbers import Label
-from pipeline.runs.finding import open_store
+from pipeline.runs.lookup import open_store
 from tests.commands import assert_squares, sweep
 from tests.searches import Squares
 

@@ -288,7 +288,7 @@ _NESTED_AS_TEXT = [{name: json.dumps(value) for name, value in row.items()} for 
     ids=["json", "parquet", "json in parquet", "flattened", "json in csv"],
 )
 def test_dots_lead_into_nested_values(content):
-    assert read(content, "meta.game.n", "chat.-1.say") == [(1, "b"), (None, None), (3, "c")]
+    assert read(content, "meta.game.n", "chat.-1.echo") == [(1, "b"), (None, None), (3, "c")]
 
 
 def test_a_missing_column_is_refused_with_those_that_there_are():

@@ -206,7 +206,7 @@ def test_an_ftp_download_that_ends_early_is_an_error(ftp, tmp_path, monkeypatch)
 
 
 def test_stdin_is_read_once_and_only_when_it_is_needed(tmp_path, monkeypatch):
-    monkeypatch.setattr(stdin, "_folder", lambda: tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"piped")))
     sources = read_sources("-")
     assert (sources, sys.stdin.buffer.tell()) == (["-"], 0)
@@ -216,7 +216,7 @@ def test_stdin_is_read_once_and_only_when_it_is_needed(tmp_path, monkeypatch):
 
 
 def test_a_dry_run_keeps_no_copy_of_stdin(tmp_path, monkeypatch):
-    monkeypatch.setattr(stdin, "_folder", lambda: tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b'across = ["07", "70"]')))
     with stdin.no_copy_kept():
         assert Tiles(files="-").estimate().size == 2

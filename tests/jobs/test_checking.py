@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from pipeline.runs.finding import open_store
+from pipeline.runs.lookup import open_store
 from tests.commands import assert_squares, contents, sweep
 
 PART = "squares/part-00002.parquet"

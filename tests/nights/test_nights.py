@@ -11,8 +11,8 @@ import pytest
 import pipeline
 from pipeline.errors import InputError
 from pipeline.nights.logs import NightLog
-from pipeline.runs.finding import open_store
 from pipeline.runs.folders import folder_at
+from pipeline.runs.lookup import open_store
 from tests.commands import (
     ROOT,
     SWEEP,
@@ -329,8 +329,8 @@ def test_json_is_printed_by_a_quiet_night_and_by_one_that_leaves(config, tmp_pat
 
 def test_only_a_command_that_overwrote_is_to_be_repeated_without_that_flag(config):
     path = config("max-time = 0", a={"overwrite": True})
-    assert "The same command goes on" in sweep("nightly", path).out
-    assert "The same command, without --overwrite, goes on" in sweep("run", path).out
+    assert "the same command again." in sweep("nightly", path).out
+    assert "again, without --overwrite" in sweep("run", path).out
 
 
 @pytest.mark.slow

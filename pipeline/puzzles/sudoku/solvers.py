@@ -68,7 +68,7 @@ def list_solutions(
 ) -> Iterator[tuple[NDArray[np.intp], Cells]]:
     """Batches of solutions, puzzle by puzzle, each with its puzzle's index. Some are empty."""
     task = new_task(puzzles, limit, INT64_MAX, candidates)
-    walk = cell_search.new_walk(shape, thorough=shape.side > _LARGEST_TINY_SIDE)
+    walk = cell_search.new_state(shape, thorough=shape.side > _LARGEST_TINY_SIDE)
     done = not len(puzzles)
     while not done:
         found = np.empty((_BATCH_BYTES // shape.area, shape.area), np.uint8)
@@ -85,7 +85,7 @@ def estimate_solutions(
     They are wild, but right on average, and repeatable. Where solutions are rare among the leaves,
     the first is nearly always 0.
     """
-    walk = cell_search.new_walk(shape)
+    walk = cell_search.new_state(shape)
     leaves, solved = np.zeros(len(puzzles)), np.zeros(len(puzzles), np.bool_)
     dice = np.random.RandomState(0).randint(2**16, size=puzzles.shape, dtype=np.uint16)
     cell_search.probe(walk.rules, walk.stack[0], np.array(puzzles), dice, leaves, solved)
@@ -102,7 +102,7 @@ def finished(working: Working[_Result]) -> _Result:
 
 
 def _solve_by_cells(shape: Shape, task: Task, thorough: bool = True) -> Working[None]:
-    walk, nowhere = cell_search.new_walk(shape, thorough), np.empty((0, shape.area), np.uint8)
+    walk, nowhere = cell_search.new_state(shape, thorough), np.empty((0, shape.area), np.uint8)
     while not cell_search.advance(walk, task, _CELL_STEPS_PER_CALL // shape.area, nowhere)[0]:
         yield Counter()
 

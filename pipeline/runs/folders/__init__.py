@@ -5,12 +5,12 @@ import os
 from pipeline.errors import InputError
 from pipeline.inputs.filesystems import SFTP
 from pipeline.locations import Location
-from pipeline.runs.folders.base import LOCK, TRIES, EntryKind, Folder, draft_name, is_draft
+from pipeline.runs.folders.base import LOCK, TRIES, EntryKind, Folder, is_temp_name, temp_name
 from pipeline.runs.folders.local import LocalFolder
 from pipeline.runs.folders.remote import RemoteFolder
 from pipeline.runs.folders.sftp import SftpFolder
 
-__all__ = ["LOCK", "TRIES", "EntryKind", "Folder", "draft_name", "folder_at", "is_draft"]
+__all__ = ["LOCK", "TRIES", "EntryKind", "Folder", "folder_at", "is_temp_name", "temp_name"]
 
 
 def folder_at(location: str | os.PathLike[str]) -> Folder:

@@ -23,12 +23,12 @@ EntryKind: TypeAlias = Literal["file", "folder", "other"]
 """A link is `other`, wherever it leads."""
 
 
-def draft_name(name: str) -> str:
+def temp_name(name: str) -> str:
     """A name that no other writer has, and that readers of Parquet skip."""
     return f".{name.rpartition('/')[2]}.{uuid.uuid4().hex}.tmp"
 
 
-def is_draft(name: str) -> bool:
+def is_temp_name(name: str) -> bool:
     return re.fullmatch(r"\..+\.[0-9a-f]{32}\.tmp", name) is not None
 
 
@@ -70,8 +70,8 @@ class Folder(ABC):
         """Raise `OSError` if nothing could be written here. Leaves nothing behind."""
 
     @abstractmethod
-    def publish(self, draft: Path, name: str, *, replace: bool = True) -> None:
-        """Give a draft its name. Without `replace`, `FileExistsError` if the name is taken."""
+    def publish(self, temp_file: Path, name: str, *, replace: bool = True) -> None:
+        """Rename a temporary file. Without `replace`, `FileExistsError` if the name is taken."""
 
     @abstractmethod
     def make(self, subfolder: str = "") -> None:
@@ -105,28 +105,28 @@ class Folder(ABC):
     def free_bytes(self) -> int | None:
         return None
 
-    def _drafts_folder(self, subfolder: str) -> Path:
+    def _temp_folder(self, subfolder: str) -> Path:
         return Path(tempfile.gettempdir())
 
     @contextlib.contextmanager
-    def draft(self, name: str, subfolder: str = "") -> Iterator[Path]:
+    def temp_file(self, name: str, subfolder: str = "") -> Iterator[Path]:
         """A hidden local path that no other writer has. It is gone afterwards."""
-        path = self._drafts_folder(subfolder) / draft_name(name)
+        path = self._temp_folder(subfolder) / temp_name(name)
         try:
             yield path
         finally:
             path.unlink(missing_ok=True)
 
-    def write(self, name: str, text: str, *, drafts: str = "", replace: bool = True) -> None:
-        # Another command that is cleaning this folder may delete the draft.
+    def write(self, name: str, text: str, *, temp_folder: str = "", replace: bool = True) -> None:
+        # Another command that is cleaning this folder may delete the temporary file.
         for tries_left in reversed(range(TRIES)):
-            with self.draft(name, drafts) as draft:
-                draft.write_bytes(text.encode(errors="backslashreplace"))
+            with self.temp_file(name, temp_folder) as temp_file:
+                temp_file.write_bytes(text.encode(errors="backslashreplace"))
                 try:
-                    self.publish(draft, name, replace=replace)
+                    self.publish(temp_file, name, replace=replace)
                     return
                 except FileNotFoundError:
-                    if draft.exists() or not tries_left:
+                    if temp_file.exists() or not tries_left:
                         raise
 
     def read(self, name: str) -> bytes | None:

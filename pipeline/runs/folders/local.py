@@ -1,4 +1,4 @@
-"""A folder on a disk, where a draft is published by renaming it."""
+"""A folder on a disk, where a temporary file is published by renaming it."""
 
 import contextlib
 import os
@@ -52,9 +52,9 @@ class LocalFolder(Folder):
 
     def link(self, name: str, target: str) -> None:
         if self.is_link(name) or not (self._path / name).exists():
-            with contextlib.suppress(OSError), self.draft(name) as draft:
-                draft.symlink_to(target, target_is_directory=True)
-                draft.replace(self._path / name)
+            with contextlib.suppress(OSError), self.temp_file(name) as temp_file:
+                temp_file.symlink_to(target, target_is_directory=True)
+                temp_file.replace(self._path / name)
 
     def is_link(self, name: str) -> bool:
         return (self._path / name).is_symlink()
@@ -76,17 +76,17 @@ class LocalFolder(Folder):
     def check_writable(self) -> None:
         tempfile.TemporaryFile(dir=self._nearest_existing()).close()
 
-    def publish(self, draft: Path, name: str, *, replace: bool = True) -> None:
-        with draft.open("r+b") as file:
+    def publish(self, temp_file: Path, name: str, *, replace: bool = True) -> None:
+        with temp_file.open("r+b") as file:
             os.fsync(file.fileno())
         target = self._path / name
         if not replace:
             with contextlib.suppress(OSError):  # The name is taken, or this disk has no hard links.
-                os.link(draft, target)
+                os.link(temp_file, target)
                 return
             if target.exists():
                 raise FileExistsError(target)
-        draft.replace(target)
+        temp_file.replace(target)
 
     def make(self, subfolder: str = "") -> None:
         (self._path / subfolder).mkdir(parents=True, exist_ok=True)
@@ -100,7 +100,7 @@ class LocalFolder(Folder):
     def is_locked(self) -> bool | None:
         return is_locked(self._path / LOCK)
 
-    def _drafts_folder(self, subfolder: str) -> Path:
+    def _temp_folder(self, subfolder: str) -> Path:
         return self._path / subfolder
 
     def _nearest_existing(self) -> Path:

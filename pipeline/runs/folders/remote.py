@@ -21,7 +21,7 @@ import platformdirs
 from pipeline.inputs.downloads import is_cut, open_download, retried
 from pipeline.inputs.filesystems import as_os_errors, connect, file_details
 from pipeline.locations import Location
-from pipeline.runs.folders.base import EntryKind, Folder, draft_name
+from pipeline.runs.folders.base import EntryKind, Folder, temp_name
 from pipeline.runs.locks import is_locked, locked
 
 _CONCURRENT_READS = 256
@@ -173,19 +173,19 @@ class RemoteFolder(Folder):
             self._call("makedirs", self._path(subfolder), exist_ok=True)
 
     def check_writable(self) -> None:
-        name = draft_name("probe")
+        name = temp_name("probe")
         self.make()
         self.write(name, "")
         self.remove(name)
 
-    def publish(self, draft: Path, name: str, *, replace: bool = True) -> None:
-        if replace or not self._create(draft, name):
-            seconds = draft.stat().st_size / _SLOWEST_UPLOAD_BYTES_PER_SECOND
-            self._call("put_file", str(draft), self._path(name), seconds=seconds)
+    def publish(self, temp_file: Path, name: str, *, replace: bool = True) -> None:
+        if replace or not self._create(temp_file, name):
+            seconds = temp_file.stat().st_size / _SLOWEST_UPLOAD_BYTES_PER_SECOND
+            self._call("put_file", str(temp_file), self._path(name), seconds=seconds)
 
-    def _create(self, draft: Path, name: str) -> bool:
+    def _create(self, temp_file: Path, name: str) -> bool:
         """Write a file unless its name is taken. False if the store has no conditional write."""
-        path, content = self._path(name), draft.read_bytes()
+        path, content = self._path(name), temp_file.read_bytes()
         try:
             # S3 answers 409 while another write to the name is under way, which may yet fail.
             retried(

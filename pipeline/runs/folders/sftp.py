@@ -1,11 +1,11 @@
-"""A folder on an SFTP server, where a draft is uploaded and then renamed."""
+"""A folder on an SFTP server, where a temporary file is uploaded and then renamed."""
 
 import contextlib
 import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
-from pipeline.runs.folders.base import Folder, draft_name
+from pipeline.runs.folders.base import Folder, temp_name
 from pipeline.runs.folders.remote import RemoteFolder
 
 
@@ -51,11 +51,11 @@ class SftpFolder(RemoteFolder):
         with contextlib.suppress(OSError):
             self._request("rmdir", "")
 
-    def publish(self, draft: Path, name: str, *, replace: bool = True) -> None:
+    def publish(self, temp_file: Path, name: str, *, replace: bool = True) -> None:
         # At the top of the folder, where the end of a run clears what a killed worker left.
-        upload = draft_name(name)
+        upload = temp_name(name)
         try:
-            self._call("upload", draft, self._path(upload))
+            self._call("upload", temp_file, self._path(upload))
             # The protocol's own rename refuses to replace a file.
             self._request("posix_rename" if replace else "rename", upload, name)
         except TimeoutError:  # To clean up would only wait again.

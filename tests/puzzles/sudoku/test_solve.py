@@ -10,7 +10,6 @@ import pytest
 
 import pipeline
 from pipeline.errors import InputError, NoInputError
-from pipeline.inputs import stdin
 from pipeline.nights.config import Config
 from pipeline.puzzles.sudoku import Solve, solvers
 from tests.reference import sudoku as plain
@@ -233,13 +232,12 @@ def test_a_url_is_read_in_pieces_through_its_file_system():
     assert scan(search, 4)["puzzles"].line.tolist() == list(range(2, 102))
 
 
-@pytest.mark.parametrize("carried_bytes", [0, 2**20])
-def test_stdin_is_part_of_the_question(carried_bytes, tmp_path, monkeypatch):
-    monkeypatch.setattr(stdin, "_folder", lambda: tmp_path)
-    monkeypatch.setattr(stdin, "_CARRIED_BYTES", carried_bytes)
+@pytest.mark.parametrize("padding", ["", " " * 2**19], ids=["small", "large"])
+def test_stdin_is_part_of_the_question(padding, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
     def piped(text):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO((text + padding).encode())))
         search = Solve(sources="-")
         assert sys.stdin.buffer.tell() == 0
         return Solve(**search.options())

@@ -103,7 +103,7 @@ def test_a_solver_gives_up_at_exactly_the_guesses_allowed(side):
 )
 def test_a_lane_that_loses_patience_hands_its_puzzle_on(puzzle, count):
     grid = plain.grid_of(puzzle)
-    task = solved([[0] * 81, grid], 2, 2 * lane_search.PATIENCE)
-    assert task.guesses[1] > lane_search.PATIENCE
+    task = solved([[0] * 81, grid], 2, 2 * lane_search.MAX_FRUITLESS_GUESSES)
+    assert task.guesses[1] > lane_search.MAX_FRUITLESS_GUESSES
     assert (task.solutions.tolist(), task.gave_up.any()) == ([2, count], False)
     assert plain.solves(task.first_solution[1].tolist(), grid) == bool(count)

@@ -25,8 +25,8 @@ class NumbersAnalysis(Analysis):
     }
     normalizers: ClassVar = dict.fromkeys(("tiles", "large_tiles"), _ascending)
 
-    def options_in_force(self) -> dict[str, Any]:
-        options = super().options_in_force()
+    def effective_options(self) -> dict[str, Any]:
+        options = super().effective_options()
         unused = {"deck", "count"} if options.keys() & {"sources", "tiles"} else set()
         if "sources" in options and not options.get("targets", "").isdigit():
             unused.add("targets")

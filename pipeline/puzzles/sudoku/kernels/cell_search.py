@@ -32,7 +32,7 @@ _PUZZLE, _HEIGHT, _QUEUED = range(3)
 _NO_CELL = -1
 
 
-class Walk(NamedTuple):
+class SearchState(NamedTuple):
     """All that a search needs to resume."""
 
     rules: Rules
@@ -43,8 +43,8 @@ class Walk(NamedTuple):
     """The current puzzle, the grids on the stack, and the cells queued for the top one."""
 
 
-def new_walk(shape: Shape, thorough: bool = True) -> Walk:
-    return Walk(
+def new_state(shape: Shape, thorough: bool = True) -> SearchState:
+    return SearchState(
         new_rules(shape, thorough),
         stack=np.zeros((shape.area + 1, shape.area), np.int32),
         guessed=np.zeros(shape.area + 1, np.int64),
@@ -53,7 +53,7 @@ def new_walk(shape: Shape, thorough: bool = True) -> Walk:
 
 
 @kernel
-def advance(walk: Walk, task: Task, steps: int, found: Array) -> tuple[bool, int]:
+def advance(walk: SearchState, task: Task, steps: int, found: Array) -> tuple[bool, int]:
     """Work for at most this many steps, and copy solutions into `found` if it has any rows.
 
     Pauses when `found` is full. Returns whether the task is done, and the solutions copied.
@@ -143,7 +143,7 @@ def _best_cell(rules: Rules, grid: Array) -> int:
 
 
 @step
-def _guess(walk: Walk, height: int, cell: int) -> int:
+def _guess(walk: SearchState, height: int, cell: int) -> int:
     """Stack a copy of the top grid with the cell's lowest digit, which the original loses."""
     saved, grid = walk.stack[height - 1], walk.stack[height]
     for each in range(len(grid)):
@@ -155,7 +155,7 @@ def _guess(walk: Walk, height: int, cell: int) -> int:
 
 
 @step
-def _backtrack(walk: Walk, height: int) -> int:
+def _backtrack(walk: SearchState, height: int) -> int:
     """Go back to a saved grid. Returns how many cells that queues."""
     cell = walk.guessed[height - 1]
     walk.rules.queue[0] = cell

@@ -25,7 +25,7 @@ from pipeline.puzzles.sudoku.kernels.task import Task
 from pipeline.puzzles.sudoku.kernels.vectors import LANES
 from pipeline.puzzles.sudoku.shapes import SHAPES
 
-PATIENCE = 20_000
+MAX_FRUITLESS_GUESSES = 20_000
 """A lane gives up after this many guesses with no new solution: it is stuck in a dead subtree."""
 
 _CELLS = 81
@@ -123,7 +123,7 @@ def _fill(lanes: Lanes, task: Task, busy: int) -> int:
         puzzle = lanes.puzzle[lane] = lanes.progress[_NEXT_PUZZLE]
         lanes.progress[_NEXT_PUZZLE] += 1
         lanes.depth[lane] = 0
-        lanes.last_guess[lane] = min(PATIENCE, task.max_guesses)
+        lanes.last_guess[lane] = min(MAX_FRUITLESS_GUESSES, task.max_guesses)
         _load_puzzle(lanes, task, lane, puzzle)
     return busy
 
@@ -199,7 +199,7 @@ def _record(lanes: Lanes, task: Task, lane: int) -> bool:
                 task.first_solution[puzzle, cell] = mask // 3 + 1
                 places &= places - 1
     task.solutions[puzzle] += 1
-    lanes.last_guess[lane] = min(task.guesses[puzzle] + PATIENCE, task.max_guesses)
+    lanes.last_guess[lane] = min(task.guesses[puzzle] + MAX_FRUITLESS_GUESSES, task.max_guesses)
     return task.solutions[puzzle] < task.limits[puzzle]
 
 

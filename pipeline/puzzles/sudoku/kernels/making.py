@@ -22,7 +22,7 @@ from pipeline.kernels.streams import random_below
 _MAX_FILLS = 1_000_000
 
 
-class Drafts(NamedTuple):
+class PartialPuzzles(NamedTuple):
     """Puzzles under construction, a row each."""
 
     solutions: Array
@@ -88,17 +88,22 @@ def _fill(
 @kernel
 def shuffle_cells(order: Array, group: int, streams: Array) -> None:
     """Put each row's groups of cells in a random order."""
-    for draft in range(len(order)):
+    for partial in range(len(order)):
         for last in range(order.shape[1] // group - 1, 0, -1):
-            other = random_below(streams, draft, last + 1)
+            other = random_below(streams, partial, last + 1)
             for member in range(group):
                 one, two = last * group + member, other * group + member
-                order[draft, one], order[draft, two] = order[draft, two], order[draft, one]
+                order[partial, one], order[partial, two] = order[partial, two], order[partial, one]
 
 
 @kernel
 def next_trials(
-    houses_of: Array, drafts: Drafts, group: int, active: Array, solved: Array, trials: Array
+    houses_of: Array,
+    partials: PartialPuzzles,
+    group: int,
+    active: Array,
+    solved: Array,
+    trials: Array,
 ) -> int:
     """Learn which of the active drafts' last trials were solved, and write their next ones.
 
@@ -106,42 +111,44 @@ def next_trials(
     """
     count = 0
     for at in range(len(active)):
-        draft = active[at]
+        partial = active[at]
         if solved[at]:
-            _restore_group(houses_of, drafts, group, draft)
-        while not drafts.untried[draft] and drafts.tested[draft] < drafts.order.shape[1]:
-            _take_out_next(houses_of, drafts, draft)
-        digits = drafts.untried[draft]
+            _restore_group(houses_of, partials, group, partial)
+        while not partials.untried[partial] and partials.tested[partial] < partials.order.shape[1]:
+            _take_out_next(houses_of, partials, partial)
+        digits = partials.untried[partial]
         if digits:
             for cell in range(trials.shape[1]):
-                trials[count, cell] = drafts.puzzles[draft, cell]
-            trials[count, drafts.order[draft, drafts.tested[draft] - 1]] = lowest_bit(digits) + 1
-            drafts.untried[draft] = digits & digits - 1
-            active[count] = draft
+                trials[count, cell] = partials.puzzles[partial, cell]
+            trials[count, partials.order[partial, partials.tested[partial] - 1]] = (
+                lowest_bit(digits) + 1
+            )
+            partials.untried[partial] = digits & digits - 1
+            active[count] = partial
             count += 1
     return count
 
 
 @step
-def _take_out_next(houses_of: Array, drafts: Drafts, draft: int) -> None:
-    cell, houses = drafts.order[draft, drafts.tested[draft]], drafts.houses[draft]
-    drafts.tested[draft] += 1
+def _take_out_next(houses_of: Array, partials: PartialPuzzles, partial: int) -> None:
+    cell, houses = partials.order[partial, partials.tested[partial]], partials.houses[partial]
+    partials.tested[partial] += 1
     # The centre of a symmetric puzzle is its own pair, and so comes twice.
-    digit = drafts.puzzles[draft, cell]
+    digit = partials.puzzles[partial, cell]
     if digit:
-        drafts.puzzles[draft, cell] = 0
+        partials.puzzles[partial, cell] = 0
         _toggle(houses_of, houses, cell, digit)
-        drafts.untried[draft] = _candidates(houses_of, houses, cell) ^ _bit(digit)
+        partials.untried[partial] = _candidates(houses_of, houses, cell) ^ _bit(digit)
 
 
 @step
-def _restore_group(houses_of: Array, drafts: Drafts, group: int, draft: int) -> None:
-    first = (drafts.tested[draft] - 1) // group * group
-    for at in range(first, drafts.tested[draft]):
-        cell = drafts.order[draft, at]
-        drafts.puzzles[draft, cell] = drafts.solutions[draft, cell]
-        _toggle(houses_of, drafts.houses[draft], cell, drafts.solutions[draft, cell])
-    drafts.tested[draft], drafts.untried[draft] = first + group, 0
+def _restore_group(houses_of: Array, partials: PartialPuzzles, group: int, partial: int) -> None:
+    first = (partials.tested[partial] - 1) // group * group
+    for at in range(first, partials.tested[partial]):
+        cell = partials.order[partial, at]
+        partials.puzzles[partial, cell] = partials.solutions[partial, cell]
+        _toggle(houses_of, partials.houses[partial], cell, partials.solutions[partial, cell])
+    partials.tested[partial], partials.untried[partial] = first + group, 0
 
 
 @step

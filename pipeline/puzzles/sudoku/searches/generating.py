@@ -47,7 +47,7 @@ def minimize(
 ) -> solvers.Working[Cells]:
     """Try each cell of each full grid, in a random order, and leave it out if it isn't needed."""
     count, groups = len(grids), _groups(shape, symmetric)
-    drafts = making.Drafts(
+    partials = making.PartialPuzzles(
         solutions=grids,
         puzzles=grids.copy(),
         houses=np.full((count, 3 * shape.side), 2**shape.side - 1, np.int64),
@@ -56,12 +56,12 @@ def minimize(
         untried=np.zeros(count, np.int64),
     )
     houses_of, group = _houses_of(shape), groups.shape[1]
-    making.shuffle_cells(drafts.order, group, streams)
+    making.shuffle_cells(partials.order, group, streams)
     active, solved, trials = np.arange(count), np.zeros(count, np.int64), np.empty_like(grids)
-    while count := making.next_trials(houses_of, drafts, group, active[:count], solved, trials):
+    while count := making.next_trials(houses_of, partials, group, active[:count], solved, trials):
         solved = (yield from solvers.solve(shape, trials[:count], limit=1)).solutions
         yield Counter()
-    return drafts.puzzles
+    return partials.puzzles
 
 
 @functools.cache

@@ -19,7 +19,7 @@ from pipeline.runs.own_code import imported_modules, module_digest
 from pipeline.runs.store import Store
 from pipeline.search import Search
 
-PickledAssignment = tuple[str, bytes]
+PickledContext = tuple[str, bytes]
 """The client's digest of this package, and an assignment that only the same code may unpickle."""
 
 _files_checked_for: set[str] = set()
@@ -38,7 +38,7 @@ _CODE_DIGEST = _digest_sources()
 
 
 @dataclasses.dataclass(frozen=True)
-class Assignment:
+class TaskContext:
     search: Search[Any]
     store: Store
     run_exists: bool = True
@@ -49,21 +49,21 @@ class Assignment:
     """The input files that are on a disk."""
     id: str = dataclasses.field(default_factory=lambda: uuid.uuid4().hex)
 
-    def with_versions(self) -> "Assignment":
+    def with_versions(self) -> "TaskContext":
         """For workers in other processes, which may see other files than we do."""
-        fingerprints = self.store.manifest.question.inputs
+        fingerprints = self.store.manifest.spec.inputs
         paths = (each for each in map(Location, fingerprints) if each.is_local)
         modules, inputs = imported_modules(type(self.search)), versions_of(paths, fingerprints)
         return dataclasses.replace(self, modules=modules, inputs=inputs)
 
-    def pickled(self) -> PickledAssignment:
+    def pickled(self) -> PickledContext:
         try:
             return _CODE_DIGEST, dumps(self)
         except Exception as error:
             raise InputError(f"{self.search.name} can't be sent to workers: {error}") from error
 
     @staticmethod
-    def unpickled(pickled: PickledAssignment) -> "Assignment":
+    def unpickled(pickled: PickledContext) -> "TaskContext":
         """Raises `SweepError` if this worker's code, inputs or run differ from the client's."""
         code, content = pickled
         if code != _CODE_DIGEST:
@@ -72,15 +72,15 @@ class Assignment:
                 "restart it"
             )
         try:
-            assignment: Assignment = pickle.loads(content)
+            context: TaskContext = pickle.loads(content)
         except Exception as error:
             raise SweepError(f"it can't load the search: {type(error).__name__}: {error}") from None
-        if assignment.id not in _files_checked_for:
-            assignment._check_modules()
-            assignment._check_inputs()
-            _files_checked_for.add(assignment.id)
-        assignment._check_folder()
-        return assignment
+        if context.id not in _files_checked_for:
+            context._check_modules()
+            context._check_inputs()
+            _files_checked_for.add(context.id)
+        context._check_folder()
+        return context
 
     def _check_folder(self) -> None:
         if self.run_exists and not self.store.is_current:
@@ -138,10 +138,10 @@ def _is_class_id(value: object) -> bool:
     return isinstance(value, str) and bool(re.fullmatch("[0-9a-f]{32}", value))
 
 
-def worker_mismatch(pickled: PickledAssignment) -> str | None:
+def worker_mismatch(pickled: PickledContext) -> str | None:
     """On a worker: why it can't do this assignment, if it can't."""
     try:
-        Assignment.unpickled(pickled)
+        TaskContext.unpickled(pickled)
     except (SweepError, InputError, OSError) as error:
         return str(error)
     return None

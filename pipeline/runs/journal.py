@@ -64,5 +64,5 @@ def _check_inputs(store: Store, inputs: Sequence[Version], journal: Unchecked) -
 def _roll_back(store: Store, journal: Unchecked) -> int:
     recorded = (shard for shard, is_recorded in enumerate(store.recorded()) if is_recorded)
     suspects = [shard for shard in recorded if journal.done_before[shard : shard + 1] != "1"]
-    store.forget(*suspects)
+    store.reset_shards(*suspects)
     return len(suspects)

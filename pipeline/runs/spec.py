@@ -18,7 +18,7 @@ from pipeline.wording import listed
 
 
 @dataclasses.dataclass(frozen=True)
-class Question:
+class RunSpec:
     search: str
     revision: int
     options: dict[str, Any]
@@ -30,15 +30,15 @@ class Question:
     """A user's class, since a subclass inherits `search`. None if it was not recorded."""
 
     @classmethod
-    def of(cls, search: Search[Any]) -> "Question":
+    def of(cls, search: Search[Any]) -> "RunSpec":
         options, inputs = _as_json(search, search.options()), fingerprints(inputs_of(search))
         if is_built_in(search):
             return cls(search.name, search.revision, options, inputs)
         own = type(search)
         return cls(search.name, search.revision, options, inputs, code_digests(own), own.__name__)
 
-    def differences(self, stored: "Question", search: Search[Any]) -> Iterator[str]:
-        """How this question, which is `search`'s, differs from that of a stored run."""
+    def differences(self, stored: "RunSpec", search: Search[Any]) -> Iterator[str]:
+        """How this spec, which is `search`'s, differs from that of a stored run."""
         if self.search != stored.search:
             yield f"it is a run of {stored.search}, not of {self.search}"
             return
@@ -93,7 +93,7 @@ def plan_digest(shards: Iterable[object]) -> str:
 
 
 def inputs_of(search: Search[Any]) -> list[Location]:
-    """With their secrets, which a stored question lacks."""
+    """With their secrets, which a stored spec lacks."""
     return numbered(map(Location, search.inputs()))
 
 
