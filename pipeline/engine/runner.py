@@ -21,6 +21,7 @@ from pipeline.runs.format import FAILURES, Failure, Progress, ShardResult, Total
 from pipeline.runs.run import Run
 from pipeline.runs.spec import inputs_of
 from pipeline.runs.status import failure_lines
+from pipeline.runs.verify import verify_run
 from pipeline.search import Findings, Search
 from pipeline.wording import counted
 

@@ -33,14 +33,16 @@ _log = logging.getLogger(__name__)
 
 _Entry = dict[str, Any]
 """What fsspec tells of a file or a folder: `name`, `type` and `size`."""
-_DOCUMENTATION = re.compile(r"(?:^|/)(?:readme[^/]*|[^/]*\.md)$", re.IGNORECASE)
+_DOCUMENTATION = re.compile(
+    r"(?:^|/)(?:readme[^/]*|licen[cs]e(?:\.txt)?|[^/]*\.md)$", re.IGNORECASE
+)
 _QUERY = re.compile(r"\?[\w.%-]+=")
 _PART = re.compile(rf"/(part-[0-9]{{5,}}\.parquet|{UNFINISHED})$")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class FileFilter:
-    """Which of a folder's files are taken. Hidden ones, `README*` and `*.md` never are."""
+    """Which of a folder's files are taken. Hidden ones and documentation never are."""
 
     pattern: str = "[!_]*"
     """What the names of its files and folders match, in lower case."""

@@ -60,12 +60,12 @@ class Chunk(NamedTuple):
 
 
 def read_encoding(value: object) -> str:
-    """The reader of `--encoding`. It takes the names that Python or a browser knows."""
+    """The reader of `--encoding`. It takes those that a browser knows, also by Python's names."""
     with contextlib.suppress(LookupError, ValueError):
         label = _PYTHON_SUFFIX.sub(r"\1", str(value).lower())
         if found := webencodings.lookup(label) or webencodings.lookup(codecs.lookup(label).name):
             return str(found.name)
-    raise InputError(f"{quoted(value)} is not a known encoding, such as cp1252 or utf-16le")
+    raise InputError(f"{quoted(value)} is not an encoding that is read, such as cp1252 or utf-16le")
 
 
 def read_text(file: File, most_bytes: int) -> str:

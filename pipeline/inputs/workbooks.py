@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 
 from pipeline.errors import InputError
@@ -11,6 +12,7 @@ MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 """How a zip archive begins, and an old `.xls`, which is refused."""
 
 _MAX_UNZIPPED_BYTES = 2**27
+_FIRST_SHEET = "xl/worksheets/sheet1.xml"
 _MAX_CELLS = 2**23
 _EXACT_DIGITS = 1e15
 """A spreadsheet keeps fifteen digits of a number."""
@@ -27,7 +29,8 @@ def as_csv(file: File) -> bytes:
     try:
         with open_seekable(file) as stream:
             with zipfile.ZipFile(stream) as archive:
-                if sum(each.file_size for each in archive.infolist()) > _MAX_UNZIPPED_BYTES:
+                size = sum(each.file_size for each in archive.infolist())
+                if size > _MAX_UNZIPPED_BYTES or _declared_cells(archive) > _MAX_CELLS:
                     raise too_large
             stream.seek(0)
             workbook = CalamineWorkbook.from_filelike(stream)
@@ -43,6 +46,17 @@ def as_csv(file: File) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell_text, row) for row in rows)
     return text.getvalue().encode()
+
+
+def _declared_cells(archive: zipfile.ZipFile) -> int:
+    """Calamine takes memory for every cell up to the last, so a stray value can take gigabytes."""
+    if _FIRST_SHEET not in archive.namelist():
+        return 0
+    with archive.open(_FIRST_SHEET) as sheet:
+        last = re.search(rb'<dimension ref="\w+:([A-Z]+)([0-9]+)"', sheet.read(2**12))
+    if not last:
+        return 0
+    return int(last[2]) * sum(26**at * (letter - 64) for at, letter in enumerate(last[1][::-1]))
 
 
 def _cell_text(cell: object) -> str:

@@ -55,7 +55,7 @@ def test_a_file_that_takes_no_such_option_is_not_told_of_it():
 
 @pytest.mark.parametrize("name", ["klingon", "", "rot13", "a\0"])
 def test_an_unknown_encoding_is_refused(name):
-    with pytest.raises(InputError, match="not a known encoding"):
+    with pytest.raises(InputError, match="not an encoding"):
         read_encoding(name)
 
 

@@ -190,7 +190,19 @@ def test_a_broken_row_keeps_its_number_and_spoils_no_later_one(content, problem)
 
 
 def test_a_field_that_begins_as_a_comment_is_data_in_a_whole_row():
-    assert read("a,b\n### 24,1\n# a remark\n", "a") == [("### 24",)]
+    assert read("a,b\n### 24,1\n# a remark\n-,-\n", "a") == [("### 24",), ("-",)]
+
+
+@pytest.mark.parametrize("header", ["#id,a", "% right,a", "# a,b"])
+def test_a_header_may_begin_as_a_comment_does(header):
+    assert read(f"{header}\n1,1\n", "a") == [("1",)]
+
+
+@pytest.mark.parametrize("length", [70_000, 200_000])
+def test_json_lines_with_long_rows_may_have_a_broken_one(length):
+    row = json.dumps({"a": 1, "b": "x" * length})
+    first, broken, last = read(f"{row}\n{row[:-9]}\n{row}\n", "a")
+    assert (first, "not valid JSON" in broken, last) == ((1,), True, (1,))
 
 
 @pytest.mark.parametrize("later", ["", '8,"x"\n'])
@@ -216,7 +228,11 @@ def test_the_end_of_a_block_may_fall_anywhere_in_a_json_array():
 def test_the_rows_inside_a_json_document_are_its_one_list_of_objects_or_are_named():
     rows = [{"a": 1}, {"a": 2}]
     assert read(json.dumps({"tags": ["x"], "results": rows}, indent=1), "a") == [(1,), (2,)]
-    assert read(json.dumps({"a": 7, "results": rows}), "a") == [(7,)]
+    assert read(json.dumps({"a": 7, "results": [{"b": 1}]}), "a") == [(7,)]
+    assert read('{"results": [\n{"a": 1},\n{"a": 2}\n]}', "a") == [(1,), (2,)]
+    with pytest.raises(InputError, match="results or the whole object"):
+        read(json.dumps({"a": 7, "results": rows}), "a")
+    assert read(json.dumps([{"a": 7, "results": rows}]), "a") == [(7,)]
     document = json.dumps({"train": rows, "test": [{"a": 3}], "more": {"Rows": rows[:1]}})
     with pytest.raises(InputError, match=r"train or test.* --rows"):
         read(document, "a")
@@ -251,7 +267,7 @@ def test_a_workbook_keeps_errors_and_shows_that_a_long_number_was_rounded():
     assert read(content, "a", "b") == [("#N/A", "1.234568E+18")]
 
 
-@pytest.mark.parametrize("far", ["AZ200000", "XFD1048576"])
+@pytest.mark.parametrize("far", ["AZ200000", "XFD5000", "XFD1048576"])
 def test_a_workbook_with_a_stray_far_cell_is_refused(far):
     with pytest.raises(InputError, match="Save it as CSV"):
         read(as_workbook([["a"], [1]], **{far: "x"}), "a")
@@ -288,7 +304,7 @@ _NESTED_AS_TEXT = [{name: json.dumps(value) for name, value in row.items()} for 
     ids=["json", "parquet", "json in parquet", "flattened", "json in csv"],
 )
 def test_dots_lead_into_nested_values(content):
-    assert read(content, "meta.game.n", "chat.-1.echo") == [(1, "b"), (None, None), (3, "c")]
+    assert read(content, "meta.game.n", "chat.-1.say") == [(1, "b"), (None, None), (3, "c")]
 
 
 def test_a_missing_column_is_refused_with_those_that_there_are():

@@ -130,6 +130,22 @@ def test_a_record_with_no_sudoku_is_an_invalid_row(tmp_path):
     assert rows.id.tolist() == ["0", "1", "2", "3"]
 
 
+@pytest.mark.parametrize("puzzle", [None, "soon", " ".join(A[9:])])
+def test_solutions_are_never_solved_in_place_of_missing_puzzles(puzzle, tmp_path):
+    lines = f"{json.dumps({'question': puzzle, 'answer': FULL})}\n" * 2
+    assert solved(tmp_path, lines).status.tolist() == ["invalid"] * 2
+    assert solved(tmp_path, f",{FULL}\n{A},{FULL}\n").status.tolist() == ["invalid", "unique"]
+    with pytest.raises(InputError, match=r"no blanks.* --puzzle-column"):
+        solved(tmp_path, lines.replace("question", "prompt"))
+
+
+def test_an_example_beside_the_rows_does_not_hide_them(tmp_path):
+    document = json.dumps({"prompt": f"Example: {A}", "results": [{"puzzle": B}]})
+    with pytest.raises(InputError, match="--rows"):
+        solved(tmp_path, document)
+    assert solved(tmp_path, document, rows="results").puzzle.tolist() == [B]
+
+
 @pytest.mark.parametrize("heading", ["puzzle", "start"])
 def test_a_grid_in_another_quoted_field_is_no_sudoku(heading, tmp_path):
     frame = pd.DataFrame({heading: THREE, "reply": f"It is\n{FULL}\nDone."})
@@ -140,12 +156,14 @@ def test_a_grid_in_another_quoted_field_is_no_sudoku(heading, tmp_path):
     "words",
     [
         lambda puzzle: f"Complete this grid: {puzzle}\n",
+        lambda puzzle: f"Solve {puzzle.replace('.', '0')}. Be brief.",
+        lambda puzzle: "\n".join(f"Row {n + 1}: {' '.join(puzzle[9 * n :][:9])}" for n in range(9)),
         lambda puzzle: f"Solve {' '.join(puzzle)} with digits from 1 to 9.",
         lambda puzzle: "Fill it in:\n{}\nNo prose.".format(
             "\n".join(" ".join(puzzle[at : at + 9]) for at in range(0, 81, 9)).replace(".", "_")
         ),
     ],
-    ids=range(3),
+    ids=range(5),
 )
 def test_a_cell_gives_the_one_sudoku_among_its_words(words, tmp_path):
     questions = [words(A), words(B), words(A) + "\n" + words(B), "Any will do."]

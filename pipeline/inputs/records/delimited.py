@@ -24,7 +24,7 @@ DELIMITERS = ",;\t|"
 _MAX_ROWS_ABOVE_A_HEADER = 50
 _QUOTE = ord('"')
 _RULE = "-=:+ \t\n"
-_COMMENT = re.compile(r"\s*(?:%|//|```|#(?![0-9]{1,12}(?![0-9.])|N/A$|[A-Z/0]+[!?]$))")
+_COMMENT = re.compile(r"\s*(?:%|//|```|#(?![0-9][0-9.]{0,11}(?![0-9.])|N/A$|[A-Z/0]+[!?]$))")
 """But for a name such as `#12`, and a spreadsheet's error."""
 
 
@@ -37,11 +37,16 @@ class Row(NamedTuple):
     fields: list[str]
 
     @property
+    def is_comment(self) -> bool:
+        return bool(_COMMENT.match(self.fields[0]))
+
+    @property
     def filled(self) -> int:
         return sum(map(bool, self.fields))
 
     def as_header(self) -> "Csv":
-        return Csv(self.delimiter, tuple(self.fields), self.next_line)
+        first, *others = self.fields
+        return Csv(self.delimiter, (first.removeprefix("# "), *others), self.next_line)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Csv(Format):
     has_header: bool = True
     """If not, the headings are the columns' numbers."""
     has_comments: bool = False
-    """Whether a row that begins as a comment is one even if it has all its fields. Where a field
+    """Whether a row that begins with `#` is a comment even if it has all its fields. Where a field
     may be any text, as a completion that begins with `###`, it is not."""
 
     def sample(self, file: File) -> list[Any]:
@@ -154,20 +159,19 @@ class Csv(Format):
                     ) from None
                 yield Parsed(line, Unparsed(f"a quote is out of place ({error})"), 0)
                 continue
-            text = "".join(fields)
-            if text.strip(_RULE) and not self._is_remark(fields):
-                yield Parsed(line, self._checked(fields, spills), len(text))
+            if not _is_empty(fields) and not self._is_remark(fields):
+                yield Parsed(line, self._checked(fields, spills), sum(map(len, fields)))
 
     def _is_remark(self, fields: list[str]) -> bool:
         """A comment, or the header again, as in tables that were joined end to end."""
         if _COMMENT.match(fields[0]):
-            return self.has_comments or len(fields) < len(self.headings)
+            return (self.has_comments and "#" in fields[0][:1]) or len(fields) < len(self.headings)
         is_like = self.has_header and fields[0].strip() == self.headings[0]
         return is_like and tuple(map(str.strip, fields)) == self.headings
 
     def _checked(self, fields: list[str], spills: Sequence[int]) -> list[str] | Unparsed:
         width = len(self.headings)
-        if len(fields) > width and "".join(fields[width:]).strip():
+        if self.delimiter != " " and len(fields) > width and "".join(fields[width:]).strip():
             return Unparsed(
                 f"it has {len(fields)} fields, and the first row has {width}: "
                 f"put quotes round a value that holds {self.delimiter!r}"
@@ -183,10 +187,10 @@ class Csv(Format):
 
 
 def first_rows(head: str, delimiter: str) -> list[Row]:
-    """Those that aren't empty, rules or comments."""
+    """Those that aren't empty, or rules."""
     reader, line, rows = _reader(io.StringIO(head), delimiter, strict=False), 1, []
     for fields in reader:
-        if "".join(fields).strip(_RULE) and (fields[0] == "#" or not _COMMENT.match(fields[0])):
+        if not _is_empty(fields):
             rows.append(Row(delimiter, line, reader.line_num + 1, [*map(str.strip, fields)]))
         if len(rows) > _MAX_ROWS_ABOVE_A_HEADER:
             break
@@ -201,17 +205,24 @@ def find_header(head: str, wanted: Sequence[Sequence[str]]) -> Csv:
     """
 
     def named(row: Row) -> list[bool]:
-        fields = list(filter(None, row.fields))
+        fields = list(filter(None, row.as_header().headings))
         return [any(may_hold(h, name) for h in fields for name in names) for names in wanted]
 
     rows = sorted((row for each in DELIMITERS for row in first_rows(head, each)), key=_line)
     # A title may be a column's name too: alone, or just above the header.
+    rows = [row for row in rows if not row.is_comment or all(named(row))]
     rows = [row for row in rows if row.filled > 1] + [row for row in rows if row.filled == 1]
     headers = [row for row in rows if all(named(row))]
     starts = {row.line for row in headers if row.filled > 1}
     found = [row for row in headers if row.next_line not in starts]
     found += [row for row in rows if any(named(row))]
     return (found + rows)[0].as_header() if rows else Csv(",", ("",), 1)
+
+
+def _is_empty(fields: list[str]) -> bool:
+    """Or a rule, as in Markdown. A lone dash is a value."""
+    text = "".join(fields)
+    return not text.strip() or (not text.strip(_RULE) and any(len(f.strip()) > 1 for f in fields))
 
 
 def _line(row: Row) -> int:

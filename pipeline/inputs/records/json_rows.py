@@ -3,6 +3,7 @@
 The standard parser takes what Python writes and faster ones refuse: NaN, or half an emoji.
 """
 
+import contextlib
 import dataclasses
 import itertools
 import json
@@ -13,7 +14,7 @@ from typing import Any
 from pipeline.errors import InputError
 from pipeline.inputs.files import File
 from pipeline.inputs.records.base import SAMPLE_ROWS, Format, Parsed, Records, Unparsed, batched
-from pipeline.inputs.records.columns import EACH, Path, dotted, folded, key_like, pick
+from pipeline.inputs.records.columns import Path, dotted, folded, key_like, pick
 from pipeline.inputs.splitting import (
     MAX_REREADS,
     SplitPoint,
@@ -28,8 +29,8 @@ MAX_VALUE_CHARACTERS = 2**26
 _NOT_DATA = ("#", "//", "```")
 _BLANK = rf"(?:\s++|(?:{'|'.join(_NOT_DATA)})[^\r\n]*+)*+"
 _GAP = re.compile(rf"{_BLANK}(?:,{_BLANK})*+")
-_DOCUMENT = re.compile(rf'{_BLANK}(?:\[{_BLANK}(?:[\[\]{{"]|null|$)|\{{[ \t]*+\n)')
-_ONE_LINE = re.compile(rf"{_BLANK}\{{[^\n]*+{_BLANK}")
+_ARRAY = re.compile(rf'{_BLANK}\[{_BLANK}(?:[\[\]{{"]|null|$)')
+_INDENTED = re.compile(rf"{_BLANK}(?=\{{).*(?:[\[{{]|[^}}\s],)[ \t]*+\n")
 # Within a field of CSV the quotes would be doubled.
 _OBJECT_LINE = re.compile(r'\A\s*+\{|^[ \t]*+\{[ \t]*+"[^"\n]++"[ \t]*+:', re.MULTILINE)
 _DECODER = json.JSONDecoder(strict=False)  # People type tabs into strings.
@@ -79,7 +80,7 @@ class Json(JsonFormat):
     """The items of an array, or values that follow each other, as jq prints them."""
 
     rows: Path = ()
-    """Where each of those holds the records, if it is not one itself."""
+    """Where each of those holds the records, if it is not one itself. It ends with `*`."""
 
     def sample(self, file: File) -> list[Any]:
         return [each.record for each in itertools.islice(self._records(file), SAMPLE_ROWS)]
@@ -102,17 +103,24 @@ class Json(JsonFormat):
             return
         places = itertools.count(1)
         for line, value, size in _Values(file):
-            rows = pick(value, self.rows if self.rows[-1] == EACH else (*self.rows, EACH))
+            rows = pick(value, self.rows)
             if not isinstance(rows, list):
-                raise InputError(f"{file.name}, line {line}: it has no list {dotted(self.rows)}")
+                raise InputError(
+                    f"{file.name}, line {line}: it has no list {dotted(self.rows[:-1])}"
+                )
             yield from (Parsed(next(places), each, size // len(rows)) for each in rows)
 
 
-def json_format(head: str) -> JsonFormat | None:
+def json_format(file: File, head: str) -> JsonFormat | None:
     """That of a file that begins with this text, if it is JSON."""
-    if _DOCUMENT.match(head) or _ONE_LINE.fullmatch(head):
+    if _ARRAY.match(head) or _INDENTED.match(head):
         return Json()
-    return JsonLines() if _OBJECT_LINE.search(head) else None
+    if not _OBJECT_LINE.search(head):
+        return None
+    with contextlib.suppress(InputError):  # A document on one line may be past a line's limit.
+        if len(list(itertools.islice(_rows(read_chunks(file, 2**16)), 2))) == 2:
+            return JsonLines()
+    return Json()
 
 
 def _rows(chunks: Iterable[Chunk]) -> Iterator[tuple[int, str]]:

@@ -11,6 +11,7 @@ from pipeline.inputs.files import File, NotDataError, read_head
 from pipeline.inputs.records.arrow import arrow_format
 from pipeline.inputs.records.base import SAMPLE_ROWS, Format, Records, Values
 from pipeline.inputs.records.columns import (
+    EACH,
     MISSING,
     Path,
     describe_columns,
@@ -80,6 +81,11 @@ class Table:
             f"{self.file.name} has no column {name}: {cure}. {describe_columns(self.sample)}"
         )
 
+    def inside(self, path: Path) -> "Table":
+        """For JSON: the items of the lists in this column, as records."""
+        above = self.format.rows if isinstance(self.format, Json) else ()
+        return _table(self.file, Json(rows=(*above, *path, EACH)))
+
     def reader(
         self, required: Sequence[Path], others: Sequence[Path], refused: Mapping[str, str]
     ) -> ColumnReader:
@@ -111,11 +117,11 @@ def open_table(
 ) -> Table | None:
     """None if it is empty, or is other text in which `find_csv` finds no table.
 
-    A lone JSON object is one record if it `has_columns`. Otherwise it holds the records.
+    A lone JSON object is one record, or holds a list of them: whichever `has_columns`.
     """
-    format = arrow_format(read_head(file, 8))
+    format, head = arrow_format(read_head(file, 8)), ""
     if not format and (head := head_text(file, HEAD_CHARACTERS)).strip():
-        format = json_format(head) or find_csv(head)
+        format = json_format(file, head) or find_csv(head)
     if not format:
         return None
     if rows and isinstance(format, JsonFormat):
@@ -123,14 +129,14 @@ def open_table(
         if not (path := whole.find(rows)):
             cure = describe_columns(whole.sample).replace("columns", "keys")
             raise NotDataError(f"--rows: {file.name} has no {rows}. {cure}")
-        format = Json(rows=path)
+        format = Json(rows=path if path[-1] == EACH else (*path, EACH))
     table = _table(file, format)
     match table.sample:
         case [dict() as document] if document and all(map(_is_by_index, document.values())):
             raise InputError(
                 f"{file.name} holds columns, not rows: in pandas, save it with orient='records'"
             )
-        case [dict() as document] if format == Json() and not has_columns(table):
+        case [dict() as document] if format == Json() and not _is_an_array(head):
             return _rows_inside(table, document, has_columns)
     return table if table.sample else None
 
@@ -142,16 +148,24 @@ def _table(file: File, format: Format) -> Table:
 def _rows_inside(
     table: Table, document: dict[str, Any], has_columns: Callable[[Table], bool]
 ) -> Table:
-    """Its one list that has the columns; or else, for the error, its one list of objects."""
     lists = {
-        key: Table(table.file, Json(rows=(key,)), rows[:SAMPLE_ROWS])
+        key: Table(table.file, Json(rows=(key, EACH)), rows[:SAMPLE_ROWS])
         for key, rows in document.items()
-        if isinstance(rows, list) and rows
+        if isinstance(rows, list) and rows and isinstance(rows[0], dict)
     }
-    if len(keys := [key for key in lists if has_columns(lists[key])]) > 1:
-        raise InputError(f"{table.file.name}: its rows could be {either(keys)}: choose with --rows")
-    keys = keys or [key for key in lists if isinstance(document[key][0], dict)]
+    keys, is_a_record = [key for key in lists if has_columns(lists[key])], has_columns(table)
+    if len(keys) + is_a_record > 1:
+        choices = either([*keys, *["the whole object"] * is_a_record])
+        others = ", or put the object in an array" * is_a_record
+        raise InputError(
+            f"{table.file.name}: its rows could be {choices}: choose a list with --rows{others}"
+        )
+    keys = keys or ([] if is_a_record else list(lists))  # A missing column is then told of those.
     return lists[keys[0]] if len(keys) == 1 else table
+
+
+def _is_an_array(head: str) -> bool:
+    return "[" in head.partition("{")[0]
 
 
 def _is_by_index(column: object) -> bool:

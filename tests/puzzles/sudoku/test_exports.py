@@ -166,8 +166,9 @@ def test_an_array_that_holds_no_puzzles_is_refused(data, message, read):
         json.dumps({"easy": A, "fair": B, "hard": C}),
         json.dumps({"easy": [A, B], "hard": [C]}, indent=1),
         json.dumps({"n": 3, "puzzles": dict(zip("abc", GRIDS.tolist(), strict=True))}),
+        pd.DataFrame({"puzzle": THREE, "full": FULL}).to_json(orient="index"),
     ],
-    ids=["named puzzles", "named lists", "named grids"],
+    ids=["named puzzles", "named lists", "named grids", "a frame by its index"],
 )
 def test_puzzles_under_several_keys_are_read_with_the_option_that_the_error_gives(text, read):
     with pytest.raises(InputError, match="--rows") as refusal:

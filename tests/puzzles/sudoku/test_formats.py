@@ -107,6 +107,15 @@ FORMS = {
         "[{}]\n\n", ("[" + block(p, between=", ")[:-1].replace("\n", "],\n [") + "]" for p in THREE)
     ),
     "json": json.dumps(THREE),
+    "lists of strings": each("{}\n", (json.dumps(block(p).split()) for p in THREE)),
+    "lists of a puzzle and its solution": each('["{}", "' + FULL + '"]\n'),
+    "c rows": "\n".join(
+        "".join(f"{{{row}}},\n" for row in block(p, between=",").split()) for p in THREE
+    ).replace(".", "0"),
+    "a nested list": json.dumps({"data": {"puzzles": THREE}}),
+    "lists in json lines": json.dumps({"puzzles": [A, B]}) + "\n" + json.dumps({"puzzles": [C]}),
+    "remarks after solutions": f"{A} {FULL} easy\n{B} {FULL} very hard\n{C} {FULL} # a note\n",
+    "ids like comments": f"id,puzzle\n%5,{A}\n//cdn/x,{B}\n#1.2,{C}\n",
     "json lines": each('{{"id": 1, "puzzle": "{}"}}\n'),
     "solution first with a space": each(FULL + " {}\n"),
     "one quoted column": '"puzzle"\n' + each('"{}"\n'),
@@ -305,6 +314,9 @@ def test_sixteen_lines_of_sixteen_that_could_be_either_need_side(read):
         (f"{A} 1.0\n{B[:40]} {FULL}\n{C} 1.0\n", 2, "it has 40 cells"),
         (f"puzzle,solution\n{A},{FULL}\n,{FULL}\n{C},{FULL}\n", 3, "it is empty"),
         (f'puzzle,solution\n{A},{FULL}\n"{B}"1,{FULL}\n{C},{FULL}\n', 3, "a quote"),
+        (f"puzzle\n{A}\nerror\n{C}\n", 3, "it has 5 cells"),
+        (f"1,{A}\n2,error\n3,{C}\n", 2, "it has 5 cells"),
+        (f"{A}\n{'1 ' * 10**6}\n{C}\n", 2, "cells"),
         (f"id,puzzle\n1,{A}\n2\n3,{C}\n", 3, "it is empty"),
         (f"id,puzzle\n1,{A}\n2,4.30021E+78\n3,{C}\n", 3, "a spreadsheet has rounded it"),
         (f"{block(A)}\n{block(B[:72])}\n{block(C)}", 11, "it has 8 rows"),
@@ -317,7 +329,7 @@ def test_sixteen_lines_of_sixteen_that_could_be_either_need_side(read):
         (f"{BANDED[0]}\n\n{BANDED[1][10:]}\n\n{BANDED[2]}", 14, "it has 8 rows"),
         (each("<game data='{}'/>\n", [A, B[1:], C]), 2, "it has 80 cells"),
     ],
-    ids=range(20),
+    ids=range(23),
 )
 def test_a_broken_puzzle_is_an_invalid_row_and_spares_its_neighbours(text, line, problem, read):
     first, broken, last = read(text).itertuples()

@@ -95,7 +95,7 @@ def cells_of(text: str) -> Sequence[str]:
 
 def fields_of(text: str, by_spaces: bool = False) -> list[str]:
     """Those of a spreadsheet's row, where a blank may be an empty field."""
-    if "[" in text or not (by_spaces or _DELIMITER.search(text)):
+    if "[" in text or "{" in text or not (by_spaces or _DELIMITER.search(text)):
         return []
     fields = _DELIMITER.split(text) if _DELIMITER.search(text) else text.split()
     return _whole_numbers([field.strip(" \"'|()") for field in fields])

@@ -12,6 +12,7 @@ from pipeline.inputs.files import File, NotDataError, read_head
 from pipeline.inputs.records.arrow import arrow_format
 from pipeline.inputs.records.columns import Path, describe_columns
 from pipeline.inputs.records.delimited import Csv
+from pipeline.inputs.records.json_rows import JsonFormat
 from pipeline.inputs.splitting import Reader
 from pipeline.inputs.text import head_text
 from pipeline.puzzles.sudoku.notations import npy, opensudoku
@@ -20,8 +21,9 @@ from pipeline.puzzles.sudoku.notations.layout import find_layout
 from pipeline.puzzles.sudoku.notations.tables import (
     PuzzleColumn,
     find_csv,
-    is_one_record,
+    is_list_of_grids,
     puzzle_column,
+    puzzle_columns,
 )
 from pipeline.puzzles.sudoku.notations.text import FreeText
 from pipeline.puzzles.sudoku.notations.typed import Listed
@@ -63,13 +65,16 @@ def find_reader(
             file,
             rows,
             lambda head: find_csv(head, column),
-            lambda each: is_one_record(each, column),
+            lambda each: bool(each.find(column) if column else puzzle_columns(each)),
         )
     except InputError:
         if _is_bare_list(head) and (reader := _free_text(file, head, side)):
             return reader
         raise
     if table and (found := puzzle_column(table, column)):
+        has_lists = any(is_list_of_grids(each, found[0]) for each in table.sample)
+        if has_lists and isinstance(table.format, JsonFormat):
+            table, found = table.inside(found[0]), ((), found[1])
         return PuzzleColumn(table.reader([found[0]], kept_paths(table), {}), found[1])
     if table and not isinstance(table.format, Csv) and not _is_bare_list(head):
         raise NotDataError(
@@ -95,8 +100,9 @@ def _free_text(file: File, head: str, side: int | None) -> FreeText | None:
 
 
 def _is_bare_list(head: str) -> bool:
-    """Lists of numbers, as Python prints them, only look like JSON."""
-    return "[" in head and not re.search('[{"]', head)
+    """Lists as Python or C writes them, or one to a line, only look like JSON."""
+    has_lists = re.search(r"[\[{]", head) and not re.search(r"""\{\s*["']""", head)
+    return bool(has_lists and ('"' not in head or re.match(r"\s*\[.*\],?\s*\n\s*\[", head)))
 
 
 def _json_grid(head: str) -> Puzzle | None:

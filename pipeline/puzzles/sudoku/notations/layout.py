@@ -11,6 +11,7 @@ from pipeline.puzzles.sudoku.notations.blocks import UnclearRowsError, blocks, r
 from pipeline.puzzles.sudoku.notations.cells import NUMBERS, Puzzle, cells_of, fields_of, plain
 from pipeline.puzzles.sudoku.notations.lines import (
     BORDER_CELLS,
+    LONGEST_LINE,
     Kind,
     Layout,
     Line,
@@ -22,12 +23,11 @@ from pipeline.puzzles.sudoku.shapes import COMMON_SIDES, SHAPES
 
 _SIDES = list(dict.fromkeys([9, *COMMON_SIDES, *SHAPES]))
 _INDEX_HEADING = re.compile(r"|#|id|idx|index|name|no\.?|number|row|unnamed: 0", re.IGNORECASE)
-_MAX_BROKEN, _ROWS_SEEN, _LONGEST_LINE = 50, 500, 2**15
+_MAX_BROKEN, _ROWS_SEEN = 50, 500
 
 
 def find_layout(head: Sequence[str], side: int | None) -> Layout | None:
     """None if no puzzle is in these lines, not even a broken one. `side` is tried first."""
-    head = [line[:_LONGEST_LINE] for line in head]
     is_saved_game = any(line.strip().lower() == "[puzzle]" for line in head)
     filled = list(itertools.islice((line for line in head if _may_be_cells(line)), _ROWS_SEEN))
     fallback = None
@@ -47,7 +47,7 @@ def find_layout(head: Sequence[str], side: int | None) -> Layout | None:
 
 
 def _may_be_cells(line: str) -> bool:
-    return bool(line.strip()) and not line.lstrip().startswith(("#", "//", "%"))
+    return 0 < len(line.strip()) <= LONGEST_LINE and not line.lstrip().startswith(("#", "//", "%"))
 
 
 def _first_puzzle(head: Sequence[str], layout: Layout) -> tuple[list[Line], bool]:

@@ -32,6 +32,8 @@ from pipeline.puzzles.sudoku.notations.cells import (
 )
 from pipeline.puzzles.sudoku.shapes import SHAPES, sides_beside
 
+LONGEST_LINE = 2**15
+"""A longer one is a broken puzzle, and is not looked into."""
 BAR = re.compile("[|│┃║]")
 BORDER_CELLS = frozenset(["-", "_", "*", ""])
 """A row of one of these blanks could also be a border or a spacer."""
@@ -103,6 +105,8 @@ def are_headings(cells: Sequence[str]) -> bool:
 def classify(number: int, text: str, layout: Layout) -> Line:
     if not text.strip(" ") or _COMMENT.match(text):
         return Line(number, Kind.GAP)
+    if len(text) > LONGEST_LINE and len(text := text.rstrip()) > LONGEST_LINE:
+        return Line(number, Kind.PUZZLE, text[:LONGEST_LINE], words=[text[:LONGEST_LINE]])
     if puzzle := _USUAL_PUZZLE.fullmatch(text):  # Three short cuts: what follows would agree.
         return Line(number, Kind.PUZZLE, puzzle[1], puzzle[1], [puzzle[1]])
     if row := _USUAL_ROW.fullmatch(text):

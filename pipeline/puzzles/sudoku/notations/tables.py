@@ -36,7 +36,11 @@ from pipeline.tables import array_of
 _PUZZLE_NAME = re.compile(
     r"(sudoku[ _]?)?(puzzle|quiz|quizze|question|problem|given|sudoku)s?([ _]?(string|text))?"
 )
-_MAY_BE_CELLS = re.compile(r"[0-9._*xX?·-](?:[^a-wyz0-9._*·-]*+[0-9A-Z._*x?·-]){15}|\w{100}")
+_MAY_BE_CELLS = re.compile(r"\A(?:[^0-9._*xX?·-]*+.){16}|[A-Za-z]{100}", re.DOTALL)
+"""Text with fewer digits and blanks than the smallest grid has cells is not looked into."""
+_MANY_CELLS = re.compile(r"(?:[0-9._][\s,]*+){30}")
+_LABEL = re.compile(r"^(?=[^\n:]*?[a-z]{2})[^\n:]*:", re.MULTILINE)
+_DOTS_AS_BLANKS, _FULL_STOP = re.compile(r"\. ?\.|\.[0-9]"), re.compile(r"(?<=[0-9_])\.(?!\S)")
 _TEXT = Column("puzzle", "string", "")
 _CELLS_SEEN, _LONGEST_CELL = 8, 2**16
 
@@ -80,7 +84,10 @@ def read_cell(text: str, side: int | None = None) -> Puzzle | Broken:
     whole = read_text(text[: _LONGEST_CELL + 1], side)
     if isinstance(whole, Puzzle) or len(text) > _LONGEST_CELL or not _MAY_BE_CELLS.search(text):
         return whole
-    lines, found = text.splitlines(), []
+    bare = _LABEL.sub(lambda label: label[0] if _MAY_BE_CELLS.search(label[0]) else "", text)
+    if not _DOTS_AS_BLANKS.search(bare):
+        bare = _FULL_STOP.sub("", bare)
+    lines, found = bare.splitlines(), []
     with contextlib.suppress(InputError):
         layout = Layout(side, blanks=("_", "-", "*")) if side else find_layout(lines, None)
         found = [each.content for each in entries(enumerate(lines, 1), layout)] if layout else []
@@ -90,95 +97,103 @@ def read_cell(text: str, side: int | None = None) -> Puzzle | Broken:
 
 
 def find_csv(head: str, column: str | None) -> Csv | None:
-    """A table has a row of several fields, with a grid in one, under a header.
+    """A table has a header, and under it a row with a grid in one field.
 
-    With no header it must have two grids in that row. Otherwise it is a list, with remarks.
+    With no header, a grid must stand after another field. Otherwise it is a list, with remarks.
     """
     if column and not column.isdigit():
         return dataclasses.replace(find_header(head, [[column]]), has_comments=True)
-    for delimiter in filter(head.__contains__, DELIMITERS + " "):
-        rows = first_rows(head, delimiter)
+    for delimiter in [*filter(head.__contains__, DELIMITERS + " "), ","]:
+        rows = [row for row in first_rows(head, delimiter) if not row.is_comment or _is_named(row)]
         above = list(itertools.takewhile(lambda row: not any(map(_is_data, row.fields)), rows))
-        first = next((row for row in rows[len(above) :] if len(row.fields) > 1), None)
-        if first is None or not any(map(_is_data, first.fields)):
+        if not (body := rows[len(above) :]):
             continue
-        if header := delimiter != " " and _header(above, first):
+        is_one_column = above and _is_named(above[-1]) and all(len(r.fields) == 1 for r in rows)
+        if is_one_column and delimiter == ",":
+            return dataclasses.replace(above[-1].as_header(), has_comments=True)
+        if not (body := [row for row in body if len(row.fields) > 1]):
+            continue
+        if header := delimiter != " " and _header(above, body[0]):
             return dataclasses.replace(header.as_header(), has_comments=True)
-        if column or sum(isinstance(read_text(each), Puzzle) for each in first.fields) > 1:
-            names = tuple(str(place) for place, _ in enumerate(first.fields, 1))
-            line = rows[len(above)].line
-            line = min(
-                [line, *(row.line for row in above if _MAY_BE_CELLS.search("".join(row.fields)))]
-            )
+        if column or any(_has_a_later_grid(row) for row in body[:_CELLS_SEEN]):
+            names = tuple(str(place) for place, _ in enumerate(body[0].fields, 1))
+            spoilt = (row for row in above if _MANY_CELLS.search("".join(row.fields)))
+            line = next(spoilt, rows[len(above)]).line
             return Csv(delimiter, names, line, has_header=False, has_comments=True)
     return None
+
+
+def _has_a_later_grid(row: Row) -> bool:
+    """Between spaces there must be two, since any line with an id has a word before its puzzle."""
+    are_grids = [" " not in each and isinstance(read_text(each), Puzzle) for each in row.fields]
+    return sum(are_grids) > 1 if row.delimiter == " " else any(are_grids[1:])
+
+
+def _is_named(row: Row) -> bool:
+    return any(map(_names_puzzles, row.as_header().headings))
 
 
 def _header(above: Sequence[Row], first: Row) -> Row | None:
     """The last row that names a column of puzzles, or else the first as wide as the data."""
     rows = [row for row in above if row.filled > 1 or (len(row.fields) == 2 and row.fields[1])]
-    named = [row for row in rows if any(map(_names_puzzles, row.fields))]
+    named = list(filter(_is_named, rows))
     as_wide = (row for row in rows if len(row.fields) == len(first.fields))
     return named[-1] if named else next(as_wide, None)
 
 
 def _is_data(field: str) -> bool:
     is_grid = _MAY_BE_CELLS.search(field) and isinstance(read_cell(field), Puzzle)
-    return bool(is_grid) or is_rounded(field) or bool(re.search("[0-9.]{30}", field))
-
-
-def is_one_record(table: records.Table, name: str | None) -> bool:
-    """Whether a lone JSON object has a puzzle of its own, and doesn't just hold a list of them."""
-    path = table.find(name) if name else (puzzle_column(table, None) or [None])[0]
-    return path is not None and not _is_list_of_grids(table.sample[0], path)
+    return bool(is_grid) or is_rounded(field) or bool(_MANY_CELLS.search(field))
 
 
 def puzzle_column(table: records.Table, name: str | None) -> tuple[Path, int] | None:
-    """The column of puzzles and their side. None if it has no grid at all.
+    """The column of puzzles and their side. None if it has no grid at all."""
+    paths = [table.require(name, "--puzzle-column")] if name else puzzle_columns(table)
+    if len(paths) > 1:
+        first, second = paths[:2]
+        shared = first[: next(at for at, key in enumerate(first) if key != second[at])]
+        others = f", or read them all with --rows '{dotted([*shared, EACH])}'"
+        raise InputError(
+            f"{table.file.name}: the columns {dotted(first)} and {dotted(second)} both hold "
+            f"grids: choose one with --puzzle-column{others * (len(table.sample) == 1)}"
+        )
+    if not paths and (full := [path for path in leaves(table.sample) if _grids(table, path)]):
+        raise InputError(
+            f"{table.file.name}: its grids have no blanks. If the column {dotted(full[0])} holds "
+            "the puzzles, say so with --puzzle-column"
+        )
+    return (paths[0], next((each.side for each in _grids(table, paths[0])), 9)) if paths else None
 
-    That is the one given, or else the one with a usual name, or else the only one with blanks.
-    """
-    if name:
-        path = table.require(name, "--puzzle-column")
-        return path, next((each.side for each in _grids(table, path)), 9)
+
+def puzzle_columns(table: records.Table) -> list[Path]:
+    """Those with a usual name, or else those whose grids have blanks. `puzzle` wins."""
     columns = leaves(table.sample)
     named = [path for path in columns if path and _names_puzzles(str(path[-1]))]
-    grids = {path: found for path in named if (found := _grids(table, path))}
-    if not grids:
-        grids = {path: found for path in columns if (found := _grids(table, path))}
-        unsolved = {path: found for path, found in grids.items() if _have_blanks(found)}
-        is_spoilt = named and not unsolved and _has_text(table, named[0])
-        grids = {named[0]: []} if is_spoilt else unsolved or grids
-    ours = [path for path in grids if dotted(path).strip().lower() == "puzzle"]
-    match ours or list(grids):
-        case [path]:
-            return path, grids[path][0].side if grids[path] else 9
-        case [first, second, *_]:
-            every = dotted([*first[:-1], EACH, *[EACH] * _is_list_of_grids(table.sample[0], first)])
-            others = f", or read all of them with --rows '{every}'" * (len(table.sample) == 1)
-            raise InputError(
-                f"{table.file.name}: the columns {dotted(first)} and {dotted(second)} both hold "
-                f"grids: choose one with --puzzle-column{others}"
-            )
-    return None
+    found = [path for path in named if _grids(table, path)]
+    found = found or [path for path in named if _has_text(table, path)]
+    if not found:
+        grids = {path: each for path in columns if (each := _grids(table, path))}
+        found = [path for path in grids if _have_blanks(grids[path]) or len(columns) == 1]
+        found = found or named[: bool(grids)]  # Its first puzzles are missing.
+    return [path for path in found if dotted(path).strip().lower() == "puzzle"] or found
 
 
 def _grids(table: records.Table, path: Path) -> list[Puzzle]:
     """Those of the column's first cells that may be grids."""
     cells = (
-        pick_value(each, (*path, *[0] * _is_list_of_grids(each, path))) for each in table.sample
+        pick_value(each, (*path, *[0] * is_list_of_grids(each, path))) for each in table.sample
     )
     texts = (as_text(cell) for cell in cells if cell is not MISSING)
     likely = itertools.islice(filter(_MAY_BE_CELLS.search, texts), _CELLS_SEEN)
     return [each for each in map(read_cell, likely) if isinstance(each, Puzzle)]
 
 
-def _is_list_of_grids(record: Any, path: Path) -> bool:
+def is_list_of_grids(record: Any, path: Path) -> bool:
     """And not of cells or of rows. Sixteen items of sixteen cells each are the rows of one grid."""
     if not isinstance(items := pick_value(record, path), list) or not items:
         return False
-    first = read_text(as_text(items[0]))
-    return isinstance(first, Puzzle) and len(items) != len(first.grid)
+    grids = (read_text(as_text(item)) for item in items[:_CELLS_SEEN])
+    return any(isinstance(each, Puzzle) and len(items) != len(each.grid) for each in grids)
 
 
 def _have_blanks(grids: list[Puzzle]) -> bool:
@@ -186,9 +201,11 @@ def _have_blanks(grids: list[Puzzle]) -> bool:
 
 
 def _has_text(table: records.Table, path: Path) -> bool:
-    """Whether a column holds what is left of puzzles."""
+    """Whether a column may hold puzzles, if only broken ones."""
     cells: Iterator[Any] = (pick_value(each, path) for each in table.sample)
-    return any(isinstance(cell, str) and _is_data(cell) for cell in cells)
+    return any(
+        isinstance(cell, str) and (_MAY_BE_CELLS.search(cell) or is_rounded(cell)) for cell in cells
+    )
 
 
 def _names_puzzles(heading: str) -> bool:
