@@ -174,11 +174,11 @@ def test_a_terminal_gets_a_bar_with_the_rate_and_the_time_left(tmp_path):
     assert re.search(r"━.* [1-3] of 4 shards, [\d,]+ rows/s, [\d.]+ seconds? left", shown.decode())
 
 
-def test_a_search_does_not_import_pandas(tmp_path):
+def test_a_search_imports_neither_pydantic_nor_pandas(tmp_path):
     command = ["-X", "importtime", "-m", "jobs", "hanoi", "--disks", "3", "--out", tmp_path / "run"]
     shown = run([sys.executable, *map(str, command)])
     assert shown.status == 0 and re.search(r"\| +typer$", shown.err, re.MULTILINE)
-    assert not re.findall(r"\| +pandas$", shown.err, re.MULTILINE)
+    assert not re.findall(r"\| +(pydantic|pandas)$", shown.err, re.MULTILINE)
 
 
 def test_help_imports_neither_dask_nor_pandas():
