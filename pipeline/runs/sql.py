@@ -94,8 +94,9 @@ def query(
     ):
         try:
             database.execute("SET enable_progress_bar = false")
-            # A sort then merges 2,048 rows at a time. Its usual 122,880 don't fit if they are wide.
-            database.execute("PRAGMA verify_parallelism")
+            if "ORDER BY" in sql and "LIMIT" not in sql:
+                # It then merges 2,048 rows at a time. Its usual 122,880 don't fit if they are wide.
+                database.execute("PRAGMA verify_parallelism")
             for name, stream in streams.items():
                 database.register(name, _arrow_stream(iter(stream), failures))
             result = database.sql(sql, params=parameters).to_arrow_reader(MAX_IN_MEMORY)

@@ -1,9 +1,9 @@
 """Sudoku's own notations, and the column of puzzles in a table.
 
-files    chooses each file's reader, when a run is planned
-tables, text, npy, opensudoku, typed    the readers, which give `pages` of puzzles
-layout   what free text leaves open, settled by its first puzzle
-lines    one line of free text -> a puzzle, a row, a gap or a title
-blocks   rows -> grids
-cells    text -> cells -> a puzzle
+- `files` chooses each file's reader when a run is planned: that of `tables`, `text`, `npy`,
+  `opensudoku` or `typed`. Each gives `pages` of puzzles.
+- For a table, `columns` finds the header and the puzzles' column.
+- For free text, `layout` settles what single lines leave open. `lines` tells what each line is,
+  and `blocks` gathers rows into grids.
+- `cells` turns text into a puzzle, with `alphabets` and `marks`. `drawing` turns it back.
 """

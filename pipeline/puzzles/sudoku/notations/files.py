@@ -17,14 +17,14 @@ from pipeline.inputs.splitting import Reader
 from pipeline.inputs.text import head_text
 from pipeline.puzzles.sudoku.notations import npy, opensudoku
 from pipeline.puzzles.sudoku.notations.cells import Puzzle, as_text, read_text
-from pipeline.puzzles.sudoku.notations.layout import find_layout
-from pipeline.puzzles.sudoku.notations.tables import (
-    PuzzleColumn,
+from pipeline.puzzles.sudoku.notations.columns import (
     find_csv,
     is_list_of_grids,
     puzzle_column,
     puzzle_columns,
 )
+from pipeline.puzzles.sudoku.notations.layout import find_layout
+from pipeline.puzzles.sudoku.notations.tables import PuzzleColumn
 from pipeline.puzzles.sudoku.notations.text import FreeText
 from pipeline.puzzles.sudoku.notations.typed import Listed
 
