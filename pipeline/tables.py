@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-_Type = Literal["int32", "int64", "float64", "bool", "string"]
+ColumnType = Literal["int32", "int64", "float64", "bool", "string"]
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,14 @@ class Column:
     """One column. Narrow and unsigned integers aren't offered: they wrap in a subtraction."""
 
     name: str
-    type: _Type
+    type: ColumnType
     meaning: str
     encoding: Literal["plain", "dictionary"] = "plain"
     """How Parquet stores it: `dictionary` suits a column of few different values. Parquet's other
     encodings aren't offered, because some readers decode them wrongly, and with no error."""
 
     def __post_init__(self) -> None:
-        if self.type not in get_args(_Type):
+        if self.type not in get_args(ColumnType):
             raise ValueError(f"column {self.name} must be int32, int64, float64, bool or string")
 
 

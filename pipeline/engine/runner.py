@@ -16,7 +16,7 @@ from pipeline.engine.dispatch import check_workers, dispatch
 from pipeline.engine.planning import Plan, RunOptions, make_plan
 from pipeline.errors import InputError, SweepError
 from pipeline.inputs.changes import versions_of
-from pipeline.runs import journal as unchecked
+from pipeline.runs import journal
 from pipeline.runs.format import FAILURES, Failure, Progress, ShardResult, Totals
 from pipeline.runs.run import Run
 from pipeline.runs.spec import inputs_of
@@ -103,14 +103,14 @@ def execute(
     stop_after = math.inf if plan.options.stop_after is None else plan.options.stop_after
     stop_at = (time.monotonic() if began is None else began) + stop_after
     try:
-        outcome = _progress(plan)
+        outcome = _stored_outcome(plan)
         if not outcome.progress.finished:
             needs_no_shard = outcome.progress.complete and plan.store.inputs_are_checked
             plan.check_space(outcome.progress.done.count(False))
             with cluster.time_limit(stop_at):
                 deadline = math.inf if needs_no_shard else _prepare_cluster(plan, cluster)
                 with _claimed(plan) as claimed:
-                    outcome = outcome if claimed is plan else _progress(claimed)
+                    outcome = outcome if claimed is plan else _stored_outcome(claimed)
                     _run_and_finish(outcome, cluster, deadline, on_progress)
         else:
             outcome.fault = _unreadable_input(outcome)
@@ -174,7 +174,7 @@ def _prepare_cluster(plan: Plan, cluster: Cluster) -> float:
     return deadline
 
 
-def _progress(plan: Plan) -> Outcome:
+def _stored_outcome(plan: Plan) -> Outcome:
     if plan.resumes:
         return Outcome(plan, plan.store.read_progress())
     return Outcome(plan, Progress(bytearray(len(plan.shards))))
@@ -208,9 +208,9 @@ def _run_and_finish(
         store.reopen()
         outcome.progress.marked_finished = False
         inputs = versions_of(inputs_of(outcome.plan.search), store.manifest.spec.inputs)
-        if unchecked.recover(store, inputs):
+        if journal.recover(store, inputs):
             outcome.progress = store.read_progress()
-        with unchecked.inputs_checked(store, inputs, outcome.progress.done):
+        with journal.inputs_checked(store, inputs, outcome.progress.done):
             try:
                 if not outcome.progress.complete:
                     _run_remaining_shards(outcome, cluster, deadline, on_progress)
@@ -225,7 +225,7 @@ def _run_and_finish(
                 raise SweepError(reason)
             store.finish()
             outcome.progress.marked_finished = True
-    except unchecked.InputChangedError as error:
+    except journal.InputChangedError as error:
         outcome.progress, outcome.shards_run, outcome.fault = store.read_progress(), 0, str(error)
     except (SweepError, OSError) as error:
         outcome.fault = str(error)

@@ -5,7 +5,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import pyarrow as pa
 
@@ -17,10 +17,9 @@ from pipeline.inputs.splitting import Index
 from pipeline.inputs.text import read_encoding
 from pipeline.options import flag, option, quoted
 from pipeline.search import Column, Search, Table
-from pipeline.tables import array_of
+from pipeline.tables import ColumnType, array_of
 
-_Type = Literal["int32", "int64", "float64", "bool", "string"]
-_KEPT_TYPES: dict[str, _Type] = {
+_KEPT_TYPES: dict[str, ColumnType] = {
     **dict.fromkeys(["int8", "int16", "int32", "uint8", "uint16"], "int32"),
     **dict.fromkeys(["int64", "uint32"], "int64"),
     **dict.fromkeys(["float", "double"], "float64"),
@@ -100,9 +99,9 @@ class FileSearch(Search[Any]):
         return (batch.columns[-len(self.keep_columns) :] for batch in index.whole.read())
 
     @cached_property
-    def _kept_types(self) -> list[_Type]:
+    def _kept_types(self) -> list[ColumnType]:
         """A column is text, unless every file stores it with one type and no null."""
-        found: list[set[_Type]] = [set() for _ in self.keep_columns]
+        found: list[set[ColumnType]] = [set() for _ in self.keep_columns]
         for index in self._indexes if found else ():
             for columns in self._kept_batches(index):
                 for kinds, values in zip(found, columns, strict=True):

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from pipeline.errors import InputError
-from pipeline.inputs.files import File, is_seekable, open_bytes, open_seekable
+from pipeline.inputs.files import File, is_seekable, open_bytes, open_seekable, read_head
 from pipeline.inputs.records.base import (
     BATCH_BYTES,
     BATCH_ROWS,
@@ -88,8 +88,7 @@ def _open_parquet(file: File) -> Iterator[Any]:
 
 @contextlib.contextmanager
 def _open_arrow(file: File) -> Iterator[Any]:
-    with open_bytes(file) as stream:
-        is_file = stream.read(len(_ARROW_FILE)) == _ARROW_FILE
+    is_file = read_head(file, len(_ARROW_FILE)) == _ARROW_FILE
     with (open_seekable if is_file else open_bytes)(file) as stream, _arrow_errors(file):
         if not is_file:
             yield pa.ipc.open_stream(stream)

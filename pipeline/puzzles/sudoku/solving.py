@@ -74,7 +74,7 @@ def only_puzzle(value: Any, box: str | None) -> Puzzle:
             return puzzle
         case [Broken() as content] if isinstance(whole, Broken):
             raise InputError(f"the text is not a puzzle: {content.problem}")
-        case [_, _, *_] as found if _are_apart(found, text):
+        case [_, _, *_] as found if _are_apart(found, whole):
             raise InputError(f"the text holds {len(found)} puzzles: give one")
     return read_puzzle(value)
 
@@ -95,6 +95,6 @@ def _puzzles_in(text: str, side: int | None) -> list[Puzzle | Broken]:
     ]
 
 
-def _are_apart(found: list[Puzzle | Broken], text: str) -> bool:
+def _are_apart(found: list[Puzzle | Broken], whole: Puzzle | Broken) -> bool:
     """Four 4×4s have the cells of an 8×8, so the whole counts only if some of its parts don't."""
-    return all(isinstance(each, Puzzle) for each in found) or isinstance(read_text(text), Broken)
+    return all(isinstance(each, Puzzle) for each in found) or isinstance(whole, Broken)

@@ -1,6 +1,5 @@
 """What the lines of free text leave open. The file's first whole puzzle settles it."""
 
-import contextlib
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -93,8 +92,8 @@ def _are_4x4s(lines: Sequence[str]) -> bool:
 def _with_margins(lines: Sequence[str], side: int, is_asked: bool) -> Iterator[tuple[Layout, str]]:
     """Where a spreadsheet's cells are for this side, if anywhere, and any doubt about that."""
     split = [fields_of(plain(line), by_spaces=True) for line in lines]
-    with contextlib.suppress(StopIteration):
-        yield Layout(side, margin=1, has_index=True), next(_index_doubts(split, side))
+    if (doubt := _index_doubt(split, side)) is not None:
+        yield Layout(side, margin=1, has_index=True), doubt
         return
     sheet = (fields_of(plain(line)) for line in lines)
     rows = [row for row in sheet if sum(map(bool, row)) > 1 and all(map(_is_cell, row))]
@@ -109,30 +108,31 @@ def _with_margins(lines: Sequence[str], side: int, is_asked: bool) -> Iterator[t
         yield Layout(side, margin=margins[0]), doubt * (len(margins) > 1)
 
 
-def _index_doubts(rows: Sequence[list[str]], side: int) -> Iterator[str]:
-    """Something, if the first field is an index: a header says so, or it numbers the rows."""
+def _index_doubt(rows: Sequence[list[str]], side: int) -> str | None:
+    """None unless the first field is an index: a header says so, or it numbers the rows."""
     for corner, *fields in filter(None, rows):
         names = list(itertools.takewhile(bool, fields))
         if len(names) in (side, side**2) and _INDEX_HEADING.fullmatch(corner):
             is_a_row = names[0] == "1" and not corner and len(names) + 1 in SHAPES and side != 9
             are_words = not any(map(_is_cell, names))
             if (are_words or are_headings(names)) and not is_a_row:
-                yield ""
+                return ""
     wide = [
         row for row in rows if len(row) > side and row[0].isdigit() and not any(row[side + 1 :])
     ]
     if len(wide) >= side and are_headings([row[0] for row in wide[:side]]):
         if any(row[side] for row in wide):
-            yield ""
-        elif not all(all(row[:side]) for row in wide):  # Else a delimiter ends each row.
-            yield (
+            return ""
+        if not all(all(row[:side]) for row in wide):  # Else a delimiter ends each row.
+            return (
                 "its first column could be clues or the rows' numbers: write its blanks as 0, or "
                 "put the columns' names above it"
             )
     long = [row for row in rows if len(row) >= side**2 and all(map(_is_cell, row[1:]))]
     ids = {row[0] for row in long if len(row) == side**2 + 1}
     if len(ids - {""}) == len(long) > (ids <= NUMBERS) and any(row[-1] for row in long):
-        yield ""
+        return ""
+    return None
 
 
 def _is_cell(field: str) -> bool:

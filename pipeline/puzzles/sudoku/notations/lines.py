@@ -34,7 +34,7 @@ from pipeline.puzzles.sudoku.shapes import SHAPES, sides_beside
 
 LONGEST_LINE = 2**15
 """A longer one is a broken puzzle, and is not looked into."""
-BAR = re.compile("[|│┃║]")
+_BAR = re.compile("[|│┃║]")
 BORDER_CELLS = frozenset(["-", "_", "*", ""])
 """A row of one of these blanks could also be a border or a spacer."""
 
@@ -194,7 +194,7 @@ def _is_cell(field: str, side: int) -> bool:
 
 def _drawn_cells(line: str, side: int) -> list[str]:
     """Bars part the line into boxes of one width, and a blank is nothing but a space."""
-    left, *inner = BAR.split(line.rstrip())
+    left, *inner = _BAR.split(line.rstrip())
     if len(inner) < 2:
         return []
     right, width = inner.pop(), len(inner[0])
