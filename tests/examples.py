@@ -7,6 +7,7 @@ SMALL = [
     ("numbers reach", {"deck": "1-4x2,25", "count": 4, "targets": "20-29"}),
     ("numbers solutions", {"deck": "1-4,25", "count": 3, "targets": "20-29", "near": 2}),
     ("numbers brute", {"tiles": ["2 3 4 25", "5 5 1"], "targets": 24, "near": 1}),
+    ("numbers brute", {"deck": "1-4x2,25", "count": 4, "targets": "20-29", "count_only": True}),
     ("numbers decks", {"pool": "11-20", "choose": 2, "small": "1-3x2", "count": 4}),
     ("numbers label", {"deck": "1-4x2,25", "count": 4, "targets": "20-29", "sample": 150}),
     ("sudoku solve", {"sources": _SUDOKUS, "all": True}),

@@ -40,7 +40,7 @@ def comparable(name, rows):
     """A `subtotals` table has rows by shard, and agrees only in its sums."""
     if name != "subtotals":
         return rows
-    keys = [column for column in ("tiles", "distance") if column in rows]
+    keys = [column for column in ("tiles", "distance", "pattern") if column in rows]
     return rows.groupby(keys).sum() if keys else rows.sum().to_frame()
 
 

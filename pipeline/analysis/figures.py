@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -133,6 +134,53 @@ class Board(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class Boards(Figure):
     boards: Sequence[Board]
+
+
+class Tree(NamedTuple):
+    shape: tuple[Any, ...]
+    """A node is the tuple of its children, so a leaf is empty."""
+    label: str
+    amount: int
+    share: float
+    """The length of its bar, from 0 to 1."""
+
+    def layout(self) -> tuple[list["Node"], list[tuple["Node", "Node"]]]:
+        """The nodes, with the root last, and the edges."""
+        nodes: list[Node] = []
+        edges: list[tuple[Node, Node]] = []
+        leaves = itertools.count()
+
+        def place(shape: tuple[Any, ...]) -> Node:
+            if children := [place(child) for child in shape]:
+                node = Node(children[0].first_leaf, children[-1].last_leaf)
+            else:
+                node = Node(leaf := next(leaves), leaf)
+            nodes.append(node)
+            edges.extend((node, child) for child in children)
+            return node
+
+        place(self.shape)
+        return nodes, edges
+
+
+class Node(NamedTuple):
+    """It lies above the middle of its leaves, as high as they are wide, so no edges cross."""
+
+    first_leaf: int
+    last_leaf: int
+
+    @property
+    def x(self) -> int:
+        return self.first_leaf + self.last_leaf
+
+    @property
+    def y(self) -> int:
+        return self.first_leaf - self.last_leaf
+
+
+@dataclasses.dataclass(frozen=True)
+class Trees(Figure):
+    trees: Sequence[Tree]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -9,8 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
+from pipeline.options import switch
 from pipeline.puzzles.numbers.kernels.candidates import Span, space_size, spans_from
 from pipeline.puzzles.numbers.searches.base import TILES, tiles_column
+from pipeline.puzzles.numbers.searches.brute_counts import CANDIDATES, LEGAL, BruteCounts
 from pipeline.puzzles.numbers.searches.hits import (
     HIT_COLUMNS,
     NEAR_MISS_NOTE,
@@ -42,11 +44,7 @@ SOLUTIONS = Table(
 SUBTOTALS = Table(
     "subtotals",
     "A row for each selection in a shard. Its sums prove that the space was covered.",
-    (
-        TILES,
-        Column("candidates", "int64", "how many were tried"),
-        Column("legal", "int64", "how many of them had a positive whole number at every step"),
-    ),
+    (TILES, CANDIDATES, LEGAL),
 )
 
 # Rough figures, which only size the shards and the disk check.
@@ -64,16 +62,23 @@ class Brute(HitsSearch):
     does the permutations that begin in it.
 
         sweep numbers brute --tiles "25 50 75 100 3 6" --target 952
+        sweep numbers brute --count-only
     """
 
     name = "numbers brute"
-    _warm_ups: ClassVar = ({"tiles": "1 2", "targets": 3},)
+    _warm_ups: ClassVar = tuple(
+        {"tiles": "1 2", "targets": 3, "count_only": on} for on in (False, True)
+    )
+
+    count_only: bool = switch("Count by template and by signs, and write no expression.")
 
     def tables(self) -> Sequence[Table]:
-        return [SOLUTIONS, SUBTOTALS]
+        return BruteCounts.tables if self.count_only else [SOLUTIONS, SUBTOTALS]
 
     def estimate(self) -> Estimate:
         size = self._candidate_count
+        if self.count_only:
+            return self._counts.estimate(size)
         rows = int(size * _LEGAL_SHARE * self._share_near_targets())
         return Estimate(
             size=size,
@@ -85,9 +90,16 @@ class Brute(HitsSearch):
         )
 
     def shards(self, about: int) -> Sequence[range]:
+        if self.count_only:
+            return self._counts.shards(about)
         return split(self._candidate_count, about)
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
+        if self.count_only:
+            return self._counts.scan(shard, self._targets, self.near)
+        return self._scan_rows(shard)
+
+    def _scan_rows(self, shard: range) -> Iterator[Batch | Counter[str]]:
         from pipeline.puzzles.numbers.kernels.brute import CandidateScanner
 
         scanner = CandidateScanner(self._targets, self.near)
@@ -105,12 +117,12 @@ class Brute(HitsSearch):
             yield Counter(candidates=candidates, legal=legal)
 
     def findings(self, results: Results) -> Findings:
-        return {
-            "candidates": results.tally["candidates"],
-            "legal": results.tally["legal"],
-            **self._hit_findings(results),
-            "closer": list(_successively_closer(results)) if self._is_one_game else [],
-        }
+        names = ("candidates", "legal", "solutions", "near_misses")
+        counts = {name: results.tally[name] for name in names}
+        if self.count_only:
+            return counts | {"first": [], "closer": []}
+        closer = list(_successively_closer(results)) if self._is_one_game else []
+        return counts | self._hit_findings(results) | {"closer": closer}
 
     def describe(self, findings: Findings) -> Iterator[str]:
         for heading, rows in (("Closer and closer:", "closer"), ("The first matches:", "first")):
@@ -122,8 +134,12 @@ class Brute(HitsSearch):
             f"{counted(findings['candidates'], 'candidate')}, {findings['legal']:,} of them legal: "
             f"{describe_hits(findings)}."
         )
-        if self._target_count > 1 and self.near:
+        if self._target_count > 1 and self.near and not self.count_only:
             yield NEAR_MISS_NOTE
+
+    @property
+    def _counts(self) -> BruteCounts:
+        return BruteCounts(self._selections, self.use_all)
 
     @property
     def _candidate_count(self) -> int:

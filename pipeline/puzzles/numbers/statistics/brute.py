@@ -1,22 +1,29 @@
 """`numbers brute`: how much of the classic space is legal, and how much of that is a solution."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from pipeline.analysis.base import Frames, statistic
-from pipeline.analysis.figures import Bars, Figure
+from pipeline.analysis.figures import Figure
 from pipeline.analysis.queries import counts
 from pipeline.puzzles.numbers.statistics.expressions import HITS, ExpressionsAnalysis
+from pipeline.puzzles.numbers.statistics.patterns import PatternsAnalysis
 
 
-class BruteAnalysis(ExpressionsAnalysis):
+class BruteAnalysis(PatternsAnalysis, ExpressionsAnalysis):
     needs: ClassVar = {
         "solutions": "tiles value distance tiles_used expression",
         "subtotals": "tiles candidates legal",
     }
+    selections_table = "subtotals"
+
+    def count_patterns(self, every: pd.DataFrame) -> pd.DataFrame:
+        found = self.sql(f"SELECT tiles_used, template, signs, {HITS} FROM solutions GROUP BY ALL")
+        counts = every.merge(pd.concat(found), how="left").fillna(0)
+        return counts.astype({"solutions": "int64", "near_misses": "int64"})
 
     @statistic("the solutions and near misses of each target")
     def by_target(self) -> Frames:
@@ -37,12 +44,11 @@ class BruteAnalysis(ExpressionsAnalysis):
                 coalesce(sum(legal), 0) AS legal, {HITS}
             FROM (FROM subtotals UNION ALL BY NAME FROM solutions) GROUP BY ALL ORDER BY ALL""")
 
+    def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
+        yield from super().describe_extra(found)
+        yield from self.describe_patterns()
+
     def figures(self) -> Iterator[Figure]:
-        stages = ["candidates", "legal", "near_misses", "solutions"]
-        rows = [(stage.replace("_", " "), self.findings[stage]) for stage in stages]
-        yield Bars(
-            "From candidates to solutions",
-            "A candidate is legal if each of its steps gives a positive whole number.",
-            pd.DataFrame(rows, columns=["", "expressions"]),
-        )
+        yield self.funnel()
         yield from self.expression_figures()
+        yield from self.pattern_figures()
