@@ -1,12 +1,13 @@
 """`numbers reach` on the whole game.
 
 The peer `countdown` gets no arguments, and answers with the number of games that can be solved.
+The command's *limit* is the time to import the libraries, and half of the kernel's and pyarrow's.
 """
 
-import math
+import sys
 from collections.abc import Sequence
 
-from benchmarks.harness import Bench, command, in_process
+from benchmarks.harness import CORES, Bench, command, in_process, program
 from benchmarks.scans import kernel, pyarrow_alone
 from pipeline.puzzles.numbers import Reach
 from pipeline.puzzles.numbers.kernels.reach import ReachSolver
@@ -16,7 +17,18 @@ from tests.reference import numbers as plain
 
 _GAME = Reach()
 _SELECTIONS, _GAMES, _SOLVED = 13_243, 11_918_700, 10_871_986
+_SOLVED_WITH_MORE_TILES = {7: 24_719_075, 8: 44_322_684}
 _PLAIN_SAMPLE_STEP = 331
+
+_IMPORTS, _KERNEL, _PYARROW = "importing the libraries", "kernel, one core", "pyarrow, two cores"
+# With the command's own savings: no idle threads, no garbage collection, and no shutdown.
+_IMPORT_LIBRARIES = """
+import gc, os
+gc.disable()
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+import distributed, numba, numpy, pyarrow.parquet, typer
+os._exit(0)
+"""
 
 
 def measure(bench: Bench) -> None:
@@ -36,31 +48,30 @@ def measure(bench: Bench) -> None:
         expect_of={"plain solver, from a sample": _search(sample)},
         work=(_GAMES, "games"),
     )
-    bench.compare(
+    medians = bench.compare(
         "reach, the whole game: command",
         {
             **bench.commands("numbers reach", answer="findings.solved"),
             "command, one worker": command("numbers reach", answer="findings.solved", workers=1),
             **bench.peer("countdown"),
-            "pyarrow writing as many rows": pyarrow_alone(_GAME, [range(6000, 6662)], _GAMES),
+            _IMPORTS: program(sys.executable, "-c", _IMPORT_LIBRARIES, answer=str),
+            _KERNEL: kernel(_GAME, "solved"),
+            _PYARROW: pyarrow_alone(_GAME, [range(6000, 6662)], _GAMES),
         },
         expect=_SOLVED,
-        expect_of={"pyarrow writing as many rows": _GAMES},
-        work=(_GAMES, "games"),
+        expect_of={_IMPORTS: "", _PYARROW: _GAMES},
     )
+    limit = medians[_IMPORTS] + medians[_KERNEL] / CORES + medians[_PYARROW]
+    print(f" The limit is {limit:.2f} s, and the command {medians['command'] / limit:.2f}× that.")
+    for count, solved in _SOLVED_WITH_MORE_TILES.items():
+        if count == 7 or bench.long:
+            contenders = bench.commands(f"numbers reach --count {count}", answer="findings.solved")
+            bench.compare(f"reach, {count} tiles: command", contenders, expect=solved)
     bench.compare(
         "reach, the whole game: command, with no kernel compiled",
         bench.commands("numbers reach", answer="findings.solved", cold=True),
         expect=_SOLVED,
     )
-    if bench.long:
-        answer = "findings.weighted_games"
-        deals = {f"--count {count}": math.comb(24, count) for count in (6, 7, 8)}
-        bench.compare(
-            "reach: memory as the selections grow",
-            {flag: command(f"numbers reach {flag}", answer=answer) for flag in deals},
-            expect_of={flag: 900 * deals[flag] for flag in deals},
-        )
 
 
 def _search(selections: Sequence[Tiles]) -> int:

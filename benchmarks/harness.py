@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,9 +49,11 @@ def in_process(work: Callable[[], object], *, scale: float = 1.0) -> Contender:
     """Time a function that returns its answer. `scale` projects a sample's time to the whole."""
 
     def lap() -> Lap:
-        began = time.perf_counter()
-        answer = work()
-        return Lap((time.perf_counter() - began) * scale, answer)
+        # In a new thread, since a kernel may remember what its thread last worked out.
+        with ThreadPoolExecutor(1) as thread:
+            began = time.perf_counter()
+            answer = thread.submit(work).result()
+            return Lap((time.perf_counter() - began) * scale, answer)
 
     return lap
 

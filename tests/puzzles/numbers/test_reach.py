@@ -1,12 +1,13 @@
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.errors import InputError
-from pipeline.puzzles.numbers import Reach
+from pipeline.puzzles.numbers import Label, Reach
 from pipeline.puzzles.numbers.kernels import reach as kernel
 from tests import numbers_strategies as some
 from tests.reference import numbers as plain
@@ -110,6 +111,39 @@ def test_a_tile_or_target_of_0_needs_the_rule(options, fractions):
 def test_reach_equals_a_plain_solver_on_many_tiles(tiles, fractions, use_all):
     for targets in (range(4000, 4200), [1, 977, 31_337, 10**6 + 3]):
         assert_as_the_plain_solver([tiles], targets, use_all=use_all, fractions=fractions)
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.sampled_from([1, 1, 2, 2, 3, 5, 7, 10, 25]), min_size=7, max_size=7),
+    st.sampled_from([(100, 999), (1, 30), (900, 1100), (2000, 2010)]),
+    st.booleans(),
+)
+def test_seven_tiles_reach_what_label_finds(tiles, ends, use_all):
+    options = {"tiles": tiles, "targets": "{}-{}".format(*ends), "use_all": use_all}
+    rows, columns = scan(Reach(**options))["reach"], ["target", "closest", "tiles_used"]
+    assert rows[columns].equals(scan(Label(**options))["games"][columns])
+    assert_expressions_are_right(rows[::7])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("use_all", [False, True])
+def test_the_usual_targets_of_many_tiles_equal_a_plain_solver(use_all):
+    # Each pair has one that makes every target, and so ends early, and one that misses some.
+    sevens = [(1, 2, 3, 7, 9, 10, 75), (1, 1, 2, 2, 3, 3, 4)]
+    eights = [(1, 1, 2, 2, 5, 5, 7, 25), (1, 1, 2, 2, 3, 3, 4, 4)]
+    assert_as_the_plain_solver(sevens + eights, range(100, 1000), use_all=use_all)
+
+
+def test_rows_do_not_depend_on_what_the_thread_searched_before():
+    searches = [
+        Reach(deck="1-4x2,25,50", count=count, targets=targets, use_all=use_all)
+        for count, targets, use_all in [(7, "100-999", False), (5, 24, False), (5, 24, True)]
+    ]
+    for search in searches * 2:
+        with ThreadPoolExecutor(1) as new_thread:
+            fresh = new_thread.submit(scan, search).result()
+        assert scan(search, shards=3)["reach"].equals(fresh["reach"])
 
 
 def test_the_longest_expressions_and_largest_values_are_whole():

@@ -11,7 +11,7 @@ A *text reference* says where an entry's text is kept. 0 stands for no entry, de
     entry         1     2     3       4
     values        6     100   106     ...
     derivations   tile  tile  2 + 1   ...   | left entry: 30 bits | right entry: 30 | operator: 3 |
-    text_refs     -->   -->   0       ...   | start in `text` | length: 8 | precedence: 2 |
+    text_refs     -->   -->   0       ...   | start in `text`: 22 | length: 7 | precedence: 2 |
     text          6100...
 """
 
@@ -42,6 +42,8 @@ _MAX_CHUNK_BYTES = _CHUNK * 16 * MAX_TEXT_BYTES
 _OPEN, _CLOSE = b"()"
 _ENTRY_BITS, _OPERATOR_BITS = 30, 3
 MAX_ENTRIES = 2**_ENTRY_BITS
+_START_SHIFT = 9
+_MAX_KEPT_BYTES = 2 ** (31 - _START_SHIFT)
 
 _ENTRIES, _TEXT_BYTES = range(2)
 _OPENS, _LENGTH, _CLOSES, _SEPARATOR_BYTES = range(5, 9)
@@ -103,8 +105,8 @@ def new_pool(entries: int, *, rational: bool = False, has_peaks: bool = False) -
         peaks=np.empty(entries, np.int64) if has_peaks else None,
         derivations=np.empty(entries, np.int64),
         separators=_separators(keeps_grouping=False),
-        text_refs=np.empty(entries, np.int64),
-        text=np.empty(_MAX_CHUNK_BYTES + 8 * entries, np.uint8),
+        text_refs=np.empty(entries, np.int32),
+        text=np.empty(min(_MAX_CHUNK_BYTES + 8 * entries, _MAX_KEPT_BYTES), np.uint8),
         used=np.array([1, 0]),
         unrendered=np.empty(_CHUNK, np.int64),
         pending=np.empty(8, np.int64),
@@ -242,8 +244,8 @@ def _find_unrendered(pool: Pool, derivations: Array) -> int:
     for row in range(len(derivations)):
         derivation = pool.unrendered[count] = derivations[row]
         left, right = pool.text_refs[left_of(derivation)], pool.text_refs[right_of(derivation)]
-        prefetch(pool.text, left >> 10)
-        prefetch(pool.text, (left >> 10) + _USUAL_TEXT_BYTES - 1)
+        prefetch(pool.text, left >> _START_SHIFT)
+        prefetch(pool.text, (left >> _START_SHIFT) + _USUAL_TEXT_BYTES - 1)
         count += unsigned((left == 0) | (right == 0))
     for index in range(count):
         prefetch(pool.derivations, signed(left_of(pool.unrendered[index])))
@@ -276,7 +278,7 @@ def render(pool: Pool, entry: Index) -> None:
         end = put_number(pool.text, start, pool.values[entry])
     else:
         end = _put_rendered(pool, derivation, pool.text, start)
-    pool.text_refs[entry] = start << 10 | (end - start) << 2 | precedence_of(derivation)
+    pool.text_refs[entry] = start << _START_SHIFT | (end - start) << 2 | precedence_of(derivation)
     pool.used[_TEXT_BYTES] = end
 
 
@@ -301,7 +303,7 @@ def _put_rendered(pool: Pool, derivation: int, text: Array, at: int) -> int:
 
 @step
 def put_kept(pool: Pool, text_ref: int, text: Array, at: int) -> int:
-    start, length = text_ref >> 10, text_ref >> 2 & 0xFF
+    start, length = text_ref >> _START_SHIFT, text_ref >> 2 & 0x7F
     copy_block(text, at, pool.text, start, _USUAL_TEXT_BYTES)
     if length > _USUAL_TEXT_BYTES:
         copy_block(text, at, pool.text, start, MAX_TEXT_BYTES)

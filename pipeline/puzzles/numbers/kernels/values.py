@@ -83,24 +83,32 @@ def clear_memo(pool: Pool, memo: Memo) -> None:
 @routine
 def make_sets(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, size: int) -> bool:
     """Find or make the set of each subset of this size, smaller ones being made. False if full."""
-    if memo.set_count[0] + MASKS > _MAX_SETS:
-        return False
     for mask in range(1, 1 << len(tiles)):
-        if not is_subset_of_size(subsets, mask, size):
-            continue
-        highest = highest_bit(mask)
-        lower_set, tile = memo.numbers[mask ^ 1 << highest], tiles[highest]
-        slot = _slot_of(memo, lower_set, tile)
-        number = memo.numbers[mask] = memo.table[slot] or memo.set_count[0] + 1
-        known = memo.sets[number]
-        if not memo.table[slot]:
-            known[_LOWER_SET], known[_TILE], known[_START] = lower_set, tile, pools.next_entry(pool)
-            if not _make_set(pool, memo, subsets, tiles, mask):
-                return False
-            known[_END] = pools.next_entry(pool)
-            memo.table[slot] = memo.set_count[0] = number
-        subsets.starts[mask], subsets.ends[mask] = known[_START], known[_END]
-        prefetch_directory(memo.directories, number)
+        if is_subset_of_size(subsets, mask, size) and not make_set(
+            pool, memo, subsets, tiles, mask
+        ):
+            return False
+    return True
+
+
+@routine
+def make_set(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, mask: int) -> bool:
+    """Likewise for one subset."""
+    highest = highest_bit(mask)
+    lower_set, tile = memo.numbers[mask ^ 1 << highest], tiles[highest]
+    slot = _slot_of(memo, lower_set, tile)
+    number = memo.numbers[mask] = memo.table[slot] or memo.set_count[0] + 1
+    if number == _MAX_SETS:
+        return False
+    known = memo.sets[number]
+    if not memo.table[slot]:
+        known[_LOWER_SET], known[_TILE], known[_START] = lower_set, tile, pools.next_entry(pool)
+        if not _add_values(pool, memo, subsets, tiles, mask):
+            return False
+        known[_END] = pools.next_entry(pool)
+        memo.table[slot] = memo.set_count[0] = number
+    subsets.starts[mask], subsets.ends[mask] = known[_START], known[_END]
+    prefetch_directory(memo.directories, number)
     return True
 
 
@@ -116,7 +124,7 @@ def _slot_of(memo: Memo, lower_set: int, tile: int) -> int:
 
 
 @step
-def _make_set(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, mask: int) -> bool:
+def _add_values(pool: Pool, memo: Memo, subsets: Subsets, tiles: Array, mask: int) -> bool:
     if pools.next_entry(pool) + 8 * count_pairs(subsets, mask) + 1 > len(pool.values):
         return False
     # One of these two is given None, and compiles to nothing.
@@ -161,7 +169,7 @@ def _add_integers(
     if count_bits(mask) == 1 and tile:
         pool.values[end], pool.derivations[end] = tile, pools.pair(first, first) + pools.LEAF
         end += unsigned(1)
-    # The first derivation of a value stays: see `window.mark_size`.
+    # The first derivation of a value stays: see `window.mark_sets`.
     for part in range(mask - 1, 0, -1):
         if is_lesser_part(subsets, mask, part):
             seconds = directories[memo.numbers[rest_of(subsets, mask, part)]]

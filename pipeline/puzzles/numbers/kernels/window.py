@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.kernels import Array, routine, step
-from pipeline.kernels.machine import choose, count_bits
+from pipeline.kernels.machine import choose
 from pipeline.puzzles.numbers.kernels.arithmetic import (
     ADD,
     DIVIDE,
@@ -34,14 +34,13 @@ from pipeline.puzzles.numbers.kernels.pools import PRODUCT, SUM, Pool, pair, pre
 from pipeline.puzzles.numbers.kernels.subsets import (
     Subsets,
     entries_of,
-    is_lesser_part,
     is_subset_of_size,
-    rest_of,
 )
 from pipeline.puzzles.numbers.kernels.values import Memo
 
 _MARGIN_BELOW, _MARGIN_ABOVE = 12, 48  # Values thin out as they rise.
 _MAX_SPARSE_WIDTH = 2**12
+_MARKED, _MADE = range(2)
 
 
 class Window(NamedTuple):
@@ -53,6 +52,8 @@ class Window(NamedTuple):
     """A derivation of each number with the fewest tiles."""
     sizes: Array
     """How many tiles that is. It rises by one with each size, until the slot is filled."""
+    cursors: Array
+    """How many slots, and how many targets, are known to be marked with no gap among them."""
 
 
 def new_window(targets: Array) -> Window:
@@ -61,9 +62,8 @@ def new_window(targets: Array) -> Window:
     width = int(targets[-1]) + _MARGIN_ABOVE - lowest
     if targets[0] == 0 or width > _MAX_SPARSE_WIDTH + 4 * len(targets):
         width = 0
-    return Window(
-        lowest, lowest + width, *(np.zeros(slots, np.int64) for slots in (width + 1, width, width))
-    )
+    arrays = (np.zeros(slots, np.int64) for slots in (width + 1, width, width, 2))
+    return Window(lowest, lowest + width, *arrays)
 
 
 @step
@@ -71,19 +71,13 @@ def clear(window: Window, first_size: int) -> None:
     for slot in range(len(window.derivations)):
         window.derivations[slot] = window.marks[slot] = 0
         window.sizes[slot] = first_size - 1
+    window.cursors[_MARKED] = window.cursors[_MADE] = 0
 
 
-@routine
-def mark_size(
-    window: Window, pool: Pool, memo: Memo, subsets: Subsets, tile_count: int, size: int
-) -> None:
-    """Fill the empty slots that expressions of this many tiles can."""
-    least = _least_unmarked(window, window.lowest)
-    if size == tile_count > 1:
-        _mark_last_steps(window, pool, memo, subsets, tile_count, least)
-    else:
-        _mark_sets(window, pool, memo, subsets, tile_count, size, least)
-    for slot in range(unsigned(least - window.lowest), unsigned(len(window.derivations))):
+@step
+def end_size(window: Window) -> None:
+    """Give the marks to the slots that fewer tiles left empty."""
+    for slot in range(len(window.derivations)):
         derivation, mark = window.derivations[slot], window.marks[slot]
         # Written as choices, these would become masked stores, which are slow.
         window.derivations[slot] = derivation | mark * (derivation == 0)
@@ -91,17 +85,21 @@ def mark_size(
 
 
 @step
-def _least_unmarked(window: Window, least: int) -> int:
+def _least_unmarked(window: Window) -> int:
     """Low numbers are the easiest to make. So the window fills from the bottom, and narrows."""
-    while least < window.end and window.marks[unsigned(least - window.lowest)]:
-        least += 1
-    return least
+    slot = signed(window.cursors[_MARKED])
+    while slot < len(window.derivations) and window.marks[unsigned(slot)]:
+        slot += 1
+    window.cursors[_MARKED] = slot
+    return slot + window.lowest
 
 
-@step
-def _mark_sets(
-    window: Window, pool: Pool, memo: Memo, subsets: Subsets, tile_count: int, size: int, least: int
+@routine
+def mark_sets(
+    window: Window, pool: Pool, memo: Memo, subsets: Subsets, tile_count: int, size: int
 ) -> None:
+    """Mark the values of the subsets of a size, whose sets are made."""
+    least = _least_unmarked(window)
     # The lowest tiles' derivations go last, and so win: neighbouring selections share their text.
     for mask in range((1 << tile_count) - 1, 0, -1):
         if is_subset_of_size(subsets, mask, size):
@@ -109,23 +107,13 @@ def _mark_sets(
                 _mark(window, pool.values[entry], pool.derivations[entry])
 
 
-@step
-def _mark_last_steps(
-    window: Window, pool: Pool, memo: Memo, subsets: Subsets, tile_count: int, least: int
+@routine
+def mark_steps(
+    window: Window, pool: Pool, memo: Memo, subsets: Subsets, part: int, rest: int
 ) -> None:
-    """The whole selection's values are used once, so they are marked and never stored."""
-    whole = (1 << tile_count) - 1
-    for lesser in range(1, tile_count // 2 + 1):
-        for part in range(whole - 1, 0, -1):
-            if count_bits(part) == lesser and is_lesser_part(subsets, whole, part):
-                least = _least_unmarked(window, least)
-                seconds = memo.directories[memo.numbers[rest_of(subsets, whole, part)]]
-                _mark_split(window, pool, entries_of(subsets, part), seconds, least)
-
-
-@step
-def _mark_split(window: Window, pool: Pool, firsts: range, seconds: Array, least: int) -> None:
-    for first in firsts:
+    """Mark the results of the steps between two subsets' sets, without storing them."""
+    least, seconds = _least_unmarked(window), memo.directories[memo.numbers[rest]]
+    for first in entries_of(subsets, part):
         # As in `integers`, steps that a regrouping would also give are skipped.
         if precedence_of(pool.derivations[first]) != SUM:
             _mark_sums(window, pool, first, seconds, least)
@@ -186,10 +174,11 @@ def _mark(window: Window, value: int, derivation: int) -> None:
 
 @step
 def makes_all(window: Window, targets: Array) -> bool:
-    for target in targets:  # noqa: SIM110
-        if not window.derivations[unsigned(target - window.lowest)]:
-            return False
-    return True
+    made = signed(window.cursors[_MADE])
+    while made < len(targets) and window.marks[unsigned(targets[unsigned(made)] - window.lowest)]:
+        made += 1
+    window.cursors[_MADE] = made
+    return made == len(targets)
 
 
 @routine
