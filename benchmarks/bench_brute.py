@@ -1,4 +1,4 @@
-"""`numbers brute` and `numbers solve` on one round."""
+"""`numbers brute` and `numbers solve` on one round, and the count of the whole game."""
 
 from benchmarks.harness import SWEEP, Bench, command, in_process, json_at, program
 from benchmarks.scans import drain, kernel
@@ -8,6 +8,8 @@ from tests.reference import numbers as plain
 _TILES, _TARGET = "25 50 75 100 3 6", "952"
 _ROUND = f"--tiles '{_TILES}' --target {_TARGET}"
 _CANDIDATES, _LEGAL = 33_665_406, 4_675_753
+_SELECTIONS, _GAME_SOLUTIONS = 13_243, 22_576_140_568
+_WITH_ROWS = "the kernel that writes rows, from one game"
 
 
 def measure(bench: Bench) -> None:
@@ -26,6 +28,17 @@ def measure(bench: Bench) -> None:
         expect=_LEGAL,
         expect_of={"triple loop, from a sample": drain(sample)["legal"]},
         work=(_CANDIDATES, "candidates"),
+    )
+    bench.compare(
+        "brute --count-only, the whole game",
+        {
+            "command": command("numbers brute --count-only", answer="findings.solutions"),
+            "kernel, one core": kernel(Brute(count_only=True), "solutions"),
+            _WITH_ROWS: in_process(lambda: drain(search)["legal"], scale=_SELECTIONS),
+        },
+        expect=_GAME_SOLUTIONS,
+        expect_of={_WITH_ROWS: _LEGAL},
+        work=(_CANDIDATES * _SELECTIONS, "candidates"),
     )
     solve = ("numbers", "solve", _TILES, "--target", _TARGET, "--json")
     contenders = {"command": program(*SWEEP, *solve, answer=json_at("solutions"))}
