@@ -15,7 +15,7 @@ from pipeline.inputs.stdin import STDIN
 from pipeline.locations import Location
 from pipeline.puzzles import numbers
 from pipeline.puzzles.numbers.grading.checking import MAX_TEXT_LENGTH
-from pipeline.puzzles.numbers.rules import RULE_HELP
+from pipeline.puzzles.numbers.rules import BASIC_OPERATORS, MAX_PEAK_HELP, OPERATORS_HELP, RULE_HELP
 from pipeline.puzzles.numbers.solving.solver import Answer, answer_json
 from pipeline.wording import counted
 
@@ -27,6 +27,10 @@ _UseAll = Annotated[bool, typer.Option("--use-all", help=RULE_HELP["use_all"])]
 _Fractions = Annotated[bool, typer.Option("--fractions", help=RULE_HELP["fractions"])]
 _Zero = Annotated[bool, typer.Option("--zero", help=RULE_HELP["zero"])]
 _Negatives = Annotated[bool, typer.Option("--negatives", help=RULE_HELP["negatives"])]
+_Operators = Annotated[
+    list[str] | None, typer.Option("--operators", metavar="NAMES", help=OPERATORS_HELP)
+]
+_MaxPeak = Annotated[list[str] | None, typer.Option("--max-peak", metavar="N", help=MAX_PEAK_HELP)]
 
 
 @command(**_DASHES_ARE_TEXT)
@@ -62,7 +66,7 @@ def solve(
     echo_result(answer_json(answer), _answer_lines(answer), as_json)
 
 
-@command(**_DASHES_ARE_TEXT)
+@command(**_DASHES_ARE_TEXT, allow_extra_args=True)
 def check(
     answer: Annotated[
         str,
@@ -76,17 +80,28 @@ def check(
     fractions: _Fractions = False,
     zero: _Zero = False,
     negatives: _Negatives = False,
+    operators: _Operators = None,
+    max_peak: _MaxPeak = None,
     as_json: AsJson = False,
 ) -> Status:
     """Judge an answer: exit 0 if it is legal and makes the target, else 1 with the reason.
 
     sweep numbers check "7 * 8 - 4 * 8" --tiles "4 7 8 8" --target 24
+    sweep numbers check "4! + 44" --tiles "4 4 4" --target 68 --operators "+ - fact concat"
     """
     if answer == "-":
         answer = _piped_text()
     hand, goal = only("--tiles", tiles), only("--target", target)
     verdict = numbers.check(
-        answer, hand, goal, use_all=use_all, fractions=fractions, zero=zero, negatives=negatives
+        answer,
+        hand,
+        goal,
+        use_all=use_all,
+        fractions=fractions,
+        zero=zero,
+        negatives=negatives,
+        operators=only("--operators", operators or [BASIC_OPERATORS]),
+        max_peak=only("--max-peak", max_peak) if max_peak else None,
     )
     conclusion = (
         f"Wrong: {verdict.reason}." if verdict.reason else f"Right: it makes {verdict.value}."

@@ -4,26 +4,26 @@ import contextlib
 import dataclasses
 import functools
 import numbers
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers, quoted
 from pipeline.puzzles.answers import final_answer
 from pipeline.puzzles.numbers.grading import completions
+from pipeline.puzzles.numbers.grading.evaluation import evaluate, evaluate_side
 from pipeline.puzzles.numbers.grading.parsing import (
     MAX_ANSWER_LENGTH,
-    NEGATE,
     AnswerLimitError,
     Equation,
-    Postfix,
     UnreadableError,
     parse,
     strip_wrappers,
+    with_leading_zero,
 )
-from pipeline.puzzles.numbers.rules import Rules, Step, Value, operation_text, step_text
-from pipeline.puzzles.numbers.selections import MAX_TILES, read_round, tiles_text
-from pipeline.wording import counted
+from pipeline.puzzles.numbers.grading.tile_use import tile_fault
+from pipeline.puzzles.numbers.rules import BASIC_OPERATORS, Operators, Rules, Step, Value, step_text
+from pipeline.puzzles.numbers.selections import MAX_TILES, read_round
 
 MAX_TEXT_LENGTH = 2**20
 
@@ -37,9 +37,6 @@ _TILE_FAULTS = ("wrong_tiles", "unused_tiles")
 _MISSING = ("None", "nan", "NaN", "<NA>", "NaT")
 """How Python, NumPy and pandas print a missing value. Importing them to ask would be slow."""
 _UNMARKED = "the text has no <answer> block, \\boxed{} or Answer: line, and is not an answer itself"
-_ARITHMETIC = Rules(fractions=True, negatives=True)
-
-_rules = functools.cache(Rules)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,6 +78,8 @@ def check(
     fractions: bool = False,
     zero: bool = False,
     negatives: bool = False,
+    operators: Operators = BASIC_OPERATORS,
+    max_peak: int | str | None = None,
 ) -> Verdict:
     """Judge whether an answer is legal and makes the target.
 
@@ -88,13 +87,22 @@ def check(
     missing or can't be read, it is wrong. If it is too long or too deep, that is an
     `AnswerLimitError`, which is an `InputError`.
     """
-    rules = _rules(use_all=use_all, fractions=fractions, zero=zero, negatives=negatives)
+    if not isinstance(operators, str) and isinstance(operators, Iterable):
+        operators = tuple(operators)
+    rules = _rules(use_all, fractions, zero, negatives, operators, max_peak)
     selection, goal = read_round(tiles, target, MAX_TILES, rules)
     fault, reason, expression, value, steps = judge(answer_text(answer), selection, goal, rules)
     if value is not None and (value.denominator > 1 or not (value or rules.zero)):
         value = None
     whole = None if value is None else int(value)
     return Verdict(fault is None, reason, whole, tuple(map(step_text, steps)), fault, expression)
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _rules(*values: Any) -> Rules:
+    """From its fields in order. A reward function asks for the same ones millions of times."""
+    names = (field.name for field in dataclasses.fields(Rules))
+    return Rules(**dict(zip(names, values, strict=True)))
 
 
 def answer_text(answer: object) -> str:
@@ -117,11 +125,14 @@ def judge(text: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgeme
         )
     if (answer := final_answer(text)) is None:
         return Judgement("no_answer", "a <think> is never closed, so it is all reasoning")
+    if rules.extras:
+        answer = completions.with_symbols(answer)
     if not answer.mark and completions.is_prose(answer.text):
         return Judgement("no_answer", _UNMARKED)
-    judgement = _judge_answer(completions.expand_to_equation(answer).text, tiles, target, rules)
+    equation = completions.expand_to_equation(answer, rules)
+    judgement = _judge_answer(equation.text, tiles, target, rules)
     # In `7 - 4 = 3, 3 * 8 = \boxed{24}`, the last step alone doesn't account for the tiles.
-    if judgement.fault in _TILE_FAULTS and (chain := completions.expand_to_steps(answer)):
+    if judgement.fault in _TILE_FAULTS and (chain := completions.expand_to_steps(answer, rules)):
         with contextlib.suppress(AnswerLimitError):
             if (whole := _judge_answer(chain, tiles, target, rules)).fault != "unreadable":
                 return whole
@@ -133,17 +144,19 @@ def _judge_answer(answer: str, tiles: Sequence[int], target: int, rules: Rules) 
     if not (expression := strip_wrappers(answer)):
         return Judgement("no_answer", "it is empty")
     try:
-        equations = parse(expression, negatives=rules.negatives)
+        equations = parse(expression, rules)
     except UnreadableError as error:
         return Judgement("unreadable", str(error), expression)
-    if tile_fault := _tile_fault(equations, tiles, rules):
-        return Judgement(*tile_fault, expression)
+    if "concat" in rules.extras and (number := with_leading_zero(expression)):
+        return Judgement("wrong_tiles", f"{number} has a leading 0", expression)
+    if misuse := tile_fault(equations, tiles, rules):
+        return Judgement(*misuse, expression)
     steps: list[Step] = []
     for equation in equations:
-        value = _evaluate(equation.postfix, rules, steps)
+        value = evaluate(equation.postfix, rules, steps)
         if isinstance(value, str):
             return Judgement("illegal_step", value, expression, None, steps)
-        if (mismatch := _claim_mismatch(equation, value)) and len(equations) > 1:
+        if (mismatch := _claim_mismatch(equation, value, rules)) and len(equations) > 1:
             return Judgement("illegal_step", f"a step {mismatch}", expression, None, steps)
     assert not isinstance(value, str)
     if value != target:
@@ -155,65 +168,13 @@ def _judge_answer(answer: str, tiles: Sequence[int], target: int, rules: Rules) 
     return Judgement("wrong_value", reason, expression, value, steps)
 
 
-def _claim_mismatch(equation: Equation, value: Value) -> str | None:
+def _claim_mismatch(equation: Equation, value: Value, rules: Rules) -> str | None:
     """How an `=` is false, if one is. The game's rules bind only the expression itself."""
     if equation.claim not in (None, value):
         return f"makes {value}, but says that it makes {equation.claim}"
     for side in equation.others:
-        if isinstance(claimed := _evaluate(side, _ARITHMETIC, []), str):
+        if isinstance(claimed := evaluate_side(side, rules), str):
             return f"has a side in which {claimed}"
         if claimed != value:
             return f"makes {value}, but says that it makes {claimed}"
     return None
-
-
-def _tile_fault(
-    equations: list[Equation], tiles: Sequence[int], rules: Rules
-) -> tuple[Fault, str] | None:
-    """Each number must be a tile, or what an earlier step claims, that hasn't been used."""
-    unused: list[Value] = list(tiles)
-    for postfix, claim, _ in equations:
-        for token in postfix:
-            if not isinstance(token, str):
-                if token not in unused:
-                    return "wrong_tiles", _why_unavailable(token, equations, tiles)
-                unused.remove(token)
-        unused.append(claim or 0)
-    unused.pop()  # The result of the whole.
-    if rules.use_all and unused:
-        left = " ".join(map(str, sorted(unused)))
-        return "unused_tiles", f"every tile must be used, and it leaves {left}"
-    return None
-
-
-def _why_unavailable(number: Value, equations: list[Equation], tiles: Sequence[int]) -> str:
-    dealt = tiles.count(number)
-    used = sum(equation.postfix.count(number) for equation in equations)
-    if any(equation.claim == number for equation in equations[:-1]):
-        return f"{number} is used when no tile or earlier result of that value is left"
-    if dealt:
-        return f"{number} is used {used} times, but was dealt {counted(dealt, 'time')}"
-    return f"{number} is not one of the tiles {tiles_text(tiles)}"
-
-
-def _evaluate(postfix: Postfix, rules: Rules, steps: list[Step]) -> Value | str:
-    """An expression's value, or why a step is illegal. The legal ones are added to `steps`."""
-    stack: list[Value] = []
-    for token in postfix:
-        if not isinstance(token, str):
-            stack.append(token)
-        elif token == NEGATE:
-            stack[-1] = -stack[-1]
-        else:
-            right, left = stack.pop(), stack.pop()
-            if (result := rules.result(left, token, right)) is None:
-                return f"{operation_text(left, token, right)} {_why_illegal(left, token, right)}"
-            stack.append(result)
-            steps.append((left, token, right, result))
-    return stack[0]
-
-
-def _why_illegal(left: Value, operator: str, right: Value) -> str:
-    if operator == "/":
-        return "is not a whole number" if right else "divides by zero"
-    return "is negative" if left < right else "is 0, and a step must give a positive number"

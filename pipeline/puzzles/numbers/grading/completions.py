@@ -1,5 +1,6 @@
 """Tells the arithmetic around a marked answer from the prose around it."""
 
+import functools
 import itertools
 import re
 from collections import deque
@@ -12,6 +13,7 @@ from pipeline.puzzles.numbers.grading.parsing import (
     fold_fullwidth,
     strip_wrappers,
 )
+from pipeline.puzzles.numbers.rules import Rules
 
 _MAX_TOKENS = 2 * MAX_ANSWER_LENGTH
 """An expression that reaches further is too long, wherever it is cut."""
@@ -38,8 +40,7 @@ def _spellings(*operators: str) -> str:
 # Each token has a kind: a Number, an Equals sign, a unary Minus, an Operator, a Left or Right
 # bracket, a Space, or Text, which ends an expression. So does a line break, unless it is beside an
 # operator that can't be a list's bullet.
-_TOKEN = re.compile(
-    rf"""(?P<N>[0-9²³]++(?:(?:[.,]|\{{,\}}|\\,)[0-9]++)*+)
+_TOKEN = rf"""(?P<N>[0-9²³]++(?:(?:[.,]|\{{,\}}|\\,)[0-9]++)*+)
     |(?P<E>\s*+=(?!=)\s*+)
     |(?P<M>(?<![\w)}}-])(?<![0-9)}}]\ )(?:-|{_spellings("-")})(?![\s-]))
     |(?P<O>\s*+(?:{_spellings("*", "/")})\s*+|\}}\s*+\{{|!(?=\ ?[-+*/=\\])|[-+*/^]
@@ -47,12 +48,32 @@ _TOKEN = re.compile(
     |(?P<L>[(\[{{]|\\\{{|\\[A-Za-z]++\s*+\{{)
     |(?P<R>[)\]}}]|\\\}})
     |(?P<S>[^\S\r\n]++|{_spellings("")})
-    |(?P<T>\s++|=++|\\?{_LETTER}++|.)""",
-    re.VERBOSE,
+    |(?P<T>\s++|=++|\\?{_LETTER}++|.)"""
+# The kinds that go on from an operand, as they are met when moving away from it. A `!` that only
+# follows the box is an exclamation mark.
+_LEFTWARDS = re.compile(r"(?:[LSMP]*+[OE][OS]*+[RSF]*+N|[LMP]*+[RF]*+N)*+[LSMP]*+")
+_RIGHTWARDS = re.compile(
+    r"(?:[RSF]*+[OEM][OS]*+[LSMP]*+N|R*+[LP]*+N)++[RSF]*+|(?:S|RF*+)*+",
 )
-# The kinds that go on from an operand, as they are met when moving away from it.
-_LEFTWARDS = re.compile(r"(?:[LSM]*+[OE][OS]*+[RS]*+N|[LM]*+R*+N)*+[LSM]*+")
-_RIGHTWARDS = re.compile(r"(?:[RS]*+[OEM][OS]*+[LSM]*+N|R*+L*+N)*+[RS]*+")
+# Spellings that would pass for a word, or for bold.
+_ROOT_WORD = re.compile(r"(?<![\\A-Za-z])sqrt(?![A-Za-z])|\\sqrt(?![A-Za-z]|\s*+\{)")
+_POWER_STARS = re.compile(r"(?<=[0-9)}]!)\*\*(?![^0-9(√])|(?<=[0-9)}])\*\*(?=√|\\sqrt)")
+
+
+@functools.cache
+def _token_pattern(extras: frozenset[str]) -> re.Pattern[str]:
+    """With two more kinds where the game has such operators: a Prefix root, and a Factorial."""
+    kinds = "(?P<P>√)|" * bool(extras) + "(?P<F>!)|" * ("fact" in extras)
+    return re.compile(kinds + _TOKEN, re.VERBOSE)
+
+
+def with_symbols(answer: FinalAnswer) -> FinalAnswer:
+    """With `√` and `^` in the text around the mark, so that they are taken as arithmetic."""
+
+    def respelled(text: str) -> str:
+        return _POWER_STARS.sub("^", _ROOT_WORD.sub("√", text))
+
+    return answer._replace(before=respelled(answer.before), after=respelled(answer.after))
 
 
 def is_prose(text: str) -> bool:
@@ -60,15 +81,16 @@ def is_prose(text: str) -> bool:
     return bool(_PROSE.search(text))
 
 
-def expand_to_equation(answer: FinalAnswer) -> FinalAnswer:
+def expand_to_equation(answer: FinalAnswer, rules: Rules) -> FinalAnswer:
     """A box, widened to the expression or equation that it is a part of."""
     if answer.mark != "box":
         return answer
+    tokens = _token_pattern(rules.extras).finditer
     prose = _UP_TO_LAST_PROSE.match(answer.before)
     before = _strip_delimiters(answer.before[prose.end() if prose else 0 :])
-    left = _attached(reversed(deque(_TOKEN.finditer(before), _MAX_TOKENS)), _LEFTWARDS)
-    right = _attached(_TOKEN.finditer(_strip_delimiters(answer.after)), _RIGHTWARDS)
-    if not ({"N", "M"} & set(_kinds(left + right)) or any("sqrt" in each[0] for each in left)):
+    left = _attached(reversed(deque(tokens(before), _MAX_TOKENS)), _LEFTWARDS)
+    right = _attached(tokens(_strip_delimiters(answer.after)), _RIGHTWARDS)
+    if not ({*"NMP"} & {*_kinds(left + right)} or any("sqrt" in each[0] for each in left)):
         return answer
     content = strip_wrappers(answer.text)
     sides = f"{_kinds(left[::-1])}{'E' * ('=' in content)}{_kinds(right)}".split("E")
@@ -81,12 +103,12 @@ def expand_to_equation(answer: FinalAnswer) -> FinalAnswer:
     return FinalAnswer(text, "box", earlier + before[:start])
 
 
-def expand_to_steps(answer: FinalAnswer) -> str | None:
+def expand_to_steps(answer: FinalAnswer, rules: Rules) -> str | None:
     """A mark that completes an equation, with the working that leads straight up to it."""
     if answer.mark == "block":
         working = _strip_delimiters(answer.before).rstrip()
         return f"{working} {answer.text}" if working.endswith("=") else None
-    if (equation := expand_to_equation(answer)) is answer:
+    if (equation := expand_to_equation(answer, rules)) is answer:
         return None
     word = _UP_TO_LAST_WORD.match(equation.before)
     working = _strip_delimiters(equation.before[word.end() if word else 0 :])
@@ -106,7 +128,7 @@ def _attached(outwards: Iterable[re.Match[str]], pattern: re.Pattern[str]) -> li
 
 def _drop_brackets(outwards: list[re.Match[str]], bracket: str, unmatched: int) -> None:
     """A bracket whose partner lies past an `=`, or beyond the expression, belongs to the prose."""
-    while unmatched > 0 and outwards and outwards[-1].lastgroup in (bracket, "S"):
+    while unmatched > 0 and outwards and outwards[-1].lastgroup in (bracket, "S", "F"):
         unmatched -= outwards.pop().lastgroup == bracket
 
 

@@ -4,30 +4,33 @@ An answer is one equation, or a chain of them. An equation is an expression with
 sides that it claims to equal. No pattern here backtracks.
 """
 
+import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from pipeline.errors import InputError
 from pipeline.options import quoted
 from pipeline.puzzles.answers import closing_brace
-from pipeline.puzzles.numbers.rules import PRECEDENCE, Value
+from pipeline.puzzles.numbers.rules import PRECEDENCE, Rules, Value
 
 MAX_ANSWER_LENGTH = 2000
 MAX_NESTING = 50
 NEGATE = "negate"
 
 Postfix: TypeAlias = list[Value | str]
-"""Numbers, the four operators, and `NEGATE` for a unary minus."""
+"""Numbers, `+ - * / ^ √ !`, and `NEGATE` for a unary minus."""
 
 _MAX_DIGITS = 30
 _FRAC, _DENOMINATOR = "\\frac{", "}{"
 _CLOSERS = {"(": ")", "[": "]", "{": "}", _FRAC: "}", _DENOMINATOR: "}"}
 _CLOSING = frozenset(_CLOSERS.values())
-_PRECEDENCE = PRECEDENCE | {NEGATE: 2}
+# A root binds before a factorial: `√(9!)` could never be whole.
+_PRECEDENCE = PRECEDENCE | {NEGATE: 2, "^": 3, "√": 4}
+_EXTRA_SPELLINGS = {"pow": ["^", "**"], "sqrt": ["√", "sqrt", "\\sqrt"], "fact": ["!"]}
 _DIGITS = frozenset("0123456789")
 
 # Only wide characters are folded: folding all would make the power in `5²` a digit.
@@ -101,8 +104,9 @@ class Equation(NamedTuple):
     """Any further sides, such as `3 * 8` in `(7 - 4) * 8 = 3 * 8 = 24`."""
 
 
-def parse(answer: str, *, negatives: bool) -> list[Equation]:
+def parse(answer: str, rules: Rules) -> list[Equation]:
     """The equations of an answer that has been through `strip_wrappers`."""
+    extras = _extra_symbols(rules.extras)
     if "\\" in answer or "{" in answer:
         answer = _LATEX_THOUSANDS.sub("", answer)
     if ":" in answer:
@@ -110,15 +114,28 @@ def parse(answer: str, *, negatives: bool) -> list[Equation]:
     if answer.endswith("=") and "=" not in (answer := answer[:-1]):
         answer = strip_wrappers(answer)
     if answer.count("=") < 2:
-        equations = [_equation(answer)]
+        equations = [_equation(answer, extras)]
     else:
-        steps = _steps(_strip_list_markers(answer))
-        equations = _merge_earlier_results([_equation(strip_wrappers(step)) for step in steps])
+        steps = map(strip_wrappers, _steps(_strip_list_markers(answer)))
+        equations = _merge_earlier_results([_equation(step, extras) for step in steps])
     if len(equations) > 1 and any(equation.claim is None for equation in equations):
         raise UnreadableError("each step must end with = and a number, as in 2+3=5, 5*4=20")
-    if not negatives and any(NEGATE in equation.postfix for equation in equations):
+    if not rules.negatives and any(NEGATE in equation.postfix for equation in equations):
         raise UnreadableError("a unary minus is allowed only with --negatives")
     return equations
+
+
+def with_leading_zero(answer: str) -> str | None:
+    """The first number such as `05`, which `parse` reads as 5."""
+    tokens = _tokens(_LATEX_THOUSANDS.sub("", _STEP_LABEL.sub("", answer)))
+    return next((token for token in tokens if token[0] == "0" and token[1:2] in _DIGITS), None)
+
+
+@functools.cache
+def _extra_symbols(names: frozenset[str]) -> dict[str, str]:
+    """The symbol in postfix, for each spelling of these operators."""
+    spellings = (each for name, each in _EXTRA_SPELLINGS.items() if name in names)
+    return {spelling: each[0] for each in spellings for spelling in each}
 
 
 def strip_wrappers(text: str) -> str:
@@ -217,20 +234,20 @@ def _in_lowest_terms(top: int, bottom: int) -> list[Fraction]:
     return [Fraction(top, bottom)] if bottom > 1 and math.gcd(top, bottom) == 1 else []
 
 
-def _equation(text: str) -> Equation:
+def _equation(text: str, extras: Mapping[str, str]) -> Equation:
     """Its expression is the first side that is not a number, else the first that is a fraction."""
     if "=" not in text:
-        return Equation(_postfix(_tokens(text)), None)
+        return Equation(_postfix(_tokens(text), extras), None)
     sides = [_tokens(strip_wrappers(side)) for side in text.split("=")]
     if not all(sides):
         raise UnreadableError("an = has nothing on one side")
     numbers = [_claim(" ".join([*side, ""])) for side in sides]
     ranks = [0 if number is None else 1 if number.denominator > 1 else 2 for number in numbers]
-    postfix = _postfix(sides.pop(index := ranks.index(min(ranks))))
+    postfix = _postfix(sides.pop(index := ranks.index(min(ranks))), extras)
     del numbers[index]
     claim = next((number for number in reversed(numbers) if number is not None), None)
     others: list[Postfix] = [
-        _postfix(side) if number is None else [number]
+        _postfix(side, extras) if number is None else [number]
         for side, number in zip(sides, numbers, strict=True)
         if number is None or number != claim
     ]
@@ -261,7 +278,7 @@ def _tokens(text: str) -> list[str]:
     return [plain for token in tokens if (plain := _PLAIN.get(token, token))]
 
 
-def _postfix(tokens: list[str]) -> Postfix:
+def _postfix(tokens: list[str], extras: Mapping[str, str]) -> Postfix:
     """Dijkstra's shunting yard, which needs no recursion however deep the brackets."""
     output: Postfix = []
     stack: list[str] = []
@@ -290,8 +307,10 @@ def _postfix(tokens: list[str]) -> Postfix:
                 stack.append(_DENOMINATOR)
             else:
                 depth -= 1
+        elif token in extras and wants_number == (extras[token] == "√"):
+            wants_number = _push_extra(extras[token], previous, stack, output)
         else:
-            raise UnreadableError(_unexpected(token, previous, wants_number))
+            raise UnreadableError(_unexpected(token, previous, wants_number, extras))
         previous = token
     if wants_number:
         raise UnreadableError(
@@ -302,6 +321,18 @@ def _postfix(tokens: list[str]) -> Postfix:
         raise UnreadableError(f"a {unclosed[-1]} is never closed")
     output.extend(reversed(stack))
     return output
+
+
+def _push_extra(symbol: str, previous: str, stack: list[str], output: Postfix) -> bool:
+    """Take a power, a root or a factorial, and return whether a number must follow."""
+    if symbol == "!" and previous == "!":
+        raise UnreadableError("!! is a double factorial: write (3!)! for two factorials")
+    if symbol == "!" and previous == "}" and stack[-1:] == ["^"]:
+        raise UnreadableError("a ! after an exponent is ambiguous: write (2^{3})! or 2^{3!}")
+    while symbol != "√" and stack[-1:] == ["√"]:
+        output.append(stack.pop())
+    (output if symbol == "!" else stack).append(symbol)
+    return symbol != "!"
 
 
 def _close(bracket: str, stack: list[str], output: Postfix) -> str:
@@ -315,16 +346,17 @@ def _close(bracket: str, stack: list[str], output: Postfix) -> str:
     return opening
 
 
-def _unexpected(token: str, previous: str, wants_number: bool) -> str:
-    if token in _CLOSERS or token[0] in _DIGITS:
+def _unexpected(token: str, previous: str, wants_number: bool, extras: Mapping[str, str]) -> str:
+    if token in _CLOSERS or token[0] in _DIGITS or extras.get(token) == "√":
         return f"an operator is missing between {quoted(previous)} and {quoted(token)}"
     if wants_number and token == "+":
         return "a unary plus is not allowed"
-    if token in PRECEDENCE or token in _CLOSING:
+    if token in PRECEDENCE or token in _CLOSING or token in extras:
         return f"a number is missing before {token}"
     if token.isalpha():
         return f"Unexpected word {quoted(token)} in the expression"
-    return f"Unexpected symbol {quoted(token)} in the expression: the operators are + - * /"
+    symbols = " ".join([*PRECEDENCE, *sorted(set(extras.values()))])
+    return f"Unexpected symbol {quoted(token)} in the expression: the operators are {symbols}"
 
 
 def _number(token: str) -> int:

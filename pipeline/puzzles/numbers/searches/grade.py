@@ -12,7 +12,14 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.options import between, option
 from pipeline.puzzles.numbers.grading.checking import FAULTS, Judgement, answer_text, judge
-from pipeline.puzzles.numbers.rules import Rules, rule_option
+from pipeline.puzzles.numbers.rules import (
+    OPERATORS,
+    Operators,
+    Rules,
+    max_peak_option,
+    operators_option,
+    rule_option,
+)
 from pipeline.puzzles.numbers.searches.base import TILES
 from pipeline.puzzles.numbers.searches.game_files import (
     ROW,
@@ -68,13 +75,19 @@ class Grade(GameFileSearch):
     fractions: bool = rule_option("fractions")
     zero: bool = rule_option("zero")
     negatives: bool = rule_option("negatives")
+    operators: Operators = operators_option()
+    max_peak: int | None = max_peak_option()
 
     def check(self) -> None:
         if not self.sources:
             raise InputError("no source is given: name a file, a folder or a glob of answers")
         super().check()
-        if self.target == 0 and not self._rules.zero:
+        if not self._rules.zero and self.target == 0:
             raise InputError("--target: 0 is a target only with --zero")
+        # Unquoted, all operators but the first become sources: `/` would be the whole disk.
+        names = {source.rpartition("/")[2] or source for source in self.sources[1:]}
+        if len(self._rules.allowed) == 1 and names.intersection(OPERATORS):
+            raise InputError('--operators: put them in quotes, as in --operators "+ - *"')
 
     def tables(self) -> Sequence[Table]:
         return [self._with_kept(ANSWERS), UNREAD]
