@@ -25,6 +25,8 @@ def numbers(*arguments, cwd=None, stdin=None):
         (["--large", "5"], "leaves no selection"),
         (["--tiles", "9999999 9999999 9999999"], "could overflow"),
         (["--targets", "1-1000000000"], "the limit is 1,000,000"),
+        (["--operators", "+", "-", "README.md"], "put a list in quotes"),
+        (["--count", "8", "--operators", "+ - * / fact"], "--max-peak of at most"),
     ],
 )
 def test_bad_input_exits_2_with_one_line_and_writes_nothing(tmp_path, arguments, cause):
@@ -157,3 +159,10 @@ def test_grade_reads_stdin_and_does_not_choose_between_two_columns(tmp_path):
     done = numbers(*command, "--answer-column", "answer", stdin=rows)
     assert (done.returncode, done.stdout.splitlines()[0]) == (0, "Right: 1 of 2 answers (50.00%).")
     assert pd.read_parquet(tmp_path / "answers")["source"].tolist() == ["stdin"] * 2
+
+
+def test_check_takes_operators_and_a_peak():
+    game = ["check", "4! + 44", "--tiles", "4 4 4", "--target", 68, "--operators", "+ fact concat"]
+    assert numbers(*game).stdout == "  4! = 24\n  24 + 44 = 68\nRight: it makes 68.\n"
+    ended = numbers(*game, "--max-peak", 50)
+    assert (ended.returncode, "peak of 50" in ended.stdout) == (1, True)

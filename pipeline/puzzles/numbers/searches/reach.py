@@ -9,8 +9,16 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.options import words
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
-from pipeline.puzzles.numbers.rules import Rules, rule_option
+from pipeline.puzzles.numbers.rules import (
+    Operators,
+    Rules,
+    max_peak_option,
+    operators_option,
+    rule_option,
+)
+from pipeline.puzzles.numbers.searches import general_costs
 from pipeline.puzzles.numbers.searches.base import (
     TILES,
     WEIGHT,
@@ -18,7 +26,14 @@ from pipeline.puzzles.numbers.searches.base import (
     solved_text,
     space_text,
 )
-from pipeline.puzzles.numbers.selections import MAX_TARGET, MAX_TILES, STANDARD_DECK, tiles_text
+from pipeline.puzzles.numbers.selections import (
+    MAX_TARGET,
+    MAX_TILES,
+    STANDARD_DECK,
+    TARGETS,
+    read_deck,
+    tiles_text,
+)
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import labels
 from pipeline.wording import percent
@@ -76,16 +91,29 @@ class Reach(NumbersSearch):
         sweep numbers reach --large 2 --targets 100-999
         sweep numbers reach --deck 1-13x4 --count 4 --target 24 --use-all --fractions
         sweep numbers reach --deck 0-9x4 --count 4 --target 10 --use-all --zero
+        sweep numbers reach --large 4 --operators "+ - * pow" --max-peak 9999
     """
 
     name = "numbers reach"
     _max_tiles = MAX_TILES
     _warm_ups: ClassVar = tuple(
-        {"tiles": "1 2"} | on for on in ({}, {"fractions": True}, {"zero": True})
+        {"tiles": "1 2"} | on
+        for on in (
+            *({}, {"fractions": True}, {"zero": True}),
+            *({"max_peak": 9}, {"max_peak": 9, "fractions": True}),
+        )
     )
 
     fractions: bool = rule_option("fractions")
     zero: bool = rule_option("zero")
+    operators: Operators = operators_option()
+    max_peak: int | None = max_peak_option()
+
+    def check(self) -> None:
+        super().check()
+        if not self._rules.can_regroup:
+            tiles = map(int, words(self.tiles)) if self.tiles else read_deck(self.deck, 0)
+            general_costs.check_size(self._most_tiles, max(tiles), self._rules)
 
     def tables(self) -> Sequence[Table]:
         return [REACH]
@@ -105,16 +133,16 @@ class Reach(NumbersSearch):
         )
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
-        from pipeline.puzzles.numbers.kernels.reach import ReachSolver
-
-        targets = self._targets
-        solver = ReachSolver(targets, self._rules)
+        targets, solver = self._targets, self._solver()
         in_time = int(_BATCH_SECONDS * self._selection_count / self._seconds(OUT_OF_REACH))
         batch_size = max(1, min(_BATCH_ROWS // len(targets) + 1, in_time, len(shard)))
         # Every batch begins these two columns alike, so all share one copy.
         indexes = _repeated(np.arange(batch_size, dtype=np.int32), len(targets))
         all_targets = np.tile(targets, batch_size)
         for group, games in self._in_batches(shard, batch_size, solver.solve):
+            if not group:  # A long search has paused, so that a stop can be seen.
+                yield Counter()
+                continue
             names = [tiles_text(selection.tiles) for selection in group]
             weights = np.array([selection.weight for selection in group])
             yield REACH.batch(
@@ -151,6 +179,19 @@ class Reach(NumbersSearch):
         if findings["selections"] > 1 and findings["targets"] > 1:
             yield f"Selections that reach every target: {findings['perfect_selections']:,}."
 
+    def _solver(self) -> Any:
+        if self._rules.can_regroup:
+            from pipeline.puzzles.numbers.kernels.reach import ReachSolver
+
+            return ReachSolver(self._targets, self._rules)
+        from pipeline.puzzles.numbers.kernels.general import GeneralSolver
+
+        return GeneralSolver(self._targets, self._rules)
+
+    @property
+    def _most_tiles(self) -> int:
+        return max(size for size, _ in self._selections.sizes)
+
     @property
     def _hardness(self) -> float:
         # A target of 0 is looked for only after all else.
@@ -168,7 +209,11 @@ class Reach(NumbersSearch):
         least, most = self._seconds(EASY), self._seconds(OUT_OF_REACH)
         if most < _SHARD_SECONDS:
             return True
-        are_few = max(size for size, _ in self._selections.sizes) <= _MAX_TILES_PREDICTED
+        are_few = self._most_tiles <= _MAX_TILES_PREDICTED
+        if not self._rules.can_regroup:
+            # Otherwise searches often end early, after a share of the work that can't be foreseen.
+            is_hard = self._hardness >= hardness(TARGETS[-1], len(TARGETS))
+            return are_few and is_hard and not (self._rules.extras or self.fractions)
         if self.tiles or self.deck != STANDARD_DECK:
             # Other tiles find other targets hard, and make sets of other sizes.
             return are_few and most < _MAX_ERROR * least
@@ -178,6 +223,8 @@ class Reach(NumbersSearch):
 
 
 def describe_game(game: Findings) -> str:
+    if game["distance"] < 0:
+        return f"{game['tiles']}:  no expression is legal, so {game['target']} can't be made"
     away = f"  ({game['distance']:,} from {game['target']})" if game["distance"] else ""
     return f"{game['tiles']}:  {game['expression']} = {game['closest']}{away}"
 
@@ -204,6 +251,8 @@ def hardness(max_target: int, targets: int) -> float:
 
 
 def selection_seconds(tiles: int, rules: Rules, hardness: float) -> float:
+    if not rules.can_regroup:
+        return general_costs.selection_seconds(tiles, rules)
     seconds = (_FRACTION_SECONDS if rules.fractions else _WHOLE_SECONDS).get(tiles)
     if seconds is None:
         return _FEW_TILES_SECONDS
