@@ -17,6 +17,10 @@ _CHOSEN = {
     "reach": ("numbers reach", {**DECK, "targets": "1-130,1000"}),
     "reach of one selection": ("numbers reach", {"tiles": "3 6 25 50"}),
     "reach of one game": ("numbers reach", {"tiles": "1 1", "targets": 10**18}),
+    "reach with no expression": (
+        "numbers reach",
+        {**DECK, "targets": "1-30", "operators": "- /", "use_all": True},
+    ),
     "solutions": ("numbers solutions", {**DECK, "targets": "20-40,48,100", "near": 4}),
     "no solutions": ("numbers solutions", {"tiles": ["1 1", "1 2"]}),
     "brute": ("numbers brute", {**DECK, "targets": "20-40,48,100", "near": 4}),

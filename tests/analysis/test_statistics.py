@@ -45,10 +45,12 @@ def cells(grids, side, symbol, name):
 def plain_reach(options, reach):
     reach = reach.assign(solved=reach.distance == 0, won=(reach.distance == 0) * reach.weight)
     points = reach.distance.map(lambda d: 10 if d == 0 else 7 if d <= 5 else 5 if d <= 10 else 0)
-    reach = reach.assign(points=points * reach.weight)
+    reach = reach.assign(points=points * (reach.distance >= 0) * reach.weight)
 
-    def by(keys, **order):
-        groups = reach.groupby(keys, **order)
+    held = reach.assign(tile=[{*map(int, tiles.split())} for tiles in reach.tiles]).explode("tile")
+
+    def by(keys, games=reach, **order):
+        groups = games.groupby(keys, **order)
         found = groups.agg(
             selections=("tiles", "nunique"),
             targets=("target", "nunique"),
@@ -68,6 +70,7 @@ def plain_reach(options, reach):
         "by_target": by("target").drop(columns=["targets", "games"]),
         "by_large": by_large,
         "by_tiles": by_tiles.drop(columns=["selections", "games", "chance"]),
+        "by_tile": by("tile", held)[["tile", "selections", "share", "chance"]],
         "by_distance": with_share(counted(reach, "distance", "games"), "games"),
         "by_tiles_used": with_share(counted(reach[reach.solved], "tiles_used", "games"), "games"),
         "by_large_and_target": by(["large", "target"]).drop(
@@ -396,6 +399,17 @@ def test_the_games_missed_are_all_accounted_for(shards_run):
     lines = pipeline.stats(shards_run(Reach(tiles="1", targets="1-13"))).lines()
     each = "1 by 1, 1 by 2, 1 by 3, 7 by 4 to 10 and 2 by more than 10"
     assert f"Games missed: 12, of which {each}." in lines
+
+
+@pytest.mark.parametrize("targets", ["1", "1-20"])
+@pytest.mark.parametrize("games", [{"tiles": "2 3"}, {"deck": "2-9", "count": 2}])
+def test_a_game_with_no_legal_expression_is_missed(shards_run, tmp_path, games, targets):
+    run = shards_run(Reach(**games, targets=targets, operators="/", use_all=True))
+    stats, none = pipeline.stats(run), run.read().expression.isna().sum()
+    assert stats.findings["no_expression"] == none > 0
+    assert any(f"{none} with no legal expression" in line for line in stats.lines())
+    page = Path(pipeline.report(run, tmp_path / "report.html")).read_text(encoding="utf-8")
+    assert "-1 away" not in page
 
 
 def test_a_puzzle_with_no_board_is_still_listed(shards_run, tmp_path):

@@ -29,7 +29,7 @@ _FAR = 10
 _COLUMNS = ["tiles", "large", "weight", "distance", "tiles_used"]
 
 _POINTS = np.array([points(distance) for distance in range(_FAR + 2)], np.int8)
-"""A game's score, by its distance. The last is for any beyond `_FAR`."""
+"""A game's score, by its distance. The last is for any beyond `_FAR`, and so for -1 too."""
 
 
 class _Totals:
@@ -39,6 +39,7 @@ class _Totals:
         self.targets = targets
         self.tiles_used = np.zeros(MAX_TILES + 1, np.int64)
         self.distances = np.zeros(_FAR + 2, np.int64)
+        self.no_expression = 0
         self.extremes = Extremes("solved")
 
         # By number of large tiles. Deals are Python's integers, since they can pass 2^63.
@@ -67,7 +68,9 @@ class _Totals:
         # Not `@`, whose threads would spin between these small products.
         self.weight_solved += np.einsum("s,st->t", weights.astype(float), solved)
         self.weight_points += np.einsum("s,st->t", weights.astype(float), scores)
-        self.distances += np.bincount(distances.ravel(), minlength=_FAR + 2)
+        games = np.bincount(distances.ravel() + 1, minlength=_FAR + 3)
+        self.no_expression += int(games[0])
+        self.distances += games[1:]
         self.extremes.add(block, reached)
         used = block.matrix("tiles_used") * solved
         self.tiles_used[1:] += [np.count_nonzero(used == n) for n in range(1, MAX_TILES + 1)]
@@ -85,6 +88,14 @@ def _by_selection(block: Block) -> pd.DataFrame:
         share=reached / block.targets,
         score=_POINTS.take(distances).mean(axis=1),
     )
+
+
+def _sums_by_tile(selections: pd.DataFrame) -> pd.DataFrame:
+    deals, share = selections["weight"].astype(float), selections["share"]
+    tiles = selections["tiles"].map(lambda text: list(set(text.split())))
+    rows = pd.DataFrame({"selections": 1, "share": share, "deals": deals, "won": deals * share})
+    held = rows.assign(tile=tiles).explode("tile").astype({"tile": np.int64})
+    return held.groupby("tile").sum()
 
 
 class ReachAnalysis(GamesAnalysis):
@@ -142,6 +153,13 @@ class ReachAnalysis(GamesAnalysis):
     def by_tiles(self) -> Frames:
         return map(_by_selection, self.blocks("reach", _COLUMNS))
 
+    @statistic("the games that can be solved, over the selections that hold each tile")
+    def by_tile(self) -> Frames:
+        sums = pd.concat(map(_sums_by_tile, self.by_tiles())).groupby("tile", as_index=False).sum()
+        yield sums[["tile", "selections"]].assign(
+            share=sums["share"] / sums["selections"], chance=sums["won"] / sums["deals"]
+        )
+
     by_distance = row_counts("the games at each distance", "reach", "distance", "games", share=True)
 
     @statistic("the solved games, by the fewest tiles that solve them")
@@ -169,6 +187,7 @@ class ReachAnalysis(GamesAnalysis):
             "best_selections": totals.extremes.most,
             "by_distance": totals.distances[:-1].tolist(),
             "further": int(totals.distances[-1]),
+            "no_expression": totals.no_expression,
         }
 
     def overview(self) -> dict[str, Any]:
@@ -200,6 +219,8 @@ class ReachAnalysis(GamesAnalysis):
                 (f"more than {_FAR}", found["further"]),
             ]
             each = [f"{count:,} by {distance}" for distance, count in misses if count]
+            if found["no_expression"]:
+                each.append(f"{found['no_expression']:,} with no legal expression")
             yield f"Games missed: {games - solved:,}, of which {listed(each)}."
 
     @property
@@ -221,7 +242,10 @@ class ReachAnalysis(GamesAnalysis):
         caption = "The solved games, by the fewest tiles that make the target."
         yield Bars("How many tiles it takes", caption, self.table("by_tiles_used"))
         misses = pd.DataFrame(
-            {"distance": [*range(1, _FAR + 1), f"over {_FAR}"], "games": totals.distances[1:]}
+            {
+                "distance": [*range(1, _FAR + 1), f"over {_FAR}", "no expression"],
+                "games": [*totals.distances[1:], totals.no_expression],
+            }
         )
         caption = "The games that can't be solved, by how far the closest value is from the target."
         yield Bars("How near the misses come", caption, misses.query("games > 0"))
@@ -255,12 +279,12 @@ class ReachAnalysis(GamesAnalysis):
             else:
                 caption = "The first. For the hardest, give the same options to `numbers label`."
                 yield Listing("Some solved games", caption, rows)
-        rows = next(self.sql(f"SELECT tiles FROM reach WHERE distance > 0 LIMIT {_HANDS_LISTED}"))
+        rows = next(self.sql(f"SELECT tiles FROM reach WHERE distance != 0 LIMIT {_HANDS_LISTED}"))
         caption = f"All {missed:,}."
         if missed > len(rows):
             caption = (
                 f"The first {len(rows):,} of {missed:,}. For the rest, use "
-                '`sweep show RUN --where "distance>0"`.'
+                '`sweep show RUN --where "distance!=0"`.'
             )
         yield Columns(f"The selections that can't make {target}", caption, rows["tiles"].tolist())
 
@@ -270,7 +294,7 @@ class ReachAnalysis(GamesAnalysis):
 
     def _figures_of_one_selection(self) -> Iterator[Figure]:
         games = self.run.read("reach", columns=["target", "distance"]).set_index("target")
-        if not games["distance"].any():
+        if games["distance"].max() <= 0:  # It makes every target, or has no legal expression.
             return
         yield target_heat_map(
             "The targets that are missed",
