@@ -45,10 +45,11 @@ def _command(function: _Function, settings: dict[str, bool]) -> Any:
 
     def callback(*, _context: typer.Context, **given: Any) -> None:
         if _context.args:  # Only with `allow_extra_args`.
-            raise InputError(
-                f"{quoted(_context.args[0])} is an unexpected argument: "
-                "put a list in quotes, or join it with commas"
+            word = _context.args[0]
+            hint = (
+                "see --help" if word[:2] == "--" else "put a list in quotes, or join it with commas"
             )
+            raise InputError(f"{quoted(word)} is an unexpected argument: {hint}")
         raise typer.Exit(function(*(_argument(each, given) for each in parameters)) or Status.DONE)
 
     keywords = [_keyword("_context", typer.Context, ...)]

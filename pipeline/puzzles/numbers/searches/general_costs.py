@@ -26,13 +26,13 @@ def check_size(tiles: int, highest_tile: int, rules: Rules) -> None:
     if tiles <= (most := _max_tiles(highest_tile, rules)):
         return
     if rules.fractions:
-        cause, remedy = "--fractions with --operators or --max-peak", "leave one of them out"
+        cause, remedy = "--fractions with --operators or --max-peak", "or leave one of them out"
     else:
         cause = f'--operators "{rules.operators}"'
         remedy = f"fewer operators, or a --max-peak of at most {_LOW_PEAK}"
     raise InputError(
         f"{tiles} tiles make too many values under {cause}, where the limit is {most}: "
-        f"use fewer tiles, or {remedy}"
+        f"use fewer tiles, {remedy}"
     )
 
 

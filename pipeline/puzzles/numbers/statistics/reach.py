@@ -284,7 +284,7 @@ class ReachAnalysis(GamesAnalysis):
         if missed > len(rows):
             caption = (
                 f"The first {len(rows):,} of {missed:,}. For the rest, use "
-                '`sweep show RUN --where "distance!=0"`.'
+                "`sweep show RUN --where 'distance!=0'`."
             )
         yield Columns(f"The selections that can't make {target}", caption, rows["tiles"].tolist())
 
