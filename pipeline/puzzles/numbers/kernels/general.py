@@ -47,6 +47,7 @@ from pipeline.puzzles.numbers.kernels.subsets import (
     entry_count,
     find_canonical,
     is_lesser_part,
+    is_part,
     new_hands,
     new_subsets,
     rest_of,
@@ -78,6 +79,7 @@ class Games(NamedTuple):
 class _Workspace(NamedTuple):
     pool: Pool
     seen: Array
+    """By a value's hash, the last entry that fell in that slot since the new set began, or 0."""
     subsets: Subsets
     gaps: Gaps
     chosen: Array
@@ -167,7 +169,7 @@ def _solve(
 def _search(space: _Workspace, plan: Array, tiles: Array) -> int:
     subsets, progress = space.subsets, space.progress
     if not progress[_ROW]:
-        progress[_FIRSTS_DONE] = progress[_END] = 0
+        progress[_FIRSTS_DONE], progress[_END] = 0, 1
         gaps.clear(space.gaps)
         find_canonical(subsets, tiles)
     while progress[_ROW] < len(plan):
@@ -195,11 +197,11 @@ def _extend_set(space: _Workspace, tiles: Array, mask: int, part: int) -> int:
     subsets, size, end = space.subsets, count_bits(mask), unsigned(space.progress[_END])
     if not part:
         subsets.starts[mask] = end
-        space.progress[_SLOTS] = rationals.slots_for(count_pairs(subsets, mask))
+        space.progress[_SLOTS] = rationals.slots_for(count_pairs(subsets, mask) // 4)
     seen = space.seen[: space.progress[_SLOTS]]
     new = _NewSet(unsigned(subsets.starts[mask]), seen, size, size < len(tiles))
     if not part:
-        return signed(_add_leaves(space, new, end, tiles, mask))
+        return signed(_begin_set(space, new, tiles, mask))
     if part == mask:
         return signed(_add_unary_steps(space, new, end))
     rest = rest_of(subsets, mask, part)
@@ -219,6 +221,19 @@ def _next_firsts(space: _Workspace, part: int, seconds: int) -> range:
 
 
 @routine
+def _begin_set(space: _Workspace, new: _NewSet, tiles: Array, mask: int) -> Index:
+    """Unless every tile must be used, a value that fewer of these tiles make is a repeat."""
+    for slot in range(len(new.seen)):
+        new.seen[slot] = 0
+    end = _add_leaves(space, new, new.start, tiles, mask)
+    for part in range(1, mask if new.is_kept and not space.use_all else 1):
+        if is_part(space.subsets, mask, part):
+            for entry in entries_of(space.subsets, part):
+                new.seen[_slot(new, value_of(space.pool, entry))] = entry
+    return end
+
+
+@step
 def _add_leaves(space: _Workspace, new: _NewSet, end: Index, tiles: Array, mask: int) -> Index:
     """They come first in a set. A joined number is a smaller set's leaf, and one more tile."""
     pool = space.pool
@@ -316,14 +331,18 @@ def _has_unary_step(space: _Workspace, value: int) -> bool:
 @step
 def _add(pool: Pool, new: _NewSet, end: Index, value: Rational, derivation: int) -> Index:
     """Unless it is a repeat, or the pool is full. A few repeats slip by, and only cost time."""
-    slot = hash_slot(value[0] ^ value[1] << 24, len(new.seen))
+    slot = _slot(new, value)
     entry = unsigned(new.seen[slot])
-    is_repeat = new.start <= entry < end and value_of(pool, entry) == value
-    if is_repeat or end == len(pool.values):
+    if (entry and value_of(pool, entry) == value) or end == len(pool.values):
         return end
     new.seen[slot], pool.values[end], pool.derivations[end] = end, value[0], derivation
     pools.store(pool.denominators, end, value[1])
     return end + unsigned(1)
+
+
+@step
+def _slot(new: _NewSet, value: Rational) -> Index:
+    return hash_slot(value[0] ^ value[1] << 24, len(new.seen))
 
 
 @step
