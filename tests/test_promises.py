@@ -46,7 +46,7 @@ def test_a_released_run_opens_whole(stored):
 
 def is_of_this_revision(path):
     manifest = json.loads((path / "_run.json").read_text())
-    return manifest["revision"] == search_class(manifest["search"]).revision
+    return manifest["revision"] == search_class(manifest["search"])(**manifest["options"]).revision
 
 
 def test_every_search_has_a_stored_run_of_its_revision():

@@ -15,6 +15,7 @@ import pipeline
 from pipeline.puzzles.hanoi import Hanoi
 from pipeline.puzzles.numbers import Reach
 from pipeline.puzzles.tiles import Tiles
+from tests.reference.numbers import infix, templates
 from tests.runs import SEARCHES, Floats, Given, search_for
 from tests.searches import Squares
 
@@ -114,7 +115,27 @@ def plain_solutions(options, solutions, counts):
 def plain_brute(options, solutions, subtotals):
     by_tiles = subtotals.groupby("tiles").sum().reset_index()
     by_tiles = by_tiles.merge(hits_and_misses(solutions, "tiles"), how="left").fillna(0)
-    return plain_expressions(options, solutions) | {"by_tiles": by_tiles}
+    sizes = {len(tiles.split()) for tiles in subtotals.tiles}
+    sizes = sorted(sizes) if options["use_all"] else range(1, max(sizes, default=0) + 1)
+    keys = ["tiles_used", "template", "signs"]
+    every = [
+        (size, template, rank, infix(shape, "?" * size), "".join(signs), infix(shape, signs))
+        for size in sizes
+        for template, shape in enumerate(templates(size))
+        for rank, signs in enumerate(itertools.product("+-*/", repeat=size - 1))
+    ]
+    patterns = pd.DataFrame(every, columns=[*keys, "by_template", "by_signs", "by_pattern"])
+    rows = solutions.assign(solutions=solutions.distance == 0, near_misses=solutions.distance > 0)
+    counts = ["solutions", "near_misses"]
+    patterns = patterns.join(rows.groupby(keys)[counts].sum(), on=keys).fillna(0)
+    by = {"by_template": keys[:2], "by_signs": keys[::2], "by_pattern": keys}
+    sums = {
+        name: patterns.rename(columns={name: "pattern"})
+        .groupby([*by[name], "pattern"], as_index=False)[counts]
+        .sum()
+        for name in by
+    }
+    return plain_expressions(options, solutions) | {"by_tiles": by_tiles} | sums
 
 
 def plain_sudoku(options, puzzles, near_misses):

@@ -231,3 +231,14 @@ def _run(rpn):
         else:
             stack.append((token, str(token)))
     return stack[0]
+
+
+def infix(template, signs):
+    """A template with its signs, as a pattern such as `(a+b)*c`."""
+    stack, letters, signs = [], iter("abcdefg"), iter(signs)
+    for kind in template:
+        if kind == "n":
+            stack.append(next(letters))
+        else:
+            stack.append(f"({stack.pop(-2)}{next(signs)}{stack.pop()})")
+    return stack[0][1:-1] or stack[0]

@@ -17,10 +17,8 @@ COUNTS = ["candidates", "legal", "solutions", "near_misses"]
 
 
 def pattern_of(rpn):
-    stack, letters = [], iter("abcdefg")
-    for token in rpn.split():
-        stack.append(next(letters) if token.isdigit() else f"({stack.pop(-2)}{token}{stack.pop()})")
-    return re.sub(r"^\((.*)\)$", r"\1", stack[0])
+    template = ["n" if token.isdigit() else "s" for token in rpn.split()]
+    return plain.infix(template, re.sub(r"[\d ]", "", rpn))
 
 
 @settings(max_examples=40)

@@ -225,3 +225,33 @@ def test_grade_judges_by_the_same_rules(tmp_path):
 def test_grade_refuses_bad_operators(options, cause):
     with pytest.raises(InputError, match=cause):
         Grade(**options)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        r"√4 * 6 = \boxed{24}",
+        r"so sqrt(4) * 6 = \boxed{24}",
+        r"\sqrt 4 * 6 = \boxed{24}",
+        r"√(4 * 6) = \boxed{24}",
+        r"√\boxed{4 * 6}",
+        r"sqrt(\boxed{4 * 6})",
+        r"we get factorial(4) * 6 = \boxed{24}",
+        r"\log(4 * 6) = \boxed{24}",
+        r"∛4 * 6 = \boxed{24}",
+    ],
+)
+def test_a_function_beside_a_box_is_never_dropped_as_prose(answer):
+    assert check(answer, "4 6", 24).fault == "unreadable"
+
+
+@pytest.mark.parametrize("function", ["sqrt", "√", "log"])
+def test_a_function_in_the_working_before_a_box_is_never_dropped_as_prose(function):
+    assert not check(function + r"(4) + 1 = 5, 5 * 6 = \boxed{30}", "1 4 6", 30)
+
+
+@pytest.mark.parametrize(
+    "answer", [r"√ 4 * 6 = \boxed{24} √", r"With no sqrt: \boxed{4 * 6}", r"no sqrt \boxed{4 * 6}"]
+)
+def test_a_tick_or_a_word_beside_a_box_is_no_root(answer):
+    assert check(answer, "4 6", 24)

@@ -200,9 +200,14 @@ def seconds_each(**options):
 
 def test_the_estimate_allows_for_a_search_that_ends_early_or_never():
     usual = seconds_each(count=8)
-    assert 5 < seconds_each(count=8, targets=10**9 + 7) / usual < 50  # Measured: 15.
-    assert 2 < seconds_each(count=8, fractions=True) / usual < 20  # Measured: 8.
-    assert seconds_each(count=8, targets=24, use_all=True) > 100 * seconds_each(count=8, targets=24)
+    assert 40 < seconds_each(count=8, targets=10**9 + 7) / usual < 400  # Measured: 130.
+    assert 20 < seconds_each(count=8, fractions=True) / usual < 200  # Measured: 67.
+    assert seconds_each(count=8, use_all=True) < 2 * usual  # Measured: 1.0.
+    assert seconds_each(count=6, targets=24, use_all=True) > 5 * seconds_each(count=6, targets=24)
+
+
+def test_only_runs_of_more_than_six_tiles_are_outdated_by_the_early_end():
+    assert [Reach(count=count).revision for count in (6, 7, 8)] == [1, 2, 2]
 
 
 @pytest.mark.parametrize(

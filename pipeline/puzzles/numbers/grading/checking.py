@@ -125,8 +125,7 @@ def judge(text: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgeme
         )
     if (answer := final_answer(text)) is None:
         return Judgement("no_answer", "a <think> is never closed, so it is all reasoning")
-    if rules.extras:
-        answer = completions.with_symbols(answer)
+    answer = completions.with_symbols(answer, rules)
     if not answer.mark and completions.is_prose(answer.text):
         return Judgement("no_answer", _UNMARKED)
     equation = completions.expand_to_equation(answer, rules)

@@ -21,7 +21,11 @@ _MAX_TOKENS = 2 * MAX_ANSWER_LENGTH
 _LETTER = r"[^\W\d_]"
 _PROSE = re.compile(rf"{_LETTER}{{2}} {_LETTER}{{2}}|[\u3400-\u9fff]{{2}}")
 _UP_TO_LAST_PROSE = re.compile(rf"(?s:.*){_LETTER}{{2}} (?={_LETTER}{{2}})")
-_UP_TO_LAST_WORD = re.compile(rf"(?s:.*)(?<![\\\w])(?!(?i:step) [0-9]){_LETTER}{{2,}}+[:.,]?")
+_FUNCTION = r"[∛∜]|\\?(?:abs|cbrt|ceil|exp|fact|factorial|floor|int|ln|log|round|sin|cos|tan)(?=\()"
+"""No game has these, but to drop one as prose would leave another expression."""
+_UP_TO_LAST_WORD = re.compile(
+    rf"(?s:.*)(?<![\\\w])(?!(?i:step) [0-9]|{_FUNCTION}){_LETTER}{{2,}}+[:.,]?"
+)
 
 # Markdown's and LaTeX's delimiters. `**` is a power, and stays, in `2**3` and `2 ** 3`.
 _DELIMITERS = re.compile(
@@ -56,22 +60,24 @@ _RIGHTWARDS = re.compile(
     r"(?:[RSF]*+[OEM][OS]*+[LSMP]*+N|R*+[LP]*+N)++[RSF]*+|(?:S|RF*+)*+",
 )
 # Spellings that would pass for a word, or for bold.
-_ROOT_WORD = re.compile(r"(?<![\\A-Za-z])sqrt(?![A-Za-z])|\\sqrt(?![A-Za-z]|\s*+\{)")
+_ROOT_WORD = re.compile(r"(?<![\\A-Za-z])sqrt(?![A-Za-z])|\\sqrt(?![A-Za-z]|\s*+\{) *+")
 _POWER_STARS = re.compile(r"(?<=[0-9)}]!)\*\*(?![^0-9(√])|(?<=[0-9)}])\*\*(?=√|\\sqrt)")
 
 
 @functools.cache
 def _token_pattern(extras: frozenset[str]) -> re.Pattern[str]:
-    """With two more kinds where the game has such operators: a Prefix root, and a Factorial."""
-    kinds = "(?P<P>√)|" * bool(extras) + "(?P<F>!)|" * ("fact" in extras)
-    return re.compile(kinds + _TOKEN, re.VERBOSE)
+    """With two more kinds: a Prefix such as a root, and a Factorial where the game has them."""
+    root = "√" if "sqrt" in extras else r"√(?!\s)"  # Else one that stands apart is a tick.
+    factorial = "(?P<F>!)|" * ("fact" in extras)
+    return re.compile(f"(?P<P>{root}|{_FUNCTION})|{factorial}{_TOKEN}", re.VERBOSE)
 
 
-def with_symbols(answer: FinalAnswer) -> FinalAnswer:
+def with_symbols(answer: FinalAnswer, rules: Rules) -> FinalAnswer:
     """With `√` and `^` in the text around the mark, so that they are taken as arithmetic."""
 
     def respelled(text: str) -> str:
-        return _POWER_STARS.sub("^", _ROOT_WORD.sub("√", text))
+        text = _ROOT_WORD.sub("√", text) if "sqrt" in text else text
+        return _POWER_STARS.sub("^", text) if rules.extras else text
 
     return answer._replace(before=respelled(answer.before), after=respelled(answer.after))
 

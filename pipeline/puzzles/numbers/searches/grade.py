@@ -66,7 +66,7 @@ class Grade(GameFileSearch):
     """
 
     name = "numbers grade"
-    revision = 3
+    revision = 4
     _max_tiles = MAX_TILES
 
     target: int | None = option(None, between(0, MAX_TARGET), "The target of every game.")

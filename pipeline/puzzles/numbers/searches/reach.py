@@ -68,8 +68,8 @@ _WHOLE_SECONDS = {
     4: (1e-5, 1e-5, 1e-5),
     5: (1e-5, 2e-5, 4e-5),
     6: (2e-5, 6e-5, 2e-4),
-    7: (7e-5, 8e-4, 2e-3),
-    8: (2e-4, 4e-3, 5e-2),
+    7: (2e-5, 8e-5, 2e-3),
+    8: (1e-4, 1.5e-4, 3e-2),
 }
 _FRACTION_SECONDS = {
     4: (1e-5, 2e-5, 2e-5),
@@ -80,6 +80,8 @@ _FRACTION_SECONDS = {
 }
 _FEW_TILES_SECONDS = 5e-6
 _EVEN_CUTS_SHARE = 0.07
+_MAX_TILES_SEARCHED_WHOLE = 6
+"""With more, a search may end in the middle of a size, once it has made every target."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -108,6 +110,11 @@ class Reach(NumbersSearch):
     zero: bool = rule_option("zero")
     operators: Operators = operators_option()
     max_peak: int | None = max_peak_option()
+
+    @property
+    def revision(self) -> int:  # type: ignore[override]
+        """Revision 2 chooses other expressions, but only where it ends a search early."""
+        return 2 if self._most_tiles > _MAX_TILES_SEARCHED_WHOLE else 1
 
     def check(self) -> None:
         super().check()
@@ -257,7 +264,7 @@ def selection_seconds(tiles: int, rules: Rules, hardness: float) -> float:
     if seconds is None:
         return _FEW_TILES_SECONDS
     usual = math.exp(np.interp(hardness, (EASY, _COUNTDOWN, OUT_OF_REACH), np.log(seconds)))
-    if not rules.use_all:
+    if not rules.use_all or (tiles > _MAX_TILES_SEARCHED_WHOLE and not rules.fractions):
         return usual
     # No smaller size can end the search. With fractions, the first cuts of the last size can.
     return max(usual, seconds[-1] * (_EVEN_CUTS_SHARE if rules.fractions else 0.7))
