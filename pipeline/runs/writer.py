@@ -35,6 +35,7 @@ def parquet_writer(sink: object, table: Table) -> pq.ParquetWriter:
             each.name for each in columns if (each.type, each.encoding) != ("string", "plain")
         ],
         write_batch_size=2**14,
+        max_rows_per_page=2**16,  # The default of 20,000 is slower, and compresses less.
         # With Arrow's own schema in the file, pandas would read dictionaries back as categories.
         store_schema=False,
     )
