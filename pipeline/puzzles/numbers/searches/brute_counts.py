@@ -34,7 +34,7 @@ _SUBTOTALS = Table(
 )
 _SELECTIONS = Table("selections", "A row for each selection.", (TILES, *_COUNTS))
 
-_CANDIDATE_SECONDS, _SELECTION_SECONDS, _ROW_BYTES = 2.7e-11, 5e-6, 7
+_SIX_TILE_SECONDS, _GROWTH_PER_TILE, _LEAST_SECONDS, _ROW_BYTES = 9e-4, 28, 5e-6, 6
 _BATCH_SECONDS, _USUAL_SHARD_SECONDS, _LONG_SHARD_SECONDS = 0.2, 0.5, 30
 _MAX_SUBTOTALS = 6_000_000
 
@@ -49,7 +49,7 @@ class BruteCounts:
         sizes = selections.sizes
         self._count = sum(count for _, count in sizes)
         self._max_size = max(size for size, _ in sizes)
-        self._seconds = sum(self._selection_seconds(size) * count for size, count in sizes)
+        self._seconds = sum(_selection_seconds(size) * count for size, count in sizes)
         self._patterns = sum(
             candidates_each(span.tiles_used) for span in space(self._max_size, use_all)
         )
@@ -76,7 +76,7 @@ class BruteCounts:
         counter = PatternCounter(targets, near, self._max_size, self._use_all)
         permutations: Counter[int] = Counter()
         waiting = self._selections.stretch(shard)
-        batch_size = math.ceil(_BATCH_SECONDS / self._selection_seconds(self._max_size))
+        batch_size = math.ceil(_BATCH_SECONDS / _selection_seconds(self._max_size))
         while batch := list(itertools.islice(waiting, batch_size)):
             sizes = [len(selection.tiles) for selection in batch]
             for size, count in Counter(sizes).items():
@@ -97,8 +97,9 @@ class BruteCounts:
         most = max(_MAX_SUBTOTALS // self._patterns, int(self._seconds / _LONG_SHARD_SECONDS))
         return min(about, most, self._count)
 
-    def _selection_seconds(self, size: int) -> float:
-        return _SELECTION_SECONDS + space_size(size, self._use_all) * _CANDIDATE_SECONDS
+
+def _selection_seconds(size: int) -> float:
+    return _LEAST_SECONDS + _SIX_TILE_SECONDS * math.pow(_GROWTH_PER_TILE, size - 6)
 
 
 def _count_columns(candidates: NDArray[Any], found: NDArray[Any]) -> dict[str, NDArray[Any]]:
