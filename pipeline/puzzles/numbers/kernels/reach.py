@@ -38,7 +38,7 @@ from pipeline.puzzles.numbers.kernels.window import Window
 from pipeline.puzzles.numbers.rules import Rules
 from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, Tiles
 
-_INITIAL_POOL_ENTRIES = 3 * 2**20
+_INITIAL_POOL_ENTRIES = 7 * 2**19  # 70 MB. With fewer, the whole game makes many sets twice.
 _LAZY_SIZE = 6
 """Sets of so many tiles are large, and most selections make every target without them."""
 _SETTLED, _UNSETTLED, _POOL_IS_FULL = range(3)
