@@ -74,9 +74,11 @@ def _token_pattern(extras: frozenset[str]) -> re.Pattern[str]:
 
 def with_symbols(answer: FinalAnswer, rules: Rules) -> FinalAnswer:
     """With `√` and `^` in the text around the mark, so that they are taken as arithmetic."""
+    if not (rules.extras or "sqrt" in answer.before or "sqrt" in answer.after):
+        return answer
 
     def respelled(text: str) -> str:
-        text = _ROOT_WORD.sub("√", text) if "sqrt" in text else text
+        text = _ROOT_WORD.sub("√", text)
         return _POWER_STARS.sub("^", text) if rules.extras else text
 
     return answer._replace(before=respelled(answer.before), after=respelled(answer.after))

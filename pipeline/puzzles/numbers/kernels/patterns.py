@@ -62,6 +62,7 @@ def classes(max_size: int) -> Classes:
     return Classes(joins, np.array(ends), symmetries)
 
 
+@functools.cache
 def pattern_classes(size: int) -> NDArray[Any]:
     """The class of each pattern."""
     joins = classes(size).joins

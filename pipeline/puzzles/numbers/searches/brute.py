@@ -12,7 +12,7 @@ import pyarrow as pa
 from pipeline.options import switch
 from pipeline.puzzles.numbers.kernels.candidates import Span, space_size, spans_from
 from pipeline.puzzles.numbers.searches.base import TILES, tiles_column
-from pipeline.puzzles.numbers.searches.brute_counts import CANDIDATES, LEGAL, BruteCounts
+from pipeline.puzzles.numbers.searches.brute_counts import CANDIDATES, COUNTS, LEGAL, BruteCounts
 from pipeline.puzzles.numbers.searches.hits import (
     HIT_COLUMNS,
     NEAR_MISS_NOTE,
@@ -117,8 +117,7 @@ class Brute(HitsSearch):
             yield Counter(candidates=candidates, legal=legal)
 
     def findings(self, results: Results) -> Findings:
-        names = ("candidates", "legal", "solutions", "near_misses")
-        counts = {name: results.tally[name] for name in names}
+        counts = {name: results.tally[name] for name in COUNTS}
         if self.count_only:
             return counts | {"first": [], "closer": []}
         closer = list(_successively_closer(results)) if self._is_one_game else []

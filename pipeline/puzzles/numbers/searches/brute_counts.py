@@ -20,19 +20,20 @@ from pipeline.tables import array_of
 
 CANDIDATES = Column("candidates", "int64", "how many were tried")
 LEGAL = Column("legal", "int64", "how many of them had a positive whole number at every step")
-_COUNTS = (
+_COUNT_COLUMNS = (
     CANDIDATES,
     LEGAL,
     Column("solutions", "int64", "how many made a target"),
     Column("near_misses", "int64", "how many made no target, but came within `near` of one"),
 )
+COUNTS = [column.name for column in _COUNT_COLUMNS]
 _PATTERN = Column("pattern", "string", "a template with its operators, such as `(a+b)*c`")
 _SUBTOTALS = Table(
     "subtotals",
     "A row for each pattern in each shard. Only its sums by pattern mean anything.",
-    (_PATTERN, *_COUNTS),
+    (_PATTERN, *_COUNT_COLUMNS),
 )
-_SELECTIONS = Table("selections", "A row for each selection.", (TILES, *_COUNTS))
+_SELECTIONS = Table("selections", "A row for each selection.", (TILES, *_COUNT_COLUMNS))
 
 _SIX_TILE_SECONDS, _GROWTH_PER_TILE, _LEAST_SECONDS, _ROW_BYTES = 9e-4, 28, 5e-6, 6
 _BATCH_SECONDS, _USUAL_SHARD_SECONDS, _LONG_SHARD_SECONDS = 0.2, 0.5, 30
@@ -103,7 +104,7 @@ def _selection_seconds(size: int) -> float:
 
 
 def _count_columns(candidates: NDArray[Any], found: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    return dict(zip((column.name for column in _COUNTS), (candidates, *found), strict=True))
+    return dict(zip(COUNTS, (candidates, *found), strict=True))
 
 
 @functools.cache

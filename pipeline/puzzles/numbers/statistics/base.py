@@ -34,6 +34,11 @@ class NumbersAnalysis(Analysis):
             unused.add("seed")
         return {name: value for name, value in options.items() if name not in unused}
 
+    def tiles_used_bars(self) -> Bars:
+        """From the solutions in the statistic `by_tiles_used`."""
+        used = self.table("by_tiles_used").query("solutions > 0")[["tiles_used", "solutions"]]
+        return Bars("How many tiles it takes", "The solutions, by the tiles that they use.", used)
+
     def solution_bars(self) -> Bars:
         """From the statistic `by_solutions`."""
         bands = in_bands(self.table("by_solutions"), first_bands=(0, 1, 2))

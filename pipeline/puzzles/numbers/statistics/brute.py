@@ -15,7 +15,7 @@ from pipeline.puzzles.numbers.statistics.patterns import PatternsAnalysis
 
 class BruteAnalysis(PatternsAnalysis, ExpressionsAnalysis):
     needs: ClassVar = {
-        "solutions": "tiles value distance tiles_used expression",
+        "solutions": "tiles value distance tiles_used expression template signs",
         "subtotals": "tiles candidates legal",
     }
     selections_table = "subtotals"

@@ -58,8 +58,7 @@ class ExpressionsAnalysis(GamesAnalysis):
             yield target_heat_map("The rich targets", caption, solutions, "{:,.0f}".format)
         caption = "The expressions at each distance from their nearest target."
         yield Bars("Solutions and near misses", caption, first_and_rest(self.by_distance()))
-        used = self.table("by_tiles_used").query("solutions > 0")
-        yield Bars("How many tiles it takes", "The solutions, by the tiles that they use.", used)
+        yield self.tiles_used_bars()
         nearest = {"distance": 0} if solutions.any() else {}
         rows = self.head("solutions", EXTREMES, "tiles value expression", **nearest)
         title = f"The first {'solutions' if nearest else 'near misses'}"

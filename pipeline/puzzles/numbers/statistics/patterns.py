@@ -12,10 +12,10 @@ from pipeline.analysis.base import Frames, statistic
 from pipeline.analysis.figures import Bars, Columns, Figure, Tree, Trees
 from pipeline.puzzles.numbers.kernels import patterns
 from pipeline.puzzles.numbers.kernels.candidates import space, templates
+from pipeline.puzzles.numbers.searches.brute_counts import COUNTS
 from pipeline.puzzles.numbers.statistics.base import EXTREMES, TILE_COUNT, NumbersAnalysis
 from pipeline.wording import counted, listed
 
-COUNTS = ["candidates", "legal", "solutions", "near_misses"]
 _MAX_LISTED = 60
 _NOUNS = {"by_template": "template", "by_signs": "sign pattern", "by_pattern": "pattern"}
 _CAPTIONS = {
@@ -65,11 +65,15 @@ class PatternsAnalysis(NumbersAnalysis):
         table = self.table("by_pattern")
         return table.groupby(["tiles_used", key], as_index=False)[list(table.columns[4:])].sum()
 
-    def _of_most_tiles(self, name: str) -> pd.DataFrame:
-        """The rows of a statistic that use the most tiles, from the most solutions down."""
-        table = self.table(name)
-        rows = table[table["tiles_used"] == self._sizes[-1]]
-        return rows.sort_values("solutions", ascending=False, kind="stable")
+    @functools.cached_property
+    def _ranked(self) -> dict[str, pd.DataFrame]:
+        """By statistic, the rows that use the most tiles, from the most solutions down."""
+        return {
+            name: self.table(name)
+            .query(f"tiles_used == {self._sizes[-1]}")
+            .sort_values("solutions", ascending=False, kind="stable")
+            for name in _NOUNS
+        }
 
     def funnel(self) -> Bars:
         stages = ["candidates", "legal", "near_misses", "solutions"]
@@ -81,7 +85,7 @@ class PatternsAnalysis(NumbersAnalysis):
         )
 
     def describe_patterns(self) -> Iterator[str]:
-        size, ranked = self._sizes[-1], self._of_most_tiles("by_template")
+        size, ranked = self._sizes[-1], self._ranked["by_template"]
         if size == 1 or not ranked["solutions"].any():
             return
         best = ranked.iloc[0]
@@ -90,14 +94,13 @@ class PatternsAnalysis(NumbersAnalysis):
             f"{best['pattern']}, with {counted(best['solutions'], 'solution')}."
         )
         barren = [
-            f"{(rows['solutions'] == 0).sum():,} of {counted(len(rows), noun)}"
-            for name, noun in _NOUNS.items()
-            for rows in [self._of_most_tiles(name)]
+            f"{(rows['solutions'] == 0).sum():,} of {counted(len(rows), _NOUNS[name])}"
+            for name, rows in self._ranked.items()
         ]
         yield f"These never find one: {listed(barren)}."
 
     def pattern_figures(self) -> Iterator[Figure]:
-        size, ranked = self._sizes[-1], self._of_most_tiles("by_template")
+        size, ranked = self._sizes[-1], self._ranked["by_template"]
         if size == 1 or not ranked["solutions"].any():
             return
         shapes, most = patterns.trees(size), ranked["solutions"].max()
@@ -112,10 +115,10 @@ class PatternsAnalysis(NumbersAnalysis):
             ],
         )
         for name, caption in _CAPTIONS.items():
-            best = self._of_most_tiles(name).query("solutions > 0").head(EXTREMES)
+            best = self._ranked[name].query("solutions > 0").head(EXTREMES)
             yield Bars(f"The best {_NOUNS[name]}s", caption, best[["pattern", "solutions"]])
         for name, noun in _NOUNS.items():
-            rows = self._of_most_tiles(name)
+            rows = self._ranked[name]
             barren = rows["pattern"][rows["solutions"] == 0]
             caption = f"{len(barren):,} of the {len(rows):,} with {size} tiles."
             if len(barren) > _MAX_LISTED:
@@ -150,8 +153,7 @@ class BruteCountsAnalysis(PatternsAnalysis):
 
     def figures(self) -> Iterator[Figure]:
         yield self.funnel()
-        used = self.table("by_tiles_used").query("solutions > 0")[["tiles_used", "solutions"]]
-        yield Bars("How many tiles it takes", "The solutions, by the tiles that they use.", used)
+        yield self.tiles_used_bars()
         yield from self.pattern_figures()
 
 
