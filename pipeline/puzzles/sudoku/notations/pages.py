@@ -33,6 +33,12 @@ class Page(NamedTuple):
     kept: Sequence[list[Any]] = ()
     """The values of `--keep-columns`."""
 
+    @property
+    def readable(self) -> NDArray[np.bool_]:
+        readable = np.ones(len(self.lines), np.bool_)
+        readable[list(self.broken)] = False
+        return readable
+
 
 def paged(entries: Iterable[Entry], side: int) -> Iterator[Page]:
     """With a page break wherever the alphabet changes, or pencil marks begin or end."""

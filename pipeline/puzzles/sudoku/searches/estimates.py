@@ -16,7 +16,7 @@ BYTES_FOR_A_GRID = 8
 """One that follows a grid much like it."""
 
 # Rough costs on one core, writing included. They only set the number of shards.
-_SECONDS_TO_SOLVE = {4: 1e-6, 6: 4e-6, 8: 1e-5, 9: 2.5e-6, 10: 3e-5, 12: 1e-4, 16: 2e-3, 25: 2e-2}
+SECONDS_TO_SOLVE = {4: 1e-6, 6: 4e-6, 8: 1e-5, 9: 2.5e-6, 10: 3e-5, 12: 1e-4, 16: 2e-3, 25: 2e-2}
 _SECONDS_TO_READ_A_BLOCK, _SECONDS_TO_OPEN = 1e-4, 2e-3
 
 _FILES_SAMPLED, _PAGES_SAMPLED, _CELLS_SAMPLED = 8, 8, 2**13
@@ -27,9 +27,10 @@ def side_of(index: Index) -> int:
     return cast(PuzzleReader, index.reader).side
 
 
-def seconds_for_a_puzzle(index: Index) -> float:
+def seconds_to_read(index: Index) -> float:
+    """For one of a file's puzzles."""
     reading = 0 if cast(PuzzleReader, index.reader).is_quick else _SECONDS_TO_READ_A_BLOCK
-    return _SECONDS_TO_SOLVE[side_of(index)] + reading + _SECONDS_TO_OPEN / max(index.rows, 1)
+    return reading + _SECONDS_TO_OPEN / max(index.rows, 1)
 
 
 def mean_solutions(files: Sequence[Index], most: int, box: str | None) -> float:

@@ -7,28 +7,20 @@ from typing import Any
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL, in_rows
 from pipeline.puzzles.sudoku.notations.drawing import drawn, side_by_side
 from pipeline.puzzles.sudoku.notations.marks import are_marks
+from pipeline.puzzles.sudoku.searches.base import first_problems, problem_lines
+from pipeline.puzzles.sudoku.searches.columns import PUZZLE, WHERE
 from pipeline.puzzles.sudoku.shapes import SHAPES
-from pipeline.search import Column, Findings, InputRows, Results, Table
+from pipeline.search import Column, Findings, Results, Table
 from pipeline.wording import counted
 
 STATUSES = ["unique", "multiple", "unsolvable", "invalid", "gave_up", "solved"]
-
-_WHERE = (
-    Column("source", "string", "The file's path or URL, or `stdin`, or `typed`.", "dictionary"),
-    Column("line", "int64", "Where the puzzle begins, from 1. In Parquet, its row."),
-)
 
 PUZZLES = Table(
     "puzzles",
     "A row for each puzzle, in input order.",
     (
-        *_WHERE,
-        Column(
-            "puzzle",
-            "string",
-            "One line, in the file's own symbols, with `.` for a blank; "
-            "or its pencil marks, nine to a cell; or, if it can't be read, its text.",
-        ),
+        *WHERE,
+        PUZZLE,
         Column("side", "int32", "From 4 to 25; 0 if it can't be read.", "dictionary"),
         Column("clues", "int32", "How many cells are given.", "dictionary"),
         Column(
@@ -51,7 +43,7 @@ NEAR_MISSES = Table(
     "near_misses",
     "For each puzzle with no solution, a row for each one clue whose removal gives it one.",
     (
-        *_WHERE,
+        *WHERE,
         Column("dropped", "string", "The clue's cell, such as `r3c4`.", "dictionary"),
         Column("solution", "string", "A solution of the puzzle without that clue."),
         Column("distance", "int32", "How many clues were dropped: 1.", "dictionary"),
@@ -61,14 +53,10 @@ NEAR_MISSES = Table(
 SOLUTIONS = Table(
     "solutions",
     "A row for each solution of each puzzle, up to the limit.",
-    (*_WHERE, Column("solution", "string", "The filled grid, written as its puzzle is.")),
+    (*WHERE, Column("solution", "string", "The filled grid, written as its puzzle is.")),
 )
 
-PASSED_OVER = "passed over: "
-"""In the tally, this and then the name of a file that was skipped, since it holds no puzzle."""
 UNDECIDED = "undecided_near_misses"
-UNREADABLE = "unreadable"
-"""In the tally, those `invalid` rows that are no puzzle at all."""
 
 _STATUS_WORDS = {
     "unique": "with a unique solution",
@@ -78,53 +66,33 @@ _STATUS_WORDS = {
     "gave_up": "stopped at the guess limit",
     "solved": "solved",
 }
-_EXAMPLES = 3
 _CLUES_SHOWN = 12
 _MAX_CLUES = 625
 
 
 def findings(results: Results, limit: int | None, lists_solutions: bool) -> Findings:
-    tally = results.tally
+    tally, puzzles = results.tally, results.rows[PUZZLES.name]
     found: Findings = {
-        "puzzles": results.rows[PUZZLES.name],
         **{status: tally[status] for status in STATUSES},
         "limit": limit,
         "near_misses": results.rows[NEAR_MISSES.name],
         UNDECIDED: tally[UNDECIDED],
-        "passed_over": sorted(
-            name.removeprefix(PASSED_OVER) for name in tally if name.startswith(PASSED_OVER)
-        ),
-        "first_invalid": [],
+        "first_invalid": first_problems(results, PUZZLES, tally["invalid"], status="invalid"),
         "puzzle": None,
         "examples": [],
     }
-    if examples := min(tally["invalid"], _EXAMPLES):
-        rows = results.head(PUZZLES.name, examples, status="invalid")
-        found["first_invalid"] = [
-            {name: row[name] for name in ("source", "line", "problem")} for row in rows
-        ]
-    if found["puzzles"] == 1:
+    if puzzles == 1:
         dropped = [row["dropped"] for row in results.head(NEAR_MISSES.name, _MAX_CLUES)]
         found["puzzle"] = results.head(PUZZLES.name, 1)[0] | {"dropped": dropped}
         if lists_solutions and 1 < results.rows[SOLUTIONS.name] <= MAX_SHOWN_IN_FULL:
             found["examples"] = results.head(SOLUTIONS.name, MAX_SHOWN_IN_FULL)
-    elif found["puzzles"] <= MAX_SHOWN_IN_FULL:
+    elif puzzles <= MAX_SHOWN_IN_FULL:
         rows = results.head(PUZZLES.name, MAX_SHOWN_IN_FULL)
         columns = [column.name for column in SOLUTIONS.columns]
         found["examples"] = [
             {name: row[name] for name in columns} for row in rows if row["solution"]
         ]
     return found
-
-
-def input_rows(results: Results, typed: int) -> InputRows | None:
-    """Of the files alone: puzzles that were typed say nothing about those."""
-    rows, tally = results.rows[PUZZLES.name] - typed, results.tally
-    if typed and not rows and not any(name.startswith(PASSED_OVER) for name in tally):
-        return None
-    unreadable = tally[UNREADABLE]
-    first = _invalid_text(results.head(PUZZLES.name, 1, side=0)[0]) if unreadable else ""
-    return InputRows(rows - unreadable, unreadable, first)
 
 
 def describe(found: Findings, box: str | None) -> Iterator[str]:
@@ -137,24 +105,14 @@ def describe(found: Findings, box: str | None) -> Iterator[str]:
         yield "A higher --max-guesses would search further."
     if found[UNDECIDED]:
         yield f"The search for a wrong clue gave up on {counted(found[UNDECIDED], 'clue')}."
-    if names := found["passed_over"]:
-        more = f" and {len(names) - _EXAMPLES:,} more" if len(names) > _EXAMPLES else ""
-        yield f"No puzzle is in {', '.join(names[:_EXAMPLES])}{more}."
 
 
 def _many_puzzles(found: Findings) -> Iterator[str]:
     counts = [f"{found[name]:,} {_STATUS_WORDS[name]}" for name in STATUSES if found[name]]
     yield f"{counted(found['puzzles'], 'puzzle')}: {', '.join(counts) or 'the sources are empty'}."
-    for row in found["first_invalid"]:
-        yield f"  {_invalid_text(row)}"
-    if 0 < (shown := len(found["first_invalid"])) < found["invalid"]:
-        yield f"  ... and {found['invalid'] - shown:,} more invalid."
+    yield from problem_lines(found["first_invalid"], found["invalid"], "invalid")
     if found["near_misses"]:
         yield f"Table near_misses has {counted(found['near_misses'], 'clue')} that may be wrong."
-
-
-def _invalid_text(row: dict[str, Any]) -> str:
-    return f"{row['source']}, line {row['line']}: {row['problem']}"
 
 
 def _examples(rows: list[dict[str, Any]], box: str | None, is_one_puzzle: bool) -> Iterator[str]:

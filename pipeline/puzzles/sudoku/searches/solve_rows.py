@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +12,11 @@ from pipeline.puzzles.sudoku.kernels.task import Task, new_task
 from pipeline.puzzles.sudoku.notations import marks
 from pipeline.puzzles.sudoku.notations.pages import Page
 from pipeline.puzzles.sudoku.searches import solve_results
+from pipeline.puzzles.sudoku.searches.columns import puzzle_texts, sparse_strings, where
 from pipeline.puzzles.sudoku.searches.solve_results import NEAR_MISSES, SOLUTIONS, STATUSES
 from pipeline.puzzles.sudoku.shapes import Cells, Shape, shape_of
 from pipeline.puzzles.sudoku.solvers import Masks, Working, list_solutions, solve
-from pipeline.tables import Batch, Table, labels, repeated, strings
+from pipeline.tables import Batch, Table, labels
 
 _Rows = NDArray[np.intp]
 _UNIQUE, _MULTIPLE, _UNSOLVABLE, _INVALID, _GAVE_UP, _SOLVED = range(len(STATUSES))
@@ -35,43 +36,45 @@ def page_rows(
 ) -> Iterator[Batch | Counter[str]]:
     """`table` is that of the puzzles, which ends with the columns that are `kept`."""
     shape = shape_of(page.alphabet.side, effort.box)
-    readable = np.ones(len(page.lines), np.bool_)
-    readable[list(page.broken)] = False
-    task = yield from _solve_readable(shape, page, readable, effort)
-    problems = {row: each.problem for row, each in page.broken.items()}
-    unsolved = np.flatnonzero(readable & (task.solutions == 0))
-    for index, clash in shape.clashes(page.grids[unsolved], page.alphabet.symbols):
-        problems[int(unsolved[index])] = clash
-    status = _statuses(task, effort.limit, list(problems))
+    readable = page.readable
+    task, status, problems = yield from solve_page(shape, page, effort.limit, effort.max_guesses)
     if effort.lists_solutions:
         yield from _solutions(source, shape, page, task)
     if effort.finds_near_misses:
         hopeless = readable & ((status == _UNSOLVABLE) | (status == _INVALID))
         yield from _near_misses(source, shape, page, np.flatnonzero(hopeless), effort.max_guesses)
     yield table.batch(
-        **_where(source, page.lines),
-        puzzle=_puzzle_texts(page, readable),
+        **where(source, page.lines),
+        puzzle=puzzle_texts(page),
         side=readable * np.int32(shape.side),
         clues=(page.grids != 0).sum(axis=1, dtype=np.int32),
         status=labels(status, STATUSES),
         solutions=task.solutions,
         solution=page.alphabet.column(task.first_solution, task.solutions > 0),
         guesses=task.guesses,
-        problem=_sparse_strings(len(status), problems),
+        problem=sparse_strings(len(status), problems),
         **kept,
     )
-    yield Counter(
-        {STATUSES[kind]: count for kind, count in enumerate(np.bincount(status).tolist())}
-        | {solve_results.UNREADABLE: len(page.broken)}
-    )
+    yield Counter(dict(zip(STATUSES, np.bincount(status).tolist(), strict=False)))
 
 
-def _solve_readable(
-    shape: Shape, page: Page, readable: NDArray[np.bool_], effort: Effort
-) -> Working[Task]:
-    bounds = effort.limit, effort.max_guesses
+def solve_page(
+    shape: Shape, page: Page, limit: int, max_guesses: int
+) -> Working[tuple[Task, NDArray[np.int32], dict[int, str]]]:
+    """The solver's results, each row's index in `STATUSES`, and the invalid rows' problems."""
+    task = yield from _solve_readable(shape, page, limit, max_guesses)
+    problems = {row: each.problem for row, each in page.broken.items()}
+    unsolved = np.flatnonzero(page.readable & (task.solutions == 0))
+    for index, clash in shape.clashes(page.grids[unsolved], page.alphabet.symbols):
+        problems[int(unsolved[index])] = clash
+    return task, _statuses(task, limit, list(problems)), problems
+
+
+def _solve_readable(shape: Shape, page: Page, limit: int, max_guesses: int) -> Working[Task]:
+    bounds = limit, max_guesses
     if not page.broken:
         return (yield from solve(shape, page.grids, *bounds, _candidates(page, slice(None))))
+    readable = page.readable
     part = yield from solve(shape, page.grids[readable], *bounds)
     task = new_task(page.grids, *bounds)
     task.first_solution[readable], task.solutions[readable] = part.first_solution, part.solutions
@@ -97,8 +100,9 @@ def _solutions(source: str, shape: Shape, page: Page, task: Task) -> Iterator[Ba
     is_lone = task.solutions[solved] == 1
 
     def batch(rows: _Rows, grids: Cells) -> Batch:
-        where = _where(source, page.lines[rows])
-        return SOLUTIONS.batch(**where, solution=page.alphabet.column(grids))
+        return SOLUTIONS.batch(
+            **where(source, page.lines[rows]), solution=page.alphabet.column(grids)
+        )
 
     lone, several = solved[is_lone], solved[~is_lone]
     previous = -1
@@ -133,35 +137,9 @@ def _near_misses(
         task = yield from solve(shape, trials, 1, max_guesses, candidates)
         works = task.solutions > 0
         yield NEAR_MISSES.batch(
-            **_where(source, page.lines[rows[owners[works]]]),
+            **where(source, page.lines[rows[owners[works]]]),
             dropped=labels(dropped[works], list(map(shape.cell_name, range(shape.area)))),
             solution=page.alphabet.column(task.first_solution[works]),
             distance=np.ones(np.count_nonzero(works), np.int32),
         )
         yield Counter({solve_results.UNDECIDED: int(task.gave_up.sum())})
-
-
-def _where(source: str, lines: NDArray[np.int64]) -> dict[str, Any]:
-    return {"source": repeated(source, len(lines)), "line": lines}
-
-
-def _puzzle_texts(page: Page, readable: NDArray[np.bool_]) -> pa.Array:
-    if page.marks:
-        return _sparse_strings(len(page.marks), dict(enumerate(page.marks)))
-    texts = page.alphabet.column(page.grids, readable)
-    if not page.broken:
-        return texts
-    import pyarrow.compute as pc
-
-    unread = {row: each.text for row, each in page.broken.items()}
-    return pc.coalesce(texts, _sparse_strings(len(texts), unread))
-
-
-def _sparse_strings(count: int, texts: Mapping[int, str]) -> pa.Array:
-    """A string column that is null but for these rows. An empty string is null too."""
-    rows = sorted(texts)
-    encoded = [texts[row].encode(errors="backslashreplace") for row in rows]
-    lengths = np.zeros(count + 1, np.int32)
-    lengths[1:][rows] = list(map(len, encoded))
-    data = np.frombuffer(b"".join(encoded), np.uint8)
-    return strings(np.cumsum(lengths, dtype=np.int32), data, lengths[1:] > 0)
