@@ -14,6 +14,7 @@ _SECTIONS = {
     "Search a puzzle": {
         "numbers solve": "numbers",
         "numbers check": "numbers",
+        "sudoku explain": "sudoku",
         "search": "sweeping",
     },
     "Run the jobs of a config": {

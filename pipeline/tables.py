@@ -1,6 +1,8 @@
 """Declared tables, and record batches made from kernels' buffers without a copy."""
 
+import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
@@ -107,11 +109,12 @@ def fixed_strings(rows: NDArray[np.uint8], present: NDArray[np.bool_] | None = N
     return strings(offsets, np.ascontiguousarray(rows).reshape(-1), present)
 
 
-def labels(indexes: NDArray[np.integer[Any]], names: list[str]) -> pa.Array:
-    """A string column whose row i is `names[indexes[i]]`, for a column stored as a dictionary."""
-    return pa.DictionaryArray.from_arrays(
-        _from_numpy(indexes.astype(np.int32, copy=False)), _from_list(names, "string"), safe=False
-    )
+def labels(
+    indexes: NDArray[np.integer[Any]], names: list[str], present: NDArray[np.bool_] | None = None
+) -> pa.Array:
+    """For a column stored as a dictionary: row i is `names[indexes[i]]`, or null if not present."""
+    codes = _from_numpy(indexes.astype(np.int32, copy=False), present)
+    return pa.DictionaryArray.from_arrays(codes, _from_list(names, "string"), safe=False)
 
 
 def repeated(text: str | None, rows: int) -> pa.Array:
@@ -121,17 +124,29 @@ def repeated(text: str | None, rows: int) -> pa.Array:
     return labels(np.zeros(rows, np.int32), [text])
 
 
+def plain_json(row: Mapping[Any, Any]) -> dict[str, Any]:
+    """JSON has no number for NaN, which is null, or for infinity, which is text."""
+    return {name: _json_value(value) for name, value in row.items()}
+
+
+def _json_value(value: object) -> object:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
+
+
 # `pa.array` would do for the next two, but it imports pandas, which takes longer than many runs.
 
 
-def _from_numpy(values: NDArray[Any]) -> pa.Array:
+def _from_numpy(values: NDArray[Any], present: NDArray[np.bool_] | None = None) -> pa.Array:
     if values.size != len(values):
         raise ValueError(f"a column takes one value a row, and not the shape {values.shape}")
     if type(values) is not np.ndarray and np.ma.is_masked(values):
         return pa.nulls(len(values))
     values = np.ascontiguousarray(values, values.dtype.newbyteorder("=")).reshape(-1)
     data = _bitmap(values) if values.dtype == bool else pa.py_buffer(values)
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
+    buffers = [None if present is None else _bitmap(present), data]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def _from_list(values: list[Any], kind: str) -> pa.Array:

@@ -1,5 +1,7 @@
 """Small requests of every search, as its name and its options. None reads a file."""
 
+from tests.sudoku_samples import RATED
+
 _NO_SOLUTION = "12....3........."
 _SUDOKUS = ["..23........34..", ".....1..1.43.31.", "11" + "." * 14, _NO_SOLUTION]
 
@@ -11,6 +13,7 @@ SMALL = [
     ("numbers decks", {"pool": "11-20", "choose": 2, "small": "1-3x2", "count": 4}),
     ("numbers label", {"deck": "1-4x2,25", "count": 4, "targets": "20-29", "sample": 150}),
     ("sudoku solve", {"sources": _SUDOKUS, "all": True}),
+    ("sudoku rate", {"sources": [*_SUDOKUS[:2], *RATED.values()]}),
     ("sudoku grids", {"side": 4}),
     ("sudoku grids", {"side": 4, "count_only": True}),
     ("cubes", {"show": "calendar", "near": 1}),
@@ -20,6 +23,7 @@ SMALL = [
     ("hanoi", {"disks": 9, "rods": 4}),
     ("make sudoku", {"count": 12}),
     ("make sudoku", {"side": 4, "count": 40, "symmetric": True, "seed": 3}),
+    ("make sudoku", {"count": 6, "level": "hard", "clues": 30}),
     ("make tiles", {"side": 4, "count": 12}),
 ]
 

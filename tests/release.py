@@ -50,6 +50,7 @@ def _store_runs():
         search = puzzles.search_class(name)(**options)
         title = "-".join([*name.split(), search.tables()[0].name, f"r{search.revision}"])
         title += "-symmetric" * options.get("symmetric", False)
+        title += "-level" * ("level" in options)
         out = RELEASED / f"format-{FORMAT}" / (title + "-file" * bool(search.inputs()))
         if not out.exists():
             with mock.patch("socket.gethostname", return_value="localhost"):

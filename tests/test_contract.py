@@ -18,6 +18,7 @@ from tests.scanning import scan
 
 # Typed puzzles make one shard, and a file many.
 CASES = [*SMALL, ("sudoku solve", {"sources": ROOT / "data/sudoku/puzzles.txt"})]
+CASES += [("sudoku rate", {"sources": ROOT / "data/sudoku/puzzles.txt"})]
 CASES += [("numbers grade", {"sources": ROOT / "data/games/answers.jsonl"})]
 DIVISIBLE = [case for case in CASES if len(search_class(case[0])(**case[1]).shards(5)) > 1]
 

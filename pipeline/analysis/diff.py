@@ -8,13 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipeline.analysis.display import plain_json
 from pipeline.analysis.matching import Source, Unmatched, unmatched
 from pipeline.errors import errors_in
 from pipeline.options import between, flag, quoted
 from pipeline.runs.run import Run, RunOrPath, check_finished, checksums, chunks, opened, store_of
 from pipeline.runs.sql import by_position, query
-from pipeline.tables import Table
+from pipeline.tables import Table, plain_json
 from pipeline.wording import counted
 
 _SUBTOTALS = "subtotals"

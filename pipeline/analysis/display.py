@@ -1,12 +1,13 @@
 """Values and tables as text. A table may be very long, so each format takes it in pieces."""
 
 import json
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
+
+from pipeline.tables import plain_json
 
 Formats = Mapping[str, Callable[[Any], str]]
 """By a column's name, what writes its values."""
@@ -84,17 +85,6 @@ def as_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows as plain JSON, with None for a null."""
     rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
     return list(map(plain_json, rows))
-
-
-def plain_json(row: Mapping[Any, Any]) -> dict[str, Any]:
-    """JSON has no number for NaN, which is null, or for infinity, which is text."""
-    return {name: _json_value(value) for name, value in row.items()}
-
-
-def _json_value(value: object) -> object:
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    return value
 
 
 def pages(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:

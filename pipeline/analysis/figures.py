@@ -136,6 +136,13 @@ class Boards(Figure):
     boards: Sequence[Board]
 
 
+@dataclasses.dataclass(frozen=True)
+class Sheets(Boards):
+    """All that the page prints. A screen shows only the first few boards."""
+
+    solutions: Sequence[Board]
+
+
 class Tree(NamedTuple):
     shape: tuple[Any, ...]
     """A node is the tuple of its children, so a leaf is empty."""

@@ -1,4 +1,4 @@
-"""A vector of 32-bit lanes as one Numba value. A puzzle's kernels add their own loads and stores.
+"""A vector of integer lanes as one Numba value. A puzzle's kernels add their own loads and stores.
 
 `+`, `-`, `*`, `&`, `|`, `^`, `~`, `<<` and `>>` work on each lane, and an integer on the right
 stands for itself in every lane. LLVM turns each into the processor's widest instructions.
@@ -30,22 +30,22 @@ _INSTRUCTIONS = {
 
 
 class VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, lanes: int) -> None:
-        super().__init__(f"int32 x {lanes}")
-        self.lanes = lanes
+    def __init__(self, lanes: int, bits: int = LANE.width) -> None:
+        super().__init__(f"int{bits} x {lanes}")
+        self.lanes, self.bits = lanes, bits
 
 
 @register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: VectorType) -> None:
-        super().__init__(manager, kind, ir.VectorType(LANE, kind.lanes))
+        super().__init__(manager, kind, ir.VectorType(ir.IntType(kind.bits), kind.lanes))
 
 
-def broadcast(builder: Any, number: Any, lanes: int) -> Any:
-    """Generate a vector that has an integer of 32 bits or more in every lane."""
-    kind = ir.VectorType(LANE, lanes)
-    first = builder.insert_element(kind(None), builder.trunc(number, LANE), LANE(0))
-    return builder.shuffle_vector(first, first, kind(None))
+def broadcast(builder: Any, number: Any, lanes: int, lane: Any = LANE) -> Any:
+    """Generate a vector that has an integer, no narrower than a lane, in every lane."""
+    kind = ir.VectorType(lane, lanes)
+    first = builder.insert_element(kind(None), builder.trunc(number, lane), LANE(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(LANE, lanes)(None))
 
 
 def _declare(operation: Callable[..., Any]) -> None:
@@ -67,7 +67,7 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
         left, right = operands
         if not isinstance(signature.args[1], VectorType):
             number = context.cast(builder, right, signature.args[1], types.uint32)
-            right = broadcast(builder, number, left.type.count)
+            right = broadcast(builder, number, left.type.count, left.type.element)
         return getattr(builder, instruction)(left, right)
 
 

@@ -14,6 +14,7 @@ _REGISTRY = {
     "numbers grade": "pipeline.puzzles.numbers:Grade",
     "numbers decks": "pipeline.puzzles.numbers:Decks",
     "sudoku solve": "pipeline.puzzles.sudoku:Solve",
+    "sudoku rate": "pipeline.puzzles.sudoku:Rate",
     "sudoku grids": "pipeline.puzzles.sudoku:Grids",
     "cubes": "pipeline.puzzles.cubes:Cubes",
     "magic": "pipeline.puzzles.magic:Magic",

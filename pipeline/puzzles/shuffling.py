@@ -34,6 +34,11 @@ def stream_seeds(part: range, seed: int) -> NDArray[np.uint64]:
     return _mixed(_mixed(np.array([seed], np.uint64) + _GAMMA) + draws * _GAMMA)
 
 
+def substreams(streams: NDArray[np.uint64], indexes: NDArray[np.int64]) -> NDArray[np.uint64]:
+    """For a draw that needs several streams, where the one with each index begins."""
+    return _mixed(streams + indexes.view(np.uint64) * _GAMMA)
+
+
 def _mixed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The output function of SplitMix64 (Steele, Lea and Flood)."""
     bits = (bits ^ bits >> 30) * np.uint64(0xBF58476D1CE4E5B9)

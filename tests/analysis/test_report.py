@@ -183,6 +183,21 @@ def test_boards_are_drawn_with_their_clues_and_their_faults(visit, run_of):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_made_puzzles_print_six_to_a_sheet_with_the_solutions_last(visit, run_of, paper):
+    page, puzzles = visit(run_of("rated sudoku")), run_of("rated sudoku").read()
+    assert figure(page, "Puzzles").locator("table:visible").count() == 6
+    page.emulate_media(media="print")
+    boards = [
+        "".join(each.locator("td").all_inner_texts())
+        for each in page.locator("table:visible").all()
+    ]
+    assert boards == [*puzzles["puzzle"].str.replace(".", ""), *puzzles["solution"]]
+    pdf = page.pdf(format=paper, margin=dict.fromkeys(("top", "right", "bottom", "left"), "1cm"))
+    assert len(re.findall(rb"/Type /Page\b", pdf)) == 2 * len(puzzles) / 6
+
+
+@pytest.mark.slow
 def test_the_largest_grid_does_not_widen_a_phones_page(visit, shards_run):
     page = visit(shards_run(Solve(sources=[str(ROOT / "data/sudoku/25x25.txt")])), PHONE)
     assert page.locator(".board td").count() == 625

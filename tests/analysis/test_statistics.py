@@ -283,14 +283,38 @@ def plain_decks(options, choices):
     return plain
 
 
+def plain_techniques(puzzles):
+    groups = puzzles.dropna(subset="level").groupby(["rating", "technique", "level"], dropna=False)
+    return groups.size().reset_index(name="puzzles")
+
+
+def plain_ratings(options, ratings):
+    by_level = ratings.groupby("level", dropna=False).clues.agg(puzzles="size", mean_clues="mean")
+    by_level.insert(1, "share", by_level.puzzles / len(ratings))
+    order = {"easy": 0, "medium": 1, "hard": 2, "expert": 3}
+    ranked = ratings.dropna(subset="level").sort_values(
+        "rating", ascending=False, kind="stable", na_position="first"
+    )
+    return {
+        "by_level": by_level.sort_index(key=lambda levels: levels.map(order)).reset_index(),
+        "by_technique": plain_techniques(ratings),
+        "by_source": counted(ratings, ["source", "level"], "puzzles"),
+        "hardest": ranked.head(20)[
+            ["source", "line", "clues", "rating", "technique", "level", "puzzle"]
+        ],
+    }
+
+
 def plain_made_sudoku(options, puzzles):
+    measure = "rating" if "rating" in puzzles else "guesses"
+    ranked = puzzles.sort_values([measure, "puzzle"], ascending=[False, True], na_position="first")
     by_clues = puzzles.groupby("clues").guesses.agg(puzzles="size", mean_guesses="mean")
     return {
         "by_clues": by_clues.reset_index(),
         "by_guesses": counted(puzzles, "guesses", "puzzles"),
-        "hardest": puzzles.sort_values(["guesses", "puzzle"], ascending=[False, True]).head(20),
+        "hardest": ranked.head(20),
         "sparsest": puzzles.sort_values(["clues", "puzzle"]).head(20),
-    }
+    } | ({"by_technique": plain_techniques(puzzles)} if measure == "rating" else {})
 
 
 def plain_made_tiles(options, puzzles):
@@ -311,6 +335,7 @@ PLAIN = {
     "numbers brute": plain_brute,
     "numbers grade": plain_grade,
     "sudoku solve": plain_sudoku,
+    "sudoku rate": plain_ratings,
     "sudoku grids": plain_grids,
     "cubes": plain_cubes,
     "magic": plain_magic,

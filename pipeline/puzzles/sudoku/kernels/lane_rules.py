@@ -47,9 +47,9 @@ def eliminate(board: Array) -> tuple[int, int, int, int]:
     rule, those that settled a cell, and those that still have an open cell.
     """
     was_open = _load(board, OPEN)
-    taken = (zeros(), zeros(), zeros())
-    lost = zeros()
-    unplaceable = zeros()
+    taken = (zeros(board), zeros(board), zeros(board))
+    lost = zeros(board)
+    unplaceable = zeros(board)
     for digit in range(DIGITS):
         before = _load(board, digit)
         places = _place_naked_singles(before, was_open)
@@ -75,7 +75,7 @@ def eliminate(board: Array) -> tuple[int, int, int, int]:
 @step
 def _count_candidates(board: Array) -> tuple[Plane, Plane]:
     """The cells with a candidate, and with several, once later digits have taken theirs."""
-    taken = once = twice = thrice = (zeros(), zeros(), zeros())
+    taken = once = twice = thrice = (zeros(board), zeros(board), zeros(board))
     for digit in range(DIGITS - 1, -1, -1):
         places = _without(_load(board, digit), taken)
         _store(board, digit, places)

@@ -22,7 +22,7 @@ from pipeline.kernels import Array, kernel, step
 from pipeline.kernels.machine import count_bits, lowest_bit
 from pipeline.puzzles.sudoku.kernels.lane_rules import DIGITS, OPEN, PAIRS, PLANES, eliminate
 from pipeline.puzzles.sudoku.kernels.task import Task
-from pipeline.puzzles.sudoku.kernels.vectors import LANES
+from pipeline.puzzles.sudoku.kernels.vectors import LANES, new_matrix
 from pipeline.puzzles.sudoku.shapes import SHAPES
 
 MAX_FRUITLESS_GUESSES = 20_000
@@ -30,7 +30,6 @@ MAX_FRUITLESS_GUESSES = 20_000
 
 _CELLS = 81
 _SAVED = 3 * (OPEN + 1)  # the masks that make a branch
-_CACHE_LINE = 64
 _NEXT_PUZZLE, _BUSY_LANES, _GUESSING_LANES = range(3)
 
 
@@ -63,11 +62,8 @@ class Lanes(NamedTuple):
 
 
 def new_lanes() -> Lanes:
-    size = 3 * PLANES * LANES
-    buffer = np.zeros(size + _CACHE_LINE, np.uint32)
-    aligned = buffer[-buffer.ctypes.data % _CACHE_LINE // buffer.itemsize :]
     return Lanes(
-        board=aligned[:size].reshape(-1, LANES),
+        board=new_matrix(3 * PLANES, np.uint32),
         stacks=np.empty(LANES * _CELLS * _SAVED, np.uint32),
         depth=np.zeros(LANES, np.int64),
         puzzle=np.zeros(LANES, np.int64),

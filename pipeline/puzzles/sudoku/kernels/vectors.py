@@ -1,18 +1,35 @@
-"""Loads and stores vectors of 32-bit masks, so that a formula serves many puzzles at once."""
+"""Vectors of masks, each as long as a cache line: 16 masks of 32 bits, or 32 of 16.
+
+A matrix holds a vector in each row. The solver has a lane for each puzzle, and the techniques one
+for each house.
+"""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from pipeline.kernels import Array
+from pipeline.kernels.bits import BitsType
 from pipeline.kernels.numba_internals import cgutils
-from pipeline.kernels.vectors import LANE, VectorType
 from pipeline.kernels.vectors import Vector as Vector
+from pipeline.kernels.vectors import VectorType
 
 LANES = 16
+_BYTES = 64
 
-_vector, _MASKS = VectorType(LANES), ir.VectorType(LANE, LANES)
+
+def new_matrix(rows: int, mask: type[np.integer[Any]]) -> Array:
+    """Zeros, with no row across two cache lines."""
+    buffer = np.zeros((rows + 1) * _BYTES, np.uint8)
+    aligned = buffer[-buffer.ctypes.data % _BYTES :][: rows * _BYTES]
+    return aligned.view(mask).reshape(rows, -1)
+
+
+def _vector_of(mask: Any) -> VectorType:
+    return VectorType(8 * _BYTES // mask.bitwidth, mask.bitwidth)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -20,34 +37,32 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     if context.enable_boundscheck:
         rows = builder.extract_value(array.shape, 0)
         cgutils.do_boundscheck(context, builder, arguments[1], rows)
-    first = builder.mul(arguments[1], arguments[1].type(LANES))
-    return builder.bitcast(builder.gep(array.data, [first]), _MASKS.as_pointer())
+    vector = context.get_value_type(_vector_of(signature.args[0].dtype))
+    return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [arguments[1]])
 
 
 @intrinsic
-def load(_typing: Any, masks: Any, row: Any) -> Any:
-    """A row of a matrix of 32-bit masks that has a column for each lane."""
-
+def load(_typing: Any, matrix: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        return builder.load(_address(context, builder, signature, arguments), align=2)
 
-    return _vector(masks, types.int64), generate
+    return _vector_of(matrix.dtype)(matrix, types.int64), generate
 
 
 @intrinsic
-def store(_typing: Any, masks: Any, row: Any, vector: Any) -> Any:
-    """The reverse of `load`."""
-
+def store(_typing: Any, matrix: Any, row: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=2)
         return context.get_dummy_value()
 
-    return types.none(masks, types.int64, _vector), generate
+    return types.none(matrix, types.int64, _vector_of(matrix.dtype)), generate
 
 
 @intrinsic
-def zeros(_typing: Any) -> Any:
-    return _vector(), lambda *_: _MASKS(None)
+def zeros(_typing: Any, matrix: Any) -> Any:
+    """A vector like the rows of this matrix."""
+    kind = _vector_of(matrix.dtype)
+    return kind(matrix), lambda context, *_: context.get_value_type(kind)(None)
 
 
 @intrinsic
@@ -55,7 +70,41 @@ def nonzero_lanes(_typing: Any, vector: Any) -> Any:
     """An integer with a bit set for each lane that is not 0."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        flags = builder.icmp_unsigned("!=", arguments[0], _MASKS(None))
-        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+        flags = builder.icmp_unsigned("!=", arguments[0], arguments[0].type(None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), ir.IntType(64))
 
-    return types.int64(_vector), generate
+    return types.int64(vector), generate
+
+
+@intrinsic
+def where_zero(_typing: Any, vector: Any) -> Any:
+    """A vector that is all ones in each lane that was 0, and 0 in the others."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        kind = arguments[0].type
+        return builder.sext(builder.icmp_unsigned("==", arguments[0], kind(None)), kind)
+
+    return vector(vector), generate
+
+
+@intrinsic
+def lane(_typing: Any, vector: Any, _index: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.zext(builder.extract_element(*arguments), ir.IntType(64))
+
+    return types.int64(vector, types.int64), generate
+
+
+@intrinsic
+def each_cell(_typing: Any, cells: Any) -> Any:
+    """The cells, in reading order, of a vector whose first nine lanes are a grid's rows."""
+    wide = ir.IntType(128)
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        bits = wide(0)
+        for row in range(9):
+            mask = builder.zext(builder.extract_element(arguments[0], wide(row)), wide)
+            bits = builder.or_(bits, builder.shl(mask, wide(9 * row)))
+        return cgutils.alloca_once_value(builder, bits)
+
+    return BitsType(wide.width)(cells), generate

@@ -1,4 +1,4 @@
-"""The columns that say which puzzle of which file a row is about, and their values for a page."""
+"""The columns that several searches have, and their values for a page of puzzles."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,6 +19,11 @@ PUZZLE = Column(
     "string",
     "One line, in the file's own symbols, with `.` for a blank; "
     "or its pencil marks, nine to a cell; or, if it can't be read, its text.",
+)
+RATING = (
+    Column("rating", "float64", "On Sudoku Explainer's scale, up to 4.4; else NaN.", "dictionary"),
+    Column("technique", "string", "The hardest one needed, if it is known.", "dictionary"),
+    Column("level", "string", "`easy`, `medium`, `hard` or `expert`.", "dictionary"),
 )
 
 

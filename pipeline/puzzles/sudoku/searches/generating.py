@@ -1,16 +1,18 @@
-"""Minimal puzzles by number. Different numbers below a side's `capacity` give different puzzles.
+"""Puzzles by number. Different numbers below a side's `capacity` give different puzzles.
 
 Two puzzles with one solution each differ if their solutions do, so a number fixes enough of the
 solution to tell it from every other, and chance does the rest:
 
 - Side 4 has only 288 grids, so there the number picks one of all the minimal puzzles.
-- For side 6 it picks one of all the grids.
+- For side 6, and for side 4 when clues are put back, it picks one of all the grids.
 - Above that it fills cells of two boxes that share no line, and the grid is completed at random.
 """
 
 import functools
 import itertools
 from collections import Counter
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,18 +22,49 @@ from pipeline.puzzles.sudoku.kernels import making
 from pipeline.puzzles.sudoku.searches.numbering import numbered_cells, place_digits
 from pipeline.puzzles.sudoku.shapes import Cells, Shape
 
+Test: TypeAlias = Callable[[Cells], solvers.Working[NDArray[np.bool_]]]
+
 
 def generate(
-    shape: Shape, numbers: NDArray[np.int64], streams: NDArray[np.uint64], symmetric: bool
+    shape: Shape,
+    numbers: NDArray[np.int64],
+    streams: NDArray[np.uint64],
+    symmetric: bool,
+    clues: int | None = None,
+    allows: Test | None = None,
 ) -> solvers.Working[Cells]:
-    """The puzzles with these numbers, each made with its own stream of random numbers."""
-    if shape.side > 4:
-        return (yield from minimize(shape, full_grids(shape, numbers, streams), streams, symmetric))
-    return _relabelled(shape, minimal_puzzles(shape, symmetric), numbers)
+    """The puzzles with these numbers, each made with its own stream of random numbers.
+
+    They are minimal, or have had `clues` put back for as long as a test `allows` the result.
+    """
+    if shape.side == 4 and not clues:
+        return _relabelled(shape, minimal_puzzles(shape, symmetric), numbers)
+    grids = full_grids(shape, numbers, streams)
+    puzzles = yield from minimize(shape, grids, streams, symmetric)
+    if clues:
+        groups = _groups(shape, symmetric)
+        order = np.tile(groups.ravel(), (len(grids), 1))
+        making.shuffle_cells(order, groups.shape[1], streams)
+        yield from _put_back(grids, puzzles, order.reshape(-1, *groups.shape), clues, allows)
+    return puzzles
+
+
+def _put_back(
+    grids: Cells, puzzles: Cells, order: NDArray[np.uint16], clues: int, allows: Test | None
+) -> solvers.Working[None]:
+    """`order` has, for each puzzle, every group of cells."""
+    rows = np.flatnonzero((yield from allows(puzzles))) if allows else np.arange(len(puzzles))
+    for turn in range(order.shape[1]):
+        rows = rows[np.count_nonzero(puzzles[rows], axis=1) < clues]
+        tried = rows[puzzles[rows, order[rows, turn, 0]] == 0]
+        trials, cells = puzzles[tried], order[tried, turn]
+        np.put_along_axis(trials, cells, grids[tried[:, None], cells], axis=1)
+        kept = (yield from allows(trials)) if allows else slice(None)
+        puzzles[tried[kept]] = trials[kept]
 
 
 def full_grids(shape: Shape, numbers: NDArray[np.int64], streams: NDArray[np.uint64]) -> Cells:
-    if shape.side == 6:
+    if shape.side <= 6:
         return _relabelled(shape, standard_grids(shape), numbers)
     grids = np.zeros((len(numbers), shape.area), np.uint8)
     cells = numbered_cells(shape)

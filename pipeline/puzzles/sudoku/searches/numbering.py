@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 from pipeline.puzzles.spaces import MAX_ROWS
 from pipeline.puzzles.sudoku.shapes import Cells, Shape
 
-_MINIMAL_FOURS, _SYMMETRIC_FOURS, _GRIDS_OF_SIX = 85_632, 4_320, 28_200_960
+_MINIMAL_FOURS, _SYMMETRIC_FOURS = 85_632, 4_320
+_GRIDS_OF_FOUR, _GRIDS_OF_SIX = 288, 28_200_960
 
 
-def capacity(shape: Shape, symmetric: bool) -> int:
+def capacity(shape: Shape, symmetric: bool, minimal: bool = True) -> int:
     """How many numbers stand for a puzzle."""
+    if shape.side == 4 and not minimal:
+        return _GRIDS_OF_FOUR
     if shape.side == 4:
         return _SYMMETRIC_FOURS if symmetric else _MINIMAL_FOURS
     if shape.side == 6:

@@ -1,11 +1,13 @@
 """The statistics and reports of sudoku."""
 
 from pipeline.puzzles.sudoku.statistics.grids import GridCountAnalysis, GridsAnalysis
-from pipeline.puzzles.sudoku.statistics.make import MakeSudokuAnalysis
+from pipeline.puzzles.sudoku.statistics.make import MakeSudokuAnalysis, RatedPuzzlesAnalysis
+from pipeline.puzzles.sudoku.statistics.rate import RatingsAnalysis
 from pipeline.puzzles.sudoku.statistics.solve import SudokuAnalysis
 
 ANALYSES = {
     "sudoku solve": [SudokuAnalysis],
+    "sudoku rate": [RatingsAnalysis],
     "sudoku grids": [GridsAnalysis, GridCountAnalysis],
-    "make sudoku": [MakeSudokuAnalysis],
+    "make sudoku": [RatedPuzzlesAnalysis, MakeSudokuAnalysis],
 }

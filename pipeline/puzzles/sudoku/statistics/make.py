@@ -5,18 +5,19 @@ from typing import Any, ClassVar
 
 from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
 from pipeline.analysis.display import as_records
-from pipeline.analysis.figures import Bars, Boards, Figure
+from pipeline.analysis.figures import Bars, Boards, Figure, Sheets
+from pipeline.puzzles.sudoku.statistics.rate import rating_caption, technique_bars, technique_counts
 from pipeline.puzzles.sudoku.statistics.solve import doubling_bands, draw_grids, sudoku_board
 from pipeline.wording import counted, percent
 
-_KEPT, _DRAWN = 20, 3
+_KEPT, _DRAWN, _PRINTED = 20, 3, 300
 
 
 class MakeSudokuAnalysis(Analysis):
     needs: ClassVar = {"puzzles": "puzzle solution clues guesses"}
     example_keys = ("examples",)
     options = ("side",)
-    shown = ("by_clues",)
+    shown: tuple[str, ...] = ("by_clues",)
     drawings: ClassVar = {"puzzles": Drawing("puzzle solution", draw_grids)}
 
     @statistic("the puzzles with each number of clues, and their guesses")
@@ -49,28 +50,73 @@ class MakeSudokuAnalysis(Analysis):
             share = percent(found["no_guess"] / found["puzzles"])
             yield f"{found['no_guess']:,} of them can be solved with no guess ({share})."
         if found["most_guesses"]:
-            yield f"The hardest takes {counted(found['most_guesses'], 'guess', 'guesses')}."
+            yield f"The most guesses that one takes is {found['most_guesses']:,}."
 
     def figures(self) -> Iterator[Figure]:
-        yield self._boards("The hardest puzzles", "Those that take the most guesses.", "hardest")
+        yield from self._difficulty()
         if self.findings["puzzles"] > _DRAWN:
             yield self._boards("The sparsest puzzles", "Those with the fewest clues.", "sparsest")
         yield Bars("Clues", "How many cells are given.", self.table("by_clues"))
         caption = "With no guess, elimination is enough."
         yield Bars("Guesses", caption, doubling_bands(self.table("by_guesses")))
+        yield from self._sheets()
+
+    def _difficulty(self) -> Iterator[Figure]:
+        caption = "That is the solver's work, and says little of a person's."
+        yield self._boards("The puzzles with the most guesses", caption, "hardest")
+
+    def _note(self, row: dict[str, Any]) -> str:
+        return counted(row["guesses"], "guess", "guesses")
+
+    def _sheets(self) -> Iterator[Figure]:
+        rows = self.run.head("puzzles", _PRINTED)
+        names = [
+            f"{number} ({row['level']})" if "level" in row else str(number)
+            for number, row in enumerate(rows, 1)
+        ]
+        which = "them all" if len(rows) == self.findings["puzzles"] else f"the first {len(rows)}"
+        yield Sheets(
+            "Puzzles",
+            f"Print this page for sheets of {which}, with the solutions last.",
+            [
+                sudoku_board(name, row["puzzle"], None)
+                for name, row in zip(names, rows, strict=True)
+            ],
+            [
+                sudoku_board(f"Solution {name}", row["puzzle"], row["solution"])
+                for name, row in zip(names, rows, strict=True)
+            ],
+        )
 
     def _first_by(self, order: str) -> Frames:
         return self.sql(f"""
-            SELECT puzzle, solution, clues, guesses FROM puzzles
+            SELECT {", ".join(self.needs["puzzles"].split())} FROM puzzles
             ORDER BY {order}, puzzle LIMIT {_KEPT}""")
 
     def _boards(self, title: str, caption: str, name: str) -> Boards:
         boards = [
-            sudoku_board(
-                f"{row['clues']} clues, {counted(row['guesses'], 'guess', 'guesses')}",
-                row["puzzle"],
-                None,
-            )
+            sudoku_board(f"{row['clues']} clues, {self._note(row)}", row["puzzle"], None)
             for row in as_records(self.table(name).head(_DRAWN))
         ]
         return Boards(title, caption, boards)
+
+
+class RatedPuzzlesAnalysis(MakeSudokuAnalysis):
+    needs: ClassVar = {"puzzles": "puzzle solution clues guesses rating technique level"}
+    shown = ("by_technique",)
+    formats: ClassVar = {**Analysis.formats, "rating": str}
+
+    @statistic("the puzzles that need each technique, and none harder")
+    def by_technique(self) -> Frames:
+        return self.sql(technique_counts("puzzles"))
+
+    @statistic(f"the {_KEPT} hardest puzzles: experts, and then by rating")
+    def hardest(self) -> Frames:
+        return self._first_by("rating DESC")
+
+    def _difficulty(self) -> Iterator[Figure]:
+        yield self._boards("The hardest puzzles", "By rating.", "hardest")
+        yield technique_bars(self)
+
+    def _note(self, row: dict[str, Any]) -> str:
+        return rating_caption(row)

@@ -1,0 +1,80 @@
+"""`sudoku rate`: how many puzzles have each level and need each technique, and the hardest."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
+from pipeline.analysis.display import as_records
+from pipeline.analysis.figures import Bars, Boards, Figure, Listing
+from pipeline.puzzles.sudoku.kernels.scale import LEVELS
+from pipeline.puzzles.sudoku.statistics.solve import draw_grids, sudoku_board
+
+_KEPT, _DRAWN, _LISTED = 20, 3, 10
+_LEVEL_ORDER = f"list_position({list(LEVELS)}, level) NULLS LAST"
+
+
+def technique_counts(table: str) -> str:
+    """The query for a table with ratings. An expert's NaN sorts above every number."""
+    return f"""
+        SELECT rating, technique, level, count(*) AS puzzles FROM {table}
+        WHERE level IS NOT NULL GROUP BY ALL ORDER BY rating"""
+
+
+def technique_bars(analysis: Analysis) -> Bars:
+    counts = analysis.table("by_technique")
+    labels = [rating_caption(row) for row in as_records(counts)]
+    caption = "The hardest that each puzzle needs, with its rating."
+    return Bars("Techniques", caption, counts.assign(technique=labels)[["technique", "puzzles"]])
+
+
+def rating_caption(row: dict[str, Any]) -> str:
+    return f"{row['technique']}, {row['rating']}" if row["technique"] else str(row["level"])
+
+
+def _draw_puzzle(puzzle: str, status: str, clues: int) -> Iterator[str]:
+    """The text of a puzzle that can't be read is no grid."""
+    return draw_grids(puzzle) if clues or status != "invalid" else iter([puzzle])
+
+
+class RatingsAnalysis(Analysis):
+    needs: ClassVar = {"ratings": "source line puzzle status clues rating technique level problem"}
+    example_keys = ("puzzle", "first_unrated")
+    shown = ("by_technique",)
+    formats: ClassVar = {**Analysis.formats, "line": str, "rating": str}
+    drawings: ClassVar = {"ratings": Drawing("puzzle status clues", _draw_puzzle)}
+
+    @statistic("the puzzles of each level, from easy to expert, and then those with none")
+    def by_level(self) -> Frames:
+        return self.sql(f"""
+            SELECT level, count(*) AS puzzles, count(*) / sum(count(*)) OVER () AS share,
+                avg(clues) AS mean_clues
+            FROM ratings GROUP BY level ORDER BY {_LEVEL_ORDER}""")
+
+    @statistic("the rated puzzles that need each technique, and none harder")
+    def by_technique(self) -> Frames:
+        return self.sql(technique_counts("ratings"))
+
+    by_source = row_counts(
+        "the puzzles of each source and level", "ratings", "source level", "puzzles"
+    )
+
+    @statistic(f"the {_KEPT} hardest puzzles: experts, and then by rating")
+    def hardest(self) -> Frames:
+        return self.sql(f"""
+            SELECT source, line, clues, rating, technique, level, puzzle FROM ratings
+            WHERE level IS NOT NULL ORDER BY rating DESC, row_number() OVER () LIMIT {_KEPT}""")
+
+    def figures(self) -> Iterator[Figure]:
+        yield Bars("Levels", "By the hardest technique needed.", self.table("by_level"))
+        yield technique_bars(self)
+        boards = [
+            sudoku_board(
+                f"{row['source'].rpartition('/')[2]}, line {row['line']}: {rating_caption(row)}",
+                row["puzzle"],
+                None,
+            )
+            for row in as_records(self.table("hardest").head(_DRAWN))
+        ]
+        yield Boards("The hardest puzzles", "By rating. Experts are in input order.", boards)
+        unrated = self.head("ratings", _LISTED, "source line problem", level=None)
+        yield Listing("Unrated puzzles", "The first of them.", unrated)
