@@ -49,7 +49,7 @@ def eliminate(board: Array) -> tuple[int, int, int, int]:
     was_open = _load(board, OPEN)
     taken = (zeros(board), zeros(board), zeros(board))
     lost = zeros(board)
-    unplaceable = zeros(board)
+    placeable = ~zeros(board)
     for digit in range(DIGITS):
         before = _load(board, digit)
         places = _place_naked_singles(before, was_open)
@@ -60,12 +60,12 @@ def eliminate(board: Array) -> tuple[int, int, int, int]:
         _store(board, _ALONE + digit, alone)
         taken = _either(taken, alone)
         lost = lost | _merged(_without(before, places))
-        unplaceable = unplaceable | (boxes ^ _FIRST_COLUMNS)
+        placeable = placeable & boxes
     filled, still_open = _count_candidates(board)
     empty = (filled[0] & filled[1] & filled[2]) ^ ALL_CELLS
     settled = _merged(_without(was_open, still_open))
     return (
-        nonzero_lanes(empty | unplaceable),
+        nonzero_lanes(empty | ~placeable & ALL_CELLS),
         nonzero_lanes(lost | settled),
         nonzero_lanes(settled),
         nonzero_lanes(_merged(still_open)),
@@ -116,7 +116,7 @@ def _beside_rows(one: Vector, other: Vector) -> Vector:
 
 @step
 def _fit_stacks(places: Plane) -> tuple[Plane, Plane, Vector]:
-    """The places that are left, those alone in their box, and the boxes that had a place."""
+    """The places that are left, those alone in their box, and the columns of boxes with a place."""
     columns = _merged(places)
     one = _next_column(columns)
     other = _next_column(one)
@@ -125,12 +125,13 @@ def _fit_stacks(places: Plane) -> tuple[Plane, Plane, Vector]:
     beside = one | other
     rivals = (beside | middle | bottom, beside | top | bottom, beside | top | middle)
     places = (top, middle, bottom)
-    return places, _without(places, rivals), (columns | beside) & _FIRST_COLUMNS
+    return places, _without(places, rivals), columns | beside
 
 
 @step
 def _triads(cells: Vector) -> Vector:
-    return (cells | cells >> 1 | cells >> 2) & _FIRST_COLUMNS
+    """In each triad's first bit. The caller must mask the others."""
+    return cells | cells >> 1 | cells >> 2
 
 
 @step

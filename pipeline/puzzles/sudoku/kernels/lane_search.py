@@ -6,19 +6,20 @@ branch on its own stack. One that has failed or is solved takes a branch back fr
 else the next puzzle. Lanes never affect each other, so answers don't depend on a puzzle's
 neighbours. A *position* is a cell's place in a plane: 32 times its mask, plus its bit.
 
-             lane 0     lane 1    ...  lane 15
-    board    60 masks   60 masks       60 masks     a row is one vector
+             lane 0     lane 1    ...  lane 31
+    boards   60 masks   60 masks       60 masks     a board has eight lanes, and a row is a vector
     puzzle   41         57             56           its row in the task
     depth    2          0              1            the branches on its stack
     stacks   branch                    branch       30 masks each: the digits' planes, and OPEN
              branch
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pipeline.kernels import Array, kernel, step
+from pipeline.kernels.bits import set_bits
 from pipeline.kernels.machine import count_bits, lowest_bit
 from pipeline.puzzles.sudoku.kernels.lane_rules import DIGITS, OPEN, PAIRS, PLANES, eliminate
 from pipeline.puzzles.sudoku.kernels.task import Task
@@ -27,6 +28,11 @@ from pipeline.puzzles.sudoku.shapes import SHAPES
 
 MAX_FRUITLESS_GUESSES = 20_000
 """A lane gives up after this many guesses with no new solution: it is stuck in a dead subtree."""
+
+_WIDTH, _BOARDS = LANES[32], 4
+_LANES, _ROWS = _WIDTH * _BOARDS, 3 * PLANES
+_Cells: TypeAlias = tuple[int, int]
+"""One lane's plane: the positions below 64, and those from 64."""
 
 _CELLS = 81
 _SAVED = 3 * (OPEN + 1)  # the masks that make a branch
@@ -40,7 +46,7 @@ def _position_tables() -> tuple[Array, Array, Array]:
     cells[positions] = range(_CELLS)
     is_peer = np.zeros((96, 128), np.bool_)
     is_peer[positions[:, None], positions[SHAPES[9].peers]] = True
-    peers = np.packbits(is_peer, axis=1, bitorder="little").view("<u8")
+    peers = np.packbits(is_peer, axis=1, bitorder="little").view("<i8")
     return positions.astype(np.uint8), cells, peers
 
 
@@ -50,7 +56,7 @@ _POSITION_OF_CELL, _CELL_AT, _PEERS_AT = _position_tables()
 class Lanes(NamedTuple):
     """All that a search needs to resume."""
 
-    board: Array
+    boards: Array
     stacks: Array
     depth: Array
     puzzle: Array
@@ -63,11 +69,11 @@ class Lanes(NamedTuple):
 
 def new_lanes() -> Lanes:
     return Lanes(
-        board=new_matrix(3 * PLANES, np.uint32),
-        stacks=np.empty(LANES * _CELLS * _SAVED, np.uint32),
-        depth=np.zeros(LANES, np.int64),
-        puzzle=np.zeros(LANES, np.int64),
-        last_guess=np.zeros(LANES, np.int64),
+        boards=new_matrix(_BOARDS * _ROWS, np.uint32).reshape(_BOARDS, _ROWS, _WIDTH),
+        stacks=np.empty(_LANES * _CELLS * _SAVED, np.uint32),
+        depth=np.zeros(_LANES, np.int64),
+        puzzle=np.zeros(_LANES, np.int64),
+        last_guess=np.zeros(_LANES, np.int64),
         clues=np.zeros(3 * (DIGITS + 1), np.uint32),
         progress=np.zeros(3, np.int64),
     )
@@ -82,7 +88,7 @@ def advance(lanes: Lanes, task: Task, iterations: int) -> bool:
         busy = _fill(lanes, task, busy)
         if not busy:
             return True
-        failed, changed, settled, unsolved = eliminate(lanes.board)
+        failed, changed, settled, unsolved = _eliminate(lanes, busy)
         # Once a lane has guessed, an iteration that settles no cell is seldom worth another.
         moving = settled | (changed & ~guessing)
         stalled = busy & unsolved & ~failed & ~moving
@@ -111,9 +117,22 @@ def advance(lanes: Lanes, task: Task, iterations: int) -> bool:
 
 
 @step
+def _eliminate(lanes: Lanes, busy: int) -> tuple[int, int, int, int]:
+    """As `eliminate`, on each board that has a busy lane."""
+    failed = changed = settled = unsolved = 0
+    for board in range(_BOARDS):
+        first = board * _WIDTH
+        if busy >> first & (1 << _WIDTH) - 1:
+            one, two, three, four = eliminate(lanes.boards[board])
+            failed, changed = failed | one << first, changed | two << first
+            settled, unsolved = settled | three << first, unsolved | four << first
+    return failed, changed, settled, unsolved
+
+
+@step
 def _fill(lanes: Lanes, task: Task, busy: int) -> int:
     """Give each idle lane a puzzle, while any are left. Returns the busy lanes."""
-    while busy != (1 << LANES) - 1 and lanes.progress[_NEXT_PUZZLE] < len(task.puzzles):
+    while busy != (1 << _LANES) - 1 and lanes.progress[_NEXT_PUZZLE] < len(task.puzzles):
         lane = lowest_bit(~busy)
         busy |= 1 << lane
         puzzle = lanes.puzzle[lane] = lanes.progress[_NEXT_PUZZLE]
@@ -153,14 +172,11 @@ def _guess(lanes: Lanes, task: Task, lane: int) -> bool:
     lanes.depth[lane] += 1
     for mask in range(_SAVED):
         lanes.stacks[np.uint64(top + mask)] = _get(lanes, mask, lane)
-    candidates = 0
-    for digit in range(DIGITS):
-        places = _get(lanes, 3 * digit + third, lane)
-        candidates |= (places >> bit & 1) << digit
-        _put(lanes, 3 * digit + third, lane, places & ~(1 << bit))
+    candidates = _candidates(lanes, lane, position)
+    for digit in set_bits(candidates & candidates - 1):
+        _put(lanes, 3 * digit + third, lane, _get(lanes, 3 * digit + third, lane) ^ 1 << bit)
     chosen = 3 * lowest_bit(candidates) + third
     still_open = 3 * OPEN + third
-    _put(lanes, chosen, lane, _get(lanes, chosen, lane) | 1 << bit)
     _put(lanes, still_open, lane, _get(lanes, still_open, lane) ^ 1 << bit)
     lanes.stacks[top + chosen] ^= 1 << bit
     lanes.stacks[top + still_open] ^= (count_bits(candidates) == 2) << bit
@@ -169,18 +185,60 @@ def _guess(lanes: Lanes, task: Task, lane: int) -> bool:
 
 @step
 def _best_position(lanes: Lanes, lane: int) -> int:
-    """Of the cells with two candidates, or else of all open cells, that with most open peers."""
-    open_low, open_high = _plane(lanes, OPEN, lane)
-    pairs_low, pairs_high = _plane(lanes, PAIRS, lane)
-    low, high = (pairs_low, pairs_high) if pairs_low | pairs_high else (open_low, open_high)
+    """Of the cells with the fewest candidates, that with most open peers.
+
+    Where none has two, the puzzle is hard and the choice matters more. Then a peer also counts for
+    each candidate that it shares, which would cost more than it saves at every guess.
+    """
+    still_open, pairs = _plane(lanes, OPEN, lane), _plane(lanes, PAIRS, lane)
+    has_pair = pairs[0] | pairs[1] != 0
+    low, high = pairs if has_pair else _triples(lanes, lane, still_open)
     best = 0
     while low | high:
         position = lowest_bit(low) if low else 64 + lowest_bit(high)
         low, high = low & (low - 1), high if low else high & (high - 1)
-        near_low, near_high = np.int64(_PEERS_AT[position, 0]), np.int64(_PEERS_AT[position, 1])
-        score = count_bits(near_low & open_low) + count_bits(near_high & open_high)
+        peers = _both(still_open, (_PEERS_AT[position, 0], _PEERS_AT[position, 1]))
+        score = _size(peers)
+        if not has_pair:
+            for digit in set_bits(_candidates(lanes, lane, position)):
+                score += _size(_both(peers, _plane(lanes, digit, lane)))
         best = max(best, score << 7 | position)
     return best & 127
+
+
+@step
+def _triples(lanes: Lanes, lane: int, still_open: _Cells) -> _Cells:
+    """The cells with three candidates, or if there is none, all that are open."""
+    one = two = three = four = (0, 0)
+    for digit in range(DIGITS):
+        places = _plane(lanes, digit, lane)
+        four, three = _either(four, _both(three, places)), _either(three, _both(two, places))
+        two, one = _either(two, _both(one, places)), _either(one, places)
+    triples = three[0] ^ four[0], three[1] ^ four[1]
+    return triples if triples[0] | triples[1] else still_open
+
+
+@step
+def _candidates(lanes: Lanes, lane: int, position: int) -> int:
+    digits = 0
+    for digit in range(DIGITS - 1, -1, -1):
+        digits += digits + (_get(lanes, 3 * digit + (position >> 5), lane) >> (position & 31) & 1)
+    return digits
+
+
+@step
+def _both(one: _Cells, other: _Cells) -> _Cells:
+    return one[0] & other[0], one[1] & other[1]
+
+
+@step
+def _either(one: _Cells, other: _Cells) -> _Cells:
+    return one[0] | other[0], one[1] | other[1]
+
+
+@step
+def _size(cells: _Cells) -> int:
+    return count_bits(cells[0]) + count_bits(cells[1])
 
 
 @step
@@ -213,21 +271,26 @@ def _backtrack(lanes: Lanes, lane: int) -> bool:
 
 @step
 def _stack_top(lanes: Lanes, lane: int) -> int:
-    return (lanes.depth[lane] * LANES + lane) * _SAVED
+    return (lanes.depth[lane] * _LANES + lane) * _SAVED
 
 
 @step
-def _plane(lanes: Lanes, plane: int, lane: int) -> tuple[int, int]:
-    """One lane's plane as the positions below 64, and those from 64."""
+def _plane(lanes: Lanes, plane: int, lane: int) -> _Cells:
     low = _get(lanes, 3 * plane, lane) | _get(lanes, 3 * plane + 1, lane) << 32
     return low, _get(lanes, 3 * plane + 2, lane)
 
 
 @step
 def _get(lanes: Lanes, mask: int, lane: int) -> int:
-    return np.int64(lanes.board.flat[np.uint64(mask * LANES + lane)])  # type: ignore[return-value]
+    return np.int64(lanes.boards.flat[_place(mask, lane)])  # type: ignore[return-value]
 
 
 @step
 def _put(lanes: Lanes, mask: int, lane: int, cells: int) -> None:
-    lanes.board.flat[np.uint64(mask * LANES + lane)] = cells
+    lanes.boards.flat[_place(mask, lane)] = cells
+
+
+@step
+def _place(mask: int, lane: int) -> np.uint64:
+    """Unsigned, to spare the test for a negative index."""
+    return np.uint64((lane & -_WIDTH) * _ROWS + (lane & _WIDTH - 1) + mask * _WIDTH)

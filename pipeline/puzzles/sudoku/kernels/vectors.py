@@ -1,7 +1,6 @@
-"""Vectors of masks, each as long as a cache line: 16 masks of 32 bits, or 32 of 16.
+"""Vectors of masks: 8 of 32 bits for the solver's puzzles, or 32 of 16 bits for a grid's houses.
 
-A matrix holds a vector in each row. The solver has a lane for each puzzle, and the techniques one
-for each house.
+A matrix holds a vector in each row.
 """
 
 from typing import Any
@@ -17,19 +16,21 @@ from pipeline.kernels.numba_internals import cgutils
 from pipeline.kernels.vectors import Vector as Vector
 from pipeline.kernels.vectors import VectorType
 
-LANES = 16
-_BYTES = 64
+LANES = {32: 8, 16: 32}
+"""By the bits in a mask. With any more puzzles, the solver would run out of AVX2's registers."""
+_CACHE_LINE = 64
 
 
 def new_matrix(rows: int, mask: type[np.integer[Any]]) -> Array:
     """Zeros, with no row across two cache lines."""
-    buffer = np.zeros((rows + 1) * _BYTES, np.uint8)
-    aligned = buffer[-buffer.ctypes.data % _BYTES :][: rows * _BYTES]
-    return aligned.view(mask).reshape(rows, -1)
+    lanes = LANES[np.iinfo(mask).bits]
+    buffer = np.zeros(rows * lanes + _CACHE_LINE, mask)
+    aligned = buffer[-buffer.ctypes.data % _CACHE_LINE // buffer.itemsize :]
+    return aligned[: rows * lanes].reshape(rows, lanes)
 
 
 def _vector_of(mask: Any) -> VectorType:
-    return VectorType(8 * _BYTES // mask.bitwidth, mask.bitwidth)
+    return VectorType(LANES[mask.bitwidth], mask.bitwidth)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

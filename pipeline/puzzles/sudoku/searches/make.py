@@ -69,6 +69,7 @@ class MakeSudoku(Maker):
     """
 
     name: ClassVar[str] = "make sudoku"
+    revision: ClassVar[int] = 2
     _table = _PUZZLES
     _batch_rows = 2048
     _seconds_per_puzzle = _SECONDS_PER_PUZZLE

@@ -38,7 +38,7 @@ class Solve(PuzzleSearch):
     """
 
     name: ClassVar[str] = "sudoku solve"
-    revision: ClassVar[int] = 3
+    revision: ClassVar[int] = 4
     _table = PUZZLES
     _unreadable: ClassVar = {"side": 0}
     _warm_ups: ClassVar = (
