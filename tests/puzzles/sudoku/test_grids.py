@@ -53,9 +53,9 @@ def test_shards_are_balanced_and_the_estimate_is_near():
     ("options", "message"),
     [
         ({}, "give --side or --puzzle"),
-        ({"side": 9}, "6.7e21 grids"),
+        ({"side": 9}, "too many.*add --count-only"),
         ({"side": 25, "count_only": True}, "too many"),
-        ({"puzzle": "." * 81}, "6.7e21 grids"),
+        ({"puzzle": "." * 81}, "too many.*add --count-only"),
         ({"puzzle": "123" + "." * 78, "count_only": True}, "about 1e19 completions"),
         ({"puzzle": "A" + "." * 624}, "too many"),
         ({"side": 6, "puzzle": "." * 16}, "--puzzle has side 4"),

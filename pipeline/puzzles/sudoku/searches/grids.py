@@ -3,6 +3,7 @@
 The first free cells are filled in every legal way, to make some thousands of *prefixes*. They
 depend on the puzzle alone, so the rows are the same however the prefixes are shared out. A random
 probe from each tells roughly how many grids it holds, and shards are runs of about equal weight.
+The empty 9×9 has far too many for that, and `grids_by_bands` counts them.
 """
 
 import itertools
@@ -23,6 +24,7 @@ from pipeline.puzzles.sudoku.notations.alphabets import numbers
 from pipeline.puzzles.sudoku.notations.cells import Puzzle
 from pipeline.puzzles.sudoku.notations.drawing import drawn
 from pipeline.puzzles.sudoku.notations.typed import read_puzzle
+from pipeline.puzzles.sudoku.searches import grids_by_bands
 from pipeline.puzzles.sudoku.searches.estimates import BYTES_FOR_A_GRID, SECONDS_FOR_A_CELL
 from pipeline.puzzles.sudoku.shapes import (
     SHAPES,
@@ -48,8 +50,6 @@ _SUBTOTALS = Table(
     (Column("grids", "int64", "How many completed grids the shard holds."),),
 )
 
-# The first is Felgenhauer and Jarvis's count, and the others are published estimates.
-_EMPTY_GRIDS = {9: "6.7e21", 16: "6e98", 25: "4.4e308"}
 _MAX_COUNTED, _MAX_WRITTEN = 1e14, 1e12
 _MAX_PREFIXES = {4: 2**8, 6: 2**13, 8: 2**13, 9: 2**13, 10: 2**12, 12: 2**11, 16: 2**10, 25: 2**8}
 _SECONDS_TO_COUNT_A_NINE = 2.5e-7
@@ -65,19 +65,21 @@ def _read_grid(value: object) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grids(Search[bytes]):
+class Grids(Search[bytes | range]):
     """Write or count every completion of an empty or partly filled sudoku grid.
 
     sweep sudoku grids --side 4
-    sweep sudoku grids --side 6 --count-only
+    sweep sudoku grids --side 9 --count-only
     """
 
     name: ClassVar[str] = "sudoku grids"
     _warm_ups: ClassVar = ({"side": 4}, {"side": 4, "count_only": True})
 
-    side: int | None = option(None, read_side, "Complete the empty grid of this side: 4 or 6.")
+    side: int | None = option(
+        None, read_side, "Complete the empty grid of this side: 4 or 6, or 9 with --count-only."
+    )
     puzzle: Any = option(None, _read_grid, "Complete this puzzle, typed out.", metavar="PUZZLE")
-    count_only: bool = switch("Write only how many grids there are, to the table `subtotals`.")
+    count_only: bool = switch("Count the grids, and write none of them.")
     box: str | None = box_option()
 
     def check(self) -> None:
@@ -90,17 +92,22 @@ class Grids(Search[bytes]):
         start = np.frombuffer(self._start.grid, np.uint8)[None]
         for _, clash in self._shape.clashes(start, self._start.alphabet.symbols):
             raise InputError(f"--puzzle: its clues clash: there are {clash}")
-        if side in _EMPTY_GRIDS and self._shape == SHAPES[side] and not any(self._start.grid):
+        if side >= 9 and self._is_usual_empty_grid and not self._counts_by_bands:
+            cure = "add --count-only" if side == 9 else "ask for --side 4 or 6"
             raise InputError(
-                f"there are about {_EMPTY_GRIDS[side]} grids of side {side}, too many to search: "
-                "ask for --side 4 or 6, or for a --puzzle with some clues"
+                f"the grids of side {side} are too many to go through: "
+                f"{cure}, or give a --puzzle with some clues"
             )
         object.__setattr__(self, "side", side)
 
     def tables(self) -> Sequence[Table]:
+        if self._counts_by_bands:
+            return (grids_by_bands.CLASSES,)
         return (_SUBTOTALS if self.count_only else _GRIDS,)
 
     def estimate(self) -> Estimate:
+        if self._counts_by_bands:
+            return grids_by_bands.estimate()
         grids = round(self._weights.sum()) or self._count_if_quick()
         if grids is None:
             size, unit = len(self._prefixes), "partial grids with an unknown number of completions"
@@ -116,8 +123,10 @@ class Grids(Search[bytes]):
             seconds=grids * each,
         )
 
-    def shards(self, about: int) -> Sequence[bytes]:
-        """Each is the cells of its prefixes."""
+    def shards(self, about: int) -> Sequence[bytes | range]:
+        """Each is the cells of its prefixes, or some classes of bands."""
+        if self._counts_by_bands:
+            return grids_by_bands.shards(about)
         # A probe that met a dead end says nothing, so every prefix is given some weight.
         weights = self._weights + (self._weights.mean() if self._weights.any() else 1) / 4
         before = np.cumsum(weights) - weights
@@ -125,7 +134,10 @@ class Grids(Search[bytes]):
         bounds = [0, *(np.flatnonzero(np.diff(shares)) + 1).tolist(), len(weights)]
         return [self._prefixes[start:stop].tobytes() for start, stop in itertools.pairwise(bounds)]
 
-    def scan(self, shard: bytes) -> Iterator[Batch | Counter[str]]:
+    def scan(self, shard: bytes | range) -> Iterator[Batch | Counter[str]]:
+        return grids_by_bands.scan(shard) if isinstance(shard, range) else self._complete(shard)
+
+    def _complete(self, shard: bytes) -> Iterator[Batch | Counter[str]]:
         from pipeline.puzzles.sudoku.solvers import count_solutions, list_solutions
 
         prefixes = np.frombuffer(shard, np.uint8).reshape(-1, self._shape.area)
@@ -140,7 +152,8 @@ class Grids(Search[bytes]):
             yield Counter(grids=len(grids))
 
     def findings(self, results: Results) -> Findings:
-        count = results.tally["grids"]
+        is_by_bands = grids_by_bands.CLASSES.name in results.rows
+        count = grids_by_bands.grid_count(results) if is_by_bands else results.tally["grids"]
         rows = (
             results.head(_GRIDS.name, example_count(count)) if count and not self.count_only else []
         )
@@ -165,6 +178,14 @@ class Grids(Search[bytes]):
     def _shape(self) -> Shape:
         return shape_of(self._start.side, self.box)
 
+    @property
+    def _is_usual_empty_grid(self) -> bool:
+        return self._shape in SHAPES.values() and not any(self._start.grid)
+
+    @property
+    def _counts_by_bands(self) -> bool:
+        return self.count_only and self._shape.side == 9 and self._is_usual_empty_grid
+
     @cached_property
     def _prefixes(self) -> Cells:
         return _prefixes(self._shape, np.frombuffer(self._start.grid, np.uint8)[None])
@@ -177,17 +198,17 @@ class Grids(Search[bytes]):
         weights, leaves = estimate_solutions(self._shape, self._prefixes)
         total, steps = sum(weights.tolist()), sum(leaves.tolist())
         what = "--puzzle" if self.puzzle else "the empty grid"
+        cure = "give more clues" if self.puzzle else "give a --puzzle with some clues"
         if total > (_MAX_COUNTED if self.count_only else _MAX_WRITTEN):
             counting = ", or add --count-only" if total <= _MAX_COUNTED else ""
             raise InputError(
-                f"{what} has {_rough(total)} completions, too many to search: "
-                f"give more clues{counting}"
+                f"{what} has {_rough(total)} completions, too many to search: {cure}{counting}"
             )
         # A sample can miss every grid and still show how large the search is.
         if steps > _MAX_LEAVES:
             raise InputError(
                 f"{what} has an unknown number of completions, and the search for them has "
-                f"{_rough(steps)} branches, too many: give more clues"
+                f"{_rough(steps)} branches, too many: {cure}"
             )
         return weights
 
