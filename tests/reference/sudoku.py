@@ -1,4 +1,7 @@
-"""A plain sudoku solver, and a maker of puzzles. A grid is a list of digits, 0 for a blank."""
+"""A plain sudoku solver, and a maker of puzzles. A grid is a list of digits, 0 for a blank.
+
+The `rules` are `diagonal`, and `regions`, which is a character for each cell.
+"""
 
 import functools
 import itertools
@@ -8,46 +11,52 @@ BOXES = {4: (2, 2), 6: (2, 3), 8: (2, 4), 9: (3, 3), 10: (2, 5), 12: (3, 4), 16:
 
 
 @functools.cache
-def houses(side):
+def houses(side, diagonal=False, regions=None):
     height, width = BOXES[side]
     found = {}
     for cell in range(side * side):
         row, column = divmod(cell, side)
-        for house in (("row", row), ("column", column), (row // height, column // width)):
+        names = [("row", row), ("column", column)]
+        names.append(regions[cell] if regions else (row // height, column // width))
+        names += ["falling"] * (diagonal and row == column)
+        names += ["rising"] * (diagonal and row + column == side - 1)
+        for house in names:
             found.setdefault(house, []).append(cell)
     return list(found.values())
 
 
 @functools.cache
-def peers(side):
+def peers(side, **rules):
     return [
-        {other for house in houses(side) if cell in house for other in house} - {cell}
+        {other for house in houses(side, **rules) if cell in house for other in house} - {cell}
         for cell in range(side * side)
     ]
 
 
-def clashes(grid):
-    near = peers(math.isqrt(len(grid)))
+def clashes(grid, **rules):
+    near = peers(math.isqrt(len(grid)), **rules)
     return any(
         digit == grid[peer] for cell, digit in enumerate(grid) if digit for peer in near[cell]
     )
 
 
-def solves(solution, puzzle):
+def solves(solution, puzzle, **rules):
     keeps_clues = all(clue in (0, digit) for clue, digit in zip(puzzle, solution, strict=True))
-    return keeps_clues and all(solution) and not clashes(solution)
+    return keeps_clues and all(solution) and not clashes(solution, **rules)
 
 
-def solutions(grid, limit=None):
+def solutions(grid, limit=None, **rules):
     """Up to `limit` solutions, by trying each digit in the cell that has the fewest."""
-    return [] if clashes(grid) else list(itertools.islice(_completions(list(grid)), limit))
+    near = peers(math.isqrt(len(grid)), **rules)
+    found = itertools.islice(_completions(list(grid), near), limit)
+    return [] if clashes(grid, **rules) else list(found)
 
 
-def _completions(grid):
+def _completions(grid, near):
     side = math.isqrt(len(grid))
     digits = set(range(1, side + 1))
     options = {
-        cell: digits - {grid[peer] for peer in peers(side)[cell]}
+        cell: digits - {grid[peer] for peer in near[cell]}
         for cell in range(len(grid))
         if not grid[cell]
     }
@@ -57,7 +66,7 @@ def _completions(grid):
     cell = min(options, key=lambda cell: len(options[cell]))
     for digit in sorted(options[cell]):
         grid[cell] = digit
-        yield from _completions(grid)
+        yield from _completions(grid, near)
     grid[cell] = 0
 
 
@@ -102,6 +111,19 @@ def random_puzzle(side, clues, random, wrong_clues=0):
             grid[cell] = random.choice(free)
             wrong_clues -= 1
     return grid
+
+
+def random_regions(solution, swaps, random, start=None):
+    """Regions that a full grid obeys: its boxes, or `start`, with some equal digits exchanged."""
+    side = math.isqrt(len(solution))
+    height, width = BOXES[side]
+    cells = itertools.product(range(side), repeat=2)
+    regions = list(start or (chr(97 + row // height * height + at // width) for row, at in cells))
+    for _ in range(swaps):
+        digit = random.randint(1, side)
+        one, other = random.sample([at for at, each in enumerate(solution) if each == digit], 2)
+        regions[one], regions[other] = regions[other], regions[one]
+    return "".join(regions)
 
 
 def text(grid):

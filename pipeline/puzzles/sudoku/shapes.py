@@ -1,28 +1,41 @@
-"""The sizes of grid, and the one rule: no digit twice in a *house* (a row, a column or a box).
+"""The shapes of grid, and the one rule: no digit twice in a *house*.
+
+The houses are the rows, the columns and the *regions*, which are boxes except in a jigsaw. In one
+variant the two long diagonals are houses too.
 
 A grid is a flat row of cells, in reading order. A cell holds its digit, from 1, or 0 for a blank.
 """
 
-import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import InputError
-from pipeline.options import integer, option, quoted
+from pipeline.options import integer
 from pipeline.wording import either
 
 Cells = NDArray[np.uint8]
+MAX_SHAPES_CACHED = 64
+"""A program may solve any number of jigsaws, each with its own map."""
 
 
 @dataclass(frozen=True)
 class Shape:
     box_height: int
     box_width: int
+    diagonal: bool = False
+    regions: str | None = None
+    """A jigsaw's: a letter for each cell. The box's size then gives only the side."""
+
+    @property
+    def is_classic(self) -> bool:
+        """Whether its houses are rows, columns and boxes alone."""
+        return not (self.diagonal or self.regions)
 
     @property
     def side(self) -> int:
@@ -34,21 +47,29 @@ class Shape:
 
     @cached_property
     def houses(self) -> NDArray[np.intp]:
-        """The cells of each row, then of each column, then of each box."""
+        """The cells of each row, then of each column, of each region, and of any diagonals."""
         rows = np.arange(self.area).reshape(self.side, self.side)
         boxes = rows.reshape(self.box_width, self.box_height, self.box_height, self.box_width)
-        return np.concatenate([rows, rows.T, boxes.swapaxes(1, 2).reshape(rows.shape)])
+        regions = boxes.swapaxes(1, 2)
+        if self.regions:
+            regions = np.argsort(list(self.regions), kind="stable")
+        diagonals = [rows.diagonal(), np.fliplr(rows).diagonal()] if self.diagonal else []
+        return np.vstack([rows, rows.T, regions.reshape(rows.shape), *diagonals])
 
     @cached_property
     def houses_of(self) -> NDArray[np.intp]:
-        """Each cell's row, column and box, as indexes of `houses`."""
-        return np.argsort(self.houses, axis=None, kind="stable").reshape(self.area, 3) // self.side
+        """Each cell's row, column and region, as indexes of `houses`."""
+        places = np.argsort(self.houses[: 3 * self.side], axis=None, kind="stable")
+        return places.reshape(self.area, 3) // self.side
 
     @cached_property
     def peers(self) -> NDArray[np.intp]:
-        """For each cell, the others that share a house with it."""
-        near = self.houses[self.houses_of].reshape(self.area, -1).tolist()
-        return np.array([sorted(set(cells) - {cell}) for cell, cells in enumerate(near)])
+        """For each cell, the others that share a house with it, `padded` if some have fewer."""
+        near: list[set[int]] = [set() for _ in range(self.area)]
+        for house in self.houses.tolist():
+            for cell in house:
+                near[cell].update(house)
+        return padded([sorted(cells - {cell}) for cell, cells in enumerate(near)])
 
     def clashes(self, grids: Cells, symbols: Sequence[str]) -> Iterator[tuple[int, str]]:
         """The index of each grid with a digit twice in a house, and its first clash in words."""
@@ -62,8 +83,26 @@ class Shape:
         """The cells whose digit is also in one of their peers."""
         return np.flatnonzero((grid[self.peers] == grid[:, None]).any(axis=1) & (grid > 0))
 
+    def has_border_above(self, row: int, column: int) -> bool:
+        return self._region_at(row, column) != self._region_at(row - 1, column)
+
+    def has_border_on_left(self, row: int, column: int) -> bool:
+        return self._region_at(row, column) != self._region_at(row, column - 1)
+
+    def is_on_a_diagonal_house(self, row: int, column: int) -> bool:
+        return self.diagonal and column in (row, self.side - 1 - row)
+
+    def _region_at(self, row: int, column: int) -> int | None:
+        is_inside = 0 <= row < self.side and 0 <= column < self.side
+        return int(self.houses_of[row * self.side + column, 2]) if is_inside else None
+
     def house_name(self, house: int) -> str:
         kind, number = divmod(house, self.side)
+        first = self.cell_name(self.houses[house, 0])
+        if kind == 3:
+            return f"the diagonal from {first}"
+        if kind == 2 and self.regions:  # Its letter may not be the one that the user gave it.
+            return f"the region of {first}"
         return f"{('row', 'column', 'box')[kind]} {number + 1}"
 
     def cell_name(self, cell: int) -> str:
@@ -92,18 +131,49 @@ def sides_beside(side: int | None) -> Collection[int]:
     return COMMON_SIDES if side in COMMON_SIDES else SHAPES
 
 
-def shape_of(side: int, box: str | None) -> Shape:
-    """The boxes that `--box` gives, if they make this side, and else the usual ones."""
-    return _box_shape(box) if box and box_side(box) == side else SHAPES[side]
+class Variant(NamedTuple):
+    """The options that change a grid's houses. With a side, they make a `Shape`."""
+
+    box: str | None = None
+    diagonal: bool = False
+    regions: str | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Variant":
+        """From a run's options. An old run lacks some."""
+        return cls(**{name: options[name] for name in cls._fields if options.get(name)})
+
+    @property
+    def side(self) -> int | None:
+        """The one that its boxes or regions make."""
+        if self.regions:
+            return math.isqrt(len(self.regions))
+        return math.prod(_box_sizes(self.box)) if self.box else None
+
+    @property
+    def side_text(self) -> str:
+        option = "--regions" if self.regions else f"--box {self.box}"
+        return f"{option} makes side {self.side}"
+
+    def fits(self, side: int) -> bool:
+        """Other sides keep their usual boxes under `--box`, but nothing can stand in for a map."""
+        return not self.regions or side == self.side
+
+    def check(self, side: int | None) -> None:
+        if self.box and self.regions:
+            raise InputError("--regions replaces the boxes, so it can't be given with --box")
+        if self.side and side not in (None, self.side):
+            raise InputError(f"{self.side_text}, not {side}")
 
 
-def box_side(box: str) -> int:
-    return _box_shape(box).side
-
-
-def check_box(box: str | None, side: int | None) -> None:
-    if box and side not in (None, box_side(box)):
-        raise InputError(f"--box {box} makes side {box_side(box)}, not {side}")
+@lru_cache(MAX_SHAPES_CACHED)
+def shape_of(side: int, variant: Variant | None) -> Shape:
+    """A variant's boxes or regions apply only if they make this side."""
+    box, diagonal, regions = variant = variant or Variant()
+    if variant.side != side:
+        box = regions = None
+    boxes = Shape(*_box_sizes(box)) if box else SHAPES[side]
+    return replace(boxes, diagonal=diagonal, regions=regions)
 
 
 def read_side(value: object) -> int:
@@ -113,23 +183,12 @@ def read_side(value: object) -> int:
     return side
 
 
-def read_box(value: object) -> str:
-    """Rows by columns, as `4x2`."""
-    text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    sizes = re.fullmatch(r"\s*([2-9])\s*[xX×*,]\s*([2-9])\s*", text)
-    if not sizes:
-        raise InputError(f"{quoted(value)} is not a box's height and width, such as 4x2")
-    box = "x".join(sizes.groups())
-    if box_side(box) not in SHAPES:
-        raise InputError(f"boxes of {box} make side {box_side(box)}: it must be {either(SHAPES)}")
-    return box
+def padded(lists: Sequence[list[int]]) -> NDArray[np.intp]:
+    """As the rows of a table. A short list repeats its items to fill its row."""
+    width = max(map(len, lists))
+    return np.array([(items * width)[:width] for items in lists])
 
 
-def box_option() -> Any:
-    help = "The boxes' height and width, if they are not the usual ones: 3x2, 4x2."
-    return option(None, read_box, help, metavar="HxW")
-
-
-@cache
-def _box_shape(box: str) -> Shape:
-    return Shape(*map(int, box.split("x")))
+def _box_sizes(box: str) -> tuple[int, int]:
+    height, width = box.split("x")
+    return int(height), int(width)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pipeline.options import INT64_MAX
 from pipeline.puzzles.sudoku.kernels import cell_search, lane_search
 from pipeline.puzzles.sudoku.kernels.task import Task, new_task
-from pipeline.puzzles.sudoku.shapes import Cells, Shape
+from pipeline.puzzles.sudoku.shapes import SHAPES, Cells, Shape
 
 Masks: TypeAlias = NDArray[np.int32]
 """The digits that each cell of each puzzle may have, as bits."""
@@ -38,7 +38,7 @@ def solve(
     task = new_task(puzzles, limit, max_guesses, candidates)
     if not len(puzzles):
         return task
-    if shape.side != 9 or candidates is not None:
+    if shape != SHAPES[9] or candidates is not None:
         yield from _solve_by_cells(shape, task)
         return task
     lanes = lane_search.new_lanes()

@@ -13,7 +13,7 @@ from pipeline.puzzles.sudoku.notations.files import find_reader
 from pipeline.puzzles.sudoku.notations.typed import TYPED, Listed, read_puzzle
 from pipeline.puzzles.sudoku.searches.solve import Solve
 from pipeline.puzzles.sudoku.searches.solve_results import NEAR_MISSES, PUZZLES
-from pipeline.puzzles.sudoku.shapes import box_side, read_box
+from pipeline.puzzles.sudoku.variants import read_variant
 
 _MAX_CHARACTERS = 2**16
 
@@ -37,19 +37,23 @@ class Answer:
 
 
 def solve(
-    text: Any, *, limit: int = 2, max_guesses: int = 1_000_000, box: str | None = None
+    text: Any,
+    *,
+    limit: int = 2,
+    max_guesses: int = 1_000_000,
+    box: str | None = None,
+    diagonal: bool = False,
+    regions: Any = None,
 ) -> Answer:
     """Solve one puzzle: text in any format that a file may have, or a list of cells or of rows.
 
     The text is never taken for a path. If it is not one puzzle, that is an `InputError`.
     """
-    box = read_box(box) if box else None
-    puzzle = only_puzzle(text, box)
-    if box and box_side(box) != puzzle.side:
-        raise InputError(
-            f"--box {box} makes side {box_side(box)}, and the puzzle has {puzzle.side}"
-        )
-    search = Solve(sources=puzzle.text, limit=limit, max_guesses=max_guesses, box=box)
+    variant = read_variant(box, diagonal, regions)
+    puzzle = only_puzzle(text, variant.side)
+    if variant.side not in (None, puzzle.side):
+        raise InputError(f"{variant.side_text}, and the puzzle has {puzzle.side}")
+    search = Solve(sources=puzzle.text, limit=limit, max_guesses=max_guesses, **variant._asdict())
     rows: dict[str, list[dict[str, Any]]] = {table.name: [] for table in search.tables()}
     [pieces] = make_shards(index_files([(TYPED, Listed((puzzle.text,)))]), 1)
     for item in search.scan((pieces, ())):
@@ -61,7 +65,7 @@ def solve(
     return Answer(**{field.name: row[field.name] for field in dataclasses.fields(Answer)})
 
 
-def only_puzzle(value: Any, box: str | None) -> Puzzle:
+def only_puzzle(value: Any, side: int | None) -> Puzzle:
     """It is read as a file would be, or else as it would be on the command line."""
     text = value if isinstance(value, str) else ""
     if len(text) > _MAX_CHARACTERS:
@@ -69,7 +73,7 @@ def only_puzzle(value: Any, box: str | None) -> Puzzle:
     whole = read_text(text)
     if isinstance(whole, Puzzle) and "\n" not in text.strip() and "{" not in text:
         return whole
-    match _puzzles_in(text, box_side(box) if box else None):
+    match _puzzles_in(text, side):
         case [Puzzle() as puzzle]:
             return puzzle
         case [Broken() as content] if isinstance(whole, Broken):

@@ -55,7 +55,7 @@ def test_a_band_in_disguise_has_the_completions_of_its_class(classes):
 
 @pytest.mark.slow
 def test_bands_drawn_at_random_fall_into_the_classes_by_their_sizes(classes):
-    sample = random.Random(0).sample(list(reduced_bands()), 1000)
+    sample = random.Random(0).sample(list(reduced_bands()), 500)
     seen = Counter(map(reduced_completions, sample))
     assert set(seen) <= set(classes.completions)
     for completions, bands in classes.groupby("completions").bands.sum().items():

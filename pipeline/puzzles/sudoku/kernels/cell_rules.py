@@ -14,15 +14,17 @@ Steps take the queue's length and return its new length, or `FAILED` on a contra
     | b b b |       |       |     l  its line mates
     | b b b |       |       |     b  its box mates
     +-------+-------+-------+
+
+A jigsaw's region serves as a box. A diagonal has no segments.
 """
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.kernels import Array, routine, step
-from pipeline.puzzles.sudoku.shapes import Shape
+from pipeline.puzzles.sudoku.shapes import MAX_SHAPES_CACHED, Shape, padded
 
 FAILED = -1
 
@@ -56,31 +58,28 @@ def new_rules(shape: Shape, thorough: bool) -> Rules:
     )
 
 
-@cache
+@lru_cache(MAX_SHAPES_CACHED)
 def _rules_of(shape: Shape) -> Rules:
     row, column, box = shape.houses_of.T.tolist()
     shared: dict[tuple[int, int, int], list[int]] = {}
     for direction, line in enumerate((row, column)):
         for cell in range(shape.area):
             shared.setdefault((line[cell], box[cell], direction), []).append(cell)
+    # A region that is a whole line has no mates, and locks nothing.
+    shared = {key: cells for key, cells in shared.items() if len(cells) < shape.side}
     keys = np.array(list(shared))
     same = keys[:, None] == keys[None, :]
     same[np.diag_indices(len(keys))] = False
-
-    def padded(lists: list[list[int]]) -> Array:
-        width = max(map(len, lists))
-        return np.array([(items * width)[:width] for items in lists], np.uint16)
-
-    def mates(related: Array) -> Array:
-        return padded([np.flatnonzero(others).tolist() for others in related])
-
+    # One table, since the kernel goes through both kinds of mate in one loop.
+    related = np.concatenate([same[:, :, 0], same[:, :, 1] & same[:, :, 2]])
+    mates = padded([np.flatnonzero(others).tolist() for others in related]).astype(np.uint16)
     return Rules(
         thorough=True,
         houses=np.ascontiguousarray(shape.houses, np.uint16),
         peers=np.ascontiguousarray(shape.peers, np.uint16),
-        segments=padded(list(shared.values())),
-        line_mates=mates(same[:, :, 0]),
-        box_mates=mates(same[:, :, 1] & same[:, :, 2]),
+        segments=padded(list(shared.values())).astype(np.uint16),
+        line_mates=mates[: len(keys)],
+        box_mates=mates[len(keys) :],
         segment_digits=np.zeros(len(keys), np.int32),
         queue=np.zeros(shape.area + 1, np.uint16),
         weights=np.ones(shape.area, np.int64),

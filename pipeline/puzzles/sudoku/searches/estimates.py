@@ -9,7 +9,7 @@ import numpy as np
 from pipeline.inputs.splitting import Index
 from pipeline.puzzles.sudoku.notations import marks
 from pipeline.puzzles.sudoku.notations.files import PuzzleReader
-from pipeline.puzzles.sudoku.shapes import shape_of
+from pipeline.puzzles.sudoku.shapes import Shape, Variant, shape_of
 
 SECONDS_FOR_A_CELL = 2e-8
 BYTES_FOR_A_GRID = 8
@@ -17,6 +17,7 @@ BYTES_FOR_A_GRID = 8
 
 # Rough costs on one core, writing included. They only set the number of shards.
 SECONDS_TO_SOLVE = {4: 1e-6, 6: 4e-6, 8: 1e-5, 9: 2.5e-6, 10: 3e-5, 12: 1e-4, 16: 2e-3, 25: 2e-2}
+_SECONDS_TO_SOLVE_A_VARIANT_NINE = 1e-4
 _SECONDS_TO_READ_A_BLOCK, _SECONDS_TO_OPEN = 1e-4, 2e-3
 
 _FILES_SAMPLED, _PAGES_SAMPLED, _CELLS_SAMPLED = 8, 8, 2**13
@@ -27,26 +28,33 @@ def side_of(index: Index) -> int:
     return cast(PuzzleReader, index.reader).side
 
 
+def seconds_to_solve(shape: Shape) -> float:
+    has_no_lanes = shape.side == 9 and not shape.is_classic
+    return _SECONDS_TO_SOLVE_A_VARIANT_NINE if has_no_lanes else SECONDS_TO_SOLVE[shape.side]
+
+
 def seconds_to_read(index: Index) -> float:
     """For one of a file's puzzles."""
     reading = 0 if cast(PuzzleReader, index.reader).is_quick else _SECONDS_TO_READ_A_BLOCK
     return reading + _SECONDS_TO_OPEN / max(index.rows, 1)
 
 
-def mean_solutions(files: Sequence[Index], most: int, box: str | None) -> float:
+def mean_solutions(files: Sequence[Index], most: int, variant: Variant) -> float:
     """For a puzzle, counting up to `most`, and at least 1. It goes by the first in some files."""
     files = [file for file in files if file.rows]
     sampled = files[:: -(-len(files) // _FILES_SAMPLED)]
-    means = [np.mean([*_sampled_counts(file, most, box)] or [1]) for file in sampled]
+    means = [np.mean([*_sampled_counts(file, most, variant)] or [1]) for file in sampled]
     return float(np.average(means, weights=[file.rows for file in sampled]))
 
 
-def _sampled_counts(file: Index, most: int, box: str | None) -> Iterator[float]:
+def _sampled_counts(file: Index, most: int, variant: Variant) -> Iterator[float]:
     from pipeline.puzzles.sudoku.solvers import estimate_solutions, finished, solve
 
     cells = 0
     for page in itertools.islice(file.whole.read(), _PAGES_SAMPLED):
-        shape = shape_of(page.alphabet.side, box)
+        if not variant.fits(page.alphabet.side):
+            continue
+        shape = shape_of(page.alphabet.side, variant)
         count = min(len(page.lines), -(-(_CELLS_SAMPLED - cells) // shape.area))
         rows = [row for row in range(count) if row not in page.broken]
         candidates = marks.masks(page.marks)[rows] if page.marks else None

@@ -30,12 +30,11 @@ from pipeline.puzzles.sudoku.shapes import (
     SHAPES,
     Cells,
     Shape,
-    box_option,
-    box_side,
-    check_box,
+    Variant,
     read_side,
     shape_of,
 )
+from pipeline.puzzles.sudoku.variants import box_option, diagonal_option, regions_option
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Search, Table
 from pipeline.wording import counted
 
@@ -81,14 +80,16 @@ class Grids(Search[bytes | range]):
     puzzle: Any = option(None, _read_grid, "Complete this puzzle, typed out.", metavar="PUZZLE")
     count_only: bool = switch("Count the grids, and write none of them.")
     box: str | None = box_option()
+    diagonal: bool = diagonal_option()
+    regions: str | None = regions_option()
 
     def check(self) -> None:
-        if self.puzzle is None and self.side is None and self.box is None:
+        if self.puzzle is None and self.side is None and self._variant.side is None:
             raise InputError("there is no grid to complete: give --side or --puzzle")
         side = self._shape.side
         if self.side not in (None, side):
             raise InputError(f"--side is {self.side}, but --puzzle has side {side}: give only one")
-        check_box(self.box, side)
+        self._variant.check(side)
         start = np.frombuffer(self._start.grid, np.uint8)[None]
         for _, clash in self._shape.clashes(start, self._start.alphabet.symbols):
             raise InputError(f"--puzzle: its clues clash: there are {clash}")
@@ -108,11 +109,11 @@ class Grids(Search[bytes | range]):
     def estimate(self) -> Estimate:
         if self._counts_by_bands:
             return grids_by_bands.estimate()
-        grids = round(self._weights.sum()) or self._count_if_quick()
+        grids = round(self._probes[0].sum()) or self._count_if_quick()
         if grids is None:
             size, unit = len(self._prefixes), "partial grids with an unknown number of completions"
             return Estimate(size=size, unit=unit, rows_known=self.count_only, seconds_known=False)
-        is_quick = self.count_only and self.side == 9
+        is_quick = self.count_only and self._shape == SHAPES[9]
         each = _SECONDS_TO_COUNT_A_NINE if is_quick else SECONDS_FOR_A_CELL * self._shape.area
         rows = 0 if self.count_only else grids
         return Estimate(
@@ -120,7 +121,7 @@ class Grids(Search[bytes | range]):
             unit="grids",
             rows=rows,
             bytes=rows * BYTES_FOR_A_GRID,
-            seconds=grids * each,
+            seconds=(grids if self._shape.is_classic else float(self._weights.sum())) * each,
         )
 
     def shards(self, about: int) -> Sequence[bytes | range]:
@@ -165,18 +166,23 @@ class Grids(Search[bytes | range]):
         first = " The first:" if 0 < len(examples) < findings["grids"] else ""
         yield f"{counted(findings['grids'], 'grid')}.{first}"
         if examples:
-            yield from in_rows([list(drawn(grid, self.box)) for grid in examples])
+            yield from in_rows([list(drawn(grid, self._variant)) for grid in examples])
 
     @cached_property
     def _start(self) -> Puzzle:
         if self.puzzle is not None:
             return read_puzzle(self.puzzle)
-        side = self.side or box_side(self.box or "")
+        side = self.side or self._variant.side
+        assert side
         return Puzzle(numbers(side), bytes(side * side))
 
     @property
+    def _variant(self) -> Variant:
+        return Variant(self.box, self.diagonal, self.regions)
+
+    @property
     def _shape(self) -> Shape:
-        return shape_of(self._start.side, self.box)
+        return shape_of(self._start.side, self._variant)
 
     @property
     def _is_usual_empty_grid(self) -> bool:
@@ -190,13 +196,19 @@ class Grids(Search[bytes | range]):
     def _prefixes(self) -> Cells:
         return _prefixes(self._shape, np.frombuffer(self._start.grid, np.uint8)[None])
 
-    @cached_property
+    @property
     def _weights(self) -> NDArray[np.float64]:
-        """Roughly how many grids each prefix has. Too many in all are refused."""
+        """Roughly each prefix's work. In a variant, most of that is dead ends."""
+        grids, leaves = self._probes
+        return grids if self._shape.is_classic else leaves
+
+    @cached_property
+    def _probes(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Roughly how many grids each prefix has, and how many leaves. Too many are refused."""
         from pipeline.puzzles.sudoku.solvers import estimate_solutions
 
-        weights, leaves = estimate_solutions(self._shape, self._prefixes)
-        total, steps = sum(weights.tolist()), sum(leaves.tolist())
+        grids, leaves = estimate_solutions(self._shape, self._prefixes)
+        total, steps = sum(grids.tolist()), sum(leaves.tolist())
         what = "--puzzle" if self.puzzle else "the empty grid"
         cure = "give more clues" if self.puzzle else "give a --puzzle with some clues"
         if total > (_MAX_COUNTED if self.count_only else _MAX_WRITTEN):
@@ -210,7 +222,7 @@ class Grids(Search[bytes | range]):
                 f"{what} has an unknown number of completions, and the search for them has "
                 f"{_rough(steps)} branches, too many: {cure}"
             )
-        return weights
+        return grids, leaves
 
     def _count_if_quick(self) -> int | None:
         """For when every probe met a dead end, which doesn't show that there is no grid."""

@@ -17,12 +17,13 @@ from pipeline.puzzles.sudoku.searches.base import PuzzleSearch
 from pipeline.puzzles.sudoku.searches.estimates import (
     BYTES_FOR_A_GRID,
     SECONDS_FOR_A_CELL,
-    SECONDS_TO_SOLVE,
     mean_solutions,
+    seconds_to_solve,
     side_of,
 )
 from pipeline.puzzles.sudoku.searches.solve_results import NEAR_MISSES, PUZZLES, SOLUTIONS
-from pipeline.puzzles.sudoku.shapes import box_option, box_side, check_box
+from pipeline.puzzles.sudoku.shapes import Variant, shape_of
+from pipeline.puzzles.sudoku.variants import box_option, diagonal_option, regions_option
 from pipeline.search import Batch, Estimate, Findings, Results, Table
 
 _LIMIT, _LIMIT_FOR_ALL = 2, 1000
@@ -56,10 +57,12 @@ class Solve(PuzzleSearch):
     )
     all: bool = switch("Write every solution, up to the limit, to the table `solutions`.")
     box: str | None = box_option()
+    diagonal: bool = diagonal_option()
+    regions: str | None = regions_option()
 
     def check(self) -> None:
         super().check()
-        check_box(self.box, self.side)
+        self._variant.check(self.side)
         if self.limit is None:
             object.__setattr__(self, "limit", _LIMIT_FOR_ALL if self.all else _LIMIT)
 
@@ -72,7 +75,7 @@ class Solve(PuzzleSearch):
         assert self.limit is not None
         # Each solution after the first takes a guess.
         most = min(self.limit, self.max_guesses + 1)
-        each = mean_solutions(self._indexes, most, self.box) if most > _LIMIT else 1
+        each = mean_solutions(self._indexes, most, self._variant) if most > _LIMIT else 1
         listed = each if self.all else 0
         return Estimate(
             size=puzzles,
@@ -87,7 +90,7 @@ class Solve(PuzzleSearch):
         return super().findings(results) | solve_results.findings(results, self.limit, self.all)
 
     def describe(self, findings: Findings) -> Iterable[str]:
-        yield from solve_results.describe(findings, self.box)
+        yield from solve_results.describe(findings, self._variant)
         yield from super().describe(findings)
 
     def _page_rows(
@@ -96,18 +99,22 @@ class Solve(PuzzleSearch):
         from pipeline.puzzles.sudoku.searches.solve_rows import Effort, page_rows
 
         assert self.limit is not None
-        effort = Effort(self.limit, self.max_guesses, bool(self.near), self.all, self.box)
+        effort = Effort(self.limit, self.max_guesses, bool(self.near), self.all, self._variant)
         return page_rows(source, page, effort, table, kept)
 
     def _seconds_for_a_puzzle(self, side: int) -> float:
-        return SECONDS_TO_SOLVE[side]
+        return seconds_to_solve(shape_of(side, self._variant))
+
+    @property
+    def _variant(self) -> Variant:
+        return Variant(self.box, self.diagonal, self.regions)
 
     @property
     def _side(self) -> int | None:
-        return box_side(self.box) if self.box else self.side
+        return self._variant.side or self.side
 
     def _check_sides(self, indexes: Sequence[Index]) -> None:
         typed = [read_puzzle(source).side for source in self.sources if is_typed(source)]
         sides = typed + list(map(side_of, indexes))
-        if self.box and (side := box_side(self.box)) not in sides:
-            raise InputError(f"--box {self.box} makes side {side}, and the puzzles have {sides[0]}")
+        if self._variant.side not in (None, *sides):
+            raise InputError(f"{self._variant.side_text}, and the puzzles have {sides[0]}")

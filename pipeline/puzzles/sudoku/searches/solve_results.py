@@ -9,7 +9,7 @@ from pipeline.puzzles.sudoku.notations.drawing import drawn, side_by_side
 from pipeline.puzzles.sudoku.notations.marks import are_marks
 from pipeline.puzzles.sudoku.searches.base import first_problems, problem_lines
 from pipeline.puzzles.sudoku.searches.columns import PUZZLE, WHERE
-from pipeline.puzzles.sudoku.shapes import SHAPES
+from pipeline.puzzles.sudoku.shapes import SHAPES, Variant
 from pipeline.search import Column, Findings, Results, Table
 from pipeline.wording import counted
 
@@ -95,12 +95,12 @@ def findings(results: Results, limit: int | None, lists_solutions: bool) -> Find
     return found
 
 
-def describe(found: Findings, box: str | None) -> Iterator[str]:
+def describe(found: Findings, variant: Variant) -> Iterator[str]:
     if found["puzzle"]:
-        yield from _one_puzzle(found["puzzle"], found["limit"], box)
+        yield from _one_puzzle(found["puzzle"], found["limit"], variant)
     else:
         yield from _many_puzzles(found)
-    yield from _examples(found["examples"], box, is_one_puzzle=bool(found["puzzle"]))
+    yield from _examples(found["examples"], variant, is_one_puzzle=bool(found["puzzle"]))
     if found["gave_up"]:
         yield "A higher --max-guesses would search further."
     if found[UNDECIDED]:
@@ -115,21 +115,23 @@ def _many_puzzles(found: Findings) -> Iterator[str]:
         yield f"Table near_misses has {counted(found['near_misses'], 'clue')} that may be wrong."
 
 
-def _examples(rows: list[dict[str, Any]], box: str | None, is_one_puzzle: bool) -> Iterator[str]:
+def _examples(rows: list[dict[str, Any]], variant: Variant, is_one_puzzle: bool) -> Iterator[str]:
     drawings = []
     for number, row in enumerate(rows, 1):
         name = f"{row['source'].rpartition('/')[2]}, line {row['line']}"
         drawings.append(
-            [f"solution {number}" if is_one_puzzle else name, *drawn(row["solution"], box)]
+            [f"solution {number}" if is_one_puzzle else name, *drawn(row["solution"], variant)]
         )
     for _, alike in itertools.groupby(drawings, len):
         yield ""
         yield from in_rows(list(alike))
 
 
-def _one_puzzle(row: dict[str, Any], limit: int, box: str | None) -> Iterator[str]:
+def _one_puzzle(row: dict[str, Any], limit: int, variant: Variant) -> Iterator[str]:
     if row["side"]:
-        yield from side_by_side([text for text in (row["puzzle"], row["solution"]) if text], box)
+        yield from side_by_side(
+            [text for text in (row["puzzle"], row["solution"]) if text], variant
+        )
         yield ""
     guesses = counted(row["guesses"], "guess", "guesses") if row["guesses"] else "no guess"
     at_least = "at least " if row["solutions"] == limit else ""
@@ -144,7 +146,7 @@ def _one_puzzle(row: dict[str, Any], limit: int, box: str | None) -> Iterator[st
     if row["side"] and are_marks(row["puzzle"]):
         yield "Its pencil marks, which are not drawn, rule out some digits."
     usual = SHAPES.get(row["side"])
-    if usual and not (box or row["solutions"]) and usual.box_height != usual.box_width:
+    if usual and not (variant.side or row["solutions"]) and usual.box_height != usual.box_width:
         high, wide = usual.box_height, usual.box_width
         yield f"If its boxes are not {high} high and {wide} wide, add --box {wide}x{high}."
     if dropped := row["dropped"]:

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from pipeline.puzzles.sudoku.kernels.task import Task, new_task
 from pipeline.puzzles.sudoku.notations import marks
+from pipeline.puzzles.sudoku.notations.cells import Broken
 from pipeline.puzzles.sudoku.notations.pages import Page
 from pipeline.puzzles.sudoku.searches import solve_results
 from pipeline.puzzles.sudoku.searches.columns import puzzle_texts, sparse_strings, where
 from pipeline.puzzles.sudoku.searches.solve_results import NEAR_MISSES, SOLUTIONS, STATUSES
-from pipeline.puzzles.sudoku.shapes import Cells, Shape, shape_of
+from pipeline.puzzles.sudoku.shapes import Cells, Shape, Variant, shape_of
 from pipeline.puzzles.sudoku.solvers import Masks, Working, list_solutions, solve
 from pipeline.tables import Batch, Table, labels
 
@@ -28,14 +29,16 @@ class Effort(NamedTuple):
     max_guesses: int
     finds_near_misses: bool
     lists_solutions: bool
-    box: str | None
+    variant: Variant
 
 
 def page_rows(
     source: str, page: Page, effort: Effort, table: Table, kept: Mapping[str, pa.Array]
 ) -> Iterator[Batch | Counter[str]]:
     """`table` is that of the puzzles, which ends with the columns that are `kept`."""
-    shape = shape_of(page.alphabet.side, effort.box)
+    shape = shape_of(page.alphabet.side, effort.variant)
+    if not effort.variant.fits(shape.side):
+        page = _rejected(page, f"{effort.variant.side_text}, and this puzzle has {shape.side}")
     readable = page.readable
     task, status, problems = yield from solve_page(shape, page, effort.limit, effort.max_guesses)
     if effort.lists_solutions:
@@ -68,6 +71,12 @@ def solve_page(
     for index, clash in shape.clashes(page.grids[unsolved], page.alphabet.symbols):
         problems[int(unsolved[index])] = clash
     return task, _statuses(task, limit, list(problems)), problems
+
+
+def _rejected(page: Page, problem: str) -> Page:
+    texts = enumerate(puzzle_texts(page).to_pylist())
+    broken = {row: Broken(text=text, problem=problem) for row, text in texts} | page.broken
+    return page._replace(grids=np.zeros_like(page.grids), broken=broken, marks=())
 
 
 def _solve_readable(shape: Shape, page: Page, limit: int, max_guesses: int) -> Working[Task]:

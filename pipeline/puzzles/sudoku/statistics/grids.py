@@ -11,7 +11,8 @@ from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Board, Boards, Figure, Listing
 from pipeline.analysis.queries import cell_counts
 from pipeline.puzzles.sudoku.searches.grids_by_bands import grid_count
-from pipeline.puzzles.sudoku.statistics.solve import draw_grids, sudoku_board
+from pipeline.puzzles.sudoku.shapes import Variant
+from pipeline.puzzles.sudoku.statistics.solve import VARIANT_OPTIONS, draw_grids, sudoku_board
 from pipeline.search import Findings
 from pipeline.wording import counted
 
@@ -33,17 +34,15 @@ class GridCountAnalysis(Analysis):
         return self.sql(f"SELECT {self.run.options['side']:d}::BIGINT AS side, {count}")
 
     def figures(self) -> Iterator[Figure]:
-        if puzzle := self.run.options["puzzle"]:
-            yield Boards(
-                "The puzzle",
-                "Its clues.",
-                [sudoku_board("", puzzle, None, self.run.options.get("box"))],
-            )
+        puzzle, variant = self.run.options["puzzle"], Variant.of(self.run.options)
+        if puzzle or variant.diagonal or variant.regions:
+            board = sudoku_board("", puzzle or "." * self.run.options["side"] ** 2, None, variant)
+            yield Boards("The puzzle", "Its clues." if puzzle else "It has no clues.", [board])
 
 
 class GridsAnalysis(GridCountAnalysis):
     needs: ClassVar = {"grids": "grid"}
-    drawings: ClassVar = {"grids": Drawing("grid", draw_grids, "box")}
+    drawings: ClassVar = {"grids": Drawing("grid", draw_grids, VARIANT_OPTIONS)}
 
     @statistic("the number of grids")
     def totals(self) -> Frames:
@@ -58,7 +57,7 @@ class GridsAnalysis(GridCountAnalysis):
         yield from super().figures()
         puzzle = self.run.options["puzzle"]
         boards = [
-            sudoku_board(f"grid {place}", puzzle, row["grid"], self.run.options.get("box"))
+            sudoku_board(f"grid {place}", puzzle, row["grid"], Variant.of(self.run.options))
             for place, row in enumerate(self.run.head("grids", _DRAWN), 1)
         ]
         yield Boards("The first grids", "Clues are bold." if puzzle else "In order.", boards)

@@ -1,4 +1,4 @@
-"""`sudoku solve`: the puzzles' statuses, clues and guesses, and the hardest of them."""
+"""`sudoku solve`: the puzzles' statuses, clues and guesses, and those that took the most."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -11,21 +11,22 @@ from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import MAX_BARS, Bars, Board, Boards, Figure, Listing, Plot, square
 from pipeline.puzzles.sudoku.notations.drawing import side_by_side
 from pipeline.puzzles.sudoku.notations.marks import clue_text
-from pipeline.puzzles.sudoku.shapes import shape_of
+from pipeline.puzzles.sudoku.shapes import Variant, shape_of
 from pipeline.wording import counted, percent
 
+VARIANT_OPTIONS = " ".join(Variant._fields)
 _HARDEST = 20
 _DRAWN, _LISTED = 3, 10
 _SOLVED = ("unique", "multiple", "solved")
 
 
-def draw_grids(*grids: str | None, box: str | None = None) -> Iterator[str]:
-    return side_by_side([grid for grid in grids if grid], box)
+def draw_grids(*grids: str | None, **options: Any) -> Iterator[str]:
+    return side_by_side([grid for grid in grids if grid], Variant.of(options))
 
 
-def _draw_puzzle(side: int, puzzle: str, solution: str | None, box: str | None) -> Iterable[str]:
+def _draw_puzzle(side: int, puzzle: str, solution: str | None, **options: Any) -> Iterable[str]:
     """The text of a puzzle that can't be read is no grid."""
-    return draw_grids(puzzle, solution, box=box) if side else [puzzle]
+    return draw_grids(puzzle, solution, **options) if side else [puzzle]
 
 
 class SudokuAnalysis(Analysis):
@@ -37,7 +38,7 @@ class SudokuAnalysis(Analysis):
     shown = ("by_status",)
     formats: ClassVar = {**Analysis.formats, "line": str}
     drawings: ClassVar = {
-        "puzzles": Drawing("side puzzle solution", _draw_puzzle, "box"),
+        "puzzles": Drawing("side puzzle solution", _draw_puzzle, VARIANT_OPTIONS),
         **dict.fromkeys(("near_misses", "solutions"), Drawing("solution", draw_grids, "box")),
     }
 
@@ -78,16 +79,16 @@ class SudokuAnalysis(Analysis):
             share = percent(found["no_guess"] / solved)
             yield f"Of the {solved:,} solved, {found['no_guess']:,} took no guess ({share})."
         if (hardest := found["hardest"]) and hardest["guesses"]:
-            guesses = counted(hardest["guesses"], "guess", "guesses")
-            yield f"The hardest took {guesses}: {hardest['source']}, line {hardest['line']}."
+            where = f"{hardest['source']}, line {hardest['line']}"
+            yield f"The most guesses for one puzzle: {hardest['guesses']:,}, at {where}."
 
     def figures(self) -> Iterator[Figure]:
         hardest = as_records(self.table("hardest").head(_DRAWN))
-        box = self.run.options.get("box")
+        variant = Variant.of(self.run.options)
         yield Boards(
-            "The hardest puzzles",
-            "Those that took the most guesses. Clues are bold.",
-            [sudoku_board(_where(row), row["puzzle"], row["solution"], box) for row in hardest],
+            "The puzzles that took the most guesses",
+            "Guesses measure the solver's work, not a puzzle's difficulty. Clues are bold.",
+            [sudoku_board(_where(row), row["puzzle"], row["solution"], variant) for row in hardest],
         )
         yield Bars("Status", "What the solver found.", self.table("by_status"))
         caption = "The solved puzzles. With no guess, elimination was enough."
@@ -114,17 +115,18 @@ class SudokuAnalysis(Analysis):
 
 
 def sudoku_board(
-    caption: str, puzzle: str | None, solution: str | None, box: str | None = None
+    caption: str, puzzle: str | None, solution: str | None, variant: Variant | None = None
 ) -> Board:
     """Symbols are spaced, or else a character each."""
     puzzle = clue_text(puzzle or "")
     clues, symbols = (
         text.split() if " " in text else text for text in (puzzle, solution or puzzle)
     )
-    shape = shape_of(math.isqrt(len(symbols)), box)
+    shape = shape_of(math.isqrt(len(symbols)), variant)
     styles = {
-        "top": lambda row, column: row % shape.box_height == 0,
-        "left": lambda row, column: column % shape.box_width == 0,
+        "top": shape.has_border_above,
+        "left": shape.has_border_on_left,
+        "shaded": shape.is_on_a_diagonal_house,
         "given": lambda row, column: bool(clues) and clues[row * shape.side + column] != ".",
     }
     return Board(caption, square([each.strip(".") for each in symbols], shape.side), styles)
