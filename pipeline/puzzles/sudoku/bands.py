@@ -84,6 +84,7 @@ def _tables() -> _Tables:
 
 def _reduced_bands() -> _Array:
     """Each as three rows of nine, in ascending order."""
+    # The first row of each box stays sorted, and the other two take every order.
     row_orders = _ORDERS[list(itertools.product([0], range(6), range(6)))]
     second, third = np.take_along_axis(
         _other_two(_FIRST_BOX)[:, :, None], row_orders[None, None], 4
@@ -96,6 +97,7 @@ def _reduced_bands() -> _Array:
 
 def _other_two(box: _Array) -> _Array:
     """The row sets of two boxes that can stand beside this one: 2 × 56 boxes, their rows sorted."""
+    # Each digit moves down one row or two in the first box, and to the remaining row in the other.
     steps = np.array(list(itertools.product((1, 2), repeat=9)))
     rows = (np.argsort(box, axis=None) // 3 + np.stack([steps, -steps])) % 3
     is_even = (np.sort(rows[0]) == np.arange(9) // 3).all(axis=1)
