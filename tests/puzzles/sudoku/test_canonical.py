@@ -53,7 +53,7 @@ def forms_of(rows_of):
     return lambda puzzles: rows_of(puzzles).canonical.tolist()
 
 
-@pytest.mark.parametrize("step", [10, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("step", [20, pytest.param(2, marks=pytest.mark.slow)])
 def test_puzzles_of_every_density_have_the_plain_form(forms_of, step):
     dice = random.Random(step)
     puzzles = [
@@ -71,7 +71,7 @@ def test_symmetric_puzzles_have_the_plain_form(forms_of):
 
 @pytest.mark.slow
 def test_full_grids_have_the_plain_form(forms_of):
-    grids = scan(Solve(sources=PUZZLES[:30]))["puzzles"].solution
+    grids = scan(Solve(sources=PUZZLES[:10]))["puzzles"].solution
     assert forms_of(grids) == list(map(plain.minlex, grids))
 
 

@@ -27,7 +27,8 @@ def _sorting_tables() -> tuple[Array, Array]:
     for i, j in itertools.combinations(range(3), 2):
         are_blank = permuted[:, :, i] + permuted[:, :, j] == 0
         keys[are_blank & (_PERMUTATIONS[:, i] > _PERMUTATIONS[:, j])] = _RULED_OUT
-    allowed = np.array([(range(3) == _PERMUTATIONS)[:, tied:].all(axis=1) for tied in range(4)])
+    stays = np.equal(_PERMUTATIONS, np.arange(3))
+    allowed = np.array([stays[:, tied:].all(axis=1) for tied in range(4)])
     keys = np.where(allowed[:, None], keys, _RULED_OUT)
     least = keys.min(axis=2)
     sorters = (keys == least[:, :, None]) @ (1 << np.arange(6))

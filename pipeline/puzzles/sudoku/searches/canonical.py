@@ -39,8 +39,8 @@ PUZZLES = Table(
 )
 
 _NO_FORM = "no_form"
-_SECONDS_FOR_A_PUZZLE, _BYTES_FOR_A_PUZZLE = 1.6e-6, 52
-_PUZZLES_TO_A_CALL = 2**12
+_SECONDS_FOR_A_PUZZLE, _BYTES_FOR_A_PUZZLE = 2.5e-6, 54
+_PUZZLES_TO_A_CALL = 2**10  # The slowest known take nearly a millisecond each.
 _FIRST_CAPACITY = 2**11
 
 

@@ -7,7 +7,7 @@ from pipeline.analysis.base import Analysis, Drawing, Frames, statistic
 from pipeline.analysis.figures import Bars, Boards, Figure, Listing, first_and_rest
 from pipeline.puzzles.sudoku.statistics.solve import draw_grids, sudoku_board
 
-_DRAWN, _LISTED = 2, 20
+_DRAWN, _LISTED = 2, 10
 
 
 def _draw_puzzle(puzzle: str, canonical: str | None, problem: str | None) -> Iterable[str]:
