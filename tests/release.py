@@ -49,8 +49,9 @@ def _store_runs():
     for name, options in SMALL + FROM_FILES:
         search = puzzles.search_class(name)(**options)
         title = "-".join([*name.split(), search.tables()[0].name, f"r{search.revision}"])
-        title += "-symmetric" * options.get("symmetric", False)
-        title += "-level" * ("level" in options)
+        title += "".join(
+            f"-{each}" for each in ("symmetric", "level", "regions") if each in options
+        )
         out = RELEASED / f"format-{FORMAT}" / (title + "-file" * bool(search.inputs()))
         if not out.exists():
             with mock.patch("socket.gethostname", return_value="localhost"):

@@ -17,8 +17,8 @@ from tests.examples import EMPTY, SMALL
 from tests.scanning import scan
 
 # Typed puzzles make one shard, and a file many.
-CASES = [*SMALL, ("sudoku solve", {"sources": ROOT / "data/sudoku/puzzles.txt"})]
-CASES += [("sudoku rate", {"sources": ROOT / "data/sudoku/puzzles.txt"})]
+_SUDOKUS = {"sources": ROOT / "data/sudoku/puzzles.txt"}
+CASES = [*SMALL, *((f"sudoku {name}", _SUDOKUS) for name in ("solve", "rate", "canonical"))]
 CASES += [("numbers grade", {"sources": ROOT / "data/games/answers.jsonl"})]
 DIVISIBLE = [case for case in CASES if len(search_class(case[0])(**case[1]).shards(5)) > 1]
 

@@ -125,7 +125,7 @@ class Board(NamedTuple):
     caption: str
     rows: Sequence[Sequence[object]]
     styles: dict[str, Callable[[int, int], bool]]
-    """By row and column: whether a cell is `given` or `wrong`, or is heavy at `top` or `left`."""
+    """By row and column: if a cell is `given`, `wrong` or `shaded`, or heavy at `top` or `left`."""
 
     def classes(self, row: int, column: int) -> str:
         return " ".join(name for name, applies in self.styles.items() if applies(row, column))

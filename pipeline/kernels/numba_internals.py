@@ -35,6 +35,7 @@ __all__ = [
     "KernelCompiler",
     "cgutils",
     "compile_constants_as_variables",
+    "has_feature",
     "infer_global",
     "use_cache",
 ]
@@ -121,6 +122,12 @@ class _CacheAdapter(NullCache):  # type: ignore[misc]
 
 def _key(signature: Any, context: Any) -> object:
     return str(signature), context.codegen().magic_tuple()
+
+
+def has_feature(context: Any, name: str) -> bool:
+    """Whether the code is for a processor with this feature, as LLVM names it."""
+    _triple, _processor, features = context.codegen().magic_tuple()
+    return f"+{name}" in features.split(",")
 
 
 class KernelCompiler(Compiler):  # type: ignore[misc]

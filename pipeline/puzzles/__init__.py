@@ -16,6 +16,7 @@ _REGISTRY = {
     "sudoku solve": "pipeline.puzzles.sudoku:Solve",
     "sudoku rate": "pipeline.puzzles.sudoku:Rate",
     "sudoku grids": "pipeline.puzzles.sudoku:Grids",
+    "sudoku canonical": "pipeline.puzzles.sudoku:Canonical",
     "cubes": "pipeline.puzzles.cubes:Cubes",
     "magic": "pipeline.puzzles.magic:Magic",
     "tiles": "pipeline.puzzles.tiles:Tiles",

@@ -173,7 +173,11 @@ def test_text_and_plots_can_be_read_in_either_scheme_at_either_width(visit, run_
 @pytest.mark.slow
 def test_boards_are_drawn_with_their_clues_and_their_faults(visit, run_of):
     hardest = pipeline.stats(run_of("sudoku"))["hardest"].iloc[0]
-    board = figure(visit(run_of("sudoku")), "The hardest puzzles").locator("table").first
+    board = (
+        figure(visit(run_of("sudoku")), "The puzzles that took the most guesses")
+        .locator("table")
+        .first
+    )
     assert "".join(board.locator("td").all_inner_texts()) == hardest.solution
     assert "".join(board.locator(".given").all_inner_texts()) == hardest.puzzle.replace(".", "")
     squares = figure(visit(run_of("magic")), "Some squares").locator("table")
@@ -209,7 +213,7 @@ def test_a_files_name_stays_text(visit, shards_run, tmp_path):
     shutil.copy(ROOT / "data/sudoku/typo.txt", source)
     page = visit(shards_run(Solve(sources=[str(source)])), PHONE)
     assert source.name in figure(page, "Clues that may be wrong").inner_text()
-    assert source.name in figure(page, "The hardest puzzles").inner_text()
+    assert source.name in figure(page, "The puzzles that took the most guesses").inner_text()
     assert page.locator("img, script").count() == overflow(page) == 0
 
 

@@ -156,6 +156,17 @@ def plain_sudoku(options, puzzles, near_misses):
     }
 
 
+def plain_canonical(options, puzzles):
+    forms = puzzles.dropna(subset="canonical")
+    same = forms[forms.canonical.duplicated(keep=False)].sort_values("canonical", kind="stable")
+    same = same.assign(group=pd.factorize(same.canonical)[0] + 1)
+    copies = forms.groupby("canonical").size().to_frame("copies")
+    return {
+        "duplicates": same[["group", "source", "line", "canonical"]],
+        "by_copies": copies.groupby("copies").copies.agg(forms="size", puzzles="sum").reset_index(),
+    }
+
+
 def plain_grade(options, answers, unread):
     def by(key):
         groups = answers.assign(tile_count=answers.tiles.str.split().map(len)).groupby(key).right
@@ -170,7 +181,10 @@ def plain_grade(options, answers, unread):
     }
 
 
-def plain_grids(options, grids=None, subtotals=None):
+def plain_grids(options, grids=None, subtotals=None, classes=None):
+    if classes is not None:
+        count = int((classes.bands * classes.completions).sum()) * math.factorial(9) * 72**2
+        return {"totals": pd.DataFrame({"side": [9], "grids": [count]})}
     count = subtotals.grids.sum() if grids is None else len(grids)
     totals = {"totals": pd.DataFrame({"side": [4], "grids": [count]})}
     return (
@@ -336,6 +350,7 @@ PLAIN = {
     "numbers grade": plain_grade,
     "sudoku solve": plain_sudoku,
     "sudoku rate": plain_ratings,
+    "sudoku canonical": plain_canonical,
     "sudoku grids": plain_grids,
     "cubes": plain_cubes,
     "magic": plain_magic,

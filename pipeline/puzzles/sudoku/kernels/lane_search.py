@@ -95,21 +95,15 @@ def advance(lanes: Lanes, task: Task, iterations: int) -> bool:
         guessing |= stalled
         solved = busy & ~unsolved & ~failed & ~changed
         ended = busy & failed
-        while stalled:
-            lane = lowest_bit(stalled)
-            stalled &= stalled - 1
+        for lane in set_bits(stalled):
             if not _guess(lanes, task, lane):
                 busy ^= 1 << lane
-        while solved:
-            lane = lowest_bit(solved)
-            solved &= solved - 1
+        for lane in set_bits(solved):
             if _record(lanes, task, lane):
                 ended |= 1 << lane
             else:
                 busy ^= 1 << lane
-        while ended:
-            lane = lowest_bit(ended)
-            ended &= ended - 1
+        for lane in set_bits(ended):
             if not _backtrack(lanes, lane):
                 busy ^= 1 << lane
     lanes.progress[_BUSY_LANES], lanes.progress[_GUESSING_LANES] = busy, guessing

@@ -22,6 +22,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.kernels import Array, kernel, step
+from pipeline.kernels.bits import set_bits
 from pipeline.kernels.machine import choose, copy_block, highest_bit, lowest_bit
 from pipeline.kernels.vectors import Vector
 from pipeline.puzzles.sudoku.kernels.minlex_tables import (
@@ -36,7 +37,8 @@ from pipeline.puzzles.sudoku.kernels.minlex_tables import (
     SORTERS,
     SPREAD,
 )
-from pipeline.puzzles.sudoku.kernels.minlex_vectors import WIDTH, load, packed, store, take
+from pipeline.puzzles.sudoku.kernels.minlex_vectors import WIDTH, packed, take
+from pipeline.puzzles.sudoku.kernels.vectors import load, store, zeros
 
 _EVERY_PLACE = 0x111_111_111
 
@@ -110,7 +112,7 @@ def _read_lines(puzzle: Array, lines: Array) -> None:
 @step
 def _clues_clash(lines: Array) -> bool:
     """A lane checks a column as the rows go by, and a row as the columns do."""
-    clashes = nothing = load(lines, 0) & 0
+    clashes = nothing = zeros(lines)
     for digits in range(len(DIGIT_BITS)):
         for first in (0, 9):
             seen = nothing
@@ -159,10 +161,7 @@ def _least_row(states: States, start: int, end: int, ties: _Ties) -> tuple[int, 
     least, count = 16**9, 0
     for state in range(start, end, 2):
         columns, labels = load(states.columns, state), load(states.labels, state)
-        choices = np.int64(states.choices[np.uint64(state)])
-        while choices:
-            line = lowest_bit(choices)
-            choices &= choices - 1
+        for line in set_bits(states.choices[np.uint64(state)]):
             a, b, c = _look_up(SORTED, ties, _key(load(states.lines, line), columns, labels))
             if ties.stacks > 1:
                 a, b = min(a, b), max(a, b)
@@ -186,14 +185,12 @@ def _extend(states: States, state: int, line: int, row: _Row, end: int) -> int:
     choices = _without_twins(choose(row.number % 3 == 2, unused, unused & band), row.blank_lines)
     if row.number == 0 and row.new_places == _EVERY_PLACE:
         return _extend_full_grid(states, digits, unused, choices, row, end)
-    highs, all_lows = _sorting_orders(_key(digits, columns, labels), row.ties)
-    while highs:
-        lows = all_lows
-        while lows:
-            ordered = take(columns, load(ORDERS, 36 * lowest_bit(highs) + lowest_bit(lows)))
+    highs, lows = _sorting_orders(_key(digits, columns, labels), row.ties)
+    for high in set_bits(highs):
+        for low in set_bits(lows):
+            ordered = take(columns, load(ORDERS, 36 * high + low))
             _put(states, end, ordered, _labelled(labels, digits, ordered, row), unused, choices)
-            end, lows = end + 2, lows & lows - 1
-        highs &= highs - 1
+            end += 2
     return end
 
 
@@ -210,17 +207,11 @@ def _extend_full_grid(
             trial = _labelled(labels, top, columns, row)
             for line in (lowest_bit(choices), highest_bit(choices)):
                 lows = OPENINGS[_stacks(_key(load(states.lines, line), columns, trial))[0]]
-                while lows:
-                    ordered = take(columns, load(ORDERS, lowest_bit(lows)))
-                    _put(
-                        states,
-                        end,
-                        ordered,
-                        _labelled(labels, top, ordered, row),
-                        unused,
-                        1 << line,
-                    )
-                    end, lows = end + 2, lows & lows - 1
+                for low in set_bits(lows):
+                    ordered = take(columns, load(ORDERS, low))
+                    labelled = _labelled(labels, top, ordered, row)
+                    _put(states, end, ordered, labelled, unused, 1 << line)
+                    end += 2
     return end
 
 
@@ -247,10 +238,10 @@ def _sorting_orders(key: int, ties: _Ties) -> tuple[int, int]:
 @step
 def _labelled(labels: Vector, digits: Vector, columns: Vector, row: _Row) -> Vector:
     """With labels for the new ones among a row's digits."""
-    places, label, key = row.new_places, row.last_label, packed(take(digits, columns))
-    while places:
-        labels = labels ^ load(LABELLING, WIDTH * label + (key >> lowest_bit(places) & 15))
-        places, label = places & places - 1, label - 1
+    label, key = row.last_label, packed(take(digits, columns))
+    for place in set_bits(row.new_places):
+        labels = labels ^ load(LABELLING, WIDTH * label + (key >> place & 15))
+        label -= 1
     return labels
 
 

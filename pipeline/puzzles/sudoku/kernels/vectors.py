@@ -1,7 +1,4 @@
-"""Vectors of masks: 8 of 32 bits for the solver's puzzles, or 32 of 16 bits for a grid's houses.
-
-A matrix holds a vector in each row.
-"""
+"""Vectors of unsigned integers. A matrix holds one in each row."""
 
 from typing import Any
 
@@ -16,8 +13,9 @@ from pipeline.kernels.numba_internals import cgutils
 from pipeline.kernels.vectors import Vector as Vector
 from pipeline.kernels.vectors import VectorType
 
-LANES = {32: 8, 16: 32}
-"""By the bits in a mask. With any more puzzles, the solver would run out of AVX2's registers."""
+LANES = {32: 8, 16: 32, 8: 16}
+"""By the bits in a lane. The solver has one for each puzzle, and any more would not fit AVX2's
+registers. The techniques have one for each house, and minlex one for each cell of a line."""
 _CACHE_LINE = 64
 
 
@@ -45,7 +43,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @intrinsic
 def load(_typing: Any, matrix: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=2)
+        return builder.load(_address(context, builder, signature, arguments), align=1)
 
     return _vector_of(matrix.dtype)(matrix, types.int64), generate
 
@@ -53,7 +51,7 @@ def load(_typing: Any, matrix: Any, row: Any) -> Any:
 @intrinsic
 def store(_typing: Any, matrix: Any, row: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=2)
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
         return context.get_dummy_value()
 
     return types.none(matrix, types.int64, _vector_of(matrix.dtype)), generate

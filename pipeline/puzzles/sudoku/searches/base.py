@@ -28,7 +28,7 @@ from pipeline.puzzles.sudoku.notations.typed import (
 )
 from pipeline.puzzles.sudoku.searches.estimates import seconds_to_read, side_of
 from pipeline.puzzles.sudoku.shapes import read_side
-from pipeline.search import Batch, Findings, InputRows, Results, Table
+from pipeline.search import Batch, Estimate, Findings, InputRows, Results, Table
 
 _PASSED_OVER = "passed over: "
 """In the tally, this and then the name of a file that was skipped, since it holds no puzzle."""
@@ -134,6 +134,12 @@ class PuzzleSearch(FileSearch):
 
     def _check_sides(self, indexes: Sequence[Index]) -> None:
         """Raise `InputError` if the options don't suit the puzzles of these files."""
+
+    def _estimate_rows(self, bytes_for_a_row: int) -> Estimate:
+        """For a search that writes nothing but its main table."""
+        count = sum(index.rows for index in self._indexes)
+        size = count * bytes_for_a_row
+        return Estimate(size=count, unit="puzzles", rows=count, bytes=size, seconds=self._seconds)
 
     @property
     def _costs(self) -> list[float]:

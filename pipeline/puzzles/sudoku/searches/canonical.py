@@ -20,7 +20,7 @@ from pipeline.puzzles.sudoku.searches.columns import (
 )
 from pipeline.puzzles.sudoku.searches.distinct import count_distinct
 from pipeline.puzzles.sudoku.shapes import SHAPES, Cells
-from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
+from pipeline.search import Batch, Column, Estimate, Findings, InputRows, Results, Table
 from pipeline.wording import counted
 
 PUZZLES = Table(
@@ -58,14 +58,7 @@ class Canonical(PuzzleSearch):
     _warm_ups: ClassVar = ({"sources": {"puzzles.txt": "1" + "." * 80}},)
 
     def estimate(self) -> Estimate:
-        puzzles = sum(index.rows for index in self._indexes)
-        return Estimate(
-            size=puzzles,
-            unit="puzzles",
-            rows=puzzles,
-            bytes=puzzles * _BYTES_FOR_A_PUZZLE,
-            seconds=self._seconds,
-        )
+        return self._estimate_rows(_BYTES_FOR_A_PUZZLE)
 
     def findings(self, results: Results) -> Findings:
         puzzles, no_form = results.rows[PUZZLES.name], results.tally[_NO_FORM]
@@ -91,6 +84,12 @@ class Canonical(PuzzleSearch):
             if findings["repeats"]:
                 yield "`sweep stats RUN --table duplicates` lists the puzzles that are the same."
         yield from super().describe(findings)
+
+    def input_rows(self, results: Results) -> InputRows | None:
+        rows = super().input_rows(results)
+        if rows and rows.unreadable < results.tally[_NO_FORM]:
+            return rows._replace(first_problem="")  # The first with no form may have been read.
+        return rows
 
     def _page_rows(
         self, source: str, page: Page, table: Table, kept: Mapping[str, pa.Array]

@@ -20,7 +20,7 @@ from pipeline.puzzles.sudoku.searches.columns import (
     sparse_strings,
     where,
 )
-from pipeline.puzzles.sudoku.searches.estimates import SECONDS_TO_SOLVE
+from pipeline.puzzles.sudoku.searches.estimates import seconds_to_solve
 from pipeline.puzzles.sudoku.searches.solve_results import STATUSES
 from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
@@ -63,11 +63,7 @@ class Rate(PuzzleSearch):
     _warm_ups: ClassVar = ({"sources": {"puzzles.txt": "1" + "." * 80}},)
 
     def estimate(self) -> Estimate:
-        puzzles = sum(index.rows for index in self._indexes)
-        size = puzzles * _BYTES_FOR_A_PUZZLE
-        return Estimate(
-            size=puzzles, unit="puzzles", rows=puzzles, bytes=size, seconds=self._seconds
-        )
+        return self._estimate_rows(_BYTES_FOR_A_PUZZLE)
 
     def findings(self, results: Results) -> Findings:
         found = super().findings(results) | {level: results.tally[level] for level in LEVELS}
@@ -121,7 +117,7 @@ class Rate(PuzzleSearch):
         yield level_counts(hardest[rated])
 
     def _seconds_for_a_puzzle(self, side: int) -> float:
-        return SECONDS_TO_SOLVE[side] + SECONDS_TO_RATE * (side == 9)
+        return seconds_to_solve(SHAPES[side]) + SECONDS_TO_RATE * (side == 9)
 
 
 def rating_text(level: str, rating: float | None, technique: str | None) -> str:
