@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.bench_sudoku import _as_lines, _disguised, _sets
+from benchmarks.bench_sudoku import as_lines, disguised, puzzle_sets, write_disguised
 from benchmarks.harness import Bench, Lap, in_process
 from pipeline.puzzles.sudoku import solvers
 from pipeline.puzzles.sudoku.searches.canonical import find_forms
@@ -20,12 +20,12 @@ _TIMED, _FULL_GRIDS, _PLAIN_SAMPLE = 100_000, 5000, 3
 
 
 def measure(bench: Bench) -> None:
-    sets = _sets()
+    sets = puzzle_sets()
     largest = max(sets.values(), key=len)
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "puzzles.txt")
         for name, puzzles in sets.items():
-            _kernel(bench, name, _disguised(puzzles, _TIMED), file)
+            _kernel(bench, name, disguised(puzzles, _TIMED), file)
         solved = solvers.finished(solvers.solve(SHAPES[9], largest[:_FULL_GRIDS], limit=1))
         _kernel(bench, "full grids", solved.first_solution, file)
         for count in (_MILLION, 10 * _MILLION)[: 1 + bench.long]:
@@ -46,22 +46,20 @@ def _kernel(bench: Bench, name: str, puzzles: Cells, file: Path) -> None:
         forms = _forms(puzzles)
         return Lap(time.perf_counter() - began, _distinct(forms))
 
-    file.write_text(_as_lines(puzzles))
-    sample = _as_lines(puzzles[:_PLAIN_SAMPLE]).split()
+    file.write_text(as_lines(puzzles))
+    sample = as_lines(puzzles[:_PLAIN_SAMPLE]).split()
     baseline = in_process(lambda: list(map(plain.minlex, sample)), scale=len(puzzles) / len(sample))
     bench.compare(
         f"Canonical forms: {name}",
         {"kernel": ours, **(bench.peer("minlex", str(file)) or {"plain version": baseline})},
         expect=ours().answer,
-        expect_of={"plain version": _as_lines(_forms(puzzles[:_PLAIN_SAMPLE])).split()},
+        expect_of={"plain version": as_lines(_forms(puzzles[:_PLAIN_SAMPLE])).split()},
         work=(len(puzzles), "puzzles"),
     )
 
 
 def _large_file(bench: Bench, puzzles: Cells, count: int, file: Path) -> None:
-    with file.open("w") as lines:
-        for seed in range(10 * count // _MILLION):
-            lines.write(_as_lines(_disguised(puzzles, _MILLION // 10, seed)))
+    write_disguised(file, puzzles, count)
     bench.compare(
         f"Canonical forms: a file of {count:,} puzzles",
         bench.commands("sudoku canonical", file, answer="findings.distinct")

@@ -30,7 +30,7 @@ _PLAIN_SAMPLE = 5
 
 
 def measure(bench: Bench) -> None:
-    sets = _sets()
+    sets = puzzle_sets()
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "puzzles.txt")
         for name, puzzles in sets.items():
@@ -43,20 +43,20 @@ def measure(bench: Bench) -> None:
             _sixes(bench)
 
 
-def _sets() -> dict[str, Cells]:
+def puzzle_sets() -> dict[str, Cells]:
     folder = os.environ.get("SUDOKU_SETS")
     if not folder:
-        return {"samples": _disguised(_read(str(_SAMPLES)), 50_000)}
+        return {"samples": disguised(read_puzzles(str(_SAMPLES)), 50_000)}
     paths = [path for path in sorted(Path(folder).iterdir()) if path.suffix in (".txt", ".csv")]
-    return {path.stem: _read(str(path)) for path in paths}
+    return {path.stem: read_puzzles(str(path)) for path in paths}
 
 
-def _read(path: str) -> Cells:
+def read_puzzles(path: str) -> Cells:
     [((piece,), _)] = Solve(sources=path).shards(1)
     return np.concatenate([page.grids for page in piece.read()])
 
 
-def _disguised(puzzles: Cells, count: int, seed: int = 0) -> Cells:
+def disguised(puzzles: Cells, count: int, seed: int = 0) -> Cells:
     """Copies with their lines and digits shuffled, since repeats would flatter the compressor."""
     dice = np.random.default_rng(seed)
 
@@ -70,8 +70,15 @@ def _disguised(puzzles: Cells, count: int, seed: int = 0) -> Cells:
     return np.concatenate(copies)[:count]
 
 
-def _as_lines(puzzles: Cells) -> str:
+def as_lines(puzzles: Cells) -> str:
     return "\n".join(numbers(9).column(puzzles).to_pylist()) + "\n"
+
+
+def write_disguised(file: Path, puzzles: Cells, count: int) -> None:
+    """`count` is a whole number of millions."""
+    with file.open("w") as lines:
+        for seed in range(10 * count // _MILLION):
+            lines.write(as_lines(disguised(puzzles, _MILLION // 10, seed)))
 
 
 def _solutions(puzzles: Cells) -> int:
@@ -82,7 +89,7 @@ def _kernel(bench: Bench, name: str, puzzles: Cells, file: Path) -> None:
     """A small set is gone through several times, so that a lap is long enough to time."""
     sample = puzzles[:_PLAIN_SAMPLE].tolist()
     puzzles = np.tile(puzzles, (-(-_MIN_TIMED // len(puzzles)), 1))
-    file.write_text(_as_lines(puzzles))
+    file.write_text(as_lines(puzzles))
     baseline = in_process(
         lambda: sum(len(plain.solutions(puzzle, 2)) for puzzle in sample),
         scale=len(puzzles) / len(sample),
@@ -98,9 +105,7 @@ def _kernel(bench: Bench, name: str, puzzles: Cells, file: Path) -> None:
 
 
 def _large_file(bench: Bench, name: str, puzzles: Cells, count: int, file: Path) -> None:
-    with file.open("w") as lines:
-        for seed in range(10 * count // _MILLION):
-            lines.write(_as_lines(_disguised(puzzles, _MILLION // 10, seed)))
+    write_disguised(file, puzzles, count)
     peer = bench.peer("tdoku", str(file), "2") if count == _MILLION else {}
     bench.compare(
         f"Sudoku: a file of {count:,} puzzles from {name}",

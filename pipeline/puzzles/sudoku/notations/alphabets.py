@@ -40,8 +40,10 @@ class Alphabet:
         """The `text` of each grid, as a string column."""
         if self.side <= 9:
             # Arithmetic is several times as fast as a table, and most grids come this way.
-            characters = grids + np.uint8(ord("0"))
-            characters -= (grids == 0).view(np.uint8) * np.uint8(ord("0") - ord("."))
+            characters = np.minimum(grids, 1)
+            characters *= np.uint8(ord("0") - ord("."))
+            characters += grids
+            characters += np.uint8(ord("."))
             return fixed_strings(characters, present)
         spellings = np.array([symbol + self._gap for symbol in (".", *self.symbols)], np.bytes_)
         padded = spellings[grids].view(np.uint8)

@@ -34,6 +34,10 @@ class Page(NamedTuple):
     """The values of `--keep-columns`."""
 
     @property
+    def clues(self) -> NDArray[np.int32]:
+        return (self.grids != 0).sum(axis=1, dtype=np.int32)
+
+    @property
     def readable(self) -> NDArray[np.bool_]:
         readable = np.ones(len(self.lines), np.bool_)
         readable[list(self.broken)] = False

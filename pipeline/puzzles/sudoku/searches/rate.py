@@ -109,7 +109,7 @@ class Rate(PuzzleSearch):
             **where(source, page.lines),
             puzzle=puzzle_texts(page),
             status=labels(status, STATUSES),
-            clues=np.count_nonzero(page.grids, axis=1),
+            clues=page.clues,
             **rating_columns(hardest, rated),
             problem=sparse_strings(len(status), problems),
             **kept,

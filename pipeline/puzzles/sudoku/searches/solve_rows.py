@@ -50,7 +50,7 @@ def page_rows(
         **where(source, page.lines),
         puzzle=puzzle_texts(page),
         side=readable * np.int32(shape.side),
-        clues=(page.grids != 0).sum(axis=1, dtype=np.int32),
+        clues=page.clues,
         status=labels(status, STATUSES),
         solutions=task.solutions,
         solution=page.alphabet.column(task.first_solution, task.solutions > 0),
