@@ -191,7 +191,9 @@ def test_boards_are_drawn_with_their_clues_and_their_faults(visit, run_of):
 def test_made_puzzles_print_six_to_a_sheet_with_the_solutions_last(visit, run_of, paper):
     page, puzzles = visit(run_of("rated sudoku")), run_of("rated sudoku").read()
     assert figure(page, "Puzzles").locator("table:visible").count() == 6
-    page.emulate_media(media="print")
+    page.emulate_media(media="print", color_scheme="dark")
+    paper_colour = style(page.locator("body"), "backgroundColor")
+    assert contrast(paper_colour, style(page.locator(".sheets .given"), "color")) > 7
     boards = [
         "".join(each.locator("td").all_inner_texts())
         for each in page.locator("table:visible").all()

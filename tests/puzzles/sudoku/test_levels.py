@@ -57,7 +57,7 @@ def test_fewer_clues_than_a_minimal_puzzle_has_change_nothing():
 def test_a_level_that_cannot_be_met_is_refused_before_a_run_is_made(tmp_path):
     done = sweep("make", "sudoku", "--level", "hard", "--clues", 78, "--out", tmp_path / "run")
     assert done.status == 2
-    assert "--level hard can't be met with --clues 78" in done.err
+    assert "--level hard is too rare with --clues 78" in done.err
     assert not list(tmp_path.iterdir())
 
 

@@ -91,6 +91,9 @@ def test_a_puzzle_with_no_level_is_a_row_that_says_why(tmp_path):
     done = sweep("sudoku", "rate", tmp_path / "mixed.txt", "--out", tmp_path / "run")
     assert done.out.startswith("6 puzzles: 1 easy, 5 unrated.\n")
     assert "line 2: it has multiple solutions" in done.out
+    drawn = sweep("show", tmp_path / "run", "--draw").out
+    assert drawn.count("------+-------+------") == 2 * 4
+    assert RATED[1.2][:-1] in drawn.splitlines()
 
 
 def test_a_full_grid_needs_no_technique():

@@ -67,6 +67,6 @@ class LevelMaker(NamedTuple):
 
     def _too_rare(self, hits: int, tries: int) -> InputError:
         return InputError(
-            f"--level {self.level} can't be met with --clues {self.clues}: {hits or 'none'} of "
+            f"--level {self.level} is too rare with --clues {self.clues}: {hits or 'none'} of "
             f"{tries:,} tries gave such a puzzle. Ask for fewer clues, or an easier level"
         )

@@ -1,12 +1,13 @@
 """`sudoku rate`: how many puzzles have each level and need each technique, and the hardest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
 from pipeline.analysis.base import Analysis, Drawing, Frames, row_counts, statistic
 from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Boards, Figure, Listing
 from pipeline.puzzles.sudoku.kernels.scale import LEVELS
+from pipeline.puzzles.sudoku.notations.cells import Puzzle, read_text
 from pipeline.puzzles.sudoku.statistics.solve import draw_grids, sudoku_board
 
 _KEPT, _DRAWN, _LISTED = 20, 3, 10
@@ -31,9 +32,10 @@ def rating_caption(row: dict[str, Any]) -> str:
     return f"{row['technique']}, {row['rating']}" if row["technique"] else str(row["level"])
 
 
-def _draw_puzzle(puzzle: str, status: str, clues: int) -> Iterator[str]:
+def _draw_puzzle(text: str | None) -> Iterable[str]:
     """The text of a puzzle that can't be read is no grid."""
-    return draw_grids(puzzle) if clues or status != "invalid" else iter([puzzle])
+    puzzle = read_text(text or "")
+    return draw_grids(puzzle.text) if isinstance(puzzle, Puzzle) else [text or ""]
 
 
 class RatingsAnalysis(Analysis):
@@ -41,7 +43,7 @@ class RatingsAnalysis(Analysis):
     example_keys = ("puzzle", "first_unrated")
     shown = ("by_technique",)
     formats: ClassVar = {**Analysis.formats, "line": str, "rating": str}
-    drawings: ClassVar = {"ratings": Drawing("puzzle status clues", _draw_puzzle)}
+    drawings: ClassVar = {"ratings": Drawing("puzzle", _draw_puzzle)}
 
     @statistic("the puzzles of each level, from easy to expert, and then those with none")
     def by_level(self) -> Frames:
