@@ -56,7 +56,7 @@ def meets(cell, symbol, value):
     return OPERATORS[symbol](cell, value)
 
 
-@pytest.mark.parametrize("most_held", [2**16, 3])
+@pytest.mark.parametrize("most_held", [pytest.param(2**16, marks=pytest.mark.slow), 3])
 def test_rows_are_those_that_plain_python_picks(things, monkeypatch, most_held):
     monkeypatch.setattr(sql, "MAX_IN_MEMORY", most_held)
     chance, every, kept = random.Random(most_held), things.head(count=100), 0

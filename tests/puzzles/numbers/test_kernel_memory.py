@@ -15,7 +15,7 @@ NEVER_MADE = 10**12 + 39  # So that no search ends early.
     [
         ("3 7 11 19 29 53 79", {}),
         ("3 7 11 19 29 53 79", {"zero": True, "use_all": True}),
-        ("7 11 19 29 53 79", {"fractions": True}),
+        pytest.param("7 11 19 29 53 79", {"fractions": True}, marks=pytest.mark.slow),
     ],
 )
 def test_reach_gives_each_selection_the_rows_that_it_has_alone(shared, rules):

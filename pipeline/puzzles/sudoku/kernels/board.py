@@ -28,7 +28,6 @@ from pipeline.puzzles.sudoku.kernels.vectors import (
     where_zero,
     zeros,
 )
-from pipeline.puzzles.sudoku.shapes import SHAPES
 
 ALL_DIGITS = 0o777
 ROWS, COLUMNS, BOXES = 0o777, 0o777 << 9, 0o777 << 18
@@ -42,7 +41,7 @@ _CONCLUSIONS, _HOUSES, _DIGITS, _CELL, _DIGIT = range(5)
 def _cell_sets(members: Array) -> Array:
     """A vector for each row of a matrix that says which of the 81 cells are in it."""
     sets = new_matrix(len(members), np.uint16)
-    sets[:, :27] = members[:, SHAPES[9].houses] @ (1 << np.arange(9))
+    sets[:, :27] = members[:, _CELLS_OF] @ (1 << np.arange(9))
     return sets
 
 
@@ -56,12 +55,13 @@ def _locking_tables() -> tuple[Array, Array]:
     return rows, _cell_sets(np.array(sets))
 
 
-_IN_HOUSE = (SHAPES[9].houses[:, :, None] == np.arange(81)).any(axis=1)
+_GRID = np.arange(81, dtype=np.uint8).reshape(9, 9)
+_CELLS_OF = np.vstack([_GRID, _GRID.T, _GRID.reshape(3, 3, 3, 3).swapaxes(1, 2).reshape(9, 9)])
+_IN_HOUSE = (_CELLS_OF[:, :, None] == np.arange(81)).any(axis=1)
 _CELL_SETS = _cell_sets(np.eye(81, dtype=np.bool_))
 _HOUSE_SETS = _cell_sets(_IN_HOUSE)
 _PEER_SETS = _cell_sets(_IN_HOUSE.T @ _IN_HOUSE) & ~_CELL_SETS
 _BEYOND_ROWS, _BEYOND_SETS = _locking_tables()
-_CELLS_OF = SHAPES[9].houses.astype(np.uint8)
 
 
 class Board(NamedTuple):
