@@ -20,10 +20,17 @@ import numpy as np
 
 from pipeline.kernels import Array, kernel, step
 from pipeline.kernels.bits import set_bits
-from pipeline.kernels.machine import count_bits, lowest_bit
-from pipeline.puzzles.sudoku.kernels.lane_rules import DIGITS, OPEN, PAIRS, PLANES, eliminate
+from pipeline.kernels.machine import copy_block, count_bits, lowest_bit
+from pipeline.puzzles.sudoku.kernels.lane_rules import (
+    ALL_CELLS,
+    DIGITS,
+    OPEN,
+    PAIRS,
+    PLANES,
+    eliminate,
+)
 from pipeline.puzzles.sudoku.kernels.task import Task
-from pipeline.puzzles.sudoku.kernels.vectors import LANES, new_matrix
+from pipeline.puzzles.sudoku.kernels.vectors import LANES, equal_bytes, new_matrix
 from pipeline.puzzles.sudoku.shapes import SHAPES
 
 MAX_FRUITLESS_GUESSES = 20_000
@@ -62,8 +69,8 @@ class Lanes(NamedTuple):
     puzzle: Array
     last_guess: Array
     """The count of guesses at which each lane will give up."""
-    clues: Array
-    """Scratch space for a plane of blanks, and one for each digit."""
+    cells: Array
+    """Scratch space for a puzzle's digits, by position."""
     progress: Array
 
 
@@ -74,7 +81,7 @@ def new_lanes() -> Lanes:
         depth=np.zeros(_LANES, np.int64),
         puzzle=np.zeros(_LANES, np.int64),
         last_guess=np.zeros(_LANES, np.int64),
-        clues=np.zeros(3 * (DIGITS + 1), np.uint32),
+        cells=np.zeros((3, 32), np.uint8),
         progress=np.zeros(3, np.int64),
     )
 
@@ -139,17 +146,16 @@ def _fill(lanes: Lanes, task: Task, busy: int) -> int:
 
 @step
 def _load_puzzle(lanes: Lanes, task: Task, lane: int, puzzle: int) -> None:
-    clues = lanes.clues
-    for mask in range(3 * (DIGITS + 1)):
-        clues[mask] = 0
-    for cell in range(_CELLS):
-        position = _POSITION_OF_CELL[cell]
-        clues[3 * task.puzzles[puzzle, cell] + (position >> 5)] |= 1 << (position & 31)
+    cells = lanes.cells
+    for triad in range(0, _CELLS, 3):
+        copy_block(
+            cells, np.int64(_POSITION_OF_CELL[triad]), task.puzzles, _CELLS * puzzle + triad, 3
+        )
     for third in range(3):
-        blanks = clues[third]
+        blanks = equal_bytes(cells, third, 0) & ALL_CELLS
         _put(lanes, 3 * OPEN + third, lane, blanks)
         for digit in range(DIGITS):
-            _put(lanes, 3 * digit + third, lane, blanks | clues[3 * (digit + 1) + third])
+            _put(lanes, 3 * digit + third, lane, blanks | equal_bytes(cells, third, digit + 1))
 
 
 @step

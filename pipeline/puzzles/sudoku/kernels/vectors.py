@@ -11,7 +11,7 @@ from pipeline.kernels import Array
 from pipeline.kernels.bits import BitsType
 from pipeline.kernels.numba_internals import cgutils
 from pipeline.kernels.vectors import Vector as Vector
-from pipeline.kernels.vectors import VectorType
+from pipeline.kernels.vectors import VectorType, broadcast
 
 LANES = {32: 8, 16: 32, 8: 16}
 """By the bits in a lane. The solver has one for each puzzle, and any more would not fit AVX2's
@@ -31,12 +31,12 @@ def _vector_of(mask: Any) -> VectorType:
     return VectorType(LANES[mask.bitwidth], mask.bitwidth)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any = None) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     if context.enable_boundscheck:
         rows = builder.extract_value(array.shape, 0)
         cgutils.do_boundscheck(context, builder, arguments[1], rows)
-    vector = context.get_value_type(_vector_of(signature.args[0].dtype))
+    vector = vector or context.get_value_type(_vector_of(signature.args[0].dtype))
     return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [arguments[1]])
 
 
@@ -73,6 +73,20 @@ def nonzero_lanes(_typing: Any, vector: Any) -> Any:
         return builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), ir.IntType(64))
 
     return types.int64(vector), generate
+
+
+@intrinsic
+def equal_bytes(_typing: Any, matrix: Any, _row: Any, _value: Any) -> Any:
+    """For a row of a matrix that is 32 bytes wide, a bit for each byte that has this value."""
+    kind = ir.VectorType(ir.IntType(8), 32)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row = builder.load(_address(context, builder, signature, arguments, kind), align=1)
+        value = broadcast(builder, arguments[2], kind.count, kind.element)
+        flags = builder.bitcast(builder.icmp_unsigned("==", row, value), ir.IntType(kind.count))
+        return builder.zext(flags, ir.IntType(64))
+
+    return types.int64(matrix, types.int64, types.int64), generate
 
 
 @intrinsic
