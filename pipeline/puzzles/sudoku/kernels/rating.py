@@ -4,6 +4,9 @@ Whatever a technique concludes, it or an easier one would still conclude later. 
 needed doesn't depend on the order of the steps, nor on how a puzzle is turned or relabelled.
 Rating makes use of that: it draws many conclusions at once, and among the techniques that a
 puzzle has needed already, it tries the quickest first.
+
+A new technique needs its function in `techniques`, its rating in `scale`, a case here, and its
+words in `rating/steps.py`.
 """
 
 import numpy as np
@@ -36,6 +39,7 @@ _COVERED_BY = {
     Technique.DIRECT_HIDDEN_PAIR: Technique.HIDDEN_PAIR,
     Technique.DIRECT_HIDDEN_TRIPLE: Technique.HIDDEN_TRIPLE,
 }
+"""Once the second is needed, the first can find nothing that it wouldn't lead to."""
 
 
 def _orders() -> Array:
@@ -43,7 +47,9 @@ def _orders() -> Array:
     orders = np.full((max(_EASIEST_FIRST) + 1, len(Technique)), Technique.BEYOND, np.uint8)
     for hardest in range(len(orders)):
         quickest = [each for each in _QUICKEST if each <= hardest]
-        rest = [each for each in _EASIEST_FIRST if _COVERED_BY.get(each, 255) > hardest]
+        rest = [
+            each for each in _EASIEST_FIRST if _COVERED_BY.get(each, Technique.BEYOND) > hardest
+        ]
         order = list(dict.fromkeys(quickest + rest))
         orders[hardest, : len(order)] = order
     return orders

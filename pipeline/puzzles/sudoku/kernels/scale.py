@@ -39,8 +39,9 @@ class Technique(IntEnum):
     def words(self) -> str | None:
         if self in (Technique.NONE, Technique.BEYOND):
             return None
-        letters, _, wing = self.name.partition("_WING")
-        return f"{letters}-wing" if _ and not wing else self.name.lower().replace("_", " ")
+        if self.name.endswith("_WING"):
+            return self.name.replace("_WING", "-wing")
+        return self.name.lower().replace("_", " ")
 
     @property
     def level(self) -> str:

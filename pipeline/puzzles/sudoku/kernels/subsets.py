@@ -91,9 +91,8 @@ def _add_last_row(
         for _ in range(size):
             spare = spare & spare - 1
         shared = union & (skipped | load(subsets.later, last))
-        for each in set_bits(
-            lanes & subsets.filled[last] & nonzero_lanes(where_zero(spare) & shared)
-        ):
+        useful = nonzero_lanes(where_zero(spare) & shared)
+        for each in set_bits(useful & lanes & subsets.filled[last]):
             found = subsets.found[count]
             found[0], found[1], found[2] = each, rows | 1 << np.int64(last), lane(union, each)
             count += 1

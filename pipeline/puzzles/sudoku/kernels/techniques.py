@@ -92,9 +92,8 @@ def hidden_subset(board: Board, size: int, direct: bool) -> None:
         reason = Reason(1 << house, digits, cells_at(house, positions))
         if direct:
             for digit in set_bits(ALL_DIGITS ^ digits):
-                _place_single(
-                    board, digit, places(board, digit) & ~reason.cells, 1 << house, reason
-                )
+                left = places(board, digit) & ~reason.cells
+                _place_single(board, digit, left, 1 << house, reason)
         else:
             remove(board, ALL_DIGITS ^ digits, reason.cells, reason)
 

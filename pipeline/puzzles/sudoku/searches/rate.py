@@ -96,9 +96,8 @@ class Rate(PuzzleSearch):
         _, status, problems = yield from solve_page(SHAPES[side], page, 2, _MAX_GUESSES)
         rated = (status == STATUSES.index("unique")) & (side == 9)
         for row in np.flatnonzero(~rated).tolist():
-            wrong_side = f"it is {side}×{side}, and only 9×9 puzzles are rated"
             if row not in page.broken and side != 9:
-                problems[row] = wrong_side
+                problems[row] = f"it is {side}×{side}, and only 9×9 puzzles are rated"
             elif row not in problems:
                 problems[row] = _PROBLEMS[STATUSES[status[row]]]
         hardest = np.zeros(len(status), np.uint8)

@@ -59,7 +59,7 @@ class MakeSudokuAnalysis(Analysis):
         yield Bars("Clues", "How many cells are given.", self.table("by_clues"))
         caption = "With no guess, elimination is enough."
         yield Bars("Guesses", caption, doubling_bands(self.table("by_guesses")))
-        yield from self._sheets()
+        yield self._sheets()
 
     def _difficulty(self) -> Iterator[Figure]:
         caption = "That is the solver's work, and says little of a person's."
@@ -68,25 +68,16 @@ class MakeSudokuAnalysis(Analysis):
     def _note(self, row: dict[str, Any]) -> str:
         return counted(row["guesses"], "guess", "guesses")
 
-    def _sheets(self) -> Iterator[Figure]:
+    def _sheets(self) -> Sheets:
         rows = self.run.head("puzzles", _PRINTED)
-        names = [
-            f"{number} ({row['level']})" if "level" in row else str(number)
-            for number, row in enumerate(rows, 1)
-        ]
+        puzzles, solutions = [], []
+        for number, row in enumerate(rows, 1):
+            name = f"{number} ({row['level']})" if "level" in row else str(number)
+            puzzles.append(sudoku_board(name, row["puzzle"], None))
+            solutions.append(sudoku_board(f"Solution {name}", row["puzzle"], row["solution"]))
         which = "them all" if len(rows) == self.findings["puzzles"] else f"the first {len(rows)}"
-        yield Sheets(
-            "Puzzles",
-            f"Print this page for sheets of {which}, with the solutions last.",
-            [
-                sudoku_board(name, row["puzzle"], None)
-                for name, row in zip(names, rows, strict=True)
-            ],
-            [
-                sudoku_board(f"Solution {name}", row["puzzle"], row["solution"])
-                for name, row in zip(names, rows, strict=True)
-            ],
-        )
+        caption = f"Print this page for sheets of {which}, with the solutions last."
+        return Sheets("Puzzles", caption, puzzles, solutions)
 
     def _first_by(self, order: str) -> Frames:
         return self.sql(f"""
