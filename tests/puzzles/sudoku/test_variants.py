@@ -238,3 +238,13 @@ def test_drawings_and_reports_show_the_regions_and_diagonals(tmp_path, cluster):
         "left": "x..xxxx.x.xxxx..",
         "shaded": "x..x.xx..xx.x..x",
     }
+
+
+@pytest.mark.parametrize(
+    ("table", "puzzle"), [("solutions", "12....1.......3."), ("near_misses", "12....1....1..3.")]
+)
+def test_every_table_of_a_jigsaw_is_drawn_with_its_regions(tmp_path, table, puzzle):
+    options = ("--regions", "AAAB/CABB/CCDB/CDDD", "--all", "--out", tmp_path / "run")
+    assert sweep("sudoku", "solve", puzzle, *options).status == 0
+    drawn = sweep("show", tmp_path / "run", "--table", table, "--draw").out
+    assert "+---+   +---+   +" in drawn.splitlines()

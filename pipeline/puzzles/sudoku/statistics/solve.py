@@ -39,7 +39,9 @@ class SudokuAnalysis(Analysis):
     formats: ClassVar = {**Analysis.formats, "line": str}
     drawings: ClassVar = {
         "puzzles": Drawing("side puzzle solution", _draw_puzzle, VARIANT_OPTIONS),
-        **dict.fromkeys(("near_misses", "solutions"), Drawing("solution", draw_grids, "box")),
+        **dict.fromkeys(
+            ("near_misses", "solutions"), Drawing("solution", draw_grids, VARIANT_OPTIONS)
+        ),
     }
 
     by_status = row_counts("the puzzles with each status", "puzzles", "status", share=True)
