@@ -9,10 +9,11 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.puzzles.sudoku.notations import marks
 from pipeline.puzzles.sudoku.notations.alphabets import numbers
-from pipeline.puzzles.sudoku.notations.drawing import drawn
+from pipeline.puzzles.sudoku.notations.drawing import drawn, in_boxes
 from pipeline.puzzles.sudoku.notations.typed import read_puzzle
 from pipeline.puzzles.sudoku.rating.steps import Position, Step
 from pipeline.puzzles.sudoku.searches.rate import Rate, rating_text
+from pipeline.puzzles.sudoku.shapes import SHAPES
 from pipeline.puzzles.sudoku.solving import only_puzzle
 from pipeline.search import Batch
 from pipeline.tables import plain_json
@@ -90,9 +91,4 @@ def _drawn_candidates(grid: str, candidates: dict[str, tuple[int, ...]]) -> Iter
     open_cells = ("".join(map(str, digits)) for digits in candidates.values())
     cells = [next(open_cells) if cell == "." else cell for cell in grid]
     widths = [max(map(len, cells[column::9])) for column in range(9)]
-    for row in range(9):
-        words = list(map(str.ljust, cells[9 * row : 9 * row + 9], widths))
-        boxes = [" ".join(words[start : start + 3]) for start in (0, 3, 6)]
-        if row in (3, 6):
-            yield "-+-".join("-" * len(each) for each in boxes)
-        yield " | ".join(boxes).rstrip()
+    return map(str.rstrip, in_boxes(list(map(str.ljust, cells, widths * 9)), SHAPES[9]))

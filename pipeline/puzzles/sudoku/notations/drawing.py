@@ -24,10 +24,10 @@ def drawn(text: str, variant: Variant | None = None) -> Iterator[str]:
     grid = clue_text(text)
     cells = [cell.rjust(2) for cell in grid.split()] if " " in grid else list(grid)
     shape = shape_of(SIDE_OF_AREA[len(cells)], variant)
-    return _in_regions(cells, shape) if shape.regions else _in_boxes(cells, shape)
+    return _in_regions(cells, shape) if shape.regions else in_boxes(cells, shape)
 
 
-def _in_boxes(cells: list[str], shape: Shape) -> Iterator[str]:
+def in_boxes(cells: list[str], shape: Shape) -> Iterator[str]:
     for row in range(shape.side):
         starts = range(row * shape.side, (row + 1) * shape.side, shape.box_width)
         boxes = [" ".join(cells[start : start + shape.box_width]) for start in starts]

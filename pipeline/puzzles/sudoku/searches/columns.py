@@ -31,6 +31,11 @@ def where(source: str, lines: NDArray[np.int64]) -> dict[str, Any]:
     return {"source": repeated(source, len(lines)), "line": lines}
 
 
+def where_text(row: Mapping[str, Any]) -> str:
+    """For a caption: `puzzles.txt, line 3`."""
+    return f"{row['source'].rpartition('/')[2]}, line {row['line']}"
+
+
 def puzzle_texts(page: Page) -> pa.Array:
     if page.marks:
         return sparse_strings(len(page.marks), dict(enumerate(page.marks)))

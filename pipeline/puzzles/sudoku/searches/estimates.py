@@ -16,7 +16,7 @@ BYTES_FOR_A_GRID = 8
 """One that follows a grid much like it."""
 
 # Rough costs on one core, writing included. They only set the number of shards.
-SECONDS_TO_SOLVE = {4: 1e-6, 6: 4e-6, 8: 1e-5, 9: 2.5e-6, 10: 3e-5, 12: 1e-4, 16: 2e-3, 25: 2e-2}
+_SECONDS_TO_SOLVE = {4: 1e-6, 6: 4e-6, 8: 1e-5, 9: 2.5e-6, 10: 3e-5, 12: 1e-4, 16: 2e-3, 25: 2e-2}
 _SECONDS_TO_SOLVE_A_VARIANT_NINE = 1e-4
 _SECONDS_TO_READ_A_BLOCK, _SECONDS_TO_OPEN = 1e-4, 2e-3
 
@@ -30,7 +30,7 @@ def side_of(index: Index) -> int:
 
 def seconds_to_solve(shape: Shape) -> float:
     has_no_lanes = shape.side == 9 and not shape.is_classic
-    return _SECONDS_TO_SOLVE_A_VARIANT_NINE if has_no_lanes else SECONDS_TO_SOLVE[shape.side]
+    return _SECONDS_TO_SOLVE_A_VARIANT_NINE if has_no_lanes else _SECONDS_TO_SOLVE[shape.side]
 
 
 def seconds_to_read(index: Index) -> float:

@@ -42,20 +42,20 @@ def generate(
     grids = full_grids(shape, numbers, streams)
     puzzles = yield from minimize(shape, grids, streams, symmetric)
     if clues:
-        groups = _groups(shape, symmetric)
-        order = np.tile(groups.ravel(), (len(grids), 1))
-        making.shuffle_cells(order, groups.shape[1], streams)
-        yield from _put_back(grids, puzzles, order.reshape(-1, *groups.shape), clues, allows)
+        yield from _put_back(
+            grids, puzzles, _random_order(shape, symmetric, streams), clues, allows
+        )
     return puzzles
 
 
 def _put_back(
     grids: Cells, puzzles: Cells, order: NDArray[np.uint16], clues: int, allows: Test | None
 ) -> solvers.Working[None]:
-    """`order` has, for each puzzle, every group of cells."""
     rows = np.flatnonzero((yield from allows(puzzles))) if allows else np.arange(len(puzzles))
     for turn in range(order.shape[1]):
         rows = rows[np.count_nonzero(puzzles[rows], axis=1) < clues]
+        if not len(rows):
+            break
         tried = rows[puzzles[rows, order[rows, turn, 0]] == 0]
         trials, cells = puzzles[tried], order[tried, turn]
         np.put_along_axis(trials, cells, grids[tried[:, None], cells], axis=1)
@@ -79,17 +79,16 @@ def minimize(
     shape: Shape, grids: Cells, streams: NDArray[np.uint64], symmetric: bool = False
 ) -> solvers.Working[Cells]:
     """Try each cell of each full grid, in a random order, and leave it out if it isn't needed."""
-    count, groups = len(grids), _groups(shape, symmetric)
+    count, order = len(grids), _random_order(shape, symmetric, streams)
     partials = making.PartialPuzzles(
         solutions=grids,
         puzzles=grids.copy(),
         houses=np.full((count, 3 * shape.side), 2**shape.side - 1, np.int64),
-        order=np.tile(groups.ravel(), (count, 1)),
+        order=order.reshape(count, -1),
         tested=np.zeros(count, np.int64),
         untried=np.zeros(count, np.int64),
     )
-    houses_of, group = _houses_of(shape), groups.shape[1]
-    making.shuffle_cells(partials.order, group, streams)
+    houses_of, group = _houses_of(shape), order.shape[2]
     active, solved, trials = np.arange(count), np.zeros(count, np.int64), np.empty_like(grids)
     while count := making.next_trials(houses_of, partials, group, active[:count], solved, trials):
         solved = (yield from solvers.solve(shape, trials[:count], limit=1)).solutions
@@ -134,6 +133,14 @@ def _relabelled(shape: Shape, standard: Cells, numbers: NDArray[np.int64]) -> Ce
     orders, rows = np.divmod(numbers, len(standard))
     digits = np.insert(place_digits(orders, shape.side, shape.side), 0, 0, axis=1)
     return np.take_along_axis(digits, standard[rows], axis=1)
+
+
+def _random_order(shape: Shape, symmetric: bool, streams: NDArray[np.uint64]) -> NDArray[np.uint16]:
+    """For each stream, all the `_groups`, shuffled."""
+    groups = _groups(shape, symmetric)
+    order = np.tile(groups.ravel(), (len(streams), 1))
+    making.shuffle_cells(order, groups.shape[1], streams)
+    return order.reshape(-1, *groups.shape)
 
 
 def _groups(shape: Shape, symmetric: bool) -> NDArray[np.uint16]:

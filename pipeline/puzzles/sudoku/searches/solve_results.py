@@ -8,7 +8,7 @@ from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL, in_rows
 from pipeline.puzzles.sudoku.notations.drawing import drawn, side_by_side
 from pipeline.puzzles.sudoku.notations.marks import are_marks
 from pipeline.puzzles.sudoku.searches.base import first_problems, problem_lines
-from pipeline.puzzles.sudoku.searches.columns import PUZZLE, WHERE
+from pipeline.puzzles.sudoku.searches.columns import PUZZLE, WHERE, where_text
 from pipeline.puzzles.sudoku.shapes import SHAPES, Variant
 from pipeline.search import Column, Findings, Results, Table
 from pipeline.wording import counted
@@ -118,7 +118,7 @@ def _many_puzzles(found: Findings) -> Iterator[str]:
 def _examples(rows: list[dict[str, Any]], variant: Variant, is_one_puzzle: bool) -> Iterator[str]:
     drawings = []
     for number, row in enumerate(rows, 1):
-        name = f"{row['source'].rpartition('/')[2]}, line {row['line']}"
+        name = where_text(row)
         drawings.append(
             [f"solution {number}" if is_one_puzzle else name, *drawn(row["solution"], variant)]
         )

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from pipeline.analysis.base import Analysis, Drawing, Frames, statistic
 from pipeline.analysis.figures import Bars, Boards, Figure, Listing, first_and_rest
+from pipeline.puzzles.sudoku.searches.columns import where_text
 from pipeline.puzzles.sudoku.statistics.solve import draw_grids, sudoku_board
 
 _DRAWN, _LISTED = 2, 10
@@ -60,9 +61,7 @@ class CanonicalAnalysis(Analysis):
 
     def _boards(self, title: str, form: str) -> Boards:
         boards = [
-            sudoku_board(
-                f"{row['source'].rpartition('/')[2]}, line {row['line']}", row["puzzle"], None
-            )
+            sudoku_board(where_text(row), row["puzzle"], None)
             for row in self.run.head("puzzles", _DRAWN, canonical=form)
         ]
         caption = "The last grid is the canonical form."

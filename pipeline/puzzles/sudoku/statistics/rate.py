@@ -8,6 +8,7 @@ from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import Bars, Boards, Figure, Listing
 from pipeline.puzzles.sudoku.kernels.scale import LEVELS
 from pipeline.puzzles.sudoku.notations.cells import Puzzle, read_text
+from pipeline.puzzles.sudoku.searches.columns import where_text
 from pipeline.puzzles.sudoku.statistics.solve import draw_grids, sudoku_board
 
 _KEPT, _DRAWN, _LISTED = 20, 3, 10
@@ -70,11 +71,7 @@ class RatingsAnalysis(Analysis):
         yield Bars("Levels", "By the hardest technique needed.", self.table("by_level"))
         yield technique_bars(self)
         boards = [
-            sudoku_board(
-                f"{row['source'].rpartition('/')[2]}, line {row['line']}: {rating_caption(row)}",
-                row["puzzle"],
-                None,
-            )
+            sudoku_board(f"{where_text(row)}: {rating_caption(row)}", row["puzzle"], None)
             for row in as_records(self.table("hardest").head(_DRAWN))
         ]
         yield Boards("The hardest puzzles", "By rating. Experts are in input order.", boards)

@@ -11,6 +11,7 @@ from pipeline.analysis.display import as_records
 from pipeline.analysis.figures import MAX_BARS, Bars, Board, Boards, Figure, Listing, Plot, square
 from pipeline.puzzles.sudoku.notations.drawing import side_by_side
 from pipeline.puzzles.sudoku.notations.marks import clue_text
+from pipeline.puzzles.sudoku.searches.columns import where_text
 from pipeline.puzzles.sudoku.shapes import Variant, shape_of
 from pipeline.wording import counted, percent
 
@@ -135,8 +136,7 @@ def sudoku_board(
 
 
 def _where(row: dict[str, Any]) -> str:
-    name = row["source"].rpartition("/")[2]
-    return f"{name}, line {row['line']}: {counted(row['guesses'], 'guess', 'guesses')}"
+    return f"{where_text(row)}: {counted(row['guesses'], 'guess', 'guesses')}"
 
 
 def doubling_bands(by_guesses: pd.DataFrame) -> pd.DataFrame:
