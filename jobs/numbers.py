@@ -14,7 +14,7 @@ from pipeline.inputs.files import File
 from pipeline.inputs.stdin import STDIN
 from pipeline.locations import Location
 from pipeline.puzzles import numbers
-from pipeline.puzzles.numbers.grading.checking import MAX_TEXT_LENGTH
+from pipeline.puzzles.answers import MAX_TEXT_LENGTH, REQUIRE_TAGS_HELP
 from pipeline.puzzles.numbers.rules import BASIC_OPERATORS, MAX_PEAK_HELP, OPERATORS_HELP, RULE_HELP
 from pipeline.puzzles.numbers.solving.solver import Answer, answer_json
 from pipeline.wording import counted
@@ -82,6 +82,7 @@ def check(
     negatives: _Negatives = False,
     operators: _Operators = None,
     max_peak: _MaxPeak = None,
+    require_tags: Annotated[bool, typer.Option("--require-tags", help=REQUIRE_TAGS_HELP)] = False,
     as_json: AsJson = False,
 ) -> Status:
     """Judge an answer: exit 0 if it is legal and makes the target, else 1 with the reason.
@@ -102,6 +103,7 @@ def check(
         negatives=negatives,
         operators=only("--operators", operators or [BASIC_OPERATORS]),
         max_peak=only("--max-peak", max_peak) if max_peak else None,
+        require_tags=require_tags,
     )
     conclusion = (
         f"Wrong: {verdict.reason}." if verdict.reason else f"Right: it makes {verdict.value}."

@@ -5,11 +5,19 @@ Reasoning is dropped first. Of the rest, the answer is the last `<answer>` block
 a line. Each step takes time in proportion to the text.
 """
 
+import numbers
 import re
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 from pipeline.errors import InputError
 from pipeline.options import quoted
+
+MAX_TEXT_LENGTH = 2**20
+REQUIRE_TAGS_HELP = "Only what is in an <answer> block counts."
+
+_MISSING = ("None", "nan", "NaN", "<NA>", "NaT")
+"""How Python, NumPy and pandas print a missing value. Importing them to ask would be slow."""
 
 
 def _last(pattern: str) -> re.Pattern[str]:
@@ -30,6 +38,10 @@ _LAST_WEAK_LABEL = _last(r"the answer(?:\*\*)?:")
 _PARAGRAPH = re.compile(r"\s*+((?:[^\S\n]*+\S.*+\n?)*+)")
 
 
+class AnswerLimitError(InputError):
+    """An answer is too long or too deep to be judged. The puzzle is not at fault."""
+
+
 class FinalAnswer(NamedTuple):
     """What a mark holds, and the text on each side, into which a puzzle may read on."""
 
@@ -41,24 +53,46 @@ class FinalAnswer(NamedTuple):
     """Like `before`, it stays within the block or box around the mark."""
 
 
-def final_answer(completion: str) -> FinalAnswer | None:
-    """None if the reasoning never ends."""
-    if (text := after_reasoning(completion)) is None:
-        return None
-    answer = FinalAnswer(text)
-    for find in (last_block, _last_box, _last_line):
+def final_answer(completion: object, require_tags: bool = False) -> FinalAnswer | str:
+    """The answer in a text or a chat, or else why it has none."""
+    if len(whole := _text_of(completion)) > MAX_TEXT_LENGTH:
+        raise AnswerLimitError(
+            f"the text has {len(whole):,} characters: the limit is {MAX_TEXT_LENGTH:,}"
+        )
+    if (text := _after_reasoning(whole)) is None:
+        return "a <think> is never closed, so it is all reasoning"
+    block = _last_block(text)
+    if require_tags:
+        if not block:
+            return "the text has no <answer> block"
+        block = FinalAnswer(block.text, "block")
+    answer = block or FinalAnswer(text)
+    for find in (_last_box, _last_line):
         answer = find(answer.text) or answer
     return answer
 
 
-def after_reasoning(completion: str) -> str | None:
+def _text_of(completion: object) -> str:
+    """It is empty if the completion is missing."""
+    if isinstance(completion, str):
+        return completion
+    if _is_chat(completion):
+        return _text_of(_last_message(completion))
+    if str(completion) in _MISSING:
+        return ""
+    if isinstance(completion, numbers.Real) and not isinstance(completion, bool):
+        return str(completion).removesuffix(".0")  # A bare tile, which a table holds as a number.
+    raise InputError(f"the answer {quoted(completion)} is not text, or a list of chat messages")
+
+
+def _after_reasoning(completion: str) -> str | None:
     """What follows the last `</think>`, or None if a `<think>` is never closed."""
     if not (tag := _LAST_THINK_TAG.match(completion)):
         return completion
     return completion[tag.end() :] if tag[1] else None
 
 
-def last_block(text: str) -> FinalAnswer | None:
+def _last_block(text: str) -> FinalAnswer | None:
     """A block that is never closed was cut short, and doesn't count."""
     last = _LAST_CLOSING.match(text)
     opening = last and _LAST_OPENING.match(text, 0, last.end())
@@ -117,13 +151,18 @@ def answers_in(cell: object) -> list[object]:
 
 
 def _is_chat(value: object) -> bool:
-    messages = value if isinstance(value, list) else []
-    return bool(messages) and all(isinstance(m, dict) and "content" in m for m in messages)
+    return _is_list_of_dicts(value, "content") and len(value) > 0
+
+
+def _is_list_of_dicts(value: Any, *keys: str) -> TypeGuard[Sequence[dict[str, Any]]]:
+    """pandas gives a Parquet list as an array."""
+    is_list = isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1
+    return is_list and all(isinstance(each, dict) and each.keys() >= {*keys} for each in value)
 
 
 def _last_message(messages: Any) -> object:
     """Its content may be a list of parts."""
     content = messages[-1]["content"]
-    if isinstance(content, list) and all(isinstance(part, dict) for part in content):
+    if _is_list_of_dicts(content):
         return "\n".join(str(part["text"]) for part in content if part.get("text"))
     return content

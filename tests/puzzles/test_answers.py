@@ -37,7 +37,7 @@ def test_the_final_answer_is_found(text, mark):
     "text", ["<think>\\boxed{42}", "<answer>42</answer><THINK>", "<think></think>42<think>"]
 )
 def test_reasoning_that_never_ends_leaves_no_answer(text):
-    assert final_answer(text) is None
+    assert "never closed" in final_answer(text)
 
 
 def test_the_text_around_a_mark_stays_within_its_block():
@@ -61,6 +61,6 @@ def test_the_last_of_the_strongest_marks_after_the_reasoning_wins(pieces, case):
             best = max(best, (_RANKS[piece], place))
     answer = final_answer(case("".join(piece.format(at) for at, piece in enumerate(pieces))))
     if is_thinking:
-        assert answer is None
+        assert "never closed" in answer
     else:
         assert (int(answer.text) if answer.mark else None) == best[1]

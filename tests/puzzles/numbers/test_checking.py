@@ -193,9 +193,9 @@ def test_the_answer_is_the_last_block_or_else_box_or_else_line(text):
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        ("1+" * 10**6 + "1", "the limit is 2,000"),
+        ("1+" * 10**5 + "1", "the limit is 2,000"),
         ("So: <answer>" + "1+" * 1000 + "1</answer>", "2,001 characters"),
-        ("word " * 2**18 + "<answer>1</answer>", "1,048,576 for a completion"),
+        ("word " * 2**18 + "<answer>1</answer>", "the limit is 1,048,576"),
         ("(" * 900 + "1" + ")" * 900, "deep"),
         ("\\frac{1}{" * 51 + "1" + "}" * 51, "deep"),
     ],

@@ -3,18 +3,14 @@
 import contextlib
 import dataclasses
 import functools
-import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from pipeline.errors import InputError
-from pipeline.options import Numbers, quoted
-from pipeline.puzzles.answers import final_answer
+from pipeline.options import Numbers
+from pipeline.puzzles.answers import AnswerLimitError, final_answer
 from pipeline.puzzles.numbers.grading import completions
 from pipeline.puzzles.numbers.grading.evaluation import evaluate, evaluate_side
 from pipeline.puzzles.numbers.grading.parsing import (
-    MAX_ANSWER_LENGTH,
-    AnswerLimitError,
     Equation,
     UnreadableError,
     parse,
@@ -25,8 +21,6 @@ from pipeline.puzzles.numbers.grading.tile_use import tile_fault
 from pipeline.puzzles.numbers.rules import BASIC_OPERATORS, Operators, Rules, Step, Value, step_text
 from pipeline.puzzles.numbers.selections import MAX_TILES, read_round
 
-MAX_TEXT_LENGTH = 2**20
-
 Fault: TypeAlias = Literal[
     "no_answer", "unreadable", "wrong_tiles", "unused_tiles", "illegal_step", "wrong_value"
 ]
@@ -34,8 +28,6 @@ FAULTS: tuple[Fault, ...] = get_args(Fault)
 """The first of these that applies is an answer's fault."""
 _TILE_FAULTS = ("wrong_tiles", "unused_tiles")
 
-_MISSING = ("None", "nan", "NaN", "<NA>", "NaT")
-"""How Python, NumPy and pandas print a missing value. Importing them to ask would be slow."""
 _UNMARKED = "the text has no <answer> block, \\boxed{} or Answer: line, and is not an answer itself"
 
 
@@ -70,7 +62,7 @@ class Judgement(NamedTuple):
 
 
 def check(
-    answer: str | float | None,
+    answer: object,
     tiles: Numbers,
     target: int | str,
     *,
@@ -80,18 +72,19 @@ def check(
     negatives: bool = False,
     operators: Operators = BASIC_OPERATORS,
     max_peak: int | str | None = None,
+    require_tags: bool = False,
 ) -> Verdict:
     """Judge whether an answer is legal and makes the target.
 
-    `answer` is an expression, a chain of steps, or a whole completion that holds one. If it is
-    missing or can't be read, it is wrong. If it is too long or too deep, that is an
-    `AnswerLimitError`, which is an `InputError`.
+    `answer` is an expression, a chain of steps, a whole completion that holds one, or a list of
+    chat messages that ends with one. If it is missing or can't be read, it is wrong. If it is too
+    long or too deep, that is an `AnswerLimitError`, which is an `InputError`.
     """
     if not isinstance(operators, str) and isinstance(operators, Iterable):
         operators = tuple(operators)
     rules = _rules(use_all, fractions, zero, negatives, operators, max_peak)
     selection, goal = read_round(tiles, target, MAX_TILES, rules)
-    fault, reason, expression, value, steps = judge(answer_text(answer), selection, goal, rules)
+    fault, reason, expression, value, steps = judge(answer, selection, goal, rules, require_tags)
     if value is not None and (value.denominator > 1 or not (value or rules.zero)):
         value = None
     whole = None if value is None else int(value)
@@ -105,26 +98,12 @@ def _rules(*values: Any) -> Rules:
     return Rules(**dict(zip(names, values, strict=True)))
 
 
-def answer_text(answer: object) -> str:
-    """An answer as text, which is empty if the answer is missing."""
-    if isinstance(answer, str):
-        return answer
-    if str(answer) in _MISSING:
-        return ""
-    if isinstance(answer, numbers.Real) and not isinstance(answer, bool):
-        return str(answer).removesuffix(".0")  # A bare tile, which a table holds as a number.
-    raise InputError(f"the answer {quoted(answer)} is not text")
-
-
-def judge(text: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgement:
-    """Judge the answer in a text, for a game that is known to be valid."""
-    if len(text) > MAX_TEXT_LENGTH:
-        raise AnswerLimitError(
-            f"the text has {len(text):,} characters: the limit is {MAX_ANSWER_LENGTH:,} for an "
-            f"answer, and {MAX_TEXT_LENGTH:,} for a completion that holds one"
-        )
-    if (answer := final_answer(text)) is None:
-        return Judgement("no_answer", "a <think> is never closed, so it is all reasoning")
+def judge(
+    completion: object, tiles: Sequence[int], target: int, rules: Rules, require_tags: bool
+) -> Judgement:
+    """Judge the answer in a text or a chat, for a game that is known to be valid."""
+    if isinstance(answer := final_answer(completion, require_tags), str):
+        return Judgement("no_answer", answer)
     answer = completions.with_symbols(answer, rules)
     if not answer.mark and completions.is_prose(answer.text):
         return Judgement("no_answer", _UNMARKED)

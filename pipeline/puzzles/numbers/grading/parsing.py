@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from pipeline.errors import InputError
 from pipeline.options import quoted
+from pipeline.puzzles.answers import AnswerLimitError as AnswerLimitError
 from pipeline.puzzles.answers import closing_brace
 from pipeline.puzzles.numbers.rules import PRECEDENCE, Rules, Value
 
@@ -86,10 +86,6 @@ _STEP_END = re.compile(
     ))[,;\n](?=\s*+\S)""",
     re.VERBOSE,
 )
-
-
-class AnswerLimitError(InputError):
-    """An answer is too long or too deep to be judged. The game that it answers is not at fault."""
 
 
 class UnreadableError(Exception):

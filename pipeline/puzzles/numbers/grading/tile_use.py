@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
+from pipeline.puzzles.answers import AnswerLimitError
 from pipeline.puzzles.numbers.grading.evaluation import beyond_peak
-from pipeline.puzzles.numbers.grading.parsing import AnswerLimitError, Equation
+from pipeline.puzzles.numbers.grading.parsing import Equation
 from pipeline.puzzles.numbers.rules import Rules, Value
 from pipeline.puzzles.numbers.selections import tiles_text
 from pipeline.wording import counted, listed

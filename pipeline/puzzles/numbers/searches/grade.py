@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from pipeline.errors import InputError
-from pipeline.options import between, option
-from pipeline.puzzles.numbers.grading.checking import FAULTS, Judgement, answer_text, judge
+from pipeline.options import between, option, switch
+from pipeline.puzzles.answers import REQUIRE_TAGS_HELP
+from pipeline.puzzles.numbers.grading.checking import FAULTS, Judgement, judge
 from pipeline.puzzles.numbers.rules import (
     OPERATORS,
     Operators,
@@ -77,6 +78,7 @@ class Grade(GameFileSearch):
     negatives: bool = rule_option("negatives")
     operators: Operators = operators_option()
     max_peak: int | None = max_peak_option()
+    require_tags: bool = switch(REQUIRE_TAGS_HELP)
 
     def check(self) -> None:
         if not self.sources:
@@ -141,7 +143,7 @@ class Grade(GameFileSearch):
 
     def _judge(self, answer: object, tiles: list[int], target: int) -> Judgement:
         try:
-            return judge(answer_text(answer), tiles, target, self._rules)
+            return judge(answer, tiles, target, self._rules, self.require_tags)
         except InputError as error:
             return Judgement("unreadable", str(error))
 
