@@ -1,6 +1,5 @@
 """A request for rows, as `sweep show` and the rows page take it. No part of it is run as code."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -8,17 +7,12 @@ import pandas as pd
 
 from pipeline.analysis import sorting
 from pipeline.analysis.base import Analysis
-from pipeline.errors import InputError, errors_in
-from pipeline.options import integer, quoted
+from pipeline.analysis.conditions import read_condition
+from pipeline.errors import errors_in
 from pipeline.runs.reader import column_named
 from pipeline.runs.run import reader_of, table_of
-from pipeline.runs.sql import OPERATORS, Condition
-from pipeline.tables import Column, Table
-
-_CONDITION = re.compile(r"([^=!<>]+)(==?|!=|<>|<=?|>=?)(.*)", re.DOTALL)
-_ALIASES = {"==": "=", "<>": "!="}
-_OPERATOR_STARTS = ("=", "<", ">")
-_BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
+from pipeline.runs.sql import Condition
+from pipeline.tables import Table
 
 
 class RowQuery:
@@ -49,54 +43,7 @@ class RowQuery:
 
 def _read_condition(text: str, table: Table, canonical: Callable[[str, Any], Any]) -> Condition:
     """`canonical` takes a column's name and a value, and gives the value as the column has it."""
-    if not (found := _CONDITION.fullmatch(text)):
-        raise InputError(
-            f"{quoted(text)} is not a condition such as distance=0: "
-            f"the operators are {' '.join(OPERATORS)}"
-        )
-    column = column_named(found[1].strip(), table)
-    operator, given = _ALIASES.get(found[2], found[2]), found[3].strip()
-    if not _is_quoted(given) and (
-        given.startswith(_OPERATOR_STARTS) or _has_a_condition(given, table)
-    ):
-        raise InputError(
-            f"{quoted(text)} has a second operator: give conditions separately, or quote the value"
-        )
-    try:
-        value = _value(given, column)
-    except InputError as error:
-        raise InputError(f"{column.name} is {column.type}, and {error}") from None
-    if value is None and operator not in ("=", "!="):
-        raise InputError(f"{quoted(text)}: a null is compared only with = or !=")
-    return Condition(
-        column.name, operator, value if value is None else canonical(column.name, value)
+    name, operator, value = read_condition(
+        text, table.schema.names, lambda name: column_named(name, table).type
     )
-
-
-def _has_a_condition(text: str, table: Table) -> bool:
-    names = {column.name.lower() for column in table.columns}
-    return not names.isdisjoint(re.findall(r"\b(\w+)\s*[=!<>]", text.lower()))
-
-
-def _is_quoted(text: str) -> bool:
-    """`'a' or b='c'` is not."""
-    return text.startswith(("'", '"')) and text.find(text[0], 1) == len(text) - 1
-
-
-def _value(text: str, column: Column) -> Any:
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-        text = text[1:-1]
-    elif column.type in ("string", "float64") and text.lower() in ("", "null"):
-        return None
-    if column.type == "string":
-        return text.encode(errors="backslashreplace").decode()  # As a column has a file's name.
-    if column.type == "bool":
-        if text.lower() not in _BOOLEANS:
-            raise InputError(f"{quoted(text)} is not true or false")
-        return _BOOLEANS[text.lower()]
-    if column.type != "float64":
-        return integer(text)
-    try:
-        return None if text.lower().lstrip("+-") == "nan" else float(text)
-    except ValueError:
-        raise InputError(f"{quoted(text)} is not a number") from None
+    return Condition(name, operator, value if value is None else canonical(name, value))
