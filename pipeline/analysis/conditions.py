@@ -15,6 +15,7 @@ NUMERIC = "numeric"
 _CONDITION = re.compile(r"([^=!<>]+)(==?|!=|<>|<=?|>=?)(.*)", re.DOTALL)
 _ALIASES = {"==": "=", "<>": "!="}
 _OPERATOR_STARTS = ("=", "<", ">")
+_NULLS = {"string": ("", "null"), "float64": ("", "null"), NUMERIC: ("null",)}
 _BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 
 
@@ -55,9 +56,7 @@ def _is_quoted(text: str) -> bool:
 def _value(text: str, kind: str) -> Any:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         text = text[1:-1]
-    elif kind in ("string", "float64") and text.lower() in ("", "null"):
-        return None
-    elif kind == NUMERIC and text.lower() == "null":
+    elif text.lower() in _NULLS.get(kind, ()):
         return None
     if kind == "string":
         return text.encode(errors="backslashreplace").decode()  # As a column has a file's name.

@@ -21,7 +21,7 @@ from pipeline.output_names import LOGS
 from pipeline.runs.folders import Folder
 from pipeline.runs.format import REPORT, SUCCESS
 from pipeline.runs.locks import BusyError
-from pipeline.runs.lookup import dated_runs
+from pipeline.runs.lookup import ALIASES, dated_runs
 from pipeline.runs.status import run_status
 from pipeline.runs.store import Store
 
@@ -47,7 +47,7 @@ def clean(config: Config, older_than: float, *, delete: bool) -> Iterator[Leftov
         own_jobs = tables.keys() | _jobs_last_run_by(str(config.path), past)
         jobs = [nights.inside(name) for name, _ in sorted(nights.kinds()) if name in own_jobs]
         for job in jobs:
-            yield from _clean_job(job, tables.get(job.location.name), delete)
+            yield from _clean_job(job, tables.get(job.location.name), config.date, delete)
         for name, size in _logs_older_than(logs, older_than):
             if summary := past.get(name.replace(".log", ".json")):
                 keep = _belongs_to_other_config(config, summary)
@@ -80,10 +80,10 @@ def _belongs_to_other_config(config: Config, summary: dict[str, Any]) -> bool:
     return os.path.exists(other) and not config.path.samefile(other)  # noqa: PTH110 - it never raises
 
 
-def _clean_job(job: Folder, table: JobTable | None, delete: bool) -> Iterator[Leftover]:
+def _clean_job(job: Folder, table: JobTable | None, date: str, delete: bool) -> Iterator[Leftover]:
     for place, run in enumerate(list(dated_runs(job))):
         is_last = place == 0
-        if _was_finished(run) or not (reason := _why_abandoned(run, table, is_last=is_last)):
+        if _was_finished(run) or not (reason := _why_abandoned(run, table, date, is_last=is_last)):
             continue
         # A night that began before the config changed may come back to its last run.
         guards = [job, run.folder] if is_last else [run.folder]
@@ -93,6 +93,8 @@ def _clean_job(job: Folder, table: JobTable | None, delete: bool) -> Iterator[Le
             continue
         if not delete or _delete(run, guards):
             yield Leftover(run.folder.location, "run", status["bytes"], reason)
+    if delete:  # A link may have led to a run whose repair was abandoned.
+        job.remove_files([name for name in ALIASES if job.is_link(name) and job.size(name) is None])
 
 
 def _delete(run: Store, guards: list[Folder]) -> bool:
@@ -115,7 +117,7 @@ def _was_finished(run: Store) -> bool:
     return any(run.folder.size(name) is not None for name in (SUCCESS, REPORT))
 
 
-def _why_abandoned(run: Store, table: JobTable | None, *, is_last: bool) -> str | None:
+def _why_abandoned(run: Store, table: JobTable | None, date: str, *, is_last: bool) -> str | None:
     if not is_last:
         return "a later run has replaced it"
     if table is None:
@@ -123,7 +125,8 @@ def _why_abandoned(run: Store, table: JobTable | None, *, is_last: bool) -> str 
     # Only its class can tell of a user's own search, and that is code, which `clean` never runs.
     if table.search_name in puzzles.search_names():
         try:
-            make_plan(table.load(NightKeys()).search, RunOptions(out=run.folder.location))
+            search = table.load(NightKeys(), date).search_to_resume(run)
+            make_plan(search, RunOptions(out=run.folder.location))
         except OtherRunError:
             return "it is outdated: its job's options, input files or code have changed"
         except InputError:  # Once that is fixed, it may be resumed.

@@ -17,12 +17,13 @@ from pipeline.inputs import toml
 from pipeline.inputs.sources import named_file
 from pipeline.inputs.text import read_text
 from pipeline.locations import Location
-from pipeline.nights.jobs import Job, JobTable, NightKeys, job_tables, selected
+from pipeline.nights.jobs import DATE, Job, JobTable, NightKeys, job_tables, selected
 from pipeline.nights.keys import CLUSTER_KEYS, Keys, Seconds, convert, known_keys
 from pipeline.nights.notifications import check_url
 from pipeline.options import duration, integer, location, option, read_fields, words
 from pipeline.output_names import NIGHTS
 from pipeline.runs.folders import Folder, folder_at
+from pipeline.runs.format import now
 
 _MAX_BYTES = 2**22
 _VARIABLE = re.compile(r"\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?")
@@ -84,6 +85,9 @@ class Config:
         if not self._name.is_local:
             raise InputError(f"{self._name} is a URL: a config is a file on this machine")
         self._given = overrides or Overrides()
+        self.began = now()
+        self.date = self.began[:10].replace("-", "")
+        """What `DATE` stands for in all its jobs, even after midnight."""
 
     def checked(self, *, notifies: bool = True, needs_variables: bool = True) -> Self:
         """Read every part now. Only a command that notifies needs the URLs to be usable."""
@@ -107,7 +111,7 @@ class Config:
         """Those that are to run. The others are checked too."""
         tables = self.job_tables
         with errors_in(self._name):
-            by_name = {table.name: table.load(self._settings) for table in tables}
+            by_name = {table.name: table.load(self._settings, self.date) for table in tables}
             return [by_name[table.name] for table in selected(tables, self._given.job)]
 
     @cached_property
@@ -208,8 +212,9 @@ def _variable_value(reference: re.Match[str]) -> str:
         raise InputError("a variable is written ${NAME}, and a plain ${ is written $${")
     # An empty one would turn "${DATA}/runs" into a folder at the root.
     if not (value := os.environ.get(name)):
+        hint = ": it is the night's date only in a job's seed" * (reference[0] == DATE)
         raise _UnsetVariableError(
-            f"the variable {name} is {'not set' if value is None else 'empty'}"
+            f"the variable {name} is {'not set' if value is None else 'empty'}{hint}"
         )
     return value
 

@@ -6,6 +6,7 @@ them, and then, round after round, to those that were cut short.
 
 import contextlib
 import dataclasses
+import functools
 import logging
 import math
 import time
@@ -19,7 +20,11 @@ from pipeline.engine.runner import OnProgress, Outcome, execute
 from pipeline.errors import InputError, NoInputError, SweepError
 from pipeline.locations import without_secrets
 from pipeline.nights.config import Config
+from pipeline.nights.findings import unmet
 from pipeline.nights.jobs import Job
+from pipeline.runs.folders import folder_at
+from pipeline.runs.format import Totals
+from pipeline.runs.store import Store
 from pipeline.wording import counted, time_text
 
 _log = logging.getLogger(__name__)
@@ -83,10 +88,14 @@ class JobQueue:
 
     def plan(self, job: Job) -> Plan:
         out, overwrite = self.config.out / job.name, self._overwrite or job.options.overwrite
-        return make_plan(job.search, dataclasses.replace(job.options, out=out, overwrite=overwrite))
+        search = job.search_to_resume(None if overwrite else Store.find(folder_at(out)))
+        return make_plan(search, dataclasses.replace(job.options, out=out, overwrite=overwrite))
 
     def finalize(self, result: JobResult, outcome: Outcome) -> None:
-        """What follows once a job's run is finished."""
+        """What follows once a job's run is finished, even if it was so already."""
+        errors = list(unmet(result.job.expect, outcome.summary()["findings"]))
+        result.errors += errors
+        outcome.plan.store.set_rejection("; ".join(errors) or None)
 
     def run(self, progress: Progress) -> None:
         """Whatever goes wrong in a job, and an interrupt too, is recorded in `results`."""
@@ -124,6 +133,8 @@ class JobQueue:
         try:
             plan = self._next_plan(result, share, began)
             with progress(result.job.name) as on_progress:
+                if result.job.expect:
+                    on_progress = _rejecting_until_judged(plan.store, on_progress)
                 outcome = result.outcome = execute(plan, cluster, on_progress)
             result.errors += outcome.errors
             result.shards_gained += outcome.shards_run
@@ -165,6 +176,20 @@ class JobQueue:
             stop_after=_as_option(stop_at - time.monotonic()),
         )
         return dataclasses.replace(plan, options=options, is_job=True)
+
+
+def _rejecting_until_judged(run: Store, on_progress: OnProgress) -> OnProgress:
+    """So that a kill just after the last shard can't leave an unjudged run as `latest`.
+
+    The first report of progress is the first moment at which the run exists.
+    """
+    reject_once = functools.cache(run.set_rejection)
+
+    def report(totals: Totals, shards: int) -> None:
+        reject_once("its findings have not been checked against `expect`")
+        on_progress(totals, shards)
+
+    return report
 
 
 def error_text(error: BaseException) -> str:

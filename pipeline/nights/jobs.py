@@ -18,13 +18,18 @@ from pipeline import puzzles
 from pipeline.engine.planning import RunOptions
 from pipeline.errors import InputError, errors_in
 from pipeline.locations import Location, numbering
+from pipeline.nights.findings import check_expect
 from pipeline.nights.keys import Keys, convert, known_keys
 from pipeline.options import Option, build, options_of, quoted
 from pipeline.output_names import NIGHTS
 from pipeline.own_searches import find_search
 from pipeline.runs.spec import map_strings
+from pipeline.runs.store import Store
 from pipeline.search import Search
 from pipeline.wording import suggestion
+
+DATE = "${DATE}"
+"""In a job's `seed`, it stands for the UTC date on which the command began."""
 
 _RUN_KEYS = ("shards", "max_time", "stop_after", "overwrite", "force")
 _JOB_NAME = re.compile(r"[^\W_][\w.-]{0,59}")
@@ -37,6 +42,7 @@ class NightKeys(msgspec.Struct):
 
     keep: Annotated[int, msgspec.Meta(ge=1)] | None = None
     repeat: bool = False
+    expect: str | list[str] = msgspec.field(default_factory=list)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,6 +52,18 @@ class Job:
     options: RunOptions
     keep: int | None
     repeat: bool
+    expect: list[str]
+    seed_template: str | None
+    """Its `seed` as the config has it, if that holds `DATE`."""
+
+    def search_to_resume(self, run: Store | None) -> Search[Any]:
+        """An unfinished run keeps its own date, or a job that needs two nights would never end."""
+        if self.seed_template and run and not run.marked_finished:
+            seed = run.manifest.spec.options.get("seed")
+            on_any_date = "[0-9]{8}".join(map(re.escape, self.seed_template.split(DATE)))
+            if re.fullmatch(on_any_date, str(seed)):
+                return type(self.search)(**self.search.options() | {"seed": seed})
+        return self.search
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,7 +80,7 @@ class JobTable:
     def search_name(self) -> str:
         return " ".join(str(self.keys.get("search")).split())
 
-    def load(self, defaults: NightKeys) -> Job:
+    def load(self, defaults: NightKeys, date: str) -> Job:
         with errors_in(f"[jobs.{self.table_name}]"):
             cls = self._search_class()
             options = options_of(cls)
@@ -74,12 +92,20 @@ class JobTable:
             known = ["search", *options, "each", *_RUN_KEYS, *NightKeys.__struct_fields__]
             keys = known_keys(self.keys, known, aliases)
             own = {name: keys.pop(name) for name in options if name in keys}
+            if seed_template := _seed_template(own):
+                own["seed"] = seed_template.replace(DATE, date)
             for name in own:
                 if options[name].paths:
                     own[name] = _resolve_paths(options[name], own[name], self.folder)
             run_options = RunOptions(**{name: keys[name] for name in _RUN_KEYS if name in keys})
-            night = convert({"keep": defaults.keep, "repeat": defaults.repeat} | keys, NightKeys)
-            return Job(self.name, build(cls, own), run_options, night.keep, night.repeat)
+            inherited = {name: getattr(defaults, name) for name in NightKeys.__struct_fields__}
+            night, search = convert(inherited | keys, NightKeys), build(cls, own)
+            expect = [night.expect] if isinstance(night.expect, str) else night.expect
+            with errors_in("expect"):
+                check_expect(expect, search)
+            return Job(
+                self.name, search, run_options, night.keep, night.repeat, expect, seed_template
+            )
 
     def _search_class(self) -> type[Search[Any]]:
         if "search" not in self.keys:
@@ -155,6 +181,14 @@ def selected(tables: list[JobTable], names: list[str] | None) -> list[JobTable]:
         if name not in known:
             raise InputError(f"--job: {quoted(name)} is not a job. {suggestion(name, known)}")
     return [table for table in tables if table.name in names or table.table_name in names]
+
+
+def _seed_template(options: Keys) -> str | None:
+    """`DATE` is refused elsewhere: in a glob it would match no file, and no job would fail."""
+    for name, value in options.items():
+        if DATE in str(value) and not (name == "seed" and isinstance(value, str)):
+            raise InputError(f"{name.replace('_', '-')}: {DATE} works only in a job's seed")
+    return options["seed"] if DATE in str(options.get("seed")) else None
 
 
 def _resolve_paths(option: Option, value: object, folder: Path) -> object:

@@ -2,9 +2,10 @@
 
 import contextlib
 import dataclasses
+import itertools
 import logging
 import socket
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import pipeline
@@ -13,17 +14,19 @@ from pipeline.engine.runner import Outcome
 from pipeline.errors import InputError
 from pipeline.logs import attach_log_handler
 from pipeline.nights.config import Config
+from pipeline.nights.findings import headline
 from pipeline.nights.job_queue import JobQueue, JobResult, Progress, error_text
 from pipeline.nights.jobs import Job
 from pipeline.nights.logs import FIRST_LINE, NightLog
 from pipeline.nights.notifications import notify
 from pipeline.output_names import NIGHTS
 from pipeline.runs.folders import Folder
-from pipeline.runs.format import REPORT, now
+from pipeline.runs.format import REPORT
 from pipeline.runs.locks import BusyError
-from pipeline.runs.lookup import LATEST, dated_runs, next_time_name, time_names
+from pipeline.runs.lookup import ALIASES, dated_runs, good_runs, next_time_name, time_names
 from pipeline.runs.status import run_status
 from pipeline.runs.store import Store
+from pipeline.search import Search
 from pipeline.wording import listed
 
 _log = logging.getLogger(__name__)
@@ -35,7 +38,7 @@ _REPORT_FAILED = "_report_failed"
 
 class Night:
     def __init__(self, config: Config) -> None:
-        self._config, self._began = config, now()
+        self._config = config
         self.queue, self.log = NightlyQueue(config), NightLog()
         self.errors: list[str] = []
         """What went wrong outside any job."""
@@ -85,7 +88,8 @@ class Night:
         """What `--json` prints, and what is kept beside the log."""
         jobs = self.queue.summary()
         jobs["finished"] &= not self.errors
-        return {"began": self._began, "log": self.log.location, **jobs, "errors": self.errors}
+        began = self._config.began
+        return {"began": began, "log": self.log.location, **jobs, "errors": self.errors}
 
     def _run_jobs(self, progress: Progress) -> None:
         try:
@@ -123,7 +127,7 @@ class Night:
     def _message(self) -> str:
         """The log is named first, since some services cut a message shorter than this does."""
         log = f"Log: {self.log.location}" if self.log.location else "This night has no log."
-        text = "\n".join([log, *self.failures(), *(each.line() for each in self.queue.results)])
+        text = "\n".join([log, *self.failures(), *map(_job_text, self.queue.results)])
         return text[:_MAX_BODY_CHARACTERS] + " ..." * (len(text) > _MAX_BODY_CHARACTERS)
 
 
@@ -145,17 +149,18 @@ class NightlyQueue(JobQueue):
         last = next(dated_runs(folder), None)
         if last and not (job.repeat and _is_finalized(last, folder)):
             with contextlib.suppress(OtherRunError):
-                return self._plan_in(job, last.name)
-        plan = self._plan_in(job, next_time_name(time_names(folder)))
+                return self._plan_in(job, job.search_to_resume(last), last.name)
+        plan = self._plan_in(job, job.search, next_time_name(time_names(folder)))
         if good := next((each for each in dated_runs(folder) if each.marked_finished), None):
             _check_skipped_files(plan, good)
         return plan
 
     def finalize(self, result: JobResult, outcome: Outcome) -> None:
         """A step that fails is the job's error tonight, and blocks no later night."""
-        job, run = result.job, outcome.plan.store
+        super().finalize(result, outcome)
+        job, run, unmet = result.job, outcome.plan.store, result.errors.copy()
         folder = self.config.nights_folder.inside(job.name)
-        folder.link(LATEST, run.name)
+        _link_aliases(folder)
         older = [
             each for each in dated_runs(folder) if each.name < run.name and each.marked_finished
         ]
@@ -165,8 +170,11 @@ class NightlyQueue(JobQueue):
         if not _is_finalized(run, folder):
             with _recording_errors(result, "the run is finished, but has no report"):
                 _write_report(run, folder)
-        if job.keep and not result.errors:  # After a failure, an old run may be the only good one.
-            for old in _expired(older, job.keep - 1):
+        # After any other failure, an old run may be the only sound one.
+        if job.keep and result.errors == unmet:
+            expired = list((_expired_rejects if unmet else _expired)(older, job.keep - 1))
+            _link_aliases(folder, without=[each.name for each in expired])
+            for old in expired:
                 with (
                     _recording_errors(result, f"{old.name} can't be deleted"),
                     contextlib.suppress(BusyError),
@@ -174,9 +182,24 @@ class NightlyQueue(JobQueue):
                     old.delete()
                     _log.debug("%s: deleted %s", job.name, old.folder.location)
 
-    def _plan_in(self, job: Job, name: str) -> Plan:
+    def _plan_in(self, job: Job, search: Search[Any], name: str) -> Plan:
         out = self.config.out / NIGHTS / job.name / name
-        return make_plan(job.search, dataclasses.replace(job.options, out=out, overwrite=False))
+        return make_plan(search, dataclasses.replace(job.options, out=out, overwrite=False))
+
+
+def _job_text(result: JobResult) -> str:
+    numbers = headline(result.summary()["findings"])
+    return f"{result.line()}\n  {numbers}" if numbers else result.line()
+
+
+def _link_aliases(job_folder: Folder, without: Collection[str] = ()) -> None:
+    """The links are for other programs. Ours go by the runs, so a kill here can't mislead them."""
+    names = (run.name for run in good_runs(job_folder) if run.name not in without)
+    for alias in ALIASES:
+        if name := next(names, None):
+            job_folder.link(alias, name)
+        elif job_folder.is_link(alias):
+            job_folder.remove(alias)
 
 
 @contextlib.contextmanager
@@ -203,12 +226,20 @@ def _have_same_spec(last: Store, new: Store, job: Job) -> bool:
 
 
 def _expired(runs: list[Store], kept: int) -> Iterator[Store]:
-    """The runs after the first `kept` that are intact: a damaged one is no backup."""
+    """The runs after the first `kept` that are good: a damaged or rejected one is no backup."""
     for run in runs:
         if kept:
             kept -= run_status(run)["state"] == "finished"
         else:
             yield run
+
+
+def _expired_rejects(runs: list[Store], kept: int) -> list[Store]:
+    """Of those rejected since the last good run, all but the first `kept` and the oldest.
+
+    The oldest shows when the failure began, and may have been good until `expect` was edited.
+    """
+    return list(itertools.takewhile(Store.rejection, runs))[kept:-1]
 
 
 def _compare(result: JobResult, last: Store, new: Store) -> None:

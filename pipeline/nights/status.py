@@ -13,7 +13,15 @@ from pipeline.nights.config import Config
 from pipeline.nights.logs import is_log_of, log_files, summaries
 from pipeline.output_names import LOGS
 from pipeline.runs.folders import EntryKind, Folder, folder_at
-from pipeline.runs.format import FAILURES, MANIFEST, RECORDS, SUCCESS, UNCHECKED, decode_manifest
+from pipeline.runs.format import (
+    FAILURES,
+    MANIFEST,
+    RECORDS,
+    REJECTED,
+    SUCCESS,
+    UNCHECKED,
+    decode_manifest,
+)
 from pipeline.runs.lookup import open_store
 from pipeline.runs.status import RunStatus, run_status
 from pipeline.runs.store import Store
@@ -92,9 +100,8 @@ def _add_runs(overview: Overview, top: Folder) -> None:
 
 def _open_without_links(folder: Folder, kinds: dict[str, EntryKind]) -> Store:
     links = [name for name, kind in kinds.items() if kind == "other"]
-    _reject_links(
-        name for name in links if name in (MANIFEST, SUCCESS, UNCHECKED, RECORDS, FAILURES)
-    )
+    own_names = (MANIFEST, SUCCESS, UNCHECKED, REJECTED, RECORDS, FAILURES)
+    _reject_links(name for name in links if name in own_names)
     store = Store(folder, decode_manifest(folder.read(MANIFEST) or b"", folder.location))
     _reject_links(name for name in links if name in store.table_names)
     for inner in (RECORDS, FAILURES):

@@ -8,6 +8,7 @@
     _failures/00017.json               Failure
     _failures/run.txt                  why the last command failed as a whole
     _unchecked.json                    Unchecked, while a command reads input files
+    _rejected.txt                      why the findings have not passed a job's `expect`
     _SUCCESS                           written last of all
 
 A field that is added with a default reads older files, and a key that isn't known is ignored.
@@ -41,6 +42,7 @@ README = "README.md"
 FAILURES = "_failures"
 RUN_ERROR = f"{FAILURES}/run.txt"
 UNCHECKED = "_unchecked.json"
+REJECTED = "_rejected.txt"
 REPORT = "_report.html"
 STRAYS = "_strays"
 

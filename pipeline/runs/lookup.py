@@ -16,7 +16,8 @@ from pipeline.wording import listed
 _log = logging.getLogger(__name__)
 
 LATEST = "latest"
-"""Beside runs that are named for their times, it stands for the newest that is finished."""
+ALIASES = (LATEST, "previous")
+"""Beside runs that are named for their times, they stand for the newest two of `good_runs`."""
 
 _TIME_FORMAT = "%Y-%m-%dT%H%M%SZ"
 """Of the names of a night's runs and logs, such as `2025-03-01T040000Z`. They sort by time."""
@@ -24,12 +25,12 @@ _MAX_FOLDERS_SEARCHED = 100
 
 
 def open_store(location: str) -> Store:
-    """The run at a path or a URL, which may be a nightly job's `latest`."""
+    """The run at a path or a URL, which may be a nightly job's `latest` or `previous`."""
     location = Location(location)
     folder = folder_at(location)
     parent, name = folder.location.parent, folder.location.name
     try:
-        if name == LATEST and (store := _newest_finished(folder_at(parent))):
+        if name in ALIASES and (store := _aliased(folder_at(parent), name)):
             return store
     except OSError as error:
         raise InputError(f"{location} can't be read: {error}") from None
@@ -38,7 +39,7 @@ def open_store(location: str) -> Store:
     except InputError as error:
         if isinstance(error.__cause__, OSError):  # To look for a hint would only fail again.
             raise
-        if _newest_finished(folder):
+        if _aliased(folder, LATEST):
             hint = location / LATEST
             raise InputError(f"{location} holds a job's runs: the newest is {hint}") from None
         if name and folder_at(parent).size(MANIFEST) is not None:
@@ -47,7 +48,7 @@ def open_store(location: str) -> Store:
             raise InputError(f"{location} holds runs, such as {runs}: name one") from None
         raise
     if found is None:
-        raise InputError(f"there is no {'finished ' * (name == LATEST)}run at {location}")
+        raise InputError(f"there is no {'finished ' * (name in ALIASES)}run at {location}")
     return found
 
 
@@ -60,6 +61,14 @@ def dated_runs(job: Folder) -> Iterator[Store]:
                 yield Store(job.inside(name), decode_manifest(content, job.location / name))
             except InputError as error:  # It must not stop the job's later runs.
                 _log.warning("%s. It is skipped.", error)
+
+
+def good_runs(job: Folder) -> Iterator[Store]:
+    """Those that were finished, and not rejected.
+
+    One may be `damaged` since: its readers must say so, and not fall back on an older run.
+    """
+    return (run for run in dated_runs(job) if run.marked_finished and not run.rejection())
 
 
 def time_of(name: str) -> datetime | None:
@@ -83,10 +92,9 @@ def next_time_name(taken: list[str]) -> str:
     return moment.strftime(_TIME_FORMAT)
 
 
-def _newest_finished(job: Folder) -> Store | None:
-    """Or `damaged` since: its readers must say so, and not fall back on an older run."""
+def _aliased(job: Folder, alias: str) -> Store | None:
     with contextlib.suppress(NotADirectoryError):
-        return next((store for store in dated_runs(job) if store.marked_finished), None)
+        return next(itertools.islice(good_runs(job), ALIASES.index(alias), None), None)
     return None
 
 

@@ -84,7 +84,7 @@ def _state(
     store: Store, progress: Progress, failures: list[Failure], is_locked: bool | None
 ) -> tuple[State, str | None]:
     if progress.finished:
-        return "finished", None
+        return ("failed", reason) if (reason := store.rejection()) else ("finished", None)
     if is_locked:
         return "running", None
     if progress.marked_finished:

@@ -23,6 +23,7 @@ from pipeline.runs.format import (
     MANIFEST,
     README,
     RECORDS,
+    REJECTED,
     REPORT,
     RUN_ERROR,
     STRAYS,
@@ -155,7 +156,7 @@ class Store:
 
     def error(self) -> str | None:
         """Why the last command failed as a whole, if it did."""
-        return (self.folder.read(RUN_ERROR) or b"").decode(errors="replace").strip() or None
+        return self._text(RUN_ERROR)
 
     def write_error(self, error: str) -> None:
         """Best effort, since the error may be that the folder can't be written."""
@@ -163,6 +164,19 @@ class Store:
             if self.is_current:
                 self.folder.make(FAILURES)
                 self.folder.write(RUN_ERROR, f"{error}\n", temp_folder=self.temp_folder)
+
+    def rejection(self) -> str | None:
+        """Why the run has not passed its job's `expect`, if it hasn't."""
+        return self._text(REJECTED)
+
+    def set_rejection(self, reason: str | None) -> None:
+        """It writes only a change, so that a job can be skipped in a read-only folder."""
+        if reason == self.rejection():
+            return
+        if reason:
+            self.folder.write(REJECTED, f"{reason}\n")
+        else:
+            self.folder.remove(REJECTED)
 
     @property
     def marked_finished(self) -> bool:
@@ -275,12 +289,15 @@ class Store:
         self._delete_results()
         self.folder.remove(MANIFEST)
 
+    def _text(self, name: str) -> str | None:
+        return (self.folder.read(name) or b"").decode(errors="replace").strip() or None
+
     def _delete_results(self) -> None:
         self.folder.remove(SUCCESS)
         self._remove_temporary_files()
         for inner in self._subfolders:
             self._remove_subfolder(inner)
-        for name in (UNCHECKED, REPORT, README):
+        for name in (UNCHECKED, REJECTED, REPORT, README):
             self.folder.remove(name)
 
     def _mark_unfinished(self, table: str) -> None:

@@ -98,6 +98,18 @@ def test_so_does_one_that_would_skip_a_file_that_it_used_to_read(
     assert sweep("nightly", path).status == 0
 
 
+def test_a_message_gives_errors_and_then_numbers_but_no_grid(config, hook, tmp_path, no_reports):
+    job = {"search": "sudoku solve", "sources": "..23........34..", "expect": "multiple = 1"}
+    path = config(NOTIFY, squares={}, sudoku=job)
+    assert [sweep("nightly", path).status for _ in ("finished", "skipped")] == [1, 1]
+    assert len(hook.messages) == 2
+    for message in hook.messages:
+        _, error, _, total, _, counts = message["message"].splitlines()
+        assert error == "sudoku: expected 'multiple = 1', but found 0"
+        assert total == "  total: 332,833,500"
+        assert counts.startswith("  puzzles: 1; unique: 1;") and "23" not in counts
+
+
 @pytest.mark.slow
 def test_a_message_is_cut_to_what_its_service_accepts(monkeypatch):
     """Gotify stands for Discord and the rest: it has a limit, and can be on loopback."""
