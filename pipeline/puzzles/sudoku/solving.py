@@ -7,9 +7,12 @@ from typing import Any
 from pipeline.errors import InputError
 from pipeline.inputs.files import File, NotDataError
 from pipeline.inputs.splitting import index_files, make_shards
+from pipeline.inputs.text import head_text
 from pipeline.locations import Location
+from pipeline.puzzles.sudoku.notations.blocks import entries
 from pipeline.puzzles.sudoku.notations.cells import Broken, Puzzle, read_text
 from pipeline.puzzles.sudoku.notations.files import find_reader
+from pipeline.puzzles.sudoku.notations.text import FreeText
 from pipeline.puzzles.sudoku.notations.typed import TYPED, Listed, read_puzzle
 from pipeline.puzzles.sudoku.searches.solve import Solve
 from pipeline.puzzles.sudoku.searches.solve_results import NEAR_MISSES, PUZZLES
@@ -87,9 +90,13 @@ def _puzzles_in(text: str, side: int | None) -> list[Puzzle | Broken]:
     data = text.encode(errors="replace")
     file = File("the text", Location(""), len(data), content=data)
     try:
-        [index] = index_files([(file, find_reader(file, side))])
+        reader = find_reader(file, side)
     except NotDataError:
         return []
+    if isinstance(reader, FreeText):  # Its own `read` would load Numba, which `check` must not.
+        lines = enumerate(head_text(file, len(data)).split("\n"), 1)
+        return [entry.content for entry in entries(lines, reader.layout)]
+    [index] = index_files([(file, reader)])
     return [
         page.broken.get(row)
         or Puzzle(page.alphabet, bytes(grid), "".join(page.marks[row : row + 1]))
