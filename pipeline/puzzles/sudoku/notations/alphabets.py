@@ -34,7 +34,8 @@ class Alphabet:
 
     def text(self, grid: Sequence[int]) -> str:
         """One grid on one line."""
-        return self._gap.join(self.symbols[digit - 1] if digit else "." for digit in grid)
+        spellings = (".", *self.symbols)
+        return self._gap.join([spellings[digit] for digit in grid])
 
     def column(self, grids: Cells, present: NDArray[np.bool_] | None = None) -> pa.Array:
         """The `text` of each grid, as a string column."""

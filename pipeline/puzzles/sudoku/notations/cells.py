@@ -142,12 +142,15 @@ def read_cells(cells: Sequence[str], text: str, usual_side: int | None = None) -
     side = SIDE_OF_AREA.get(len(cells))
     if side is None or side not in sides_beside(usual_side):
         return broken(text, _wrong_length(cells, text, usual_side))
-    alphabet = alphabet_of(cells, side)
+    return read_symbols(cells, text, alphabet_of(cells, side))
+
+
+def read_symbols(cells: Sequence[str], text: str, alphabet: Alphabet) -> Puzzle | Broken:
     try:
         return Puzzle(alphabet, bytes(map(alphabet.digits.__getitem__, cells)))
     except KeyError as error:
         (symbol,) = error.args
-        place = SHAPES[side].cell_name(list(cells).index(symbol))
+        place = SHAPES[alphabet.side].cell_name(list(cells).index(symbol))
         symbols = f"{alphabet.symbols[0]} to {alphabet.symbols[-1]}"
         return broken(text, f"{quoted(symbol)} at {place} is not a blank or one of {symbols}")
 

@@ -129,7 +129,7 @@ def classify(number: int, text: str, layout: Layout) -> Line:
         return Line(number, Kind.PUZZLE, puzzles[0], puzzles[0], puzzles)
     if fields := _fields(text, layout):
         return _line_of_fields(number, text, fields, layout)
-    if drawn := _drawn_cells(text, layout.side):
+    if drawn := drawn_cells(text, layout.side):
         return Line(number, _kind_of_cells(drawn, text, layout), bare, drawn)
     if not any(map(str.isalnum, bare)) or _are_cells(cells, bare, layout.side):
         return Line(number, _kind_of_cells(cells, bare, layout), bare, cells)
@@ -192,7 +192,7 @@ def _is_cell(field: str, side: int) -> bool:
     return field in NUMBERS or (side > 9 and len(field) == 1 and field.isalpha())
 
 
-def _drawn_cells(line: str, side: int) -> list[str]:
+def drawn_cells(line: str, side: int) -> list[str]:
     """Bars part the line into boxes of one width, and a blank is nothing but a space."""
     left, *inner = _BAR.split(line.rstrip())
     if len(inner) < 2:
