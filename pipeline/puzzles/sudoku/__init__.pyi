@@ -1,3 +1,5 @@
+from .checking import AnswerLimitError as AnswerLimitError
+from .checking import check as check
 from .explaining import explain as explain
 from .searches.canonical import Canonical as Canonical
 from .searches.grids import Grids as Grids
