@@ -20,7 +20,7 @@ from pipeline.wording import listed
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONTAINERS = (list, tuple, dict)
 _MAX_NAMES_LISTED, _MAX_HEADLINE_FINDINGS = 40, 8
-_PLAIN_NAME = re.compile(r"[\w .-]{1,40}")
+_PLAIN_NAME = re.compile(r"[^\W\d][\w .-]{0,39}")
 
 
 def check_expect(expect: Sequence[str], search: Search[Any]) -> None:

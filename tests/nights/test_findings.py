@@ -87,7 +87,7 @@ def test_no_finding_of_a_real_run_is_refused_with_the_config(search, cluster, tm
 
 
 def test_a_headline_is_a_few_numbers_with_plain_names():
-    odd = {"s3://me:hunter2@bucket": 1, "two\nlines": 1, "1" * 81: 1}
+    odd = {"s3://me:hunter2@bucket": 1, "two\nlines": 1, "..23........34..": 1}
     assert headline(odd | FINDINGS | {"grids": 1000}) == (
         "unique: 100; grids: 1,000; share: 0.1; faults.no_answer: 2"
     )
