@@ -1,6 +1,5 @@
 """Checks a job's findings against its `expect`, and picks those that a notification gives."""
 
-import contextlib
 import operator
 import re
 from collections import Counter
@@ -25,7 +24,8 @@ _PLAIN_NAME = re.compile(r"[^\W\d][\w .-]{0,39}")
 
 def check_expect(expect: Sequence[str], search: Search[Any]) -> None:
     """Raise `InputError` for a condition that no run of this search could be judged by."""
-    known = _flattened(_findings_of_no_rows(search)) if expect else {}
+    # The keys of a user's search may depend on its rows, as those of a tally do.
+    known = _flattened(search.findings(_NoResults())) if expect and is_built_in(search) else {}
     # What is null or empty with no rows may have any keys in a real run.
     open_ended = tuple(f"{key}." for key, value in known.items() if value in (None, {}))
     for text in expect:
@@ -67,14 +67,6 @@ class _NoResults:
 
     def head(self, table: str, count: int, **equal: object) -> list[dict[str, Any]]:
         return []
-
-
-def _findings_of_no_rows(search: Search[Any]) -> Findings:
-    """Empty if they say nothing: a user's keys may depend on the rows, as those of a tally do."""
-    if is_built_in(search):
-        with contextlib.suppress(Exception):  # It needs a row.
-            return search.findings(_NoResults())
-    return {}
 
 
 def _flattened(findings: object, prefix: str = "") -> Findings:

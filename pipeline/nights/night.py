@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
 import logging
 import socket
 from collections.abc import Collection, Iterator
@@ -158,7 +157,7 @@ class NightlyQueue(JobQueue):
     def finalize(self, result: JobResult, outcome: Outcome) -> None:
         """A step that fails is the job's error tonight, and blocks no later night."""
         super().finalize(result, outcome)
-        job, run, unmet = result.job, outcome.plan.store, result.errors.copy()
+        job, run = result.job, outcome.plan.store
         folder = self.config.nights_folder.inside(job.name)
         _link_aliases(folder)
         older = [
@@ -170,9 +169,8 @@ class NightlyQueue(JobQueue):
         if not _is_finalized(run, folder):
             with _recording_errors(result, "the run is finished, but has no report"):
                 _write_report(run, folder)
-        # After any other failure, an old run may be the only sound one.
-        if job.keep and result.errors == unmet:
-            expired = list((_expired_rejects if unmet else _expired)(older, job.keep - 1))
+        if job.keep and not result.errors:  # After a failure, an old run may be the only good one.
+            expired = list(_expired(older, job.keep - 1))
             _link_aliases(folder, without=[each.name for each in expired])
             for old in expired:
                 with (
@@ -232,14 +230,6 @@ def _expired(runs: list[Store], kept: int) -> Iterator[Store]:
             kept -= run_status(run)["state"] == "finished"
         else:
             yield run
-
-
-def _expired_rejects(runs: list[Store], kept: int) -> list[Store]:
-    """Of those rejected since the last good run, all but the first `kept` and the oldest.
-
-    The oldest shows when the failure began, and may have been good until `expect` was edited.
-    """
-    return list(itertools.takewhile(Store.rejection, runs))[kept:-1]
 
 
 def _compare(result: JobResult, last: Store, new: Store) -> None:

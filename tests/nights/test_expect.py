@@ -63,15 +63,15 @@ def test_an_unfinished_job_is_not_judged(config):
 
 
 @pytest.mark.slow
-def test_rejected_runs_push_out_no_good_run_and_do_not_pile_up(config, folder):
+def test_rejected_runs_delete_nothing_and_push_out_no_good_run(config, folder):
     for below, kept, named in [
         (1, [1], [1, None]),
         (2, [1, 2], [2, 1]),
         (11, [1, 2, 11], [2, 1]),
         (12, [1, 2, 11, 12], [2, 1]),
         (13, [1, 2, 11, 12, 13], [2, 1]),
-        (14, [1, 2, 11, 13, 14], [2, 1]),
-        (1, [2, 11, 13, 14, 1], [1, 2]),
+        (14, [1, 2, 11, 12, 13, 14], [2, 1]),
+        (1, [2, 11, 12, 13, 14, 1], [1, 2]),
         (3, [1, 3], [3, 1]),
     ]:
         path = config("keep = 2", j={"below": below, "expect": SMALL})
@@ -86,7 +86,7 @@ def test_a_stricter_expect_rejects_the_latest_run_but_never_deletes_it(config, f
     for below in (5, 6, 7):
         sweep("nightly", config("keep = 1", j={"below": below, "expect": "total = 0"}))
         assert aliases(folder) == [None, None]
-    assert list(map(option_of, runs_of(folder))) == [5, 7]
+    assert list(map(option_of, runs_of(folder))) == [5, 6, 7]
 
 
 def test_a_run_that_was_stopped_before_its_verdict_is_not_latest(config, folder):

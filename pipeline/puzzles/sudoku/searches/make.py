@@ -106,9 +106,9 @@ class MakeSudoku(Maker):
         return super().shards(about)
 
     def findings(self, results: Results) -> Findings:
-        clues = sorted(int(key) for key in results.tally if key not in LEVELS)
+        clues = [int(key) for key in results.tally if key not in LEVELS]
         found = super().findings(results)
-        found |= {"fewest_clues": clues[0], "most_clues": clues[-1]}
+        found |= {"fewest_clues": min(clues, default=None), "most_clues": max(clues, default=None)}
         if self._is_rated:
             found["examples"] = list(map(plain_json, found["examples"]))
             found |= {level: results.tally[level] for level in LEVELS}
