@@ -15,6 +15,7 @@ from pipeline.inputs.stdin import STDIN
 from pipeline.locations import Location
 from pipeline.puzzles import numbers
 from pipeline.puzzles.answers import MAX_TEXT_LENGTH, REQUIRE_TAGS_HELP
+from pipeline.puzzles.numbers.games import read_number
 from pipeline.puzzles.numbers.rules import BASIC_OPERATORS, MAX_PEAK_HELP, OPERATORS_HELP, RULE_HELP
 from pipeline.puzzles.numbers.solving.solver import Answer, answer_json
 from pipeline.wording import counted
@@ -105,9 +106,7 @@ def check(
         max_peak=only("--max-peak", max_peak) if max_peak else None,
         require_tags=require_tags,
     )
-    conclusion = (
-        f"Wrong: {verdict.reason}." if verdict.reason else f"Right: it makes {verdict.value}."
-    )
+    conclusion = f"Right: it makes {read_number(goal)}." if verdict else f"Wrong: {verdict.reason}."
     lines = [*(f"  {step}" for step in verdict.steps), conclusion]
     echo_result(dataclasses.asdict(verdict), lines, as_json)
     return Status.DONE if verdict.right else Status.FAILED

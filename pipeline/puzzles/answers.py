@@ -7,7 +7,7 @@ a line. Each step takes time in proportion to the text.
 
 import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeGuard
 
 from pipeline.errors import InputError
@@ -136,14 +136,14 @@ def _last_line(text: str) -> FinalAnswer | None:
     return FinalAnswer(rest, "line", label[0], line_break + after)
 
 
-def answers_in(cell: object) -> list[object]:
-    """Those in a table's cell. A list holds several, but a list of chat messages is one."""
-    items = cell if isinstance(cell, list) and not _is_chat(cell) else [cell]
+def answers_in(cell: object, is_one: Callable[[list[Any]], bool] = lambda _: False) -> list[object]:
+    """Those in a table's cell. A list holds several, unless it is a chat or else `is_one`."""
+    items = cell if isinstance(cell, list) and not (_is_chat(cell) or is_one(cell)) else [cell]
     answers = [_last_message(item) if _is_chat(item) else item for item in items]
     if not answers:
         raise InputError("its list of answers is empty")
     for answer in answers:
-        if isinstance(answer, list | dict | bool | bytes):
+        if isinstance(answer, dict | bool | bytes) or (type(answer) is list and not is_one(answer)):
             hint = ": --answer-column may lead into it, as completions.*.text does"
             is_nested = isinstance(answer, list | dict)
             raise InputError(f"the answer {quoted(answer)} is not text{hint * is_nested}")

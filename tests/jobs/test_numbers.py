@@ -166,3 +166,9 @@ def test_check_takes_operators_and_a_peak():
     assert numbers(*game).stdout == "  4! = 24\n  24 + 44 = 68\nRight: it makes 68.\n"
     ended = numbers(*game, "--max-peak", 50)
     assert (ended.returncode, "peak of 50" in ended.stdout) == (1, True)
+
+
+def test_check_takes_a_negative_fraction_and_require_tags():
+    flags = ["--tiles", "1 3 4", "--target", "-0.25", "--negatives", "--fractions"]
+    assert "Right: it makes -1/4." in numbers("check", "3/4 - 1", *flags).stdout
+    assert "no <answer> block" in numbers("check", "3/4 - 1", *flags, "--require-tags").stdout

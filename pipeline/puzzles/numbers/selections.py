@@ -6,8 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pipeline.errors import InputError
 from pipeline.options import (
@@ -21,7 +20,6 @@ from pipeline.options import (
     ranges_text,
     words,
 )
-from pipeline.puzzles.numbers.rules import Rules
 
 Tiles: TypeAlias = tuple[int, ...]
 """Always ascending."""
@@ -35,8 +33,6 @@ MAX_TILES = 8
 MAX_TARGET = 10**18
 ROUND_TILES, TARGETS = 6, range(100, 1000)
 """Those of the show."""
-EXACT_FLOATS = 2**53
-_INEXACT = (float, Decimal)
 
 
 class Selection(NamedTuple):
@@ -54,6 +50,12 @@ def count_large(tiles: Tiles) -> int:
 
 
 def read_tiles(value: Numbers, max_tiles: int, min_tile: int = 1) -> Tiles:
+    tiles = sorted_tiles(value, max_tiles, min_tile)
+    check_values_fit(tiles)
+    return tiles
+
+
+def sorted_tiles(value: Numbers, max_tiles: int, min_tile: int) -> Tiles:
     # A reward function passes a list of integers millions of times: spare it the trip through text.
     is_plain = isinstance(value, list | tuple) and all(type(item) is int for item in value)
     items: Iterable[object] = value if is_plain else words(value)  # type: ignore[assignment]
@@ -62,7 +64,6 @@ def read_tiles(value: Numbers, max_tiles: int, min_tile: int = 1) -> Tiles:
         raise InputError(f"{quoted(value)} has no tiles")
     if len(tiles) > max_tiles:
         raise InputError(f"{len(tiles):,} tiles are too many: the limit is {max_tiles}")
-    check_values_fit(tiles)
     return tiles
 
 
@@ -202,28 +203,6 @@ class Dealt:
                 else:
                     yield from self._deal(extended, now_held, kind + 1, skip)
                 skip = 0
-
-
-def read_round(
-    tiles: Numbers, target: int | str, max_tiles: int, rules: Rules
-) -> tuple[Tiles, int]:
-    if isinstance(tiles, Iterable) and not isinstance(tiles, str):
-        tiles = [int_if_whole(tile) for tile in tiles]
-    selection = read_tiles(tiles, max_tiles, 0)
-    try:
-        goal = between(0, MAX_TARGET)(int_if_whole(target))
-    except InputError as error:
-        raise InputError(f"--target: {error}") from None
-    if min(selection[0], goal) < rules.min_number:
-        problem = "0 is not a tile" if selection[0] == 0 else "--target: 0 is out of range"
-        raise InputError(f"{problem}, unless you give --zero")
-    return selection, goal
-
-
-def int_if_whole(number: Any) -> Any:
-    """pandas makes 24 into 24.0 as soon as its column has a gap, or its row a float."""
-    is_exact = isinstance(number, _INEXACT) and abs(float(number)) < EXACT_FLOATS
-    return int(number) if is_exact and number == int(number) else number
 
 
 def points(distance: int) -> int:

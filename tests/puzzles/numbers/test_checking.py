@@ -364,3 +364,88 @@ _SCRAPS += ["<think>", "</think>", "Answer:", "the answer is ", "**", "Step 1:",
 def test_any_text_gets_a_verdict(text, rules):
     verdict = check(text, "1 2 3 4", 24, **rules)
     assert bool(verdict) == verdict.right != bool(verdict.reason) == bool(verdict.fault)
+
+
+ANY = {"use_all": True, "negatives": True, "fractions": True}
+
+
+@pytest.mark.parametrize(
+    ("answer", "tiles", "target", "fault"),
+    [
+        ("10 - (20 + 3) = -13", "3 10 20", -13, None),
+        ("10 - 20 + 3", "3 10 20", "-13", "wrong_value"),
+        *(("9 / 4 + 5", "4 5 9", each, None) for each in (7.25, "7.25", "7,25", "58/8")),
+        ("9 / 4 + 5", "4 5 9", np.float32(7.25), None),
+        ("1 / 10", "1 10", 0.1, None),
+        ("10 / 3 + 5 = 25/3", "3 5 10", Fraction(25, 3), None),
+        ("10 / 3 + 5", "3 5 10", 25 / 3, "wrong_value"),
+        ("10 / 3 + 5 = 8.33", "3 5 10", "25/3", "wrong_value"),
+        ("So $\\frac{9}{4} + 5 = \\boxed{7.250}$.", "4 5 9", "29/4", None),
+        ("7.25 = 29 / 4", "4 29", 7.25, None),
+        ("9/4 = 2.25, 2.25 - 5 = -2.75, -2.75 * 2 = -5.5", "2 4 5 9", "-11/2", None),
+        ("9/4 = 2.25, 2.25 + 9/4 = 4.5", "4 4 9 9", 4.5, None),
+        ("8/3 = 2.67, 3 - 2.67 = 0.33, 8 / 0.33 = 24", "3 3 8 8", 24, "illegal_step"),
+        ("7.25", "4 29", 7.25, "wrong_tiles"),
+        ("+".join(map(str, range(1, 33))), range(1, 33), 528, None),
+        (f"{2**62} * {2**62} / {2**61} / {2**61}", [2**62, 2**61] * 2, 4, None),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_grading_takes_games_that_no_search_does(answer, tiles, target, fault):
+    assert check(answer, tiles, target, **ANY).fault == fault
+
+
+@pytest.mark.parametrize(
+    ("tiles", "target", "rules", "cause"),
+    [
+        ([1] * 33, 1, ANY, "the limit is 32"),
+        ([1], -1, {"fractions": True}, "--negatives"),
+        ([1], "-1/2", {"negatives": True}, "--fractions"),
+        ([1], -(10**18) - 1, ANY, "out of range"),
+        *(([1], each, ANY, "not a whole number") for each in ("1/0", "1,500", "1e3", True)),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_target_that_the_rules_cannot_make_is_refused(tiles, target, rules, cause):
+    with pytest.raises(InputError, match=cause):
+        check("1", tiles, target, **rules)
+
+
+@given(st.fractions(-(10**6), 10**6, max_denominator=10**6).filter(bool), st.integers(1, 9))
+def test_a_target_is_read_exactly_however_it_is_written(target, factor):
+    top, bottom = abs(target.numerator), target.denominator
+    answer, tiles = f"{'-' * (target < 0)}{top} / {bottom}", [top, bottom]
+    forms = [target, str(target), f" {target.numerator * factor}/{bottom * factor} "]
+    assert all(check(answer, tiles, each, **ANY) for each in forms)
+    is_exact = Fraction(repr(float(target))) == target
+    assert check(answer, tiles, float(target), **ANY).right == is_exact
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array])
+@pytest.mark.parametrize(
+    ("content", "fault"),
+    [
+        ("<answer>4 * 6</answer>", None),
+        ([{"type": "text", "text": "Answer:"}, {"type": "text", "text": "4 * 6"}], None),
+        ("4 + 6", "wrong_value"),
+        (None, "no_answer"),
+    ],
+    ids=str,
+)
+def test_a_chat_is_judged_by_its_last_message(kind, content, fault):
+    chat = [{"role": "user", "content": "4 * 6"}, {"role": "assistant", "content": content}]
+    assert check(kind(chat), [4, 6], 24).fault == fault
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("<think>Hm.</think><answer>4 * 6</answer>", None),
+        ("<answer>So \\boxed{4 * 6}</answer>", None),
+        *((each, "no_answer") for each in ("4 * 6", "\\boxed{4 * 6}", "Answer: 4 * 6")),
+        ("4 * 6 = <answer>24</answer>", "wrong_tiles"),
+    ],
+)
+def test_with_require_tags_only_a_block_counts(text, fault):
+    assert check(text, [4, 6], 24)
+    assert check(text, [4, 6], 24, require_tags=True).fault == fault

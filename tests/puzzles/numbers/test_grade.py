@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import pipeline
 from pipeline.errors import InputError, NoInputError
 from pipeline.puzzles.numbers import Grade, Label, check
-from pipeline.puzzles.numbers.searches.game_cells import GameLimits, read_games
+from pipeline.puzzles.numbers.games import GameLimits
+from pipeline.puzzles.numbers.searches.game_cells import read_games
 from tests.commands import ROOT
 from tests.scanning import scan
 
@@ -93,13 +94,16 @@ def test_tiles_are_a_list_or_text(graded, tiles):
         ({"tiles": "4 1,500"}, "separator of thousands"),
         ({"tiles": [4, -6]}, "-6 is not a tile"),
         ({"tiles": [4, 0]}, "--zero allows 0"),
-        ({"tiles": [1] * 9}, "the limit is 8"),
-        ({"tiles": [2**40, 2**40]}, "could overflow"),
+        ({"tiles": [1] * 33}, "the limit is 32"),
         ({"tiles": [10**25]}, "too large"),
         ({"target": math.nan}, "it has no target"),
         ({"target": math.inf}, "inf is not a whole number"),
         ({"target": "1.000"}, "its target: '1.000' is not a whole number"),
         ({"target": 0}, "--zero allows 0"),
+        ({"target": -13}, "--negatives allows it"),
+        ({"target": 7.25}, "--fractions allows it"),
+        ({"target": "25/0"}, "not a whole number"),
+        ({"target": 10**18 + 1}, "out of range"),
         ({"target": 1e17}, "not a whole number"),
         ({"answer": [{"text": "4 * 6"}]}, "is not text"),
         ({"answer": []}, "list of answers is empty"),
@@ -121,6 +125,32 @@ def test_values_are_exact_enough_and_a_huge_answer_is_unreadable(graded):
     faults = ["wrong_value", "illegal_step", "unreadable", "unreadable", ""]
     assert rows["answers"]["fault"].fillna("").tolist() == faults
     assert rows["answers"]["value"].fillna(-1).tolist() == [1.5, -1, -1, -1, 6]
+
+
+def test_a_target_is_a_float_beside_its_exact_text_only_with_fractions(graded):
+    content = "nums,target,answer\n9 4 5,7.25,9/4+5\n10 3 5,25/3,10/3+5\n3 7,-4,3-7\n3 7,10,3+7\n"
+    rows = graded(content, negatives=True, fractions=True)["answers"]
+    assert rows["target"].tolist() == [7.25, 25 / 3, -4, 10] and rows["right"].all()
+    assert rows["exact_target"].tolist() == ["29/4", "25/3", "-4", "10"]
+    whole = graded(content, negatives=True)
+    assert whole["answers"]["target"].tolist() == [-4, 10] and len(whole["unread"]) == 2
+    assert whole["answers"]["target"].dtype == "int64" and "exact_target" not in whole["answers"]
+    fixed = graded(content, negatives=True, fractions=True, target="50/6")["answers"]
+    assert fixed["right"].tolist() == [False, True, False, False]
+
+
+def test_many_large_tiles_are_graded_though_label_cannot_read_them(graded, tmp_path):
+    tiles = [2**62] * 32
+    games = [{"nums": tiles, "target": 1, "answer": sign.join(map(str, tiles))} for sign in "*+"]
+    rows = graded(games)["answers"]
+    assert rows["value"].tolist() == [math.inf, 2.0**67] and set(rows["fault"]) == {"wrong_value"}
+    graded([{"nums": tiles[:2], "target": 1, "answer": "1"}])
+    assert "could overflow" in scan(Label(sources=tmp_path))["unread"]["problem"][0]
+
+
+def test_require_tags_leaves_a_bare_expression_no_answer(graded):
+    games = [{"nums": [4, 6], "target": 24, "answer": ["4*6", "<answer>4*6</answer>"]}]
+    assert graded(games, require_tags=True)["answers"]["right"].tolist() == [False, True]
 
 
 def test_the_target_may_end_the_tiles(graded):
@@ -179,7 +209,7 @@ def test_games_read_in_bulk_are_those_that_the_rules_allow(lists, least):
         ({"tiles_column": "a", "target": 3}, "name one with --answer-column"),
         ({"tiles_column": "a.b"}, "has no column a.b"),
         ({"target": 3, "target_last": True}, "--target and --target-last both give the target"),
-        ({"target": 0}, "only with --zero"),
+        ({"target": 0}, "--zero allows 0"),
     ],
 )
 def test_a_missing_column_is_refused_with_the_flag_to_give(graded, options, cause):

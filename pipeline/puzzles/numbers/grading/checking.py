@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from pipeline.options import Numbers
 from pipeline.puzzles.answers import AnswerLimitError, final_answer
+from pipeline.puzzles.numbers.games import GameLimits
 from pipeline.puzzles.numbers.grading import completions
 from pipeline.puzzles.numbers.grading.evaluation import evaluate, evaluate_side
 from pipeline.puzzles.numbers.grading.parsing import (
@@ -19,7 +20,6 @@ from pipeline.puzzles.numbers.grading.parsing import (
 )
 from pipeline.puzzles.numbers.grading.tile_use import tile_fault
 from pipeline.puzzles.numbers.rules import BASIC_OPERATORS, Operators, Rules, Step, Value, step_text
-from pipeline.puzzles.numbers.selections import MAX_TILES, read_round
 
 Fault: TypeAlias = Literal[
     "no_answer", "unreadable", "wrong_tiles", "unused_tiles", "illegal_step", "wrong_value"
@@ -64,7 +64,7 @@ class Judgement(NamedTuple):
 def check(
     answer: object,
     tiles: Numbers,
-    target: int | str,
+    target: Value | float | str,
     *,
     use_all: bool = False,
     fractions: bool = False,
@@ -82,8 +82,8 @@ def check(
     """
     if not isinstance(operators, str) and isinstance(operators, Iterable):
         operators = tuple(operators)
-    rules = _rules(use_all, fractions, zero, negatives, operators, max_peak)
-    selection, goal = read_round(tiles, target, MAX_TILES, rules)
+    rules, limits = _rules(use_all, fractions, zero, negatives, operators, max_peak)
+    selection, goal = limits.read_round(tiles, target)
     fault, reason, expression, value, steps = judge(answer, selection, goal, rules, require_tags)
     if value is not None and (value.denominator > 1 or not (value or rules.zero)):
         value = None
@@ -92,14 +92,19 @@ def check(
 
 
 @functools.lru_cache(maxsize=256, typed=True)
-def _rules(*values: Any) -> Rules:
+def _rules(*values: Any) -> tuple[Rules, GameLimits]:
     """From its fields in order. A reward function asks for the same ones millions of times."""
     names = (field.name for field in dataclasses.fields(Rules))
-    return Rules(**dict(zip(names, values, strict=True)))
+    rules = Rules(**dict(zip(names, values, strict=True)))
+    return rules, GameLimits.for_grading(rules)
 
 
 def judge(
-    completion: object, tiles: Sequence[int], target: int, rules: Rules, require_tags: bool
+    completion: object,
+    tiles: Sequence[int],
+    target: Value,
+    rules: Rules,
+    require_tags: bool = False,
 ) -> Judgement:
     """Judge the answer in a text or a chat, for a game that is known to be valid."""
     if isinstance(answer := final_answer(completion, require_tags), str):
@@ -117,7 +122,7 @@ def judge(
     return judgement
 
 
-def _judge_answer(answer: str, tiles: Sequence[int], target: int, rules: Rules) -> Judgement:
+def _judge_answer(answer: str, tiles: Sequence[int], target: Value, rules: Rules) -> Judgement:
     """Judge a text that is all answer."""
     if not (expression := strip_wrappers(answer)):
         return Judgement("no_answer", "it is empty")

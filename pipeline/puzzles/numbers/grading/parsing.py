@@ -72,8 +72,9 @@ _OPENING = re.compile("|".join([r"```[a-z]++\r?\n", "`++", r"\$++", *map(re.esca
 _LIST_ITEM = re.compile(r"(?:[-*•]|[0-9]{1,2}[.)]) (.*+)")
 _STEP_LABEL = re.compile(r"\*\*step [0-9]{1,2}(?::\*\*|\*\*:)|\bstep [0-9]{1,2}:", re.IGNORECASE)
 
-# A claim is matched as its tokens with a space after each: 24, 24.0, -3, 8/3 or \frac{8}{3}.
-_WHOLE_CLAIM = re.compile(r"(- )?([0-9,]++)(?:\.0++)? ")
+# A claim is matched as its tokens with a space after each: 24, 7.25, -3, 8/3 or \frac{8}{3}.
+_PLAIN_CLAIM = re.compile(r"(- )?([0-9,]++(?:\.[0-9]*[1-9])?+)(?:\.?0++)? ")
+_DECIMAL = re.compile(r"(?<![0-9])[0-9]++\.0*+[1-9][0-9]*+")
 _FRACTION_CLAIM = re.compile(
     r"(- )?(?:([0-9]++) / ([0-9]++) |\\frac\{ ([0-9]++) } \{ ([0-9]++) } )"
 )
@@ -107,6 +108,8 @@ def parse(answer: str, rules: Rules) -> list[Equation]:
         answer = _LATEX_THOUSANDS.sub("", answer)
     if ":" in answer:
         answer = _STEP_LABEL.sub("", answer)
+    if "." in answer and not rules.fractions and (decimal := _DECIMAL.search(answer)):
+        raise UnreadableError(f"{quoted(decimal[0])} can't be a tile")
     if answer.endswith("=") and "=" not in (answer := answer[:-1]):
         answer = strip_wrappers(answer)
     if answer.count("=") < 2:
@@ -222,8 +225,10 @@ def _leading_literals(start: Postfix) -> Iterator[tuple[int, Value] | tuple[int,
     match start:
         case [int(a), int(b), "/", *_]:
             yield from ((3, fraction) for fraction in _in_lowest_terms(a, b))
-        case [int(a), "negate", *_]:
-            yield 2, -a
+        case [int() | Fraction() as number, "negate", *_]:
+            yield 2, -number
+    if isinstance(start[0], Fraction):  # A decimal.
+        yield 1, start[0]
 
 
 def _in_lowest_terms(top: int, bottom: int) -> list[Fraction]:
@@ -238,7 +243,10 @@ def _equation(text: str, extras: Mapping[str, str]) -> Equation:
     if not all(sides):
         raise UnreadableError("an = has nothing on one side")
     numbers = [_claim(" ".join([*side, ""])) for side in sides]
-    ranks = [0 if number is None else 1 if number.denominator > 1 else 2 for number in numbers]
+    ranks = [
+        0 if number is None else 1 if "/" in side or _FRAC in side else 2
+        for side, number in zip(sides, numbers, strict=True)
+    ]
     postfix = _postfix(sides.pop(index := ranks.index(min(ranks))), extras)
     del numbers[index]
     claim = next((number for number in reversed(numbers) if number is not None), None)
@@ -251,11 +259,11 @@ def _equation(text: str, extras: Mapping[str, str]) -> Equation:
 
 
 def _claim(text: str) -> Value | None:
-    return _fraction_claim(text) or _whole_claim(text)
+    return _fraction_claim(text) or _plain_claim(text)
 
 
-def _whole_claim(text: str) -> int | None:
-    if not (found := _WHOLE_CLAIM.fullmatch(text)) or found[2] == ",":
+def _plain_claim(text: str) -> Value | None:
+    if not (found := _PLAIN_CLAIM.fullmatch(text)) or found[2] == ",":
         return None
     return -_number(found[2]) if found[1] else _number(found[2])
 
@@ -263,7 +271,7 @@ def _whole_claim(text: str) -> int | None:
 def _fraction_claim(text: str) -> Fraction | None:
     if not (found := _FRACTION_CLAIM.fullmatch(text)):
         return None
-    top, bottom = map(_number, filter(None, found.groups()[1:]))
+    top, bottom = (int(_number(each)) for each in found.groups()[1:] if each)
     return Fraction(-top if found[1] else top, bottom) if top % (bottom or 1) else None
 
 
@@ -355,7 +363,9 @@ def _unexpected(token: str, previous: str, wants_number: bool, extras: Mapping[s
     return f"Unexpected symbol {quoted(token)} in the expression: the operators are {symbols}"
 
 
-def _number(token: str) -> int:
-    if "." in token or len(token) > _MAX_DIGITS:
+def _number(token: str) -> Value:
+    digits = token.replace(",", "")
+    number = Fraction(digits) if "." in digits else int(digits)
+    if len(token) > _MAX_DIGITS or ("." in digits and number.denominator == 1):
         raise UnreadableError(f"{quoted(token)} can't be a tile")
-    return int(token.replace(",", ""))
+    return number

@@ -6,22 +6,18 @@ first read in bulk, and it is asked only about the rows which that leaves in dou
 
 import itertools
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline.errors import InputError
+from pipeline.errors import InputError, errors_in
 from pipeline.inputs.records import Values, as_list
-from pipeline.options import between, integer, quoted
-from pipeline.puzzles.numbers.selections import (
-    EXACT_FLOATS,
-    MAX_TARGET,
-    Tiles,
-    int_if_whole,
-    read_tiles,
-)
+from pipeline.options import integer, quoted
+from pipeline.puzzles.numbers.games import EXACT_FLOATS, GameLimits, int_if_whole
+from pipeline.puzzles.numbers.rules import Value
+from pipeline.puzzles.numbers.selections import MAX_TARGET, Tiles
 
 _PADDING = -1
 _DOUBTFUL = -2
@@ -33,24 +29,17 @@ _PLAIN_LIST = re.compile(r"\[?+ *+([0-9]++(?:(?:,[0-9]++)++|(?:,?+ ++[0-9]++)*+)
 _SEPARATORS = re.compile(r"[\s,;|]+")
 # A list as Python prints it when its items are NumPy's: `[np.int64(8), np.int64(73)]`.
 _NUMPY_SCALAR = re.compile(r"np\.\w{1,9}\(([^()]{1,40})\)")
-# Not `1.000` or `1,000`, which may be a thousand.
-_WHOLE_DECIMAL = re.compile(r"([-+]?[0-9]++)[.,](?!000$)0*+")
-_FULL_WIDTH = {0xFF10 + digit: str(digit) for digit in range(10)}
 # No tile is written 000. And where spaces separate the tiles, the comma in `25 1,500` does not.
 _THOUSANDS = re.compile(r"[0-9],0[0-9]{2}\b|^(?=.*[0-9],? +[0-9]).*[0-9],[0-9]{3}\b")
 
 
-class GameLimits(NamedTuple):
-    max_tiles: int
-    min_number: int
-
-
 def read_games(
-    tile_cells: Values, target_cells: Values | int | None, limits: GameLimits
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], dict[int, str]]:
+    tile_cells: Values, target_cells: Values | Value | None, limits: GameLimits
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[Any], dict[int, str]]:
     """Each row's tiles (ascending, then -1), their number and its target; and problems by place.
 
     `target_cells` may be one target for all rows, or None if each row's tiles end with its own.
+    For grading, the targets are Python's numbers.
     """
     numbers, sizes = _lists_in_bulk(tile_cells)
     starts = np.cumsum(sizes) - sizes
@@ -58,27 +47,33 @@ def read_games(
     if target_cells is None:
         sizes = sizes - 1
         targets = numbers[starts + sizes]
-    elif isinstance(target_cells, int):
+    elif isinstance(target_cells, Value):
         targets = np.full(len(sizes), target_cells)
     else:
         targets = _numbers_in_bulk(target_cells)
     is_tile = np.arange(limits.max_tiles) < sizes[:, np.newaxis]
     tiles = numbers[np.where(is_tile, starts[:, np.newaxis] + np.arange(limits.max_tiles), -1)]
+    # A target that is given for all rows has been checked.
+    is_in_range = isinstance(target_cells, Value) or (
+        (targets >= limits.min_number) & (targets <= MAX_TARGET)
+    )
     is_valid = (
         (sizes > 0)
         & (sizes <= limits.max_tiles)
         & ((tiles >= limits.min_number) | ~is_tile).all(axis=1)
-        & (np.where(is_tile, tiles + 1.0, 1.0).prod(axis=1) < _MAX_SAFE_PRODUCT)
-        & (targets >= limits.min_number)
-        & (targets <= MAX_TARGET)
+        & is_in_range
     )
+    if limits.grading:
+        targets = targets.astype(object)
+    else:
+        is_valid &= np.where(is_tile, tiles + 1.0, 1.0).prod(axis=1) < _MAX_SAFE_PRODUCT
     tiles[~is_tile] = _PADDING
     tiles.view(np.uint64).sort(axis=1)  # Unsigned, the padding is the greatest.
 
     problems = {}
     if doubtful := np.flatnonzero(~is_valid).tolist():
         cells = as_list(tile_cells)
-        is_column = not isinstance(target_cells, int | None)
+        is_column = not isinstance(target_cells, Value | None)
         goals = as_list(target_cells) if is_column else [target_cells] * len(cells)
         for place in doubtful:
             try:
@@ -93,19 +88,15 @@ def read_games(
     return tiles, sizes, targets, problems
 
 
-def _read_game(tiles: list[Any], target: object, limits: GameLimits) -> tuple[Tiles, int]:
+def _read_game(tiles: list[Any], target: object, limits: GameLimits) -> tuple[Tiles, Value]:
     if not tiles:
         raise InputError("it has a target, and no tiles")
-    try:
-        selection = read_tiles(list(map(_whole, tiles)), limits.max_tiles, limits.min_number)
-    except InputError as error:
-        raise InputError(f"its tiles: {error}{_zero_hint(tiles, limits)}") from None
+    with errors_in("its tiles"):
+        selection = limits.read_tiles([integer(int_if_whole(tile)) for tile in tiles])
     if _is_missing(target):
         raise InputError("it has no target")
-    try:
-        return selection, between(limits.min_number, MAX_TARGET)(_whole(target))
-    except InputError as error:
-        raise InputError(f"its target: {error}{_zero_hint([target], limits)}") from None
+    with errors_in("its target"):
+        return selection, limits.read_target(target)
 
 
 def _items(cell: object) -> list[Any]:
@@ -121,21 +112,8 @@ def _items(cell: object) -> list[Any]:
     return items
 
 
-def _whole(value: Any) -> int:
-    """Also from `24.0`, as pandas and spreadsheets write 24 in a column that has gaps."""
-    if isinstance(value, str) and not value.isascii():
-        value = value.translate(_FULL_WIDTH)
-    decimal = isinstance(value, str) and _WHOLE_DECIMAL.fullmatch(value.strip())
-    return integer(decimal[1] if decimal else int_if_whole(value))
-
-
 def _is_missing(cell: object) -> bool:
     return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
-
-
-def _zero_hint(values: list[Any], limits: GameLimits) -> str:
-    has_zero = any(value in (0, "0") for value in values)
-    return " (--zero allows 0)" if limits.min_number and has_zero else ""
 
 
 def _lists_in_bulk(cells: Values) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

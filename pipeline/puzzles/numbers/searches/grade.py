@@ -2,64 +2,50 @@
 
 import dataclasses
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pipeline.errors import InputError
-from pipeline.options import between, option, switch
-from pipeline.puzzles.answers import REQUIRE_TAGS_HELP
+from pipeline.errors import InputError, errors_in
+from pipeline.options import option
+from pipeline.puzzles.grade_search import ANSWER, GradeSearch
+from pipeline.puzzles.numbers.games import GameLimits, read_number
 from pipeline.puzzles.numbers.grading.checking import FAULTS, Judgement, judge
 from pipeline.puzzles.numbers.rules import (
     OPERATORS,
     Operators,
     Rules,
+    Value,
     max_peak_option,
     operators_option,
     rule_option,
 )
 from pipeline.puzzles.numbers.searches.base import TILES
-from pipeline.puzzles.numbers.searches.game_files import (
-    ROW,
-    SOURCE,
-    UNREAD,
-    GameFileSearch,
-    Games,
-    column_option,
-    describe_unread,
-    unread_findings,
-)
-from pipeline.puzzles.numbers.selections import MAX_TARGET, MAX_TILES, tiles_text
-from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
-from pipeline.tables import repeated
-from pipeline.wording import counted, percent
+from pipeline.puzzles.numbers.searches.game_files import GameFileSearch
+from pipeline.puzzles.numbers.selections import tiles_text
+from pipeline.puzzles.record_search import Readable, Wanted
+from pipeline.search import Column
 
-ANSWERS = Table(
-    "answers",
-    "A row for each answer, in the order of the files.",
-    (
-        SOURCE,
-        ROW,
-        Column("sample", "int64", "its place among the answers of that row, from 0", "dictionary"),
-        TILES,
-        Column("target", "int64", "the number to make"),
-        Column("right", "bool", "whether the answer is legal and makes the target"),
-        Column("fault", "string", f"the first that applies of {', '.join(FAULTS)}", "dictionary"),
-        Column("reason", "string", "which tile or step is wrong"),
-        Column("expression", "string", "the answer that was found in the text"),
-        Column("value", "float64", "what it makes, or NaN if it is not legal"),
-    ),
-)
+_WHOLE_TARGET = [Column("target", "int64", "the number to make")]
+_ANY_TARGET = [
+    Column("target", "float64", "the number to make"),
+    Column("exact_target", "string", "the same in its lowest terms, such as 25/3", "dictionary"),
+]
+_DETAILS = [
+    Column("expression", "string", "the answer that was found in the text"),
+    Column("value", "float64", "what it makes, or NaN if it is not legal"),
+]
 
-# Rough costs, which only size the shards.
-_ROW_SECONDS, _BYTE_SECONDS, _ROW_BYTES = 3e-5, 2e-8, 30
+
+def _read_target(value: object) -> int | str:
+    target = read_number(value)
+    return target if isinstance(target, int) else str(target)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Grade(GameFileSearch):
+class Grade(GradeSearch, GameFileSearch):
     """Judge files of answers or of whole completions, and say what is wrong with each wrong one.
 
     sweep numbers grade completions.jsonl --use-all --negatives --fractions
@@ -67,81 +53,50 @@ class Grade(GameFileSearch):
     """
 
     name = "numbers grade"
-    revision = 4
-    _max_tiles = MAX_TILES
+    revision = 5
+    _faults = FAULTS
+    _row_seconds = 3e-5
 
-    target: int | None = option(None, between(0, MAX_TARGET), "The target of every game.")
-    answer_column: str | None = column_option("answer_column", "The column of answers.")
+    target: Value | float | str | None = option(None, _read_target, "The target of every game.")
     use_all: bool = rule_option("use_all")
     fractions: bool = rule_option("fractions")
     zero: bool = rule_option("zero")
     negatives: bool = rule_option("negatives")
     operators: Operators = operators_option()
     max_peak: int | None = max_peak_option()
-    require_tags: bool = switch(REQUIRE_TAGS_HELP)
 
     def check(self) -> None:
-        if not self.sources:
-            raise InputError("no source is given: name a file, a folder or a glob of answers")
         super().check()
-        if not self._rules.zero and self.target == 0:
-            raise InputError("--target: 0 is a target only with --zero")
         # Unquoted, all operators but the first become sources: `/` would be the whole disk.
         names = {source.rpartition("/")[2] or source for source in self.sources[1:]}
         if len(self._rules.allowed) == 1 and names.intersection(OPERATORS):
             raise InputError('--operators: put them in quotes, as in --operators "+ - *"')
 
-    def tables(self) -> Sequence[Table]:
-        return [self._with_kept(ANSWERS), UNREAD]
+    @property
+    def _wanted(self) -> dict[str, Wanted]:
+        return super()._wanted | {"answer_column": ANSWER}
 
-    def estimate(self) -> Estimate:
-        rows, size = self._row_count, sum(index.file.size for index in self._indexes)
-        seconds = rows * _ROW_SECONDS + size * _BYTE_SECONDS
-        return Estimate(
-            size=rows, unit="answers", rows=rows, bytes=rows * _ROW_BYTES, seconds=seconds
-        )
+    @property
+    def _own_columns(self) -> tuple[Sequence[Column], Sequence[Column]]:
+        return [TILES, *(_ANY_TARGET if self.fractions else _WHOLE_TARGET)], _DETAILS
 
-    def scan(self, shard: Any) -> Iterator[Batch | Counter[str]]:
-        for item in self._read(shard):
-            if isinstance(item, Games):
-                yield from self._graded(item)
-            else:
-                yield item
-
-    def findings(self, results: Results) -> Findings:
+    def _judged(self, found: Readable) -> dict[str, Any]:
+        padded, sizes, targets = found.puzzles
+        lines = zip(padded[:, : sizes.max()].tolist(), sizes.tolist(), strict=True)
+        selections = [tiles[:size] for tiles, size in lines]
+        judgements = map(self._judge, found.answers, selections, targets)
+        faults, reasons, expressions, values = zip(*(each[:4] for each in judgements), strict=True)
         return {
-            "answers": results.rows[ANSWERS.name],
-            "right": results.tally["right"],
-            "faults": {fault: results.tally[fault] for fault in FAULTS},
-            **unread_findings(results),
+            "tiles": map(tiles_text, selections),
+            "target": targets.astype(np.float64 if self.fractions else np.int64),
+            **({"exact_target": map(str, targets)} if self.fractions else {}),
+            "fault": faults,
+            "reason": reasons,
+            "expression": expressions,
+            "value": np.array(list(map(_as_float, values))),
         }
 
-    def describe(self, findings: Findings) -> Iterator[str]:
-        yield from describe_accuracy(findings)
-        yield from describe_unread(findings)
-
-    def _graded(self, games: Games) -> Iterator[Batch | Counter[str]]:
-        padded = zip(games.tiles.tolist(), games.sizes.tolist(), strict=True)
-        selections = [tiles[:size] for tiles, size in padded]
-        judgements = map(self._judge, games.answers, selections, games.targets.tolist())
-        faults, reasons, expressions, values = zip(*(each[:4] for each in judgements), strict=True)
-        table = self._with_kept(ANSWERS)
-        yield table.batch(
-            source=repeated(games.source, len(faults)),
-            row=games.rows,
-            sample=games.samples,
-            tiles=map(tiles_text, selections),
-            target=games.targets,
-            right=np.array([fault is None for fault in faults]),
-            fault=faults,
-            reason=reasons,
-            expression=expressions,
-            value=np.array([math.nan if value is None else float(value) for value in values]),
-            **self._kept_arrays(table, games.kept),
-        )
-        yield Counter(fault or "right" for fault in faults)
-
-    def _judge(self, answer: object, tiles: list[int], target: int) -> Judgement:
+    def _judge(self, answer: object, tiles: list[int], target: Value) -> Judgement:
         try:
             return judge(answer, tiles, target, self._rules, self.require_tags)
         except InputError as error:
@@ -152,15 +107,17 @@ class Grade(GameFileSearch):
         return Rules.of(self)
 
     @property
-    def _fixed_target(self) -> int | None:
-        return self.target
+    def _limits(self) -> GameLimits:
+        return GameLimits.for_grading(self._rules)
+
+    @property
+    def _fixed_target(self) -> Value | None:
+        with errors_in("--target"):
+            return None if self.target is None else self._limits.read_target(self.target)
 
 
-def describe_accuracy(findings: Findings) -> Iterator[str]:
-    answers, right = findings["answers"], findings["right"]
-    if not answers:
-        yield "No answer was graded."
-        return
-    yield f"Right: {right:,} of {counted(answers, 'answer')} ({percent(right / answers)})."
-    if faults := [f"{count:,} {fault}" for fault, count in findings["faults"].items() if count]:
-        yield f"Wrong: {', '.join(faults)}."
+def _as_float(value: Value | None) -> float:
+    try:
+        return math.nan if value is None else float(value)
+    except OverflowError:  # The product of many large tiles.
+        return math.inf if value and value > 0 else -math.inf

@@ -12,22 +12,24 @@ from numpy.typing import NDArray
 from pipeline.errors import InputError
 from pipeline.options import between, flag, merged, option
 from pipeline.puzzles.examples import MAX_SHOWN_IN_FULL
+from pipeline.puzzles.numbers.games import GameLimits
 from pipeline.puzzles.numbers.rules import rule_option
 from pipeline.puzzles.numbers.searches.base import NumbersSearch, describe_one_solution
-from pipeline.puzzles.numbers.searches.game_files import (
-    UNREAD,
-    GameFileSearch,
-    Games,
-    describe_unread,
-    unread_findings,
-)
+from pipeline.puzzles.numbers.searches.game_files import GameFileSearch
 from pipeline.puzzles.numbers.searches.reach import REACH, describe_game
 from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, tiles_text
+from pipeline.puzzles.record_search import UNREAD, Readable, describe_unread, unread_findings
 from pipeline.puzzles.shuffling import shuffled
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import labels, repeated
 from pipeline.wording import counted
 
+LABELS = (
+    *REACH.columns,
+    Column("solutions", "int64", "the distinct expressions that make the target", "dictionary"),
+    Column("peak", "int64", "the least that the greatest step to `closest` can be", "dictionary"),
+    Column("peak_expression", "string", "one way to make `closest` with that peak"),
+)
 GAMES = Table(
     "games",
     "A row for each game, in the order given.",
@@ -38,12 +40,7 @@ GAMES = Table(
             "int64",
             "its place, from 0, among the file's data rows that aren't empty, or among all games",
         ),
-        *REACH.columns,
-        Column("solutions", "int64", "the distinct expressions that make the target", "dictionary"),
-        Column(
-            "peak", "int64", "the least that the greatest step to `closest` can be", "dictionary"
-        ),
-        Column("peak_expression", "string", "one way to make `closest` with that peak"),
+        *LABELS,
     ),
 )
 
@@ -145,7 +142,9 @@ class Label(GameFileSearch, NumbersSearch):
             if isinstance(item, Batch):
                 yield item
                 continue
-            for hands in self._in_short_parts(_hands_of(item) if isinstance(item, Games) else item):
+            for hands in self._in_short_parts(
+                _hands_of(item) if isinstance(item, Readable) else item
+            ):
                 found = labeller.label(hands.tiles, hands.starts, hands.targets)
                 yield _rows(table, hands, found | self._kept_arrays(table, hands.kept))
                 yield Counter(
@@ -164,10 +163,7 @@ class Label(GameFileSearch, NumbersSearch):
         }
 
     def describe(self, findings: Findings) -> Iterator[str]:
-        for game in findings["answers"]:
-            solutions = counted(game["solutions"], "solution")
-            shown = describe_game(game | {"expression": game["peak_expression"]})
-            yield f"{shown}  [{solutions}, peak {game['peak']:,}]"
+        yield from map(describe_labels, findings["answers"])
         yield describe_one_solution(findings)
         yield from describe_unread(findings)
 
@@ -183,6 +179,10 @@ class Label(GameFileSearch, NumbersSearch):
         return int(self._targets[0]) if self.sources and self._is_given("targets") else None
 
     @property
+    def _limits(self) -> GameLimits:
+        return GameLimits(self._max_tiles, self._rules.min_number)
+
+    @property
     def _hand_seconds(self) -> NDArray[np.float64]:
         return np.array(_FRACTION_SECONDS if self.fractions else _HAND_SECONDS)
 
@@ -190,7 +190,10 @@ class Label(GameFileSearch, NumbersSearch):
         """The mean cost of the games at the head of the files."""
         [whole] = self.shards(1)
         first = next(self._read(whole), None)
-        return float(self._hand_seconds[first.sizes].mean()) if isinstance(first, Games) else 0.0
+        if not isinstance(first, Readable):
+            return 0.0
+        _, sizes, _ = first.puzzles
+        return float(self._hand_seconds[sizes].mean())
 
     def _deal(self, shard: range) -> Iterator[_Hands]:
         from pipeline.puzzles.numbers.kernels.subsets import new_hands
@@ -226,6 +229,11 @@ class Label(GameFileSearch, NumbersSearch):
         return itertools.starmap(hands.part, itertools.pairwise(starts))
 
 
+def describe_labels(game: dict[str, Any]) -> str:
+    shown = describe_game(game | {"expression": game["peak_expression"]})
+    return f"{shown}  [{counted(game['solutions'], 'solution')}, peak {game['peak']:,}]"
+
+
 def _parts(span: range, size: int) -> Iterator[range]:
     return (span[start : start + size] for start in range(0, len(span), size))
 
@@ -235,8 +243,8 @@ def _starts(is_new: NDArray[np.bool_]) -> _Array:
     return np.flatnonzero(np.concatenate([[True], is_new, [True]]))
 
 
-def _hands_of(games: Games) -> _Hands:
-    tiles, targets = games.tiles, games.targets
+def _hands_of(games: Readable) -> _Hands:
+    tiles, _, targets = games.puzzles
     starts = _starts((tiles[1:] != tiles[:-1]).any(axis=1) | (targets[1:] <= targets[:-1]))
     weights = np.ones(len(starts) - 1, np.int64)
     return _Hands(

@@ -13,8 +13,9 @@ from typing import Any, TypeAlias
 
 from pipeline.errors import InputError
 from pipeline.options import Numbers
+from pipeline.puzzles.numbers.games import GameLimits
 from pipeline.puzzles.numbers.rules import Rules, Value, step_text
-from pipeline.puzzles.numbers.selections import Tiles, read_round, tiles_text, why_not_countdown
+from pipeline.puzzles.numbers.selections import Tiles, tiles_text, why_not_countdown
 from pipeline.puzzles.numbers.solving.expressions import Form, PeakOrderer, is_padded
 from pipeline.puzzles.numbers.solving.value_sets import ValueSets, splits
 
@@ -66,7 +67,8 @@ def solve(
 ) -> Answer:
     """Solve one round. With `strict`, refuse one that Countdown could not have."""
     rules = Rules(use_all=use_all, fractions=fractions, zero=zero)
-    selection, goal = read_round(tiles, target, _MAX_TILES_SOLVED, rules)
+    selection, goal = GameLimits(_MAX_TILES_SOLVED, rules.min_number).read_round(tiles, target)
+    assert isinstance(goal, int)
     note = why_not_countdown(selection, goal)
     if note and strict:
         raise InputError(note)
