@@ -14,6 +14,7 @@ from pipeline.analysis.sorting import sorted_frames
 from pipeline.analysis.statistics import summary, summary_lines
 from pipeline.errors import InputError
 from pipeline.options import quoted
+from pipeline.wording import either
 
 
 def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, output_format: str) -> None:
@@ -57,6 +58,7 @@ def _drawn(
 def print_statistics(
     analyses: dict[str, Analysis],
     table: str | None,
+    by: Sequence[str],
     sort: Sequence[str],
     limit: int | None,
     output_format: str,
@@ -64,6 +66,11 @@ def print_statistics(
     side_by_side.check_comparable(analyses)
     first, *others = analyses.values()
     names = ", ".join(first.statistics)
+    if by:
+        for analysis in analyses.values():
+            analysis.split_by(by)
+        if table not in first.splittable and (table or others or output_format != "text"):
+            raise InputError(f"--by needs --table {either(first.splittable)}")
     if table is None and others:
         pieces = sorted_frames([side_by_side.overview(analyses)], sort, limit)
         _print_table(pieces, first.formats, output_format)

@@ -73,6 +73,10 @@ def stats(
     table: Annotated[
         str | None, typer.Option(metavar="NAME", help="Print this table of statistics.")
     ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Split accuracy and pass_at_k by these columns."),
+    ] = None,
     sort: _Sort = None,
     limit: _Limit = "all",
     as_csv: _AsCsv = False,
@@ -84,6 +88,7 @@ def stats(
     sweep stats runs/game
     sweep stats runs/game --table by_target --sort chance --limit 10
     sweep stats runs/game runs/other-deck --table by_large --csv
+    sweep stats runs/graded --table pass_at_k --by model
     """
     from jobs import printing
     from pipeline.api import analysis_of
@@ -92,7 +97,7 @@ def stats(
     analyses = {run: analysis_of(_open(run, partial)) for run in runs}
     if len(analyses) < len(runs):
         raise InputError(f"{max(runs, key=runs.count)} is given twice")
-    printing.print_statistics(analyses, table, sort or (), max_rows, output_format)
+    printing.print_statistics(analyses, table, by or (), sort or (), max_rows, output_format)
 
 
 @command()

@@ -4,7 +4,7 @@ import copy
 import functools
 import importlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -113,11 +113,17 @@ def _check_small(rows: int) -> None:
         raise InputError(f"scan holds up to {_MAX_ROWS_SCANNED:,} rows: use pipeline.run for more")
 
 
-def stats(run: RunOrPath) -> "Stats":
-    """The statistics of a run, or of the finished run at a path. They stream from its Parquet."""
+def stats(run: RunOrPath, *, by: str | Sequence[str] = ()) -> "Stats":
+    """The statistics of a run, or of the finished run at a path. They stream from its Parquet.
+
+    For a run of `grade`, `by` splits `accuracy` and `pass_at_k` by one column or several.
+    """
     from pipeline.analysis.statistics import Stats
 
-    return Stats(analysis_of(opened(run)))
+    analysis = analysis_of(opened(run))
+    if by:
+        analysis.split_by([by] if isinstance(by, str) else by)
+    return Stats(analysis)
 
 
 def report(run: RunOrPath, out: str | os.PathLike[str] | None = None) -> str:

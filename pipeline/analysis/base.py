@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import pandas as pd
@@ -69,6 +69,8 @@ class Analysis(ABC):
     """The search's findings that hold example rows. A report draws its own."""
     shown: tuple[str, ...] = ()
     """The statistics that are brief enough to print with the findings."""
+    splittable: ClassVar[tuple[str, ...]] = ()
+    """The statistics that `split_by` changes."""
     formats: ClassVar[Formats] = {"share": percent}
     """How some columns are written for people. `str` suits a number that is a name."""
     drawings: ClassVar[dict[str, Drawing]] = {}
@@ -113,6 +115,10 @@ class Analysis(ABC):
             no_examples: Findings = {key: [] for key in self.example_keys}
             yield from self._search.describe(self._search_findings | no_examples)
         yield from self.describe_extra(self.findings)
+
+    def split_by(self, names: Sequence[str]) -> None:
+        """Give some statistics a row for each value of these columns."""
+        raise InputError(f"--by is for runs of `grade`, and this is one of {self.run.search}")
 
     def table(self, name: str) -> pd.DataFrame:
         """A whole statistic, worked out once."""

@@ -20,7 +20,7 @@ def _ascending(tiles: Numbers) -> str:
 
 class NumbersAnalysis(Analysis):
     formats: ClassVar = {
-        **dict.fromkeys(("share", "chance", "accuracy"), percent),
+        **dict.fromkeys(("share", "chance"), percent),
         **dict.fromkeys(("target", "value", "closest", "tile", "row"), str),
     }
     normalizers: ClassVar = dict.fromkeys(("tiles", "large_tiles"), _ascending)
@@ -30,7 +30,7 @@ class NumbersAnalysis(Analysis):
         unused = {"deck", "count"} if options.keys() & {"sources", "tiles"} else set()
         if "sources" in options and not options.get("targets", "").isdigit():
             unused.add("targets")
-        if "sample" not in options:
+        if "sample" in self.run.options and "sample" not in options:
             unused.add("seed")
         return {name: value for name, value in options.items() if name not in unused}
 
