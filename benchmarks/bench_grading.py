@@ -8,10 +8,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import pipeline
 from benchmarks.harness import Bench, Contender, command, in_process, program
+from pipeline.puzzles import sudoku
 from pipeline.puzzles.numbers import check
 
-_CALLS, _COPIES = 20_000, 10
+_CALLS, _COPIES, _SAMPLES = 20_000, 10, 8
 _FLAGS = "--use-all --negatives --fractions --processes"
 _THOUGHT = "Let me try 44 + 19, which is 63, and then see what is left. " * 17
 
@@ -19,6 +21,7 @@ _Task = tuple[str, list[int], int]
 
 
 def measure(bench: Bench) -> None:
+    _sudoku(bench)
     tasks = _tasks()
     completions = [
         (f"<think>{_THOUGHT}</think>\n<answer>{answer}</answer>", tiles, target)
@@ -60,6 +63,25 @@ def measure(bench: Bench) -> None:
             expect=_CALLS * _COPIES // 2,
             work=(_CALLS * _COPIES, "answers"),
         )
+
+
+def _sudoku(bench: Bench) -> None:
+    made = pipeline.scan(sudoku.MakeSudoku(count=_CALLS // _SAMPLES))["puzzles"]
+    tasks = [
+        (f"<think>{_THOUGHT}</think>\n<answer>\n{_in_rows(grid)}\n</answer>", puzzle)
+        for puzzle, solution in zip(made["puzzle"], made["solution"], strict=True)
+        for grid in [solution, solution[:-1] + solution[-2]] * (_SAMPLES // 2)
+    ]
+    bench.compare(
+        f"sudoku.check: {_SAMPLES} answers to a puzzle, half of them right, one core",
+        {"1 kB completions": in_process(lambda: sum(sudoku.check(*each).right for each in tasks))},
+        expect=_CALLS // 2,
+        work=(_CALLS, "calls"),
+    )
+
+
+def _in_rows(grid: str) -> str:
+    return "\n".join(" ".join(grid[start : start + 9]) for start in range(0, 81, 9))
 
 
 def _tasks() -> list[_Task]:

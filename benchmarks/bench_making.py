@@ -1,4 +1,4 @@
-"""Making puzzles: sudoku beside tdoku's minimizer on the same full grids, and tiles.
+"""Making puzzles: sudoku beside tdoku's minimizer on the same full grids, tiles, and numbers games.
 
 The peer `tdoku` is called with a file of full grids and the word `minimize`. It prints how many of
 the puzzles that it made have one solution, and the seconds that `TdokuMinimize` alone took.
@@ -26,6 +26,9 @@ _SUDOKUS, _TILES, _FOR_A_COMMAND = 10_240, 10_000, 100_000
 def measure(bench: Bench) -> None:
     _sudoku(bench)
     count = _FOR_A_COMMAND
+    games = f"make numbers --count {count} --size 3-6 --targets 10-100 --use-all"
+    made = {"command": command(games, answer="rows.games")}
+    bench.compare("Making games of three to six tiles", made, expect=count, work=(count, "games"))
     for name in ("sudoku", "tiles"):
         made = {"command": command(f"make {name} --count {count}", answer="rows.puzzles")}
         title = f"Making {name}: {count:,} puzzles"

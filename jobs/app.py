@@ -37,7 +37,7 @@ _SECTIONS = {
 """The commands that aren't built-in searches, each with the module here that has it."""
 
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
-_GROUP_HELP = {"make": "Make new puzzles, each with one solution."}
+_GROUP_HELP = {"make": "Make new puzzles that can be solved."}
 """A group that is named for a puzzle needs none: it has that package's docstring."""
 
 

@@ -24,6 +24,7 @@ SMALL = [
     ("magic", {"near": 3, "count_only": True}),
     ("tiles", {"across": "328 267 16", "down": "28 14 704 543 467 19 92", "near": 3}),
     ("hanoi", {"disks": 9, "rods": 4}),
+    ("make numbers", {"count": 90, "size": "2-4", "pool": "1-13", "targets": "10-29", "seed": 3}),
     ("make sudoku", {"count": 12}),
     ("make sudoku", {"side": 4, "count": 40, "symmetric": True, "seed": 3}),
     ("make sudoku", {"count": 6, "level": "hard", "clues": 30}),

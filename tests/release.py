@@ -20,6 +20,7 @@ RELEASED = Path(__file__).parent / "released"
 FROM_FILES = [
     ("numbers grade", {"sources": ["memory://released/answers.jsonl"]}),
     ("numbers label", {"sources": ["memory://released/tasks.csv"], "use_all": True}),
+    ("sudoku grade", {"sources": ["memory://released/sudoku-answers.jsonl"]}),
     ("sudoku solve", {"sources": ["memory://released/sudokus.txt", "memory://released/formats"]}),
 ]
 

@@ -26,6 +26,7 @@ _CHOSEN = {
     "brute": ("numbers brute", {**DECK, "targets": "20-40,48,100", "near": 4}),
     "no brute": ("numbers brute", {"tiles": "1 1"}),
     "grade": ("numbers grade", {"sources": str(ROOT / "data/games/answers.jsonl")}),
+    "sudoku grade": ("sudoku grade", {"sources": str(ROOT / "data/games/sudoku-answers.jsonl")}),
     "label": ("numbers label", {"sources": str(ROOT / "data/games/tasks.csv")}),
     "made sudoku": ("make sudoku", {"count": 30}),
     "rated sudoku": ("make sudoku", {"count": 30, "clues": 26}),

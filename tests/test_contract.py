@@ -20,6 +20,7 @@ from tests.scanning import scan
 _SUDOKUS = {"sources": ROOT / "data/sudoku/puzzles.txt"}
 CASES = [*SMALL, *((f"sudoku {name}", _SUDOKUS) for name in ("solve", "rate", "canonical"))]
 CASES += [("numbers grade", {"sources": ROOT / "data/games/answers.jsonl"})]
+CASES += [("sudoku grade", {"sources": ROOT / "data/games/sudoku-answers.jsonl"})]
 DIVISIBLE = [case for case in CASES if len(search_class(case[0])(**case[1]).shards(5)) > 1]
 
 

@@ -16,11 +16,13 @@ _REGISTRY = {
     "sudoku solve": "pipeline.puzzles.sudoku:Solve",
     "sudoku rate": "pipeline.puzzles.sudoku:Rate",
     "sudoku canonical": "pipeline.puzzles.sudoku:Canonical",
+    "sudoku grade": "pipeline.puzzles.sudoku:Grade",
     "sudoku grids": "pipeline.puzzles.sudoku:Grids",
     "cubes": "pipeline.puzzles.cubes:Cubes",
     "magic": "pipeline.puzzles.magic:Magic",
     "tiles": "pipeline.puzzles.tiles:Tiles",
     "hanoi": "pipeline.puzzles.hanoi:Hanoi",
+    "make numbers": "pipeline.puzzles.numbers:MakeNumbers",
     "make sudoku": "pipeline.puzzles.sudoku:MakeSudoku",
     "make tiles": "pipeline.puzzles.tiles:MakeTiles",
 }

@@ -11,9 +11,9 @@ from pipeline.errors import InputError
 from pipeline.puzzles import sudoku
 from pipeline.puzzles.sudoku.notations.alphabets import numbers
 from pipeline.puzzles.sudoku.notations.cells import Puzzle
+from pipeline.puzzles.sudoku.notations.single import only_puzzle
 from pipeline.puzzles.sudoku.searches.make import SIDES as SIDES_MADE
 from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, read_side
-from pipeline.puzzles.sudoku.solving import only_puzzle
 from pipeline.web.responses import Body, json_response, page
 from pipeline.web.workers import in_worker, workers
 

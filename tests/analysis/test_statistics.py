@@ -16,6 +16,7 @@ from pipeline.puzzles.hanoi import Hanoi
 from pipeline.puzzles.numbers import Reach
 from pipeline.puzzles.tiles import Tiles
 from tests.reference.numbers import infix, templates
+from tests.reference.sampling import pass_at_k
 from tests.runs import SEARCHES, Floats, Given, search_for
 from tests.searches import Squares
 
@@ -169,16 +170,23 @@ def plain_canonical(options, puzzles):
 
 def plain_grade(options, answers, unread):
     def by(key):
-        groups = answers.assign(tile_count=answers.tiles.str.split().map(len)).groupby(key).right
+        groups = answers.groupby(key).right
         return groups.agg(answers="size", right="sum", accuracy="mean").reset_index()
 
-    order = "no_answer unreadable wrong_tiles unused_tiles illegal_step wrong_value"
+    is_sudoku = "puzzle" in answers
+    order = "wrong_tiles unused_tiles illegal_step wrong_value"
+    order = f"no_answer unreadable {'changed_clue incomplete clash' if is_sudoku else order}"
     faults = answers.fault.value_counts().reindex(order.split(), fill_value=0)
-    return {
-        "by_tile_count": by("tile_count"),
+    problems = answers.groupby(["puzzle"] if is_sudoku else ["tiles", "target"]).right.agg(list)
+    tables = {
+        "accuracy": by(lambda _: 0).drop(columns="index"),
+        "pass_at_k": pd.DataFrame(pass_at_k(problems), columns=["k", "problems", "pass_at_k"]),
         "by_fault": pd.DataFrame({"answers": faults, "share": faults / len(answers)}).reset_index(),
         "by_source": by("source"),
     }
+    if is_sudoku:
+        return tables
+    return tables | {"by_tile_count": by(answers.tiles.str.split().map(len).rename("tile_count"))}
 
 
 def plain_grids(options, grids=None, subtotals=None, classes=None):
@@ -228,7 +236,8 @@ def plain_hanoi(options, moves):
     }
 
 
-def plain_label(options, games, unread):
+def plain_label(options, games, unread=None):
+    is_made = unread is None
     games = games.assign(
         tile_count=games.tiles.str.split().str.len(),
         solved=games.distance == 0,
@@ -242,20 +251,19 @@ def plain_label(options, games, unread):
         "mean_solutions": ("solutions", "mean"),
     }
     solved = games[games.solved]
-    peaks = solved.sort_values("peak", ascending=False, kind="stable").head(100)
+    where = ["source", "row"] * (not is_made) + ["tiles", "target"]
+    peaks = solved.sort_values(where).sort_values("peak", ascending=False, kind="stable").head(100)
     return {
         **{
             f"by_{key}": games.groupby(key).agg(**measures).reset_index()
-            for key in ("tile_count", "target", "source")
+            for key in ["tile_count", "target"] + ["source"] * (not is_made)
         },
         **{
             f"by_{key}": with_share(counted(games, key, "games"), "games")
-            for key in ("distance", "solutions")
+            for key in ["solutions"] + ["distance"] * (not is_made)
         },
         **{f"by_{key}": counted(solved, key, "games") for key in ("tiles_used", "peak")},
-        "highest_peaks": peaks[
-            ["source", "row", "tiles", "target", "solutions", "peak", "peak_expression"]
-        ],
+        "highest_peaks": peaks[[*where, "solutions", "peak", "peak_expression"]],
     }
 
 
@@ -342,6 +350,7 @@ def plain_made_tiles(options, puzzles):
 PLAIN = {
     "numbers label": plain_label,
     "numbers decks": plain_decks,
+    "make numbers": plain_label,
     "make sudoku": plain_made_sudoku,
     "make tiles": plain_made_tiles,
     "numbers reach": plain_reach,
@@ -349,6 +358,7 @@ PLAIN = {
     "numbers brute": plain_brute,
     "numbers grade": plain_grade,
     "sudoku solve": plain_sudoku,
+    "sudoku grade": plain_grade,
     "sudoku rate": plain_ratings,
     "sudoku canonical": plain_canonical,
     "sudoku grids": plain_grids,

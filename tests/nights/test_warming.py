@@ -14,7 +14,7 @@ from tests.processes import is_alive
 
 def test_searches_are_named_whole_or_by_puzzle_with_or_without_quotes():
     assert searches_named([]) == search_names()
-    sudoku = ("solve", "rate", "canonical", "grids")
+    sudoku = ("solve", "rate", "canonical", "grade", "grids")
     expected = ["numbers reach", *(f"sudoku {name}" for name in sudoku), "magic"]
     assert searches_named(["numbers", "reach", "sudoku", "magic", "sudoku solve"]) == expected
     refused = sweep("warm", "magik")

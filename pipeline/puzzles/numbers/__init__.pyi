@@ -1,6 +1,7 @@
 from .decks.search import Decks as Decks
 from .grading.checking import check as check
 from .grading.parsing import AnswerLimitError as AnswerLimitError
+from .making.search import MakeNumbers as MakeNumbers
 from .searches.brute import Brute as Brute
 from .searches.grade import Grade as Grade
 from .searches.label import Label as Label

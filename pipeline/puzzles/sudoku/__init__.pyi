@@ -2,6 +2,7 @@ from .checking import AnswerLimitError as AnswerLimitError
 from .checking import check as check
 from .explaining import explain as explain
 from .searches.canonical import Canonical as Canonical
+from .searches.grade import Grade as Grade
 from .searches.grids import Grids as Grids
 from .searches.make import MakeSudoku as MakeSudoku
 from .searches.rate import Rate as Rate

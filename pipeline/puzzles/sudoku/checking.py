@@ -12,9 +12,9 @@ from pipeline.puzzles.answers import FinalAnswer, final_answer
 from pipeline.puzzles.sudoku.notations.cells import Broken, Puzzle, as_text, read_text
 from pipeline.puzzles.sudoku.notations.completions import grids_in
 from pipeline.puzzles.sudoku.notations.completions import is_grid as is_grid
+from pipeline.puzzles.sudoku.notations.single import only_puzzle
 from pipeline.puzzles.sudoku.notations.tables import read_cell
 from pipeline.puzzles.sudoku.shapes import SHAPES
-from pipeline.puzzles.sudoku.solving import only_puzzle
 
 Fault: TypeAlias = Literal["no_answer", "unreadable", "changed_clue", "incomplete", "clash"]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
@@ -104,14 +104,18 @@ def _as_list(value: Any) -> Any:
 
 def _only_grid(answer: FinalAnswer, puzzle: Puzzle) -> Puzzle | Verdict:
     """An answer may repeat itself and quote the puzzle, but may not offer a choice."""
-    text = answer.text + answer.after if answer.mark == "line" else answer.text
-    if len(text) > MAX_ANSWER_LENGTH:
+    if len(text := answer.text) > MAX_ANSWER_LENGTH:
         raise AnswerLimitError(
             f"the answer has {len(text):,} characters: the limit is {MAX_ANSWER_LENGTH:,}"
         )
-    if not text.strip():
+    is_line = answer.mark == "line"
+    if not (text := text + answer.after[:MAX_ANSWER_LENGTH] * is_line).strip():
         return Verdict(False, "it is empty", "no_answer")
-    found = list(grids_in(text, puzzle.alphabet))
+    found = []
+    for each in grids_in(text, puzzle.alphabet):
+        found.append(each)
+        if is_line and (isinstance(each, Broken) or each.grid != puzzle.grid):
+            break  # An answer line runs on to the end of its grid, and no further.
     grids = {each.grid for each in found if isinstance(each, Puzzle)} - {puzzle.grid}
     if len(grids) > 1:
         return Verdict(False, f"it holds {len(grids)} different grids", "unreadable")

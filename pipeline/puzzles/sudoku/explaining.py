@@ -10,11 +10,11 @@ from pipeline.errors import InputError
 from pipeline.puzzles.sudoku.notations import marks
 from pipeline.puzzles.sudoku.notations.alphabets import numbers
 from pipeline.puzzles.sudoku.notations.drawing import drawn, in_boxes
+from pipeline.puzzles.sudoku.notations.single import only_puzzle
 from pipeline.puzzles.sudoku.notations.typed import read_puzzle
 from pipeline.puzzles.sudoku.rating.steps import Position, Step
 from pipeline.puzzles.sudoku.searches.rate import Rate, rating_text
 from pipeline.puzzles.sudoku.shapes import SHAPES
-from pipeline.puzzles.sudoku.solving import only_puzzle
 from pipeline.search import Batch
 from pipeline.tables import plain_json
 

@@ -184,8 +184,9 @@ def test_a_right_grid_is_found(answer):
         ("Row 1 needs 1, 2, 4, 6, 8 and 9, and I give up.", "no_answer", "no grid"),
         ("Answer: there is none", "unreadable", "no grid"),
         (f"<answer>{RIGHT} or {WRONG}</answer>", "unreadable", "2 different grids"),
-        (f"Answer:\n{WRONG}\n{RIGHT}", "unreadable", "2 different grids"),
-        (f"Answer: {RIGHT}\nNo, wait: {WRONG}", "unreadable", "2 different grids"),
+        (f"<answer>{WRONG}\n{RIGHT}</answer>", "unreadable", "2 different grids"),
+        (f"{RIGHT}\nNo, wait: {WRONG}", "unreadable", "2 different grids"),
+        (f"Answer: {RIGHT[:-9]}\nOr else: {RIGHT}", "unreadable", "72 cells"),
         (f"{PUZZLE} gives\n{BLOCK[:-20]}", "unreadable", "63 cells"),
         (RIGHT + "1", "unreadable", "82 cells"),
         ("10 " * 729, "unreadable", "'10' at r1c1"),
@@ -327,3 +328,8 @@ def test_checking_loads_neither_numba_nor_dask():
     with started([sys.executable, "-c", code]) as process:
         result = ended(process, 60)
     assert result.status == 0, result.err
+
+
+def test_an_answer_line_runs_to_the_end_of_its_grid_and_no_further():
+    assert check(f"Answer:\n{BLOCK}\n\nMy first try was {WRONG}." + " And so on." * 9999, PUZZLE)
+    assert check(f"Answer: {WRONG}\n{RIGHT}", PUZZLE).fault == check(WRONG, PUZZLE).fault

@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.errors import InputError
 from pipeline.puzzles.sudoku import Answer, solve
-from pipeline.puzzles.sudoku.solving import only_puzzle
+from pipeline.puzzles.sudoku.notations.single import only_puzzle
 from tests.reference import sudoku as plain
 from tests.sudoku_samples import DATA, PUZZLES
 

@@ -1,4 +1,4 @@
-"""`numbers label`: how many games can be solved, and how hard they are."""
+"""`numbers label` and `make numbers`: how many games can be solved, and how hard they are."""
 
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -15,16 +15,13 @@ _MEASURES = f"""count(*) AS games, {_SOLVED} AS solved, {_SOLVED} / count(*) AS 
     count_if(solutions = 1)::BIGINT AS one_solution, avg(solutions) AS mean_solutions
     FROM games GROUP BY 1 ORDER BY 1"""
 _MAX_LISTED = 100
+_NEEDED = "tiles target distance tiles_used solutions peak peak_expression"
 
 
-class LabelAnalysis(NumbersAnalysis):
-    needs: ClassVar = {
-        "games": "source row tiles target closest distance tiles_used solutions peak "
-        "peak_expression",
-        "unread": "source row problem",
-    }
-    example_keys = ("answers", "first_unread")
+class _GamesAnalysis(NumbersAnalysis):
     shown = ("by_tile_count",)
+    _where: ClassVar[str]
+    """The columns that begin a game's row of a listing, and tell it from the others."""
 
     @statistic("the games of each number of tiles: how many can be solved, and in how many ways")
     def by_tile_count(self) -> Frames:
@@ -34,11 +31,6 @@ class LabelAnalysis(NumbersAnalysis):
     def by_target(self) -> Frames:
         return self.sql(f"SELECT target, {_MEASURES}")
 
-    @statistic("the same for each file")
-    def by_source(self) -> Frames:
-        return self.sql(f"SELECT source, {_MEASURES}")
-
-    by_distance = row_counts("how many games are at each distance", "games", "distance", share=True)
     by_solutions = row_counts(
         "how many games have each number of solutions", "games", "solutions", share=True
     )
@@ -54,16 +46,12 @@ class LabelAnalysis(NumbersAnalysis):
     @statistic(f"the {_MAX_LISTED} solved games with the greatest peaks")
     def highest_peaks(self) -> Frames:
         return self.sql(
-            f"""SELECT source, "row", tiles, target, solutions, peak, peak_expression FROM games
-            WHERE distance = 0 ORDER BY peak DESC, source, "row" LIMIT {_MAX_LISTED}"""
+            f"""SELECT {self._where}, solutions, peak, peak_expression FROM games
+            WHERE distance = 0 ORDER BY peak DESC, {self._where} LIMIT {_MAX_LISTED}"""
         )
 
     def extra_findings(self) -> dict[str, Any]:
         return {"highest_peaks": as_records(self.table("highest_peaks").head(EXTREMES))}
-
-    def overview(self) -> dict[str, Any]:
-        games = self.findings["games"]
-        return super().overview() | {"share": self.findings["solved"] / games if games else None}
 
     def describe_extra(self, found: dict[str, Any]) -> Iterator[str]:
         for game in found["highest_peaks"][:1]:
@@ -73,16 +61,41 @@ class LabelAnalysis(NumbersAnalysis):
             )
 
     def figures(self) -> Iterator[Figure]:
-        counts = self.table("by_tile_count")[["tile_count", "share"]]
-        if len(counts) > 1:
-            yield Bars("Games that can be solved", "By their number of tiles.", counts, full=1)
         yield self.solution_bars()
         caption = "The solved games, by the fewest tiles that solve them."
         yield Bars("Tiles needed", caption, self.table("by_tiles_used"))
         caption = "The solved games, by the greatest value that the working has to reach."
         yield Bars("Peaks", caption, in_bands(self.table("by_peak"), first_bands=(0,)))
-        peaks = self.table("highest_peaks").head(EXTREMES).drop(columns=["source", "row"])
+        peaks = self.table("highest_peaks").head(EXTREMES).loc[:, "tiles":]
         yield Listing("The hardest games", "The solved games with the greatest peaks.", peaks)
+
+    def _count_solved(self, column: str) -> Frames:
+        return self.sql(
+            f"""SELECT {column}, count(*) AS games FROM games WHERE distance = 0
+            GROUP BY 1 ORDER BY 1"""
+        )
+
+
+class LabelAnalysis(_GamesAnalysis):
+    needs: ClassVar = {"games": f"source row closest {_NEEDED}", "unread": "source row problem"}
+    example_keys = ("answers", "first_unread")
+    _where = 'source, "row", tiles, target'
+
+    @statistic("the games of each file: how many can be solved, and in how many ways")
+    def by_source(self) -> Frames:
+        return self.sql(f"SELECT source, {_MEASURES}")
+
+    by_distance = row_counts("how many games are at each distance", "games", "distance", share=True)
+
+    def overview(self) -> dict[str, Any]:
+        games = self.findings["games"]
+        return super().overview() | {"share": self.findings["solved"] / games if games else None}
+
+    def figures(self) -> Iterator[Figure]:
+        counts = self.table("by_tile_count")[["tile_count", "share"]]
+        if len(counts) > 1:
+            yield Bars("Games that can be solved", "By their number of tiles.", counts, full=1)
+        yield from super().figures()
         missed = self.sql(
             f"SELECT tiles, target, closest FROM games WHERE distance > 0 LIMIT {EXTREMES}"
         )
@@ -91,11 +104,16 @@ class LabelAnalysis(NumbersAnalysis):
         caption = _first_of(self.findings["unread"])
         yield Listing("Rows that can't be read", caption, self.head("unread", EXTREMES))
 
-    def _count_solved(self, column: str) -> Frames:
-        return self.sql(
-            f"""SELECT {column}, count(*) AS games FROM games WHERE distance = 0
-            GROUP BY 1 ORDER BY 1"""
-        )
+
+class MakeNumbersAnalysis(_GamesAnalysis):
+    needs: ClassVar = {"games": f"dealt {_NEEDED}"}
+    example_keys = ("examples",)
+    _where = "tiles, target"
+
+    def figures(self) -> Iterator[Figure]:
+        first = self.head("games", EXTREMES, "dealt target solutions peak_expression")
+        yield Listing("The games", _first_of(self.findings["games"]), first)
+        yield from super().figures()
 
 
 def _first_of(count: int) -> str:

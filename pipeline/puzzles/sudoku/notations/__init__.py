@@ -6,5 +6,5 @@
 - For free text, `layout` settles what single lines leave open. `lines` tells what each line is,
   and `blocks` gathers rows into grids.
 - `cells` turns text into a puzzle, with `alphabets` and `marks`. `drawing` turns it back.
-- `completions` finds the grids in a language model's answer.
+- `single` reads one puzzle from a string, and `completions` the grids in a model's answer.
 """

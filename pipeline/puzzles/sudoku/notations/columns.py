@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 from pipeline.errors import InputError
@@ -23,6 +23,10 @@ _PUZZLE_NAME = re.compile(
 )
 _MANY_CELLS = re.compile(r"(?:[0-9._][\s,]*+){30}")
 _CELLS_SEEN = 8
+PUZZLE_COLUMN_HELP = (
+    "A table's column of puzzles. By default one with a usual name, or the only one of grids "
+    "with blanks."
+)
 
 
 def find_csv(head: str, column: str | None) -> Csv | None:
@@ -75,9 +79,11 @@ def _is_data(field: str) -> bool:
     return bool(is_grid) or is_rounded(field) or bool(_MANY_CELLS.search(field))
 
 
-def puzzle_column(table: records.Table, name: str | None) -> tuple[Path, int] | None:
-    """The column of puzzles and their side. None if it has no grid at all."""
-    paths = [table.require(name, "--puzzle-column")] if name else puzzle_columns(table)
+def puzzle_column(
+    table: records.Table, name: str | None, taken: Container[Path] = ()
+) -> tuple[Path, int] | None:
+    """The column of puzzles and their side. None if it has no grid, but in those `taken`."""
+    paths = [table.require(name, "--puzzle-column")] if name else puzzle_columns(table, taken)
     if len(paths) > 1:
         first, second = paths[:2]
         shared = [key for at, key in enumerate(first[:-1]) if first[: at + 1] == second[: at + 1]]
@@ -86,7 +92,7 @@ def puzzle_column(table: records.Table, name: str | None) -> tuple[Path, int] | 
             f"{table.file.name}: the columns {dotted(first)} and {dotted(second)} both hold "
             f"grids: choose one with --puzzle-column{others * (len(table.sample) == 1)}"
         )
-    if not paths and (full := [path for path in leaves(table.sample) if _grids(table, path)]):
+    if not paths and (full := [path for path in _columns(table, taken) if _grids(table, path)]):
         raise InputError(
             f"{table.file.name}: its grids have no blanks. If the column {dotted(full[0])} holds "
             "the puzzles, say so with --puzzle-column"
@@ -94,9 +100,9 @@ def puzzle_column(table: records.Table, name: str | None) -> tuple[Path, int] | 
     return (paths[0], next((each.side for each in _grids(table, paths[0])), 9)) if paths else None
 
 
-def puzzle_columns(table: records.Table) -> list[Path]:
+def puzzle_columns(table: records.Table, taken: Container[Path] = ()) -> list[Path]:
     """Those with a usual name, or else those whose grids have blanks. `puzzle` wins."""
-    columns = leaves(table.sample)
+    columns = _columns(table, taken)
     named = [path for path in columns if path and _names_puzzles(str(path[-1]))]
     found = [path for path in named if _grids(table, path)]
     found = found or [path for path in named if _has_text(table, path)]
@@ -105,6 +111,10 @@ def puzzle_columns(table: records.Table) -> list[Path]:
         found = [path for path in grids if _have_blanks(grids[path]) or len(columns) == 1]
         found = found or named[: bool(grids)]  # Its first puzzles are missing.
     return [path for path in found if dotted(path).strip().lower() == "puzzle"] or found
+
+
+def _columns(table: records.Table, taken: Container[Path]) -> list[Path]:
+    return [path for path in leaves(table.sample) if path not in taken]
 
 
 def _grids(table: records.Table, path: Path) -> list[Puzzle]:

@@ -16,6 +16,7 @@ from pipeline.inputs.splitting import Index, Piece, index_files, make_shards
 from pipeline.inputs.stdin import pin_stdin
 from pipeline.options import option
 from pipeline.puzzles.file_search import FileSearch, read_column_name
+from pipeline.puzzles.sudoku.notations.columns import PUZZLE_COLUMN_HELP
 from pipeline.puzzles.sudoku.notations.files import PuzzleReader, find_reader
 from pipeline.puzzles.sudoku.notations.pages import Page
 from pipeline.puzzles.sudoku.notations.tables import PuzzleColumn
@@ -57,13 +58,7 @@ class PuzzleSearch(FileSearch):
         paths=True,
         is_inline=looks_typed,
     )
-    puzzle_column: str | None = option(
-        None,
-        read_column_name,
-        "A table's column of puzzles. By default one with a usual name, or the only one of grids "
-        "with blanks.",
-        metavar="NAME",
-    )
+    puzzle_column: str | None = option(None, read_column_name, PUZZLE_COLUMN_HELP, metavar="NAME")
     side: int | None = option(
         None, read_side, "The puzzles' side, if a file leaves it open, as 4 or 16 may be."
     )

@@ -1,6 +1,7 @@
 """The statistics and reports of sudoku."""
 
 from pipeline.puzzles.sudoku.statistics.canonical import CanonicalAnalysis
+from pipeline.puzzles.sudoku.statistics.grade import GradeAnalysis
 from pipeline.puzzles.sudoku.statistics.grids import (
     BandClassesAnalysis,
     GridCountAnalysis,
@@ -14,6 +15,7 @@ ANALYSES = {
     "sudoku solve": [SudokuAnalysis],
     "sudoku rate": [RatingsAnalysis],
     "sudoku canonical": [CanonicalAnalysis],
+    "sudoku grade": [GradeAnalysis],
     "sudoku grids": [GridsAnalysis, GridCountAnalysis, BandClassesAnalysis],
     "make sudoku": [RatedPuzzlesAnalysis, MakeSudokuAnalysis],
 }

@@ -1,0 +1,1 @@
+"""`make numbers`: different games that can be solved, drawn at random."""
