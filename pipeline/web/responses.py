@@ -1,6 +1,7 @@
 """The shapes of requests and responses that all the pages share."""
 
 import json
+import re
 import shlex
 from collections.abc import AsyncIterator
 from typing import Any
@@ -16,6 +17,14 @@ _TEMPLATES = template_environment("pipeline.web")
 _TEMPLATES.globals.update(counted=wording.counted)
 _TEMPLATES.filters.update(size=wording.size_text, commas="{:,}".format, shell=shlex.quote)
 
+_FLAG = re.compile(r"(?<![\w'-])--[a-z][a-z-]*")
+_FIELDS = {
+    "--target": "Target",
+    "--tiles": "Tiles",
+    "--side": "Side",
+}
+"""What the pages call the fields that the commands have as flags."""
+
 
 class Body(pydantic.BaseModel):
     """A POST's JSON. This checks only its shape: the puzzles' own readers check the values."""
@@ -25,6 +34,10 @@ class Body(pydantic.BaseModel):
 
 def page(template: str, status: int = 200, /, **values: Any) -> Response:
     return html(_TEMPLATES.get_template(template).render(**values), status)
+
+
+def in_page_words(message: str) -> str:
+    return _FLAG.sub(lambda flag: _FIELDS.get(flag[0], flag[0]), message)
 
 
 def html(text: str, status: int = 200) -> Response:

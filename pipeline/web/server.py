@@ -21,7 +21,7 @@ from pipeline.errors import InputError, SweepError
 from pipeline.web import numbers, runs, sudoku, tiles
 from pipeline.web.confinement import NoRunError
 from pipeline.web.guards import Guard, runs_for_owner_only
-from pipeline.web.responses import json_response, page
+from pipeline.web.responses import in_page_words, json_response, page
 from pipeline.web.workers import UnavailableError, start_forkserver, workers
 
 _log = logging.getLogger(__name__)
@@ -127,5 +127,5 @@ def _status_and_detail(error: Exception) -> tuple[int, str]:
         return HTTPStatus.UNPROCESSABLE_ENTITY, f"{first['loc'][:2][-1]}: {first['msg']}"
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
-            return status, str(error)
+            return status, in_page_words(str(error))
     return HTTPStatus.INTERNAL_SERVER_ERROR, f"the server failed: {error!r}"

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -51,14 +52,19 @@ def browser():
 
 @pytest.fixture
 def visit(browser, server):
-    """Opens a page. It must ask no other host for anything, and run into no error or dialog."""
-    noises, contexts, address = [], [], str(server.base_url)
+    """Opens a page, by default of the shared server.
+
+    It must ask no other host for anything, and run into no error or dialog.
+    """
+    noises, contexts = [], []
 
     def note(message):
-        if "status of 422" not in message.text:  # Chromium logs each refusal that we ask for.
+        # Chromium logs each refusal and lost connection that a test asks for.
+        if not re.search(r"status of (409|422|503)|net::ERR_", message.text):
             noises.append(message.text)
 
-    def opened(path, **details):
+    def opened(path, server=server, **details):
+        address = str(server.base_url)
         contexts.append(browser.new_context(base_url=address, **details))
         page = contexts[-1].new_page()
         page.set_default_timeout(120_000)
