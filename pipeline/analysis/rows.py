@@ -40,6 +40,12 @@ class RowQuery:
         reader = reader_of(self._run, self.table.name, self.columns)
         return (rows.to_pandas() for rows in reader.select(self._where, self._keys, limit, offset))
 
+    def count(self) -> int:
+        """Of all the rows that it gives."""
+        if not self._where:
+            return self._run.rows[self.table.name]
+        return reader_of(self._run, self.table.name, self.columns).count(self._where)
+
 
 def _read_condition(text: str, table: Table, canonical: Callable[[str, Any], Any]) -> Condition:
     """`canonical` takes a column's name and a value, and gives the value as the column has it."""

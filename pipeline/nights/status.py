@@ -26,6 +26,7 @@ from pipeline.runs.lookup import open_store
 from pipeline.runs.status import RunStatus, run_status
 from pipeline.runs.store import Store
 
+NO_SUMMARY = "this night has no summary: it is still running, or it was killed"
 _NIGHTS_PER_JOB = 7
 
 
@@ -122,8 +123,7 @@ def _add_nights(overview: Overview, logs: Folder, jobs: list[str], config: str =
         without_summary = (name for name in names if name.replace(".log", ".json") not in names)
         for name in (name for name in without_summary if name > oldest):
             if not config or is_log_of(config, logs, name):
-                error = "this night has no summary: it is still running, or it was killed"
-                _add_problem(overview, logs.location / name, error)
+                _add_problem(overview, logs.location / name, NO_SUMMARY)
     except OSError as error:
         _add_problem(overview, logs.location, error)
 

@@ -109,6 +109,10 @@ class TableReader:
             stream = self._stream([*self.columns, *keys])
             yield from sql.select(stream, self.columns, where, sort, limit, offset)
 
+    def count(self, where: Sequence[sql.Condition]) -> int:
+        keys = [each.column for each in where]
+        return sum(map(len, sql.select(self._stream(keys), None, where)))
+
     def checksums(self) -> Iterator[str]:
         """The SHA-256 of each part, once the part has been found to match it."""
         for shard in self.shards:

@@ -80,11 +80,15 @@ def _option_difference(name: str, old: object, new: object) -> str:
 
 def default_out(search: Search[Any]) -> str:
     """`runs/<search>-<digest>`. Defaults aren't digested, so a new option moves no run."""
-    defaults = _defaults(search)
-    options = _as_json(search, search.options()).items()
-    chosen = {name: value for name, value in options if defaults.get(name, ...) != value}
+    chosen = chosen_options(search, _as_json(search, search.options()))
     name = "".join(letter if letter.isalnum() else "-" for letter in search.name)
     return f"runs/{name}-{_digest([chosen])[:8]}"
+
+
+def chosen_options(search: Search[Any], options: dict[str, Any]) -> dict[str, Any]:
+    """Of its options as a run stores them, those that are not the defaults."""
+    defaults = _defaults(search)
+    return {name: value for name, value in options.items() if defaults.get(name, ...) != value}
 
 
 def plan_digest(shards: Iterable[object]) -> str:

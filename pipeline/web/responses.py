@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -15,13 +14,16 @@ from pipeline.analysis.report import template_environment
 
 _TEMPLATES = template_environment("pipeline.web")
 _TEMPLATES.globals.update(counted=wording.counted)
-_TEMPLATES.filters.update(size=wording.size_text, commas="{:,}".format, shell=shlex.quote)
+_TEMPLATES.filters.update(size=wording.size_text, commas="{:,}".format)
 
 _FLAG = re.compile(r"(?<![\w'-])--[a-z][a-z-]*")
 _FIELDS = {
     "--target": "Target",
     "--tiles": "Tiles",
     "--side": "Side",
+    "--where": "Where",
+    "--sort": "Sort",
+    "--by": "Split by",
 }
 """What the pages call the fields that the commands have as flags."""
 

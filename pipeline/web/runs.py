@@ -1,94 +1,37 @@
 """The runs and nights under the folder: their state, reports, statistics and rows."""
 
-import dataclasses
 import os
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
-import pandas as pd
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Response
 
 from pipeline.analysis import display
-from pipeline.analysis.base import Analysis
 from pipeline.analysis.report import report_page
-from pipeline.analysis.rows import RowQuery
-from pipeline.analysis.sorting import sorted_frames
 from pipeline.analysis.statistics import Stats
-from pipeline.api import analysis_of
-from pipeline.errors import InputError
-from pipeline.nights.status import folder_overview
-from pipeline.options import quoted
+from pipeline.errors import InputError, SweepError
+from pipeline.nights.status import NO_SUMMARY, folder_overview
 from pipeline.runs.folders import folder_at
 from pipeline.runs.format import MANIFEST
-from pipeline.runs.run import store_of
-from pipeline.runs.status import run_status
+from pipeline.runs.run import checksums, store_of
+from pipeline.runs.status import State, run_status
+from pipeline.web.commands import command_line
 from pipeline.web.confinement import link_name, open_inside
-from pipeline.web.responses import html, json_response, page, streamed
+from pipeline.web.responses import html, in_page_words, json_response, page, streamed
+from pipeline.web.run_view import RunView, Served
 from pipeline.web.workers import in_worker, workers
 
 router = APIRouter()
 
 _reading = in_worker(seconds=120)
 _DOWNLOAD_SECONDS = 3600
-_PAGE_ROWS, _STATISTIC_ROWS = 50, 1000
 _REPORTS_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
 )
 
-
-async def _folder_of(request: Request) -> Path:
-    return request.app.state.folder
-
-
-Served = Annotated[Path, Depends(_folder_of)]
-Texts = Annotated[list[str], Query(default_factory=list, max_length=20)]
-
-
-@dataclasses.dataclass
-class TableRequest:
-    """A run, and what is asked of it. Most of these are the flags of `sweep show`."""
-
-    folder: Served
-    run: str
-    where: Texts
-    table: str = ""
-    statistic: str = ""
-    columns: str = ""
-    sort: str = ""
-    tiles: str = ""
-    target: str = ""
-    page: Annotated[int, Query(ge=1, le=10**12)] = 1
-
-    @cached_property
-    def analysis(self) -> Analysis:
-        return analysis_of(open_inside(self.folder, self.run))
-
-    def rows(self) -> RowQuery:
-        looked_up = {"tiles": self.tiles, "target": self.target}
-        where = [*self.where, *(f"{name}={text}" for name, text in looked_up.items() if text)]
-        return RowQuery(
-            self.analysis,
-            self.table or None,
-            where=list(filter(str.strip, where)),
-            columns=[self.columns] if self.columns else (),
-            sort=[self.sort] if self.sort else (),
-        )
-
-    def statistic_pieces(self) -> Iterator[pd.DataFrame]:
-        if (name := self.statistic) not in (stats := Stats(self.analysis)):
-            raise InputError(f"{quoted(name)} is not one of the statistics {', '.join(stats)}")
-        return stats.pieces(name)
-
-    def link(self, tab: str, **changes: object) -> str:
-        """To the same rows, but from their first page unless `changes` gives another."""
-        asked = {**dataclasses.asdict(self), "folder": "", "page": "", **changes}
-        return f"/runs/{tab}?" + urlencode({key: asked[key] for key in asked if asked[key]}, True)
-
-
-Asked = Annotated[TableRequest, Depends()]
+Asked = Annotated[RunView, Depends()]
 
 
 @router.get("/api/runs")
@@ -102,12 +45,18 @@ def status(folder: Served) -> Response:
 @router.get("/runs")
 @_reading
 def runs_page(folder: Served) -> Response:
+    overview = folder_overview(folder_at(folder))
+    logs = [Path(each["path"]) for each in overview["problems"] if each["error"] == NO_SUMMARY]
     return page(
         "runs.html",
         folder=folder,
         name_of=lambda path: os.path.relpath(path, folder),
         link_name=lambda path: link_name(folder, path),
-        **folder_overview(folder_at(folder)),
+        first_command=command_line("numbers", "reach", "--out", folder / "game"),
+        runs=overview["runs"],
+        nights=overview["nights"],
+        open_nights={log: _state_of_night(log, logs) for log in logs},
+        problems=[each for each in overview["problems"] if each["error"] != NO_SUMMARY],
     )
 
 
@@ -128,7 +77,11 @@ def framed_report_page(view: Asked) -> Response:
 @_reading
 def report(view: Asked) -> Response:
     """Made afresh: a `_report.html` in the folder could hold anything."""
-    response = html(report_page(view.analysis))
+    analysis = view.analysis
+    try:
+        response = html(report_page(analysis))
+    except SweepError as error:
+        return _damage_page(view, error, is_framed=True)
     response.headers["Content-Security-Policy"] = _REPORTS_POLICY
     return response
 
@@ -136,48 +89,82 @@ def report(view: Asked) -> Response:
 @router.get("/runs/statistics")
 @_reading
 def statistics_page(view: Asked) -> Response:
-    meanings, listing = Stats(view.analysis).meanings, None
-    if view.statistic:
-        pieces = sorted_frames(view.statistic_pieces(), (), _STATISTIC_ROWS + 1)
-        listing = _listing(view, pieces, _STATISTIC_ROWS)
-    return page("run_statistics.html", meanings=meanings, listing=listing, **_heading(view))
+    def contents() -> dict[str, Any]:
+        return {"listing": view.statistic_listing()} if view.statistic else {}
+
+    meanings = Stats(view.analysis).meanings
+    return _table_page("run_statistics.html", view, contents, meanings=meanings)
 
 
 @router.get("/runs/rows")
 @_reading
 def rows_page(view: Asked) -> Response:
-    offset = (view.page - 1) * _PAGE_ROWS
-    values = _heading(view) | {"offset": offset, "listing": None, "problem": None}
-    try:
-        values["listing"] = _listing(view, view.rows().pieces(_PAGE_ROWS + 1, offset), _PAGE_ROWS)
-    except InputError as error:  # It is shown beside the form, so that it can be corrected.
-        values["problem"] = str(error).removeprefix("--")  # Its fields are named for the flags.
-    return page("run_rows.html", 422 if values["problem"] else 200, **values)
+    def contents() -> dict[str, Any]:
+        listing = view.rows_listing()
+        return {"listing": listing, "missing": [] if listing["total"] else view.missing_lookups()}
+
+    return _table_page("run_rows.html", view, contents, dropped=view.drop_what_the_table_lacks())
 
 
 @router.get("/runs/download.csv")
 async def download(view: Asked) -> Response:
-    response = await streamed(workers.stream(_csv, view, seconds=_DOWNLOAD_SECONDS), "text/csv")
-    name = quote(f"{view.statistic or view.table or 'rows'}.csv", safe="")
-    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{name}"
+    chunks = workers.stream(_csv, view, seconds=_DOWNLOAD_SECONDS)
+    if isinstance(name := await anext(chunks), Response):
+        await chunks.aclose()
+        return name
+    response = await streamed(chunks, "text/csv")
+    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
     return response
 
 
-def _csv(view: TableRequest) -> Iterator[str]:
-    return display.csv_text(view.statistic_pieces() if view.statistic else view.rows().pieces())
+def _csv(view: RunView) -> Iterator[str | Response]:
+    """The file's name and then its text, or a page. Once begun, a download can only break."""
+    run = view.analysis.run
+    pieces = None if view.statistic else view.rows().pieces()
+    try:
+        for table in run.tables if view.statistic else [view.table_name]:
+            list(checksums(run, table))
+    except SweepError as error:
+        yield _damage_page(view, error, is_framed=False)
+        return
+    yield f"{view.statistic or view.table_name}{'' if run.finished else '-partial'}.csv"
+    yield from display.csv_text(pieces or view.statistic_pieces())
 
 
-def _heading(view: TableRequest) -> dict[str, Any]:
+def _heading(view: RunView) -> dict[str, Any]:
     """What all of a run's pages show. It reads no row."""
     run = view.analysis.run
-    name = os.path.relpath(run.out, view.folder)
-    return {"view": view, "name": name, "status": run_status(store_of(run)), "tables": run.tables}
-
-
-def _listing(view: TableRequest, pieces: Iterable[pd.DataFrame], most: int) -> dict[str, Any]:
-    rows = pd.concat(pieces, ignore_index=True)
     return {
-        "columns": list(zip(rows.columns, display.numeric(rows), strict=True)),
-        "rows": display.cell_texts(rows.head(most), view.analysis.formats),
-        "has_more": len(rows) > most,
+        "view": view,
+        "run": run,
+        "name": os.path.relpath(run.out, view.folder),
+        "status": view.status,
     }
+
+
+def _table_page(
+    template: str, view: RunView, contents: Callable[[], dict[str, Any]], **values: object
+) -> Response:
+    """An error is shown beside the form, so that it can be corrected."""
+    values |= _heading(view) | {"listing": None, "problem": "", "damage": ""}
+    try:
+        return page(template, **values | contents())
+    except InputError as error:
+        return page(template, 422, **values | {"problem": in_page_words(str(error))})
+    except SweepError as error:
+        return page(template, 409, **values | {"damage": str(error)})
+
+
+def _damage_page(view: RunView, error: SweepError, *, is_framed: bool) -> Response:
+    return page("run_damage.html", 409, damage=str(error), is_framed=is_framed, **_heading(view))
+
+
+def _state_of_night(log: Path, logs: list[Path]) -> State:
+    """Of one that has no summary. A night locks its jobs' folders, but nothing says which night."""
+    nights = folder_at(log.parent.parent)
+    jobs = (nights.inside(name) for name, kind in nights.kinds() if kind == "folder")
+    locks = {job.is_locked() for job in jobs}
+    if locks <= {False}:
+        return "stopped"
+    is_alone = [each.parent for each in logs].count(log.parent) == 1
+    return "running" if is_alone and True in locks else "unfinished"

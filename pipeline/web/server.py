@@ -114,7 +114,8 @@ async def _error_response(request: Request, error: Exception) -> Response:
         _log.error("%s failed: %r", request.url.path, error)
     if request.url.path.startswith("/api/"):
         return json_response({"detail": detail}, status)
-    return page("error.html", status, title=HTTPStatus(status).phrase, detail=detail)
+    title, is_framed = HTTPStatus(status).phrase, request.url.path == "/runs/report.html"
+    return page("error.html", status, title=title, detail=detail, is_framed=is_framed)
 
 
 def _status_and_detail(error: Exception) -> tuple[int, str]:

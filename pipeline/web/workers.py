@@ -12,7 +12,7 @@ import contextlib
 import functools
 import multiprocessing
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -64,7 +64,7 @@ class WorkerPool:
 
     async def stream(
         self, function: Callable[..., Iterator[Any]], *arguments: object, seconds: float
-    ) -> AsyncIterator[Any]:
+    ) -> AsyncGenerator[Any, None]:
         """What a generator yields. It is killed if the time runs out, or nobody is listening."""
         try:
             await asyncio.wait_for(self._slots.acquire(), self._queue_seconds)

@@ -60,7 +60,7 @@ def visit(browser, server):
 
     def note(message):
         # Chromium logs each refusal and lost connection that a test asks for.
-        if not re.search(r"status of (409|422|503)|net::ERR_", message.text):
+        if not re.search(r"status of (404|409|422|503)|net::ERR_", message.text):
             noises.append(message.text)
 
     def opened(path, server=server, **details):

@@ -19,7 +19,9 @@ pytestmark = pytest.mark.slow
 )
 def test_a_page_fits_a_phone_and_names_its_controls(visit, path):
     page = visit(path, **PHONE)
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    for size in ("100%", "200%"):
+        page.evaluate("size => document.documentElement.style.fontSize = size", size)
+        assert page.evaluate("document.documentElement.scrollWidth") == 340, size
     controls = page.locator("main").aria_snapshot().splitlines()
     roles = ("- button", "- textbox", "- combobox", "- checkbox", "- radio", "- link")
     assert not [line for line in controls if line.strip().rstrip(":") in roles]

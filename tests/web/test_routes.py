@@ -2,19 +2,27 @@
 
 import io
 import json
+import os
 import re
+import shlex
 from collections import Counter
 
 import pandas as pd
 import pytest
 
 import pipeline
+from pipeline.engine.planning import RunOptions, make_plan
+from pipeline.puzzles import search_class
 from pipeline.puzzles.numbers import Brute
 from pipeline.puzzles.sudoku import solve
-from tests.commands import ROOT, sweep
+from pipeline.web.commands import resume_command
+from tests.commands import ROOT, run, sweep
 from tests.serving import serving
+from tests.test_contract import CASES
 
 ROUND = {"tiles": [25, 50, 75, 100, 3, 6], "target": 952}
+RULES = {"negatives": True, "fractions": True}
+SUDOKU_ANSWERS = ROOT / "data/games/sudoku-answers.jsonl"
 FLAGS = ["--tiles", "25 50 75 100 3 6", "--target", 952, "--json"]
 TILES = {"across": ["328", "267", "16"], "down": ["28", "14", "704", "543", "467", "19", "92"]}
 
@@ -59,8 +67,8 @@ def test_brute_streams_its_progress_and_ends_as_the_command_does(server, target,
     response = server.post("/api/numbers/brute", json=ROUND | {"target": target})
     steps = list(map(json.loads, response.text.splitlines()))
     search = Brute(tiles=ROUND["tiles"], targets=target, near=9)
-    run = pipeline.run(search, out)
-    found, tried = search.findings(run), [step["candidates"] for step in steps]
+    stored = pipeline.run(search, out)
+    found, tried = search.findings(stored), [step["candidates"] for step in steps]
     assert (tried, len(set(tried)) > 50, tried[-1]) == (sorted(tried), True, steps[0]["size"])
     for key in ("candidates", "legal", "solutions"):
         assert steps[-1][key] == found[key]
@@ -70,7 +78,7 @@ def test_brute_streams_its_progress_and_ends_as_the_command_does(server, target,
     }
     for key in ("closer", "first"):
         assert shown[key] == [row["candidate"] for row in found[key]]
-    matches = run.read(filters=[("distance", "==", 0)])["candidate"].tolist()
+    matches = stored.read(filters=[("distance", "==", 0)])["candidate"].tolist()
     assert shown["further"][-10:] == matches[10:][-10:]
 
 
@@ -169,7 +177,11 @@ def test_every_link_to_a_run_leads_to_its_pages(server):
         ("/runs/rows?run=halfway", 200, "cover only the shards that are done"),
         ("/runs/question?run=damaged", 422, "damaged or foreign _run.json"),
         ("/runs/rows?run=cut", 409, "see `sweep verify`"),
-        ("/runs/rows?run=game&where=colour=red", 422, ">where: table reach has no column"),
+        ("/runs/rows?run=game&where=colour=red", 422, ">Where: table reach has no column"),
+        ("/runs/rows?run=game&target=many", 422, ">Target: target is int64"),
+        ("/runs/statistics?run=game&statistic=by_large&sort=x", 422, ">Sort: "),
+        ("/runs/download.csv?run=cut", 409, "moves/part-00000.parquet can"),
+        ("/runs/download.csv?run=cut&statistic=by_disk", 409, "cut --repair"),
         ("/runs/rows?run=game&page=0", 422, "page: "),
         ("/runs/rows?run=game&page=99999", 200, "No rows"),
         ("/runs/statistics?run=game&statistic=by_colour", 422, "is not one of the statistics"),
@@ -188,6 +200,28 @@ def test_a_page_says_what_is_wrong(server, path, status, words):
 @pytest.mark.slow
 def test_a_folder_with_no_run_says_how_to_make_one(tmp_path):
     with serving(tmp_path / "new") as server:
-        assert f"sweep numbers reach --out {tmp_path}/new/game" in server.get("/runs").text
+        [advice] = re.findall("<pre>(.*)</pre>", server.get("/runs").text)
+        assert advice.endswith(f"sweep numbers reach --out {tmp_path}/new/game")
+        assert run(["/bin/sh", "-c", f"{advice} --dry-run"], PATH="").status == 0
         assert server.get("/api/runs").json()["runs"] == []
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *CASES,
+        ("numbers grade", {"sources": ROOT / "data/games/answers.jsonl", "target": "-1/3"} | RULES),
+        ("numbers reach", {"tiles": "3 6 25", "operators": "- *", "targets": "1-5,9"}),
+        ("sudoku grade", {"sources": SUDOKU_ANSWERS, "keep_columns": ["model", "puzzle"]}),
+        ("tiles", {"files": ROOT / "data/tiles"}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_command_that_a_page_gives_resumes_its_run(name, options, tmp_path):
+    out = tmp_path / "it's a $run"
+    plan = make_plan(search_class(name)(**options), RunOptions(out=out))
+    plan.store.create()
+    program, *arguments = shlex.split(resume_command(plan.store))
+    assert os.access(program, os.X_OK)
+    assert f"would resume the run in {out}" in sweep(*arguments, "--dry-run").out
