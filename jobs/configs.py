@@ -16,6 +16,7 @@ from jobs.terminal import AsJson, ConfigPath, DryRun, Status, echo, echo_err, ec
 from pipeline.engine.runner import OnProgress
 from pipeline.errors import InputError, NoInputError
 from pipeline.nights.config import Config, Overrides
+from pipeline.nights.findings import headline
 from pipeline.nights.job_queue import JobQueue
 from pipeline.nights.night import Night, NightlyQueue
 from pipeline.nights.schedule import DEFAULT_TIME, cron_line, systemd_units
@@ -124,6 +125,8 @@ def _result_lines(queue: JobQueue) -> Iterator[str]:
         yield result.line()
         if result.outcome and result.outcome.finished:
             findings = result.job.search.describe(result.outcome.findings)
+            if isinstance(queue, NightlyQueue) and not result.shards_gained:
+                findings = filter(None, [headline(result.outcome.findings)])  # It is old news.
             yield from (f"  {line}".rstrip() for line in findings)
             yield from summary.table_lines(result.outcome)
     if any(result.state == "unfinished" for result in queue.results):

@@ -29,10 +29,9 @@ def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, output_for
     if output_format == "draw":
         if not (drawing := analysis.drawings.get(rows.table.name)):
             raise InputError(f"--draw: table {rows.table.name} has no grid, square or board")
-        drawn, requested = drawing.columns.split(), rows.columns
-        rows.columns = list(dict.fromkeys(requested + drawn))
-        named = [name for name in requested if name not in drawn]
-        terminal.echo(_drawn(pieces(), drawing, named, analysis.run.options))
+        requested = rows.columns
+        rows.columns = list(dict.fromkeys(requested + drawing.columns.split()))
+        terminal.echo(_drawn(pieces(), drawing, requested, analysis.run.options))
     else:
         _print_table(pieces(), dict.fromkeys(rows.columns, str), output_format)
     sys.stdout.flush()
@@ -43,15 +42,20 @@ def print_rows(analysis: Analysis, rows: RowQuery, limit: int | None, output_for
 
 
 def _drawn(
-    pieces: Frames, drawing: Drawing, columns: list[str], options: dict[str, Any]
+    pieces: Frames, drawing: Drawing, requested: list[str], options: dict[str, Any]
 ) -> Iterator[str]:
     """Each row's drawing, under a line with its other columns."""
     details = {name: options.get(name) for name in drawing.options.split()}
+    drawn, grids = drawing.columns.split(), set(drawing.grids.split())
+    columns = [name for name in requested if name not in drawn]
+    hidden = grids.difference(requested) if grids.intersection(requested) else ()
     for piece in pieces:
         for row in display.as_records(piece):
             if cells := [f"{name}={row[name]}" for name in columns if row[name] is not None]:
                 yield "  ".join(cells)
-            yield from drawing.lines(*(row[name] for name in drawing.columns.split()), **details)
+            yield from drawing.lines(
+                *("" if name in hidden else row[name] for name in drawn), **details
+            )
             yield ""
 
 

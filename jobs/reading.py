@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jobs.commands import command
-from jobs.terminal import RUN_HELP, AsJson, RunPath, Status, echo, echo_result
+from jobs.terminal import RUN_HELP, AsJson, RunPath, Status, echo, echo_err, echo_result
 from pipeline.errors import InputError
 from pipeline.options import between
+from pipeline.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.runs.run import Run
@@ -60,7 +61,7 @@ def show(
     from pipeline.api import analysis_of
 
     output_format, max_rows = _format(csv=as_csv, json=as_json, draw=draw), _read_limit(limit)
-    analysis = analysis_of(_open(run, partial))
+    analysis = analysis_of(_open(run, partial, for_a_table=True))
     rows = RowQuery(analysis, table, where=where or (), columns=columns or (), sort=sort or ())
     printing.print_rows(analysis, rows, max_rows, output_format)
 
@@ -94,7 +95,7 @@ def stats(
     from pipeline.api import analysis_of
 
     output_format, max_rows = _format(csv=as_csv, json=as_json), _read_limit(limit)
-    analyses = {run: analysis_of(_open(run, partial)) for run in runs}
+    analyses = {run: analysis_of(_open(run, partial, for_a_table=bool(table))) for run in runs}
     if len(analyses) < len(runs):
         raise InputError(f"{max(runs, key=runs.count)} is given twice")
     printing.print_statistics(analyses, table, by or (), sort or (), max_rows, output_format)
@@ -139,10 +140,14 @@ def diff(
     return Status.DONE if comparison.same else Status.FAILED
 
 
-def _open(run: str, partial: bool) -> "Run":
+def _open(run: str, partial: bool, *, for_a_table: bool = False) -> "Run":
     from pipeline.runs.run import opened
 
-    return opened(run, partial=partial, hint=", or add --partial")
+    found = opened(run, partial=partial, hint=", or add --partial")
+    if for_a_table and not found.finished:  # The table itself has no place to say so.
+        done = f"{found.shards_done:,} of {counted(found.shards, 'shard')}"
+        echo_err(f"{found.out} is unfinished, so this is partial: it covers {done}.")
+    return found
 
 
 def _format(**given: bool) -> str:

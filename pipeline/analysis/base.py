@@ -34,6 +34,8 @@ class Drawing(NamedTuple):
     lines: Callable[..., Iterable[str]]
     """It is given the values of those columns, and by name those of the run's `options`."""
     options: str = ""
+    grids: str = ""
+    """Those that are drawn side by side. If only some are asked for, the others come empty."""
 
 
 def statistic(meaning: str) -> Callable[[_Method], _Method]:

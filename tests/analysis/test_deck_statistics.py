@@ -92,3 +92,16 @@ def test_a_run_with_no_large_tile_ranks_no_deck(tmp_path):
     stats = pipeline.stats(run)
     assert (len(stats["best_decks"]), len(stats["by_tile"]), len(stats.lines())) == (0, 0, 1)
     pipeline.report(run, tmp_path / "report.html")
+
+
+@pytest.mark.parametrize(
+    ("pool", "words"),
+    [
+        ("11,21,500", "the best decks are 11 and 21 ("),
+        ("500-509", "10 decks tie as the best ("),
+        ("500-700", "at least 100 decks tie as the worst ("),
+    ],
+)
+def test_decks_that_tie_are_all_counted(shards_run, pool, words):
+    run = shards_run(Decks(pool=pool, choose=1, large=1, small="5", count=2, targets=16))
+    assert words in pipeline.stats(run).lines()[-1]

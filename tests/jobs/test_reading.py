@@ -137,9 +137,23 @@ def test_show_draws_with_the_puzzles_own_drawing(tmp_path, name, details, drawin
 
 def test_show_draws_a_sudoku_with_the_boxes_of_its_run(tmp_path):
     pipeline.run(Solve(sources=["123456" + "." * 30], box="3x2"), tmp_path)
-    assert sweep("show", tmp_path, "--draw", "--columns", "puzzle").out.startswith(
-        "1 2 | 3 4 | 5 6 "
-    )
+    assert "\n1 2 | 3 4 | 5 6 " in sweep("show", tmp_path, "--draw").out
+
+
+def test_show_draws_only_the_grids_that_are_asked_for(tmp_path):
+    pipeline.run(Solve(sources=["..23........34..", "11" + "." * 14]), tmp_path)
+    for column, line, grids in [("puzzle", ". . | 2 3", 2), ("solution", "4 1 | 2 3", 1)]:
+        lines = sweep("show", tmp_path, "--draw", "--columns", column).out.splitlines()
+        assert (lines[0], lines.count("----+----")) == (line, grids)
+
+
+def test_a_table_of_an_unfinished_run_is_said_to_be_partial(tmp_path):
+    pipeline.run(Hanoi(disks=3), tmp_path, shards=3)
+    assert not sweep("show", tmp_path, "--csv", "--partial").err
+    for name in ("_SUCCESS", "_shards/00001.json"):
+        (tmp_path / name).unlink()
+    for command in (["show"], ["stats", "--table", "by_disk"]):
+        assert "covers 2 of 3 shards" in sweep(*command, tmp_path, "--csv", "--partial").err
 
 
 def test_stats_sets_runs_side_by_side():

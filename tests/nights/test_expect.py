@@ -162,3 +162,10 @@ def test_the_date_is_refused_outside_a_seed(config, monkeypatch):
     for top, job in [("", {"source": "${DATE}/*.txt"}), ('out = "${DATE}"', {})]:
         refused = sweep("run", config(top, j=job))
         assert refused.status == 2 and "only in a job's seed" in refused.err
+
+
+def test_a_skipped_night_gives_its_numbers_and_draws_nothing_again(config):
+    path = config(j={"search": "sudoku solve", "sources": ["..23........34.."]})
+    assert "----+----" in sweep("nightly", path).out
+    again = sweep("nightly", path).out
+    assert "skipped" in again and "unique: 1" in again and "----+----" not in again

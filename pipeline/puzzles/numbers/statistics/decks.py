@@ -30,7 +30,7 @@ from pipeline.wording import counted, percent
 _SHARES = {"share": float, "chance": float}
 _DECK_COLUMNS = {"large": int, "deck": str, "games": int, "solved": int, **_SHARES}
 _TILE_COLUMNS = {"large": int, "tile": int, **_SHARES}
-_DECKS_LISTED = 5
+_DECKS_LISTED, _TIES_NAMED = 5, 3
 
 
 class DecksAnalysis(NumbersAnalysis):
@@ -86,10 +86,21 @@ class DecksAnalysis(NumbersAnalysis):
             return
         for best, worst in zip(found["best"], found["worst"], strict=True):
             yield (
-                f"With {counted(best['large'], 'large tile')}, the best deck is {best['deck']} "
-                f"({percent(best['share'])}), and the worst is {worst['deck']} "
-                f"({percent(worst['share'])})."
+                f"With {counted(best['large'], 'large tile')}, {self._extreme('best', best)}, "
+                f"and {self._extreme('worst', worst)}."
             )
+
+    def _extreme(self, end: str, first: dict[str, Any]) -> str:
+        """The first deck of a ranking, and those that tie with it."""
+        ranked = self.table(f"{end}_decks")
+        tied = ranked[(ranked["large"] == first["large"]) & (ranked["solved"] == first["solved"])]
+        decks, share = tied["deck"].tolist(), percent(first["share"])
+        if len(decks) == 1:
+            return f"the {end}{' deck' * (end == 'best')} is {decks[0]} ({share})"
+        if len(decks) <= _TIES_NAMED:
+            return f"the {end} decks are {' and '.join(decks)} ({share} each)"
+        at_least = "at least " * (len(decks) == RANKED < self.findings["decks"])
+        return f"{at_least}{len(decks)} decks tie as the {end} ({share}), such as {decks[0]}"
 
     def figures(self) -> Iterator[Figure]:
         for title, most in (("best", "most"), ("worst", "fewest")):

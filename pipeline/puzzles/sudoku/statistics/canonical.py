@@ -12,14 +12,16 @@ _DRAWN, _LISTED = 2, 10
 
 
 def _draw_puzzle(puzzle: str, canonical: str | None, problem: str | None) -> Iterable[str]:
-    return draw_grids(puzzle, canonical) if canonical else [puzzle, f"No canonical form: {problem}"]
+    return [puzzle, f"No canonical form: {problem}"] if problem else draw_grids(puzzle, canonical)
 
 
 class CanonicalAnalysis(Analysis):
     needs: ClassVar = {"puzzles": "source line puzzle canonical problem"}
     example_keys = ("puzzle", "first_problems")
     formats: ClassVar = {**Analysis.formats, "line": str, "group": str}
-    drawings: ClassVar = {"puzzles": Drawing("puzzle canonical problem", _draw_puzzle)}
+    drawings: ClassVar = {
+        "puzzles": Drawing("puzzle canonical problem", _draw_puzzle, grids="puzzle canonical")
+    }
 
     @statistic("the puzzles that share a canonical form with another, group by group")
     def duplicates(self) -> Frames:

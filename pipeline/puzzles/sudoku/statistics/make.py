@@ -18,7 +18,9 @@ class MakeSudokuAnalysis(Analysis):
     example_keys = ("examples",)
     options = ("side",)
     shown: tuple[str, ...] = ("by_clues",)
-    drawings: ClassVar = {"puzzles": Drawing("puzzle solution", draw_grids)}
+    drawings: ClassVar = {
+        "puzzles": Drawing("puzzle solution", draw_grids, grids="puzzle solution")
+    }
 
     @statistic("the puzzles with each number of clues, and their guesses")
     def by_clues(self) -> Frames:

@@ -21,8 +21,8 @@ _DRAWN, _LISTED = 3, 10
 _SOLVED = ("unique", "multiple", "solved")
 
 
-def draw_grids(*grids: str | None, **options: Any) -> Iterator[str]:
-    return side_by_side([grid for grid in grids if grid], Variant.of(options))
+def draw_grids(*grids: str | None, **options: Any) -> Iterable[str]:
+    return side_by_side(list(filter(None, grids)), Variant.of(options)) if any(grids) else ()
 
 
 def _draw_puzzle(side: int, puzzle: str, solution: str | None, **options: Any) -> Iterable[str]:
@@ -39,7 +39,9 @@ class SudokuAnalysis(Analysis):
     shown = ("by_status",)
     formats: ClassVar = {**Analysis.formats, "line": str}
     drawings: ClassVar = {
-        "puzzles": Drawing("side puzzle solution", _draw_puzzle, VARIANT_OPTIONS),
+        "puzzles": Drawing(
+            "side puzzle solution", _draw_puzzle, VARIANT_OPTIONS, "puzzle solution"
+        ),
         **dict.fromkeys(
             ("near_misses", "solutions"), Drawing("solution", draw_grids, VARIANT_OPTIONS)
         ),
