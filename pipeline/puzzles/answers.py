@@ -151,18 +151,23 @@ def answers_in(cell: object, is_one: Callable[[list[Any]], bool] = lambda _: Fal
 
 
 def _is_chat(value: object) -> bool:
-    return _is_list_of_dicts(value, "content") and len(value) > 0
+    """A message that calls a tool may have no content."""
+    return (
+        _is_list_of_dicts(value)
+        and len(value) > 0
+        and all("content" in each or "tool_calls" in each for each in value)
+    )
 
 
-def _is_list_of_dicts(value: Any, *keys: str) -> TypeGuard[Sequence[dict[str, Any]]]:
+def _is_list_of_dicts(value: Any) -> TypeGuard[Sequence[dict[str, Any]]]:
     """pandas gives a Parquet list as an array."""
     is_list = isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1
-    return is_list and all(isinstance(each, dict) and each.keys() >= {*keys} for each in value)
+    return is_list and all(isinstance(each, dict) for each in value)
 
 
 def _last_message(messages: Any) -> object:
     """Its content may be a list of parts."""
-    content = messages[-1]["content"]
+    content = messages[-1].get("content")
     if _is_list_of_dicts(content):
         return "\n".join(str(part["text"]) for part in content if part.get("text"))
     return content

@@ -449,3 +449,10 @@ def test_a_chat_is_judged_by_its_last_message(kind, content, fault):
 def test_with_require_tags_only_a_block_counts(text, fault):
     assert check(text, [4, 6], 24)
     assert check(text, [4, 6], 24, require_tags=True).fault == fault
+
+
+def test_a_call_of_a_tool_needs_no_content():
+    call = {"role": "assistant", "tool_calls": [{"type": "function"}]}
+    chat = [call, {"role": "tool", "content": "24"}, {"role": "assistant", "content": "4 * 6"}]
+    assert check(chat, [4, 6], 24)
+    assert check([call], [4, 6], 24).fault == "no_answer"
