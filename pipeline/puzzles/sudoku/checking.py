@@ -9,7 +9,7 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.puzzles.answers import AnswerLimitError as AnswerLimitError
 from pipeline.puzzles.answers import FinalAnswer, final_answer
-from pipeline.puzzles.sudoku.notations.cells import Broken, Puzzle, as_text, read_text
+from pipeline.puzzles.sudoku.notations.cells import Broken, Puzzle, as_lists, as_text, read_text
 from pipeline.puzzles.sudoku.notations.completions import grids_in
 from pipeline.puzzles.sudoku.notations.completions import is_grid as is_grid
 from pipeline.puzzles.sudoku.notations.single import only_puzzle
@@ -86,20 +86,14 @@ def judge(completion: object, puzzle: Puzzle, require_tags: bool) -> Verdict:
 
 def _grid_as_text(completion: object) -> object:
     """A list of cells or of rows, or a whole number, is written out. The rest is left alone."""
-    value = _as_list(completion)
+    value = as_lists(completion)
     try:
         if isinstance(value, list) and not any(isinstance(item, dict) for item in value):
-            lines = [as_text(_as_list(item)).strip() or "." for item in value]
+            lines = [as_text(item).strip() or "." for item in value]
             return ("\n" if any(len(line) > 2 for line in lines) else " ").join(lines)
         return str(value) if type(value) is int else completion
     except ValueError:  # Python refuses to print thousands of digits.
         raise AnswerLimitError("the answer has a number that is too long") from None
-
-
-def _as_list(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return value.tolist()
-    return list(value) if isinstance(value, tuple) else value
 
 
 def _only_grid(answer: FinalAnswer, puzzle: Puzzle) -> Puzzle | Verdict:

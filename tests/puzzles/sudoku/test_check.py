@@ -333,3 +333,12 @@ def test_checking_loads_neither_numba_nor_dask():
 def test_an_answer_line_runs_to_the_end_of_its_grid_and_no_further():
     assert check(f"Answer:\n{BLOCK}\n\nMy first try was {WRONG}." + " And so on." * 9999, PUZZLE)
     assert check(f"Answer: {WRONG}\n{RIGHT}", PUZZLE).fault == check(WRONG, PUZZLE).fault
+
+
+def test_rows_may_be_arrays_in_an_array_as_pandas_reads_them_from_parquet():
+    answer, puzzle = (
+        np.fromiter((np.array([*map(int, row)]) for row in chunks(text, 9)), object)
+        for text in (RIGHT, PUZZLE.replace(".", "0"))
+    )
+    assert check(answer, puzzle).grid == RIGHT
+    assert check(RIGHT, list(puzzle))

@@ -114,6 +114,13 @@ def _whole_numbers(fields: list[str]) -> list[str]:
     ]
 
 
+def as_lists(value: Any, depth: int = 3) -> Any:
+    """Arrays and tuples become lists. pandas gives a list of rows as an array of arrays."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    is_list = depth and isinstance(value, list | tuple)
+    return [as_lists(item, depth - 1) for item in value] if is_list else value
+
+
 def as_text(value: Any, depth: int = 0) -> str:
     """A table's cell, which may be a list of cells or of rows, with null for a blank."""
     if isinstance(value, list) and depth < 2:

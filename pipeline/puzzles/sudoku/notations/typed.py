@@ -21,6 +21,7 @@ from pipeline.puzzles.sudoku.notations.cells import (
     Broken,
     Entry,
     Puzzle,
+    as_lists,
     cells_of,
     read_text,
 )
@@ -64,7 +65,7 @@ def read_sources(value: object) -> list[str]:
 
 def read_puzzle(value: object) -> Puzzle:
     """A puzzle that was typed out, or given as a list of cells or of rows."""
-    text = str(value.tolist() if hasattr(value, "tolist") else value)
+    text = str(as_lists(value))
     puzzle = read_text(text)
     if isinstance(puzzle, Broken):
         raise InputError(f"{quoted(text)} is not a puzzle: {puzzle.problem}")
