@@ -76,7 +76,7 @@ def _text_of(completion: object) -> str:
     """It is empty if the completion is missing."""
     if isinstance(completion, str):
         return completion
-    if _is_chat(completion):
+    if is_chat(completion):
         return _text_of(_last_message(completion))
     if str(completion) in _MISSING:
         return ""
@@ -138,8 +138,8 @@ def _last_line(text: str) -> FinalAnswer | None:
 
 def answers_in(cell: object, is_one: Callable[[list[Any]], bool] = lambda _: False) -> list[object]:
     """Those in a table's cell. A list holds several, unless it is a chat or else `is_one`."""
-    items = cell if isinstance(cell, list) and not (_is_chat(cell) or is_one(cell)) else [cell]
-    answers = [_last_message(item) if _is_chat(item) else item for item in items]
+    items = cell if isinstance(cell, list) and not (is_chat(cell) or is_one(cell)) else [cell]
+    answers = [_last_message(item) if is_chat(item) else item for item in items]
     if not answers:
         raise InputError("its list of answers is empty")
     for answer in answers:
@@ -150,7 +150,12 @@ def answers_in(cell: object, is_one: Callable[[list[Any]], bool] = lambda _: Fal
     return answers
 
 
-def _is_chat(value: object) -> bool:
+def chat_text(messages: Sequence[Any]) -> str:
+    """All that its messages say, since a prompt's puzzle may be in any of them."""
+    return "\n\n".join(str(_last_message([each]) or "") for each in messages)
+
+
+def is_chat(value: object) -> TypeGuard[Sequence[dict[str, Any]]]:
     """A message that calls a tool may have no content."""
     return (
         _is_list_of_dicts(value)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.puzzles.answers import AnswerLimitError as AnswerLimitError
-from pipeline.puzzles.answers import FinalAnswer, final_answer
+from pipeline.puzzles.answers import FinalAnswer, chat_text, final_answer, is_chat
 from pipeline.puzzles.sudoku.notations.cells import Broken, Puzzle, as_lists, as_text, read_text
 from pipeline.puzzles.sudoku.notations.completions import grids_in
 from pipeline.puzzles.sudoku.notations.completions import is_grid as is_grid
@@ -43,9 +43,10 @@ def check(answer: object, puzzle: object, *, require_tags: bool = False) -> Verd
 
     `answer` is a grid, a whole completion that holds one, or a list of chat messages that ends
     with one. If it is missing or can't be read, it is wrong. If it is too long, that is an
-    `AnswerLimitError`. `puzzle` is what `solve` takes, or a prompt that holds one grid. If it
-    can't be read or its clues clash, that is a plain `InputError`.
+    `AnswerLimitError`. `puzzle` is what `solve` takes, or a prompt or chat that holds one grid.
+    If it can't be read or its clues clash, that is a plain `InputError`.
     """
+    puzzle = chat_text(puzzle) if is_chat(puzzle) else puzzle
     read = _cached_puzzle if isinstance(puzzle, str) else _valid_puzzle
     return judge(answer, read(puzzle), require_tags)
 

@@ -101,3 +101,11 @@ def test_a_csv_keeps_its_leading_zeros_and_its_line_breaks(tmp_path):
     block = "\n".join(" ".join(map(str, row)) for row in ROWS)
     (tmp_path / "a.csv").write_text(f'Results\n\nQuiz;Response\n0{PUZZLE[1:]};"{block}"\n')
     assert faults(scan(Grade(sources=tmp_path))) == ["right"]
+
+
+def test_a_prompt_may_be_a_chat(graded):
+    texts = {"system": "Be brief.", "user": f"Solve this:\n{PUZZLE}", "assistant": "Let me see."}
+    chat = [{"role": role, "content": text} for role, text in texts.items()]
+    tables = graded([{"prompt": chat, "completion": [RIGHT, WRONG]}])
+    assert faults(tables) == ["right", "clash"] and tables["answers"]["puzzle"][0] == PUZZLE
+    assert check(RIGHT, chat)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pipeline.options import quoted
+from pipeline.puzzles.answers import chat_text, is_chat
 from pipeline.puzzles.sudoku.notations import marks
 from pipeline.puzzles.sudoku.notations.alphabets import BLANKS, Alphabet, alphabet_of, numbers
 from pipeline.puzzles.sudoku.shapes import SHAPES, SIDE_OF_AREA, sides_beside
@@ -122,8 +123,10 @@ def as_lists(value: Any, depth: int = 3) -> Any:
 
 
 def as_text(value: Any, depth: int = 0) -> str:
-    """A table's cell, which may be a list of cells or of rows, with null for a blank."""
+    """A table's cell, which may be a list of cells or of rows, with null for a blank, or a chat."""
     if isinstance(value, list) and depth < 2:
+        if not depth and is_chat(value):
+            return chat_text(value)
         return " ".join(as_text(item, depth + 1).strip() or "." for item in value)
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
