@@ -72,6 +72,8 @@ def test_the_puzzle_is_found_in_a_prompt_though_the_answer_has_blanks_too(graded
         ({"puzzle": PUZZLE[1:]}, "15 cells"),
         ({"puzzle": "11" + "." * 14}, "clash"),
         ({"answer": {"text": RIGHT}}, "not text"),
+        ({"answer": "5.34679E+80"}, "a spreadsheet has rounded it"),
+        ({"answer": 5.34679e80}, "a spreadsheet has rounded it"),
     ],
     ids=str,
 )

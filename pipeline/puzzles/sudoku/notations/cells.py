@@ -27,6 +27,7 @@ HODOKU = re.compile(r"\s*:[0-9]{4}[^:]*:[^:]*:([^:]*)(?::([^:]*))?")
 """A line of HoDoKu's library: a technique, its digits, the grid, and the candidates struck."""
 _FEWEST_NUMBERS = 10
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+", re.IGNORECASE)
+ROUNDED_PROBLEM = "a spreadsheet has rounded it to a number: keep the column as text"
 _LONGEST_TEXT = 2000
 _PLAIN_FORMS = {**dict.fromkeys(map(ord, "–—−"), "-"), **dict.fromkeys([0xFEFF, 0x200B, 0x1A])}
 
@@ -203,7 +204,7 @@ def is_rounded(text: str) -> bool:
 
 def _wrong_length(cells: Sequence[str], text: str, usual_side: int | None) -> str:
     if is_rounded(text):
-        return "a spreadsheet has rounded it to a number: keep the column as text"
+        return ROUNDED_PROBLEM
     if not cells:
         return "it is empty"
     if side := SIDE_OF_AREA.get(len(cells)):

@@ -17,7 +17,13 @@ from pipeline.puzzles.file_search import read_column_name
 from pipeline.puzzles.grade_search import ANSWER, GradeSearch
 from pipeline.puzzles.record_search import Cells, Problems, Readable, Wanted
 from pipeline.puzzles.sudoku.checking import FAULTS, clue_clash, is_grid, judge
-from pipeline.puzzles.sudoku.notations.cells import Broken, Puzzle, as_text
+from pipeline.puzzles.sudoku.notations.cells import (
+    ROUNDED_PROBLEM,
+    Broken,
+    Puzzle,
+    as_text,
+    is_rounded,
+)
 from pipeline.puzzles.sudoku.notations.columns import (
     PUZZLE_COLUMN_HELP,
     puzzle_column,
@@ -73,6 +79,8 @@ class Grade(GradeSearch):
         return [np.fromiter(found, object)], problems
 
     def _answers_in(self, cell: object) -> list[object]:
+        if isinstance(cell, str | float) and is_rounded(str(cell)):
+            raise InputError(f"its answer: {ROUNDED_PROBLEM}")
         return answers_in(cell, is_grid)
 
     def _judged(self, found: Readable) -> dict[str, Any]:
