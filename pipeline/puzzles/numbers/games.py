@@ -17,7 +17,10 @@ EXACT_FLOATS = 2**53
 MAX_GRADED_TILES = 32
 
 # Not `1.000` or `1,500`, which may be thousands.
-_DECIMAL = re.compile(r"[-+]?[0-9]{1,30}(?:\.(?!000$)|,(?![0-9]{3}$))[0-9]{0,30}")
+_DECIMAL = re.compile(
+    r"[-+]?(?:[0-9]{1,30}(?:\.(?!000$)|,(?![0-9]{3}$))[0-9]{0,30}|(?:0[.,]|\.)[0-9]{1,30}"
+    r"|[0-9](?:[.,][0-9]{1,30})?[eE]-[0-9]{1,2})"
+)
 _FRACTION = re.compile(r"[-+]?[0-9]{1,30}/0*[1-9][0-9]{0,29}")
 _TO_ASCII = {0xFF10 + digit: str(digit) for digit in range(10)} | {ord("\N{MINUS SIGN}"): "-"}
 
@@ -43,7 +46,12 @@ class GameLimits(NamedTuple):
         return tiles
 
     def read_target(self, value: object) -> Value:
-        target, rules = read_number(value), self.grading
+        rules = self.grading
+        try:
+            target = read_number(value)
+        except InputError as error:
+            hint = " (write a fraction as 7.25 or 25/3, with no separator of thousands)"
+            raise InputError(f"{error}{hint * bool(rules and rules.fractions)}") from None
         if target.denominator > 1 and not (rules and rules.fractions):
             hint = " (--fractions allows it)" if rules else ""
             raise InputError(f"{quoted(value)} is not a whole number{hint}")

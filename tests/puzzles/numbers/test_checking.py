@@ -402,6 +402,7 @@ def test_grading_takes_games_that_no_search_does(answer, tiles, target, fault):
         ([1], -1, {"fractions": True}, "--negatives"),
         ([1], "-1/2", {"negatives": True}, "--fractions"),
         ([1], -(10**18) - 1, ANY, "out of range"),
+        ([1], "1,125", ANY, "write a fraction as 7.25 or 25/3"),
         *(([1], each, ANY, "not a whole number") for each in ("1/0", "1,500", "1e3", True)),
     ],
     ids=lambda value: str(value)[:20],
@@ -456,3 +457,11 @@ def test_a_call_of_a_tool_needs_no_content():
     chat = [call, {"role": "tool", "content": "24"}, {"role": "assistant", "content": "4 * 6"}]
     assert check(chat, [4, 6], 24)
     assert check([call], [4, 6], 24).fault == "no_answer"
+
+
+@pytest.mark.parametrize(
+    ("target", "bottom"), [("0,125", 8), (".5", 2), ("1e-05", 10**5), ("2,5E-05", 40_000)]
+)
+def test_a_small_target_is_read_as_pandas_and_spreadsheets_write_it(target, bottom):
+    assert check(f"1 / {bottom}", [1, bottom], target, **ANY)
+    assert check(f"-1 / {bottom}", [1, bottom], f"-{target}", **ANY)
