@@ -114,6 +114,10 @@ def test_there_may_be_more_games_than_64_bits_can_number():
         ({"size": "1-2", "pool": "1-3", "targets": 2, "count": 7}, "just 3 games of 1 tile"),
         ({"count": 10**12}, "would write"),
         ({"size": 2, "pool": "1-9", "targets": 83}, "only 0 of the 45 games"),
+        (
+            {"size": "2-3", "pool": "1-9", "targets": "1-100", "count": 1000},
+            "shared among the sizes: only 205 of the 4,500 games of 2 tiles .* not 500",
+        ),
         pytest.param(
             {"size": 4, "targets": 10**9, "count": 99}, "too rare", marks=pytest.mark.slow
         ),

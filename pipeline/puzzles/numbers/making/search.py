@@ -176,7 +176,7 @@ class MakeNumbers(Search[tuple[range, tuple[_Source, ...]]]):
         """For each size. Every seed has the same blocks, so that one night's limit is another's."""
         blocks = [finder.blocks() for finder in self._finders(0)]
         sizes = zip(self._finders(self.seed), blocks, self._counts.values(), strict=True)
-        with errors_in("--count"):
+        with errors_in("--count" + ", as shared among the sizes" * (len(self._counts) > 1)):
             return [(each, finder.left_over(each, count)) for finder, each, count in sizes]
 
     def _sources(self, rows: range) -> Iterator[_Source]:
