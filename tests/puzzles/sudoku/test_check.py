@@ -342,3 +342,8 @@ def test_rows_may_be_arrays_in_an_array_as_pandas_reads_them_from_parquet():
     )
     assert check(answer, puzzle).grid == RIGHT
     assert check(RIGHT, list(puzzle))
+
+
+@pytest.mark.parametrize("answer", [f"{BLOCK}</s>", f"<p>{RIGHT}</p>", f"<b>5</b>{BLOCK[1:]}"])
+def test_a_tag_of_one_letter_is_no_cell(answer):
+    assert check(answer, PUZZLE).grid == RIGHT

@@ -38,6 +38,7 @@ _MARKUP = [
     (("\\", "<"), r"\\\\(?:\[\w+\])?|\\n(?:ewline)?|<br ?/?>", "|\n"),
     (("\\",), r"\\(?:cdot\b|_|square\b)", "."),
     (("\\",), _LATEX, " "),
+    (("<",), "</?[bipsu]>", ""),  # A longer tag is prose, but these would be cells.
     (("*",), r"\*\*([^*]++)\*\*|(?<![^\s|])\*(\w\w?)\*(?![^\s|])", r"\1\2"),
     (("&", "$", "~"), r"[&$~]", " "),
     # JSON with a line for each cell, and lists with several rows on a line.
