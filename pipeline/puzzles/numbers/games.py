@@ -22,7 +22,7 @@ _DECIMAL = re.compile(
     r"|[0-9](?:[.,][0-9]{1,30})?[eE]-[0-9]{1,2})"
 )
 _FRACTION = re.compile(r"[-+]?[0-9]{1,30}/0*[1-9][0-9]{0,29}")
-_TO_ASCII = {0xFF10 + digit: str(digit) for digit in range(10)} | {ord("\N{MINUS SIGN}"): "-"}
+_TO_ASCII = {ord(each) + 0xFEE0: each for each in "0123456789-./"} | {ord("\N{MINUS SIGN}"): "-"}
 
 
 class GameLimits(NamedTuple):

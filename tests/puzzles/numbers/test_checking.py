@@ -465,3 +465,8 @@ def test_a_call_of_a_tool_needs_no_content():
 def test_a_small_target_is_read_as_pandas_and_spreadsheets_write_it(target, bottom):
     assert check(f"1 / {bottom}", [1, bottom], target, **ANY)
     assert check(f"-1 / {bottom}", [1, bottom], f"-{target}", **ANY)
+
+
+@pytest.mark.parametrize("target", ["-7.25", "-29/4"])
+def test_a_target_may_be_in_full_width(target):
+    assert check("-29 / 4", [4, 29], "".join(chr(ord(each) + 0xFEE0) for each in target), **ANY)
