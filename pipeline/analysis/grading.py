@@ -56,11 +56,11 @@ class AnswersAnalysis(Analysis):
             self._by = list(dict.fromkeys(column_named(name, answers).name for name in listed))
         self.shown = self.splittable
 
-    @statistic("the share of answers that are right; --by splits it")
+    @statistic("the share of answers that are right")
     def accuracy(self) -> Frames:
         return self._split(f"SELECT {{groups}} {ACCURACY} FROM answers GROUP BY ALL ORDER BY ALL")
 
-    @statistic("the chance that one of k samples of a problem is right; --by splits it")
+    @statistic("the chance that one of k samples of a problem is right")
     def pass_at_k(self) -> Frames:
         return self._split(_PASS_AT_K, self._problem)
 

@@ -15,7 +15,7 @@ from pipeline.errors import InputError
 from pipeline.inputs import records
 from pipeline.inputs.files import File, NotDataError
 from pipeline.inputs.records.columns import EACH, Path, dotted, find_paths
-from pipeline.inputs.records.delimited import find_header
+from pipeline.inputs.records.delimited import Csv, find_header
 from pipeline.inputs.sources import FileFilter, find_files, labels, locations, read_sources
 from pipeline.inputs.splitting import Index, Piece, index_files, make_shards
 from pipeline.inputs.stdin import pin_stdin
@@ -91,8 +91,8 @@ class RecordSearch(FileSearch):
         """The columns to read, by the option that names each."""
 
     @abstractmethod
-    def _puzzles(self, cells: Cells) -> tuple[Sequence[NDArray[Any]], Problems]:
-        """The puzzles of a batch, as arrays with an item for each row."""
+    def _puzzles(self, cells: Cells, delimiter: str) -> tuple[Sequence[NDArray[Any]], Problems]:
+        """The puzzles of a batch, as arrays with an item for each row. Only CSV has a delimiter."""
 
     def _answers(self, cells: Cells, problems: Problems) -> list[list[object]]:
         """Each row's answers, if the search reads any. It may add to the problems."""
@@ -126,11 +126,15 @@ class RecordSearch(FileSearch):
         """A shard's good rows, and the rows of `UNREAD`."""
         for piece in shard:
             for batch in piece.read():
-                yield from self._sorted_out(piece.file.name, batch)
+                yield from self._sorted_out(piece, batch)
 
-    def _sorted_out(self, source: str, batch: records.Records) -> Iterator[Readable | Batch]:
+    def _sorted_out(self, piece: Piece, batch: records.Records) -> Iterator[Readable | Batch]:
+        assert isinstance(piece.reader, records.ColumnReader)
+        source, format = piece.file.name, piece.reader.format
         cells = dict(zip(self._wanted, batch.columns, strict=False))
-        puzzles, problems = self._puzzles(cells)
+        puzzles, problems = self._puzzles(
+            cells, format.delimiter if isinstance(format, Csv) else ""
+        )
         problems |= batch.problems
         answers = self._answers(cells, problems)
         counts = np.array(list(map(len, answers))) if answers else np.ones(len(puzzles[0]), int)

@@ -35,6 +35,10 @@ _BATCH_ROWS = 2**16
 _READERS = 4
 
 
+class DamagedPartError(SweepError):
+    """A part, or its record, is not what was written."""
+
+
 @dataclasses.dataclass(frozen=True)
 class TableReader:
     """One request for some columns of a table."""
@@ -199,7 +203,8 @@ class TableReader:
         except (OSError, KeyError, pa.ArrowInvalid) as error:
             name = self.store.manifest.part_name(self.table.name, shard)
             path, reason = self.store.folder.location / name, str(error).strip().partition("\n")[0]
-            raise SweepError(f"{path} can't be read ({reason}): see `sweep verify`") from error
+            message = f"{path} can't be read ({reason}): see `sweep verify`"
+            raise DamagedPartError(message) from error
 
 
 def column_named(name: str, table: Table) -> Column:

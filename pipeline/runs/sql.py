@@ -107,6 +107,8 @@ def query(
             )
             for rows in rechunked(result, result.schema):
                 yield rows.cast(schema)
+        except SweepError:  # From a stream's first chunk.
+            raise
         except (duckdb.Error, OSError, pa.ArrowInvalid, RuntimeError) as error:
             if failures:
                 raise failures[0] from None

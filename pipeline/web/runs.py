@@ -11,10 +11,11 @@ from fastapi import APIRouter, Depends, Response
 from pipeline.analysis import display
 from pipeline.analysis.report import report_page
 from pipeline.analysis.statistics import Stats
-from pipeline.errors import InputError, SweepError
+from pipeline.errors import InputError
 from pipeline.nights.status import NO_SUMMARY, folder_overview
 from pipeline.runs.folders import folder_at
 from pipeline.runs.format import MANIFEST
+from pipeline.runs.reader import DamagedPartError
 from pipeline.runs.run import checksums, store_of
 from pipeline.runs.status import State, run_status
 from pipeline.web.commands import command_line
@@ -80,7 +81,7 @@ def report(view: Asked) -> Response:
     analysis = view.analysis
     try:
         response = html(report_page(analysis))
-    except SweepError as error:
+    except DamagedPartError as error:
         return _damage_page(view, error, is_framed=True)
     response.headers["Content-Security-Policy"] = _REPORTS_POLICY
     return response
@@ -124,7 +125,7 @@ def _csv(view: RunView) -> Iterator[str | Response]:
     try:
         for table in run.tables if view.statistic else [view.table_name]:
             list(checksums(run, table))
-    except SweepError as error:
+    except DamagedPartError as error:
         yield _damage_page(view, error, is_framed=False)
         return
     yield f"{view.statistic or view.table_name}{'' if run.finished else '-partial'}.csv"
@@ -151,11 +152,11 @@ def _table_page(
         return page(template, **values | contents())
     except InputError as error:
         return page(template, 422, **values | {"problem": in_page_words(str(error))})
-    except SweepError as error:
+    except DamagedPartError as error:
         return page(template, 409, **values | {"damage": str(error)})
 
 
-def _damage_page(view: RunView, error: SweepError, *, is_framed: bool) -> Response:
+def _damage_page(view: RunView, error: DamagedPartError, *, is_framed: bool) -> Response:
     return page("run_damage.html", 409, damage=str(error), is_framed=is_framed, **_heading(view))
 
 

@@ -139,6 +139,21 @@ def test_a_target_is_a_float_beside_its_exact_text_only_with_fractions(graded):
     assert fixed["right"].tolist() == [False, True, False, False]
 
 
+def test_a_point_that_may_separate_thousands_is_not_guessed_at(graded):
+    lines = ["nums,target,answer", "8 9,1.125,9/8", "1 8,0.125,1/8", "4 9,2.25,9/4"]
+    assert graded("\n".join(lines), fractions=True)["answers"]["right"].tolist() == [True] * 3
+    tables = graded("\n".join(lines).replace(",", ";"), fractions=True)
+    assert tables["answers"]["right"].tolist() == [True] * 2
+    assert "'1.125' is ambiguous" in tables["unread"]["problem"][0]
+
+
+def test_a_target_of_32_bits_is_the_decimal_that_was_stored(tmp_path):
+    targets = pa.array([0.1, 10], pa.float32())
+    columns = {"nums": [[1, 10]] * 2, "target": targets, "answer": ["1/10", "10/1"]}
+    pq.write_table(pa.table(columns), tmp_path / "games.parquet")
+    assert scan(Grade(sources=tmp_path, fractions=True))["answers"]["right"].tolist() == [True] * 2
+
+
 def test_many_large_tiles_are_graded_though_label_cannot_read_them(graded, tmp_path):
     tiles = [2**62] * 32
     games = [{"nums": tiles, "target": 1, "answer": sign.join(map(str, tiles))} for sign in "*+"]

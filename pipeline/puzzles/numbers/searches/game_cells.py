@@ -31,6 +31,7 @@ _SEPARATORS = re.compile(r"[\s,;|]+")
 _NUMPY_SCALAR = re.compile(r"np\.\w{1,9}\(([^()]{1,40})\)")
 # No tile is written 000. And where spaces separate the tiles, the comma in `25 1,500` does not.
 _THOUSANDS = re.compile(r"[0-9],0[0-9]{2}\b|^(?=.*[0-9],? +[0-9]).*[0-9],[0-9]{3}\b")
+_POINT_OF_THOUSANDS = re.compile(r"(?<![0-9])([1-9][0-9]{0,2}\.[0-9]{3})[\s\])]*+$")
 
 
 def read_games(
@@ -74,6 +75,8 @@ def read_games(
     if doubtful := np.flatnonzero(~is_valid).tolist():
         cells = as_list(tile_cells)
         is_column = not isinstance(target_cells, Value | None)
+        if isinstance(target_cells, pa.FloatArray):  # As a double, its 0.1 would be another number.
+            target_cells = target_cells.cast(pa.string())
         goals = as_list(target_cells) if is_column else [target_cells] * len(cells)
         for place in doubtful:
             try:
@@ -86,6 +89,17 @@ def read_games(
                 sizes[place], tiles[place] = len(selection), _PADDING
                 tiles[place, : len(selection)] = selection
     return tiles, sizes, targets, problems
+
+
+def doubtful_points(target_cells: Values) -> dict[int, str]:
+    """The problem of each cell that ends as `1.997` does, in a file that may write 1997 so."""
+    found = (_POINT_OF_THOUSANDS.search(cell or "") for cell in as_list(target_cells))
+    cure = "write it as a fraction, or with no separator of thousands"
+    return {
+        place: f"its target: {quoted(each[1])} is ambiguous: {cure}"
+        for place, each in enumerate(found)
+        if each
+    }
 
 
 def _read_game(tiles: list[Any], target: object, limits: GameLimits) -> tuple[Tiles, Value]:

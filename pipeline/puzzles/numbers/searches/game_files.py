@@ -11,7 +11,7 @@ from pipeline.errors import InputError
 from pipeline.options import switch
 from pipeline.puzzles.numbers.games import GameLimits
 from pipeline.puzzles.numbers.rules import Value
-from pipeline.puzzles.numbers.searches.game_cells import read_games
+from pipeline.puzzles.numbers.searches.game_cells import doubtful_points, read_games
 from pipeline.puzzles.record_search import Cells, Problems, RecordSearch, Wanted
 
 _TILES = Wanted(("tiles", "nums", "numbers"), first_wins=True)  # Our own tables have `tiles`.
@@ -51,7 +51,11 @@ class GameFileSearch(RecordSearch):
         has_targets = self._fixed_target is None and not self.target_last
         return {"tiles_column": _TILES} | ({"target_column": _TARGET} if has_targets else {})
 
-    def _puzzles(self, cells: Cells) -> tuple[Sequence[NDArray[Any]], Problems]:
+    def _puzzles(self, cells: Cells, delimiter: str) -> tuple[Sequence[NDArray[Any]], Problems]:
         targets = cells.get("target_column", self._fixed_target)
         *games, problems = read_games(cells["tiles_column"], targets, self._limits)
+        # Where the comma is the decimal mark, spreadsheets put something else between fields.
+        if delimiter not in ("", ",") and self._limits.grading and self._fixed_target is None:
+            texts = cells.get("target_column", cells["tiles_column"])
+            problems |= doubtful_points(texts)
         return games, problems

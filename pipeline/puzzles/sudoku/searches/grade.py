@@ -73,7 +73,7 @@ class Grade(GradeSearch):
         """An answer may have blanks too, but is never the puzzle."""
         return [path for name in self._names("answer_column") if (path := table.find(name))]
 
-    def _puzzles(self, cells: Cells) -> tuple[Sequence[NDArray[Any]], Problems]:
+    def _puzzles(self, cells: Cells, delimiter: str) -> tuple[Sequence[NDArray[Any]], Problems]:
         found = [_read(as_text(cell)) for cell in records.as_list(cells["puzzle_column"])]
         problems = {place: each for place, each in enumerate(found) if isinstance(each, str)}
         return [np.fromiter(found, object)], problems
