@@ -24,6 +24,7 @@ _FIELDS = {
     "--where": "Where",
     "--sort": "Sort",
     "--by": "Split by",
+    "--level": "Level",
 }
 """What the pages call the fields that the commands have as flags."""
 

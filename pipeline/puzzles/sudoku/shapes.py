@@ -79,10 +79,6 @@ class Shape:
             house = int(repeats[index].nonzero()[0][0])
             yield index, f"two {symbols[repeats[index, house] - 1]}s in {self.house_name(house)}"
 
-    def clashing_cells(self, grid: Cells) -> NDArray[np.intp]:
-        """The cells whose digit is also in one of their peers."""
-        return np.flatnonzero((grid[self.peers] == grid[:, None]).any(axis=1) & (grid > 0))
-
     def has_border_above(self, row: int, column: int) -> bool:
         return self._region_at(row, column) != self._region_at(row - 1, column)
 

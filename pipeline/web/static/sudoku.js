@@ -1,103 +1,186 @@
-import { action, byId, counted, latestOnly, noteCompiling, post, say } from "./site.js";
+import { action, byId, counted, disable, followAddress, latestOnly, noteCompiling, post, remember, say } from "./site.js";
+import { Game } from "./sudoku-game.js";
+import { draw, followTyping, grid, houses, names, symbols } from "./sudoku-grid.js";
 
-const grid = byId("grid");
-const cells = [...grid.querySelectorAll("input")];
-const symbols = grid.dataset.symbols.toUpperCase().split(" ");
-const side = symbols.length;
-const nextSignal = latestOnly();
-const MOVES = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -side, ArrowDown: side };
-// Where a number may have two digits, a space only parts it from the next.
-const BLANK = symbols.some((symbol) => symbol.length > 1) ? /[0.]$/ : /[0. ]$/;
+const TYPING_PAUSE_MILLISECONDS = 300;
+const COMPLETE = "The puzzle is complete. Well done!";
+const STALLED = "The hints stop here: this expert puzzle needs a harder technique than they know. Try a digit, and ask again.";
+const range = `${symbols[0]}-${symbols.at(-1)}`;
+const [nextAnswer, nextLevel, nextPuzzle] = [latestOnly(), latestOnly(), latestOnly()];
 
-const mayGoOn = (start) => symbols.some((symbol) => symbol !== start && symbol.startsWith(start));
-const digits = () => cells.map((cell) => symbols.indexOf(cell.value.toUpperCase()) + 1);
-const open = ({ puzzle }) => location.assign(`/sudoku?${new URLSearchParams({ puzzle })}`);
+let game;
+/** The puzzle whose level was last asked for, and if it has none, why. */
+let rated = {};
 
-function hideSolution() {
-  for (const cell of cells) Object.assign(cell, { placeholder: "", className: "" });
-  byId("unsolve").disabled = true;
-  say(byId("verdict"), "");
+// What the page shows
+
+function clashText({ place, digit, house }) {
+  const symbol = symbols[digit - 1];
+  return house ? `two ${symbol}s in ${house}` : `no ${symbol} among the pencil marks of ${names[place]}`;
 }
 
-async function markClashes() {
-  const { clashes } = await post("/api/sudoku/clashes", { cells: digits() }, nextSignal());
-  cells.forEach((cell, place) => (cell.ariaInvalid = clashes.includes(place)));
-  if (clashes.length) say(byId("verdict"), `${counted(clashes.length, "cell")} clash.`, "bad");
+function progress() {
+  const [clash] = game.clashes();
+  if (clash) return { text: `There is a clash: ${clashText(clash)}.`, tone: "bad" };
+  return game.isComplete ? { text: COMPLETE, tone: "good" } : { text: "" };
 }
 
-function changed() {
-  delete grid.dataset.marked;
-  hideSolution();
-  action(markClashes)();
+const offerHint = () => disable(byId("hint"), rated.why ?? (game.isComplete && "No cell is left for a hint."));
+
+/** Replaces the last answer, and any that is on its way. */
+function show(view = progress()) {
+  nextAnswer();
+  draw(game, view);
+  say(byId("verdict"), view.text, view.tone);
+  byId("problem").textContent = "";
+  byId(game.isPlaying ? "play" : "enter").checked = true;
+  byId("entering").hidden = game.isPlaying;
+  byId("playing").hidden = !game.isPlaying;
+  byId("kept").hidden = !game.own.some(Boolean);
+  byId("marked").hidden = !game.hasMarks;
+  disable(byId("unsolve"), !view.solution && "No solution is shown.");
+  offerHint();
+  if (rated.puzzle !== game.puzzle) showLevel();
 }
 
-cells.forEach((cell, place) => {
-  const moveBy = (step) => cells[place + step]?.focus();
-  cell.onfocus = () => {
-    for (const other of cells) other.tabIndex = other === cell ? 0 : -1;
-    cell.select();
+function announce(view) {
+  show(view);
+  byId("verdict").scrollIntoView({ block: "nearest" });
+}
+
+async function showLevel() {
+  const [signal, { puzzle }] = [nextLevel(), game];
+  const note = (text, why) => {
+    rated = { puzzle, why };
+    byId("rating").textContent = text;
+    offerHint();
   };
-  cell.oninput = () => {
-    const typed = cell.value.toUpperCase();
-    const next = cells[place + 1];
-    if (next && typed.length > 1 && !symbols.includes(typed) && mayGoOn(typed.slice(0, -1))) {
-      // That number was whole after all, and the key belongs to the next cell.
-      [cell.value, next.value] = [typed.slice(0, -1), ""];
-      next.focus();
-      next.value = typed.slice(-1);
-      return next.oninput();
-    }
-    cell.value = [typed, typed.slice(-1)].find((text) => symbols.includes(text)) ?? "";
-    if (cell.value ? !mayGoOn(cell.value) : BLANK.test(typed)) moveBy(1);
-    changed();
-  };
-  cell.onkeydown = (event) => {
-    const step = event.key === "Backspace" && !cell.value ? -1 : event.key === " " && cell.value ? 1 : MOVES[event.key];
-    if (event.key === "Enter") byId("solve").click();
-    if (!step) return;
-    event.preventDefault();
-    moveBy(step);
-  };
-  cell.onpaste = (event) => {
-    const text = event.clipboardData.getData("text");
-    if (text.trim().length > 2) action(async () => open(await post("/api/sudoku/read", { puzzle: text })))(event);
-  };
+  note("");
+  await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MILLISECONDS));
+  try {
+    const { level = "", unrated } = await post("/api/sudoku/level", { puzzle }, signal);
+    note(level, unrated);
+  } catch (error) {
+    if (signal.aborted) return;
+    note(`The level is unknown. ${error.message}`);
+    rated = {}; // So that the next change asks again.
+  }
+}
+
+// The address
+
+function rewriteAddress(changes, options) {
+  const query = { ...Object.fromEntries(new URLSearchParams(location.search)), ...changes };
+  remember(Object.entries(query).filter(([, value]) => value), options);
+}
+
+const save = (options) => rewriteAddress(game.query, options);
+
+/** Back returns to the puzzle that this one replaces. */
+async function open(route, body, query) {
+  const { puzzle } = await post(`/api/sudoku/${route}`, body, nextPuzzle());
+  location.assign(`/sudoku?${new URLSearchParams({ puzzle, ...query })}`);
+}
+
+// Solutions and hints
+
+function failure({ status, guesses, dropped }) {
+  if (status === "gave_up") return `The solver gave up after ${counted(guesses, "guess", "guesses")}.`;
+  // The solver's own words for a clash have numbers, and the grid may have other symbols.
+  if (status === "invalid") return `There is no solution: ${clashText(game.clashes(game.clues)[0])}.`;
+  if (dropped.length) return `There is no solution. The typo may be at ${dropped.join(", or ")}.`;
+  return `There is no solution. More than one clue${game.hasMarks ? ", or a pencil mark," : ""} must be wrong.`;
+}
+
+function solved(answer) {
+  if (!["unique", "multiple"].includes(answer.status)) return { text: failure(answer), tone: "bad", flagged: { suspect: answer.dropped } };
+  const [solution, { digits }] = [game.read(answer.solution), game];
+  const suspect = names.filter((_, place) => digits[place] && digits[place] !== solution[place]);
+  const guesses = answer.guesses ? counted(answer.guesses, "guess", "guesses") : "no guess";
+  const isUnique = answer.status === "unique";
+  let text = isUnique ? `The solution is unique. It took ${guesses}.` : "There are several solutions. This is one of them.";
+  if (suspect.length) text += ` It differs from your digits in ${counted(suspect.length, "marked cell")}: hide it to see yours again.`;
+  return { text, tone: isUnique ? "good" : "", solution, flagged: { suspect } };
+}
+
+function takeHint({ wrong, step }) {
+  if (wrong.length) {
+    const text = `A hint can't build on a wrong digit. Change or erase ${wrong.join(", ")}.`;
+    return { text, tone: "bad", flagged: { suspect: wrong } };
+  }
+  if (!step) return game.isComplete ? progress() : { text: STALLED };
+  if (step.placed) game.put(names.indexOf(step.placed[0]), step.placed[1]);
+  game.removed.push(...step.removed.map((candidate) => candidate.join("-")));
+  save();
+  const flagged = { hinted: step.cells, changed: (step.placed ? [step.placed] : step.removed).map(([name]) => name) };
+  const text = `${step.text} (${step.technique})`;
+  return game.isComplete ? { text: `${text} ${COMPLETE}`, tone: "good", flagged } : { text, flagged };
+}
+
+// The controls
+
+function setMode(isPlaying) {
+  game.isPlaying = isPlaying;
+  save();
+  show();
+}
+
+followTyping({
+  isPlaying: () => game.isPlaying,
+  refuse: (text) => announce({ text, tone: "bad" }),
+  put(place, digit) {
+    game.put(place, digit);
+    save();
+    (game.isComplete ? announce : show)();
+  },
 });
-
-function verdict({ status, guesses, problem, dropped }) {
-  if (status === "unique") return [`The solution is unique. It took ${guesses ? counted(guesses, "guess", "guesses") : "no guess"}.`, "good"];
-  if (status === "multiple") return ["There are several solutions. This is one of them."];
-  if (status === "invalid") return [`There is no solution: ${problem}.`, "bad"];
-  if (status !== "unsolvable") return [`The solver gave up after ${counted(guesses, "guess", "guesses")}.`, "bad"];
-  const typos = dropped.length ? `The typo may be at ${dropped.join(", or ")}.` : "More than one clue must be wrong.";
-  return [`There is no solution. ${typos}`, "bad"];
-}
+grid.onkeydown = ({ key }) => {
+  if (key === "Enter" && !game.isPlaying) byId("solve").click();
+};
+grid.onpaste = (event) => {
+  const puzzle = event.clipboardData.getData("text");
+  if (puzzle.trim().length > 2) action(() => open("read", { puzzle }))(event);
+};
+byId("mode").onchange = () => setMode(byId("play").checked);
 
 byId("solve").onclick = action(async () => {
-  hideSolution();
-  await markClashes();
-  const puzzle = grid.dataset.marked ?? digits().map((digit) => digit || ".").join(side > 9 ? " " : "");
-  const answer = await post("/api/sudoku/solve", { puzzle }, nextSignal());
-  const solution = answer.solution?.split(side > 9 ? " " : "");
-  cells.forEach((cell, place) => {
-    cell.placeholder = solution && !cell.value ? symbols[solution[place] - 1] : "";
-    cell.className = answer.dropped.includes(cell.name) ? "suspect" : "";
-  });
-  byId("unsolve").disabled = !solution;
-  say(byId("verdict"), ...verdict(answer));
+  show();
+  announce(solved(await post("/api/sudoku/solve", { puzzle: game.puzzle }, nextAnswer())));
+});
+byId("hint").onclick = action(async () => {
+  setMode(true);
+  const { puzzle, digits, removed } = game;
+  announce(takeHint(await post("/api/sudoku/hint", { puzzle, cells: digits, removed }, nextAnswer())));
 });
 byId("unsolve").onclick = () => {
-  hideSolution();
+  show();
   byId("solve").focus();
 };
 byId("clear").onclick = () => {
-  for (const cell of cells) cell.value = "";
-  changed();
+  const before = location.href;
+  game.clear();
+  save({ isNewStep: true });
+  const cleared = `${game.isPlaying ? "Your digits are" : "The grid is"} cleared. To undo that, go Back in your browser.`;
+  announce({ text: location.href === before ? "There is nothing to clear." : cleared });
 };
-byId("side").onchange = () => (byId("new").disabled = !("made" in byId("side").selectedOptions[0].dataset));
-byId("new").onclick = action(async () => open(await post("/api/sudoku/new", { side: Number(byId("side").value) })));
-byId("paste").onsubmit = action(async () => open(await post("/api/sudoku/read", { puzzle: byId("text").value })), byId("unread"));
 
-byId("side").onchange();
-action(markClashes)();
+byId("side").onchange = () => {
+  const { value, text, dataset } = byId("side").selectedOptions[0];
+  disable(byId("new"), !("made" in dataset) && `A new ${text} puzzle takes too long to make.`);
+  disable(byId("level"), value !== "9" && "Only 9 × 9 puzzles have levels.");
+};
+byId("new").onclick = action(() => {
+  const level = byId("level").disabled ? "" : byId("level").value;
+  return open("new", { side: Number(byId("side").value), level: level || null }, { mode: "play", level });
+}, byId("unmade"));
+byId("paste").onsubmit = action(() => open("read", { puzzle: byId("text").value }), byId("unread"));
+
+// A link may have its puzzle in any notation. From here on, the address has the one that `Game` reads.
+rewriteAddress({ side: "", puzzle: grid.dataset.puzzle, symbols: range !== `1-${symbols.length}` && range });
+followAddress((query) => {
+  game = new Game(houses, query);
+  show();
+});
+// Back may restore the form's choices after this script has run.
+(onpageshow = byId("side").onchange)();
 noteCompiling();
