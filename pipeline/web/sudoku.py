@@ -119,7 +119,7 @@ def hint(played: Played) -> Response:
         is_removed = f"{names[cell]}-{digit}" in played.removed and digit != solution[cell]
         return is_marked and not is_removed
 
-    # As the text for `explain`, a cell with one candidate left would pass for a clue.
+    # Not `explain` itself: in its text, a cell with one candidate left would pass for a clue.
     position = Position(
         np.array(played.cells, np.uint8),
         [[digit for digit in range(1, 10) if is_candidate(cell, digit)] for cell in range(81)],

@@ -257,8 +257,7 @@ def test_pencil_marks_hold_in_play_and_outlast_a_change_to_another_cell(visit):
 
 def test_a_late_answer_is_dropped_and_a_lost_server_is_named(visit):
     page = visit(f"/sudoku?puzzle={MEDIUM}&mode=play")
-    held = []
-    page.route("**/hint", lambda route: held.append(route))
+    page.route("**/hint", lambda route: None)  # It gets no answer.
     with page.expect_request("**/hint"):
         button(page, "Hint").click()
     with page.expect_event("requestfailed"):
