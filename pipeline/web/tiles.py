@@ -1,4 +1,4 @@
-"""Symmetric tiles: a board to fill, what is wrong with it, its solution, and new puzzles."""
+"""Symmetric tiles: a board to fill, its solution, and new puzzles."""
 
 import random
 from collections import Counter
@@ -7,8 +7,8 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 import pipeline
+from pipeline.errors import errors_in
 from pipeline.puzzles.tiles import MakeTiles, Tiles
-from pipeline.puzzles.tiles.drawing import differing_cells, placed_cells
 from pipeline.puzzles.tiles.rules import SIDES, read_puzzle, read_tiles
 from pipeline.web.responses import Body, json_response, page
 from pipeline.web.workers import in_worker
@@ -22,11 +22,6 @@ _BOARDS_SHOWN = 10
 class Given(Body):
     across: list[str | int] | str = ""
     down: list[str | int] | str = ""
-
-
-class Board(Body):
-    placement: str
-    """As the column of that name has it. Some tiles may be missing."""
 
 
 class Wanted(Body):
@@ -45,6 +40,9 @@ async def tiles_page(across: str = "", down: str = "") -> Response:
 
 @router.post("/api/tiles/read")
 async def read(given: Given) -> Response:
+    for way, tiles in given:
+        with errors_in(f"Tiles that read {way}"):
+            read_tiles(tiles)
     puzzle = read_puzzle(given.across, given.down)
     return json_response({"across": " ".join(puzzle.across), "down": " ".join(puzzle.down)})
 
@@ -55,12 +53,6 @@ def solve(given: Given) -> Response:
     return json_response(_solve(given))
 
 
-@router.post("/api/tiles/differences")
-@in_worker()
-def differences(board: Board) -> Response:
-    return json_response({"cells": sorted(differing_cells(placed_cells(board.placement)[0]))})
-
-
 @router.post("/api/tiles/new")
 @in_worker(after=warm_up)
 def new(wanted: Wanted) -> Response:
@@ -68,7 +60,8 @@ def new(wanted: Wanted) -> Response:
 
 
 def _solve(given: Given) -> dict[str, Any]:
-    search = Tiles(across=read_tiles(given.across), down=read_tiles(given.down), near=0)
+    puzzle = read_puzzle(given.across, given.down)
+    search = Tiles(across=" ".join(puzzle.across), down=" ".join(puzzle.down), near=0)
     solutions = 0
     boards: list[dict[str, str]] = []
     for item in search.scan(*search.shards(1)):

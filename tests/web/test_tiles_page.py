@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.serving import serving
 from tests.web.pages import PHONE, SMALL_TILES, button
 
 pytestmark = pytest.mark.slow
@@ -56,11 +57,27 @@ def test_tiles_are_dragged_with_the_mouse(visit):
     expect(page.locator("#tray .strip")).to_have_count(4)
 
 
+def test_a_tile_held_by_its_middle_lands_where_it_is_seen(visit):
+    page = visit(SMALL_TILES)
+    # The middle of a two-digit tile is on the line between two cells: either side of it will do.
+    for column, nudge in ((1, 4), (2, -4), (1, -4), (2, 4)):
+        first, second = centre(cell(page, 2, column)), centre(cell(page, 2, column + 1))
+        page.mouse.move(**centre(strip(page, "12")))
+        page.mouse.down()
+        page.mouse.move((first["x"] + second["x"]) / 2 + nudge, first["y"], steps=2)
+        page.mouse.up()
+        expect_at(page, "12", f"row 2, column {column}")
+
+
 def test_tiles_are_moved_by_touch(visit):
     page = visit(SMALL_TILES, **PHONE)
     strip(page, "35").tap()
     cell(page, 1, 3).tap()
     expect_at(page, "35", "row 1, column 3")
+    for _ in range(2):  # The first tap chooses it, and the second moves it along itself.
+        strip(page, "35").locator("span").last.tap()
+    expect_at(page, "35", "row 2, column 3")
+    button(page, "Undo").tap()
     strip(page, "356").scroll_into_view_if_needed()
     start, end = centre(strip(page, "356").locator("span").last), centre(cell(page, 3, 3))
     screen = page.context.new_cdp_session(page)
@@ -79,6 +96,37 @@ def test_tiles_are_moved_by_keyboard(visit):
     expect(page.locator("#verdict")).to_contain_text("Solved")
 
 
+def test_the_board_outlasts_a_reload_reset_and_the_solution(visit):
+    # Of the tiles in this link, one overlaps, one sticks out, and one is not in the puzzle.
+    page = visit(f"{SMALL_TILES}&placed=12@r1c1+24@r1c2+356@r3c2+99@r2c1")
+    expect(page.locator("#board .strip")).to_have_text(["12"])
+    drag(page, "35", cell(page, 2, 3))
+    page.reload()
+    for name, tiles in (("Reset", 0), ("Show the solution", 4)):
+        for bring_back in (page.go_back, button(page, "Undo").click):
+            button(page, name).click()
+            expect(page.locator("#board .strip")).to_have_count(tiles)
+            bring_back()
+            expect(page.locator("#board .strip")).to_have_text(["12", "35"])
+            expect_at(page, "35", "row 2, column 3")
+    page.route("**/solve", lambda route: None)
+    button(page, "Show the solution").click()
+    with page.expect_event("requestfailed"):  # A slow solution must not replace a newer move.
+        strip(page, "24").press("Enter")
+
+
+def test_the_verdict_is_true_with_the_server_gone(visit, tmp_path):
+    with serving(tmp_path) as server:
+        page = visit(f"{SMALL_TILES}&placed=12@r1c1+24@r2c1+356@r3c1/35@r1c3", server=server)
+        expect(page.locator("#verdict")).to_contain_text("Solved")
+    strip(page, "12").press("Delete")
+    expect(page.locator("#verdict")).to_have_text("1 tile to place.")
+    expect(page.locator("#board.solved")).to_have_count(0)
+    for name, problem in (("Show the solution", "#problem"), ("New puzzle", "#unmade")):
+        button(page, name).click()
+        expect(page.locator(problem)).to_contain_text("doesn't answer")
+
+
 def test_a_new_puzzle_and_ones_own_are_solved(visit):
     page = visit("/tiles")
     page.get_by_label("Side").select_option("6")
@@ -88,6 +136,9 @@ def test_a_new_puzzle_and_ones_own_are_solved(visit):
     expect(page.locator("#verdict")).to_have_text("This is the only solution.")
     expect(page.locator("#board.solved .strip span")).to_have_count(36)
     page.get_by_label("read across").fill("12 3")
+    page.get_by_label("read down").fill("x")
+    button(page, "Use these").click()
+    expect(page.locator("#unread")).to_contain_text("Tiles that read down: 'x' is not a tile")
     page.get_by_label("read down").fill("")
     button(page, "Use these").click()
     expect(page.locator("#unread")).to_contain_text("3 cells")
