@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import random
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
@@ -10,13 +11,15 @@ from typing import Any
 import pydantic
 from fastapi import APIRouter, Response
 
-from pipeline.errors import InputError, errors_in
-from pipeline.options import integer
+from pipeline.errors import InputError
 from pipeline.puzzles import numbers
+from pipeline.puzzles.numbers.games import GameLimits, read_number
+from pipeline.puzzles.numbers.grading.checking import Verdict
 from pipeline.puzzles.numbers.rules import RULE_HELP
 from pipeline.puzzles.numbers.searches.brute import CLOSE, closer_rows
 from pipeline.puzzles.numbers.selections import (
     MAX_SMALL_TILE,
+    MAX_TARGET,
     ROUND_TILES,
     STANDARD_DECK,
     TARGETS,
@@ -24,15 +27,15 @@ from pipeline.puzzles.numbers.selections import (
     read_deck,
 )
 from pipeline.puzzles.numbers.solving.solver import answer_json
-from pipeline.web.responses import Body, json_response, page, streamed
-from pipeline.web.workers import in_worker, workers
+from pipeline.web.responses import Body, in_page_words, json_response, page, streamed
+from pipeline.web.workers import UnavailableError, in_worker, workers
 
 router = APIRouter()
 
 _DECK = sorted(read_deck(STANDARD_DECK).elements())
 _SMALL = [tile for tile in _DECK if tile <= MAX_SMALL_TILE]
 _LARGE = _DECK[len(_SMALL) :]
-_BRUTE_SECONDS, _BRUTE_STEPS = 60, 100
+_BRUTE_TILES, _BRUTE_SECONDS, _BRUTE_STEPS = 7, 60, 100
 _MATCHES_SHOWN = 10
 _COLUMNS = ("candidate", "expression", "value", "distance")
 
@@ -57,7 +60,7 @@ class Deal(Body):
 @router.get("/numbers")
 async def numbers_page() -> Response:
     deck = {"large": _LARGE, "small": _SMALL, "round_tiles": ROUND_TILES, "targets": TARGETS}
-    return page("numbers.html", rules=RULE_HELP, **deck)
+    return page("numbers.html", rules=RULE_HELP, close=CLOSE, **deck)
 
 
 @router.post("/api/numbers/solve")
@@ -69,16 +72,15 @@ def solve(game: Round) -> Response:
 @router.post("/api/numbers/check")
 @in_worker()
 def check(attempt: Attempt) -> Response:
-    return json_response(_check(attempt))
+    return json_response(dataclasses.asdict(numbers.check(**attempt.model_dump())))
 
 
 @router.post("/api/numbers/score")
 @in_worker()
 def score(attempt: Attempt) -> Response:
-    verdict = _check(attempt)
-    distance = None if verdict["value"] is None else abs(verdict["value"] - int(attempt.target))
-    scored = 0 if distance is None else points(distance)
-    return json_response(verdict | {"distance": distance, "score": scored})
+    verdict = numbers.check(**attempt.model_dump())
+    words, scored = _words_and_points(attempt, verdict)
+    return json_response({"words": in_page_words(words), "score": scored, "steps": verdict.steps})
 
 
 @router.post("/api/numbers/deal")
@@ -92,29 +94,46 @@ async def deal(request: Deal) -> Response:
 @router.post("/api/numbers/brute")
 async def brute(game: Round) -> Response:
     await workers.compiled(warm_up)
-
-    async def lines() -> AsyncIterator[str]:
-        async for step in workers.stream(_brute_steps, game, seconds=_BRUTE_SECONDS):
-            yield json.dumps(step) + "\n"
-
-    return await streamed(lines(), "application/x-ndjson")
+    return await streamed(_brute_lines(game), "application/x-ndjson")
 
 
 def warm_up() -> None:
     list(_brute_steps(Round(tiles=[1, 2, 3], target=7)))
 
 
-def _check(attempt: Attempt) -> dict[str, Any]:
-    return dataclasses.asdict(numbers.check(**attempt.model_dump()))
+def _words_and_points(attempt: Attempt, verdict: Verdict) -> tuple[str, int]:
+    target, value = read_number(attempt.target), verdict.value
+    if verdict:
+        return f"Right: it makes {target}.", points(0)
+    if value is not None and abs(value) <= MAX_TARGET:
+        # A miss scores only if it is a right answer for its own value, and so has no false `=`.
+        verdict = numbers.check(**attempt.model_dump() | {"target": value})
+        if verdict:
+            distance = abs(value - target)
+            return f"It makes {value}, {distance} away.", points(math.ceil(distance))
+    return "No answer." if verdict.fault == "no_answer" else f"Wrong: {verdict.reason}.", 0
+
+
+async def _brute_lines(game: Round) -> AsyncIterator[str]:
+    """Once a line has gone, so has the status, and only a last line can say what went wrong."""
+    has_begun = False
+    try:
+        async for step in workers.stream(_brute_steps, game, seconds=_BRUTE_SECONDS):
+            has_begun = True
+            yield json.dumps(step) + "\n"
+    except (InputError, UnavailableError) as error:
+        if not has_begun:
+            raise
+        # The round was read before the first step, so only its time can be refused now.
+        yield json.dumps({"error": str(error), "timed_out": isinstance(error, InputError)}) + "\n"
 
 
 def _brute_steps(game: Round) -> Iterator[dict[str, Any]]:
     """After each shard: the totals so far, and its closer results, first matches and last ones."""
     if game.fractions or game.zero:
         raise InputError("every calculation is tried only by the show's rules, or with use_all")
-    with errors_in("--target"):
-        target = integer(game.target)
-    search = numbers.Brute(tiles=[game.tiles], targets=target, use_all=game.use_all)
+    tiles, target = GameLimits(_BRUTE_TILES, min_number=1).read_round(game.tiles, game.target)
+    search = numbers.Brute(tiles=[tiles], targets=int(target), use_all=game.use_all)
     size, best = search.estimate().size, CLOSE
     tally = Counter(candidates=0, legal=0, solutions=0)
     for shard in search.shards(_BRUTE_STEPS):

@@ -25,6 +25,9 @@ _FIELDS = {
     "--sort": "Sort",
     "--by": "Split by",
     "--level": "Level",
+    "--zero": "the Zero rule",
+    "--fractions": "the Fractions rule",
+    "--negatives": "the Negatives rule",
 }
 """What the pages call the fields that the commands have as flags."""
 
