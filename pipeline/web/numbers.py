@@ -6,6 +6,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
+from fractions import Fraction
 from typing import Any
 
 import pydantic
@@ -107,9 +108,9 @@ def _words_and_points(attempt: Attempt, verdict: Verdict) -> tuple[str, int]:
         return f"Right: it makes {target}.", points(0)
     if value is not None and abs(value) <= MAX_TARGET:
         # A miss scores only if it is a right answer for its own value, and so has no false `=`.
-        verdict = numbers.check(**attempt.model_dump() | {"target": value})
+        verdict = numbers.check(**attempt.model_dump(exclude={"target"}), target=value)
         if verdict:
-            distance = abs(value - target)
+            distance = abs(Fraction(value) - target)
             return f"It makes {value}, {distance} away.", points(math.ceil(distance))
     return "No answer." if verdict.fault == "no_answer" else f"Wrong: {verdict.reason}.", 0
 

@@ -209,6 +209,16 @@ def test_a_timed_round_outlasts_a_tap_a_reload_and_a_lost_network(visit):
     expect(page.locator("#verdict .good")).to_have_text(re.compile("^It makes 950"))
 
 
+def test_the_round_fits_a_phone_with_large_text(visit):
+    page = visit(ROUND, **PHONE)
+    page.evaluate("document.documentElement.style.fontSize = '200%'")
+    assert page.locator("#entry").evaluate("entry => entry.scrollWidth <= entry.clientWidth")
+    button(page, "Play this one").click()
+    expect(page.locator("#answer")).to_be_in_viewport(ratio=0.9)
+    page.keyboard.press("Enter")
+    expect(page.locator("#verdict .note")).to_be_in_viewport(ratio=0.9)
+
+
 def test_steps_may_be_pasted_a_line_each(visit):
     page = visit(ROUND)
     button(page, "Play this one").click()

@@ -33,6 +33,7 @@ function play(roundEntries) {
   const query = new URLSearchParams([...roundEntries, ...newAttemptQuery()]);
   remember(query, { isNewStep: true });
   restore(query);
+  byId("attempt").scrollIntoView({ block: "nearest" });
 }
 
 byId("play").onclick = action(async () => {

@@ -206,6 +206,7 @@ byId("solve").onclick = action(async () => {
   const { solutions, boards } = await post("/api/tiles/solve", puzzle, nextSolveSignal());
   if (!solutions) throw new Error("These tiles have no solution.");
   const news = solutions === 1 ? "This is the only solution." : `This is one of ${counted(solutions, "solution")}.`;
+  board.scrollIntoView({ block: "nearest" });
   change(readPlacement(boards[0].placement), { news, isNewStep: true });
 });
 
