@@ -72,6 +72,7 @@ class WorkerPool:
             raise UnavailableError(f"all {self._max_workers} workers are busy: try again") from None
         with contextlib.ExitStack() as stack:
             stack.callback(self._slots.release)
+            self._idle = [each for each in self._idle if each.is_alive]
             worker = self._idle.pop() if self._idle else await asyncio.to_thread(_Worker)
             stack.callback(self._keep_or_kill, worker)
             async for item in worker.run(function, arguments, seconds):
@@ -171,6 +172,11 @@ class _Worker:
         self.is_reusable = loop.time() < min(demotion.when(), deadline.when())
         if item:
             raise item
+
+    @property
+    def is_alive(self) -> bool:
+        """An idle one sends nothing, so its pipe can be read only once it has ended."""
+        return not self._pipe.poll()
 
     def kill(self) -> None:
         self._process.kill()

@@ -139,6 +139,16 @@ def test_a_worker_that_dies_fails_only_its_own_request():
     assert (type(first), second, later) == (UnavailableError, 2, 3)
 
 
+def test_a_worker_that_dies_while_idle_fails_no_request():
+    async def kill_between_requests():
+        with contextlib.closing(WorkerPool()) as pool:
+            (worker := psutil.Process(await pool.call(os.getpid))).kill()
+            await asyncio.to_thread(worker.wait, 30)
+            return await pool.call(abs, -3)
+
+    assert asyncio.run(kill_between_requests()) == 3
+
+
 @pytest.mark.parametrize("path", PAGES)
 def test_every_response_has_a_content_security_policy(server, path):
     policy = server.get(path).headers["Content-Security-Policy"]
