@@ -26,6 +26,7 @@ from tests.commands import ROOT, sweep
 from tests.examples import EMPTY, SMALL
 
 CASES = [*SMALL, *EMPTY, ("numbers grade", {"sources": ROOT / "data/games/answers.jsonl"})]
+CASES += [("sudoku grade", {"sources": ROOT / "data/games/sudoku-answers.jsonl"})]
 PART = "moves/part-00001.parquet"
 DAMAGE = r"part-00001\.parquet can't be read.*sweep verify"
 

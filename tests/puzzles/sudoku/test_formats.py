@@ -402,6 +402,7 @@ def test_of_two_named_columns_of_grids_only_puzzle_wins(saved, read):
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.slow
 def test_damage_to_one_line_is_reported_and_changes_no_other_puzzle(form, read):
     dice = random.Random(form)
     lines = FORMS[form].splitlines(keepends=True)

@@ -50,6 +50,7 @@ def rows(path, shards=1):
 
 @pytest.mark.parametrize("setting", SETTINGS)
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_rows_do_not_depend_on_the_cuts_or_on_which_reader_takes_a_line(
     setting, seed, tmp_path, monkeypatch
 ):
