@@ -106,12 +106,12 @@ class LabelAnalysis(_GamesAnalysis):
 
 
 class MakeNumbersAnalysis(_GamesAnalysis):
-    needs: ClassVar = {"games": f"dealt {_NEEDED}"}
+    needs: ClassVar = {"games": f"dealt expression {_NEEDED}"}
     example_keys = ("examples",)
     _where = "tiles, target"
 
     def figures(self) -> Iterator[Figure]:
-        first = self.head("games", EXTREMES, "dealt target solutions peak_expression")
+        first = self.head("games", EXTREMES, "dealt target expression")
         yield Listing("The games", _first_of(self.findings["games"]), first)
         yield from super().figures()
 
