@@ -55,10 +55,7 @@ class FinalAnswer(NamedTuple):
 
 def final_answer(completion: object, require_tags: bool = False) -> FinalAnswer | str:
     """The answer in a text or a chat, or else why it has none."""
-    if len(whole := _text_of(completion)) > MAX_TEXT_LENGTH:
-        raise AnswerLimitError(
-            f"the text has {len(whole):,} characters: the limit is {MAX_TEXT_LENGTH:,}"
-        )
+    whole = within_limit(_text_of(completion), MAX_TEXT_LENGTH, "text")
     if (text := _after_reasoning(whole)) is None:
         return "a <think> is never closed, so it is all reasoning"
     block = _last_block(text)
@@ -70,6 +67,12 @@ def final_answer(completion: object, require_tags: bool = False) -> FinalAnswer 
     for find in (_last_box, _last_line):
         answer = find(answer.text) or answer
     return answer
+
+
+def within_limit(text: str, limit: int, noun: str = "answer") -> str:
+    if len(text) > limit:
+        raise AnswerLimitError(f"the {noun} has {len(text):,} characters: the limit is {limit:,}")
+    return text
 
 
 def _text_of(completion: object) -> str:

@@ -18,7 +18,7 @@ from pipeline.errors import InputError
 from pipeline.options import between, option
 from pipeline.puzzles.examples import example_count
 from pipeline.puzzles.shuffling import shuffled, stream_seeds
-from pipeline.puzzles.spaces import Cost
+from pipeline.puzzles.spaces import Cost, parts_of
 from pipeline.search import Batch, Estimate, Findings, Results, Search, Table, split
 from pipeline.wording import counted
 
@@ -51,8 +51,7 @@ class Maker(Search[range]):
         return split(self.count, about)
 
     def scan(self, shard: range) -> Iterator[Batch | Counter[str]]:
-        for start in range(0, len(shard), self._batch_rows):
-            rows = shard[start : start + self._batch_rows]
+        for rows in parts_of(shard, self._batch_rows):
             numbers = shuffled(rows, self._capacity, self.seed)
             yield from self._make(numbers, stream_seeds(rows, self.seed))
 

@@ -74,6 +74,11 @@ def overlaps(sizes: Iterable[int], shard: range) -> Iterator[tuple[int, range]]:
         start += size
 
 
+def parts_of(span: range, size: int) -> Iterator[range]:
+    """In order, each of this size but the last."""
+    return (span[start : start + size] for start in range(0, len(span), size))
+
+
 def scaled(part: range, size: int, new_size: int) -> range:
     """The share of `range(new_size)` that `part` is of `range(size)`. Neighbours still meet."""
     return range(part.start * new_size // size, part.stop * new_size // size)

@@ -55,18 +55,16 @@ class RunView:
     page: Annotated[int, Query(ge=1, le=10**12)] = 1
 
     @cached_property
-    def status(self) -> RunStatus:
-        return run_status(store_of(self._first_look.run))
-
-    @cached_property
     def analysis(self) -> Analysis:
-        """Never older than the `status`, or partial numbers could stand under "finished"."""
-        is_behind = self.status["finished"] and not self._first_look.run.finished
-        return analysis_of(open_inside(self.folder, self.run)) if is_behind else self._first_look
-
-    @cached_property
-    def _first_look(self) -> Analysis:
         return analysis_of(open_inside(self.folder, self.run))
+
+    def read_status(self) -> RunStatus:
+        """A run that has just finished is opened again, or its numbers would be partial."""
+        run = self.analysis.run
+        status = run_status(store_of(run))
+        if status["finished"] and not run.finished:
+            del self.analysis
+        return status
 
     @property
     def table_name(self) -> str:

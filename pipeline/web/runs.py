@@ -78,9 +78,8 @@ def framed_report_page(view: Asked) -> Response:
 @_reading
 def report(view: Asked) -> Response:
     """Made afresh: a `_report.html` in the folder could hold anything."""
-    analysis = view.analysis
     try:
-        response = html(report_page(analysis))
+        response = html(report_page(view.analysis))
     except DamagedPartError as error:
         return _damage_page(view, error, is_framed=True)
     response.headers["Content-Security-Policy"] = _REPORTS_POLICY
@@ -121,26 +120,22 @@ async def download(view: Asked) -> Response:
 def _csv(view: RunView) -> Iterator[str | Response]:
     """The file's name and then its text, or a page. Once begun, a download can only break."""
     run = view.analysis.run
-    pieces = None if view.statistic else view.rows().pieces()
     try:
+        pieces = view.statistic_pieces() if view.statistic else view.rows().pieces()
         for table in run.tables if view.statistic else [view.table_name]:
             list(checksums(run, table))
     except DamagedPartError as error:
         yield _damage_page(view, error, is_framed=False)
         return
     yield f"{view.statistic or view.table_name}{'' if run.finished else '-partial'}.csv"
-    yield from display.csv_text(pieces or view.statistic_pieces())
+    yield from display.csv_text(pieces)
 
 
 def _heading(view: RunView) -> dict[str, Any]:
     """What all of a run's pages show. It reads no row."""
-    run = view.analysis.run
-    return {
-        "view": view,
-        "run": run,
-        "name": os.path.relpath(run.out, view.folder),
-        "status": view.status,
-    }
+    status, run = view.read_status(), view.analysis.run
+    name = os.path.relpath(run.out, view.folder)
+    return {"view": view, "run": run, "name": name, "status": status}
 
 
 def _table_page(

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.puzzles.answers import AnswerLimitError as AnswerLimitError
-from pipeline.puzzles.answers import FinalAnswer, chat_text, final_answer, is_chat
+from pipeline.puzzles.answers import FinalAnswer, chat_text, final_answer, is_chat, within_limit
 from pipeline.puzzles.sudoku.notations.cells import Broken, Puzzle, as_lists, as_text, read_text
 from pipeline.puzzles.sudoku.notations.completions import grids_in
 from pipeline.puzzles.sudoku.notations.completions import is_grid as is_grid
@@ -99,11 +99,7 @@ def _grid_as_text(completion: object) -> object:
 
 def _only_grid(answer: FinalAnswer, puzzle: Puzzle) -> Puzzle | Verdict:
     """An answer may repeat itself and quote the puzzle, but may not offer a choice."""
-    if len(text := answer.text) > MAX_ANSWER_LENGTH:
-        raise AnswerLimitError(
-            f"the answer has {len(text):,} characters: the limit is {MAX_ANSWER_LENGTH:,}"
-        )
-    is_line = answer.mark == "line"
+    text, is_line = within_limit(answer.text, MAX_ANSWER_LENGTH), answer.mark == "line"
     if not (text := text + answer.after[:MAX_ANSWER_LENGTH] * is_line).strip():
         return Verdict(False, "it is empty", "no_answer")
     found = []

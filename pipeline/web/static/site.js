@@ -23,8 +23,9 @@ export function say(note, text, tone = "") {
 export function disable(control, why) {
   Object.assign(control, { disabled: Boolean(why), title: why || "" });
   const id = control.getAttribute("aria-describedby");
+  if (!id) return;
   const reasons = [...document.querySelectorAll(`[aria-describedby="${id}"]:disabled`)].map((each) => each.title);
-  if (id) byId(id).textContent = [...new Set(reasons)].join(" ");
+  byId(id).textContent = [...new Set(reasons)].join(" ");
 }
 
 // Requests

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from pipeline.options import quoted
 from pipeline.puzzles.answers import AnswerLimitError as AnswerLimitError
-from pipeline.puzzles.answers import closing_brace
+from pipeline.puzzles.answers import closing_brace, within_limit
 from pipeline.puzzles.numbers.rules import PRECEDENCE, Rules, Value
 
 MAX_ANSWER_LENGTH = 2000
@@ -139,12 +139,7 @@ def _extra_symbols(names: frozenset[str]) -> dict[str, str]:
 
 def strip_wrappers(text: str) -> str:
     """Without the quotes, bold, tags, LaTeX delimiters and full stop around all of it."""
-    text = text.strip()
-    if len(text) > MAX_ANSWER_LENGTH:
-        raise AnswerLimitError(
-            f"the answer has {len(text):,} characters: the limit is {MAX_ANSWER_LENGTH:,}"
-        )
-    text = fold_fullwidth(text)
+    text = fold_fullwidth(within_limit(text.strip(), MAX_ANSWER_LENGTH))
     for _ in range(MAX_NESTING):
         if (inner := _strip_wrapper(text)) is None:
             break

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.puzzles.shuffling import shuffled, stream_seeds, substreams
-from pipeline.puzzles.spaces import overlaps
+from pipeline.puzzles.spaces import overlaps, parts_of
 
 Array: TypeAlias = NDArray[np.int64]
 
@@ -45,8 +45,7 @@ class Draws:
     def numbers(self, span: range) -> Iterator[Array]:
         """The games at these places, a batch at a time. Many places have none."""
         for turn, part in overlaps([self.games] * self._passes, span):
-            for start in range(part.start, part.stop, _PLACES_AT_ONCE):
-                places = range(start, min(start + _PLACES_AT_ONCE, part.stop))
+            for places in parts_of(part, _PLACES_AT_ONCE):
                 numbers = shuffled(places, self.games, self._seed)
                 yield numbers[self._passes_of(numbers) == turn]
 

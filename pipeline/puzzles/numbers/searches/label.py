@@ -20,6 +20,7 @@ from pipeline.puzzles.numbers.searches.reach import REACH, describe_game
 from pipeline.puzzles.numbers.selections import MAX_SMALL_TILE, tiles_text
 from pipeline.puzzles.record_search import UNREAD, Readable, describe_unread, unread_findings
 from pipeline.puzzles.shuffling import shuffled
+from pipeline.puzzles.spaces import parts_of
 from pipeline.search import Batch, Column, Estimate, Findings, Results, Table
 from pipeline.tables import labels, repeated
 from pipeline.wording import counted
@@ -211,15 +212,17 @@ class Label(GameFileSearch, NumbersSearch):
         """The places of a shard's games among all, ascending, a batch at a time."""
         span = range(shard.start * self._target_count, shard.stop * self._target_count)
         if self.sample is None:
-            return (np.arange(part.start, part.stop) for part in _parts(span, _BATCH_ROWS))
+            return (np.arange(part.start, part.stop) for part in parts_of(span, _BATCH_ROWS))
         draws = (
             shuffled(part, self._space_size, self.seed)
-            for part in _parts(range(self.sample), _BATCH_ROWS)
+            for part in parts_of(range(self.sample), _BATCH_ROWS)
         )
         own = np.concatenate([each[(span.start <= each) & (each < span.stop)] for each in draws])
         own.sort()
         # Batches are smaller, as each drawn game's selection has to be found in the deck.
-        return (own[part.start : part.stop] for part in _parts(range(len(own)), _BATCH_ROWS // 16))
+        return (
+            own[part.start : part.stop] for part in parts_of(range(len(own)), _BATCH_ROWS // 16)
+        )
 
     def _in_short_parts(self, hands: _Hands) -> Iterator[_Hands]:
         """A stop is seen only between parts."""
@@ -232,10 +235,6 @@ class Label(GameFileSearch, NumbersSearch):
 def describe_labels(game: dict[str, Any]) -> str:
     shown = describe_game(game | {"expression": game["peak_expression"]})
     return f"{shown}  [{counted(game['solutions'], 'solution')}, peak {game['peak']:,}]"
-
-
-def _parts(span: range, size: int) -> Iterator[range]:
-    return (span[start : start + size] for start in range(0, len(span), size))
 
 
 def _starts(is_new: NDArray[np.bool_]) -> _Array:
